@@ -1,0 +1,104 @@
+"""Flat arrays cut into segments by offsets, and numbers as either floats or fractions."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+# float64, or objects that are fractions
+Numbers: TypeAlias = np.ndarray[Any, Any]
+Ints: TypeAlias = np.ndarray[Any, Any]
+Bools: TypeAlias = np.ndarray[Any, Any]
+# One element of Numbers: a float or a fraction, as the model decides.
+Number: TypeAlias = Any
+
+EPSILON = 2.0**-52
+
+
+def numbers(values: Iterable[Any], exact: bool) -> Numbers:
+    if exact:
+        return np.array([Fraction(value) for value in values], dtype=object)
+    return np.array([float(value) for value in values], dtype=np.float64)
+
+
+def filled(count: int, value: Number, exact: bool) -> Numbers:
+    return np.repeat(numbers([value], exact), count)
+
+
+def simplest_fraction(value: float) -> Fraction:
+    """The fraction that a float most likely stands for: 1/3 for 0.333..., 1/10 for 0.1."""
+    simple = Fraction(value).limit_denominator(1_000_000)
+    return simple if float(simple) == value else Fraction(repr(float(value)))
+
+
+def to_fractions(values: Numbers) -> Numbers:
+    distinct, codes = np.unique(values, return_inverse=True)
+    fractions: Numbers = numbers(map(simplest_fraction, distinct.tolist()), True)[codes]
+    return fractions
+
+
+def is_finite(values: Numbers) -> Bools:
+    finite: Bools = np.abs(values) < np.inf
+    return finite
+
+
+def offsets_of(counts: Ints) -> Ints:
+    offsets = np.zeros(len(counts) + 1, dtype=np.int32)
+    np.cumsum(counts, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: Ints) -> Ints:
+    """For each entry, the segment that holds it."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def gather(offsets: Ints, segments: Ints) -> tuple[Ints, Ints]:
+    """The entries of the chosen segments, end to end, and their new offsets."""
+    starts = offsets[segments]
+    counts = offsets[segments + 1] - starts
+    new_offsets = offsets_of(counts)
+    entries = np.repeat(starts - new_offsets[:-1], counts)
+    entries += np.arange(len(entries), dtype=entries.dtype)
+    return entries, new_offsets
+
+
+def reduce_segments(operation: np.ufunc, values: Numbers, offsets: Ints, empty: Any = 0) -> Numbers:
+    """`reduceat`, except that an empty segment gives `empty`."""
+    occupied = offsets[1:] > offsets[:-1]
+    result = np.full(len(occupied), empty, dtype=values.dtype)
+    if len(values):
+        result[occupied] = operation.reduceat(values, offsets[:-1][occupied])
+    return result
+
+
+def first_marked(marked: Bools, offsets: Ints) -> Ints:
+    """The first marked entry of each segment, or -1."""
+    entries = np.append(np.flatnonzero(marked), len(marked))
+    first = entries[np.searchsorted(entries, offsets[:-1])]
+    return np.where(first < offsets[1:], first, -1)
+
+
+def mask_of(indices: Ints, count: int) -> Bools:
+    """True at each index; -1 stands for none."""
+    mask = np.zeros(count + 1, dtype=bool)
+    mask[indices] = True
+    return mask[:-1]
+
+
+def pick(values: Numbers, indices: Ints, missing: Any = 0) -> Numbers:
+    """values[indices], with `missing` for -1."""
+    if not len(values):
+        return np.full(len(indices), missing, dtype=values.dtype)
+    picked: Numbers = values[indices]
+    picked[indices < 0] = missing
+    return picked
+
+
+def sum_by(groups: Ints, values: Numbers, count: int) -> Numbers:
+    if values.dtype != object:
+        return np.bincount(groups, values, minlength=count).astype(np.float64, copy=False)
+    totals = filled(count, 0, exact=True)
+    np.add.at(totals, groups, values)
+    return totals

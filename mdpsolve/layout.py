@@ -1,0 +1,126 @@
+"""Where states lie on the page. Readers fill this in and output consults it; solvers never do."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Ints
+from mdpsolve.errors import InputError, quote
+
+COORDINATES = {
+    "xy": "(column,row) from 1 at the bottom left",
+    "xy0": "(column,row) from 0 at the bottom left",
+    "rc": "(row,column) from 0 at the top left",
+    "index": "numbered from 0, row by row from the top left",
+}
+
+
+class Move(NamedTuple):
+    down: int
+    right: int
+    arrow: str
+    plain: str
+
+
+MOVES = {
+    "up": Move(-1, 0, "↑", "^"),
+    "down": Move(1, 0, "↓", "v"),
+    "left": Move(0, -1, "←", "<"),
+    "right": Move(0, 1, "→", ">"),
+    "up-left": Move(-1, -1, "↖", "7"),
+    "up-right": Move(-1, 1, "↗", "9"),
+    "down-left": Move(1, -1, "↙", "1"),
+    "down-right": Move(1, 1, "↘", "3"),
+    "stay": Move(0, 0, "○", "o"),
+}
+
+
+class Frame(NamedTuple):
+    """A grid's size and the way its cells are named. Cells count row by row from the top left."""
+
+    rows: int
+    columns: int
+    coordinates: str
+
+    def row_label(self, row: int) -> int:
+        from_bottom = self.rows - 1 - row
+        labels = {"xy": from_bottom + 1, "xy0": from_bottom, "index": row * self.columns}
+        return labels.get(self.coordinates, row)
+
+    def column_label(self, column: int) -> int:
+        return column + (self.coordinates == "xy")
+
+    def name(self, cell: int) -> str:
+        if self.coordinates == "index":
+            return str(cell)
+        row, column = divmod(cell, self.columns)
+        if self.coordinates == "rc":
+            return f"({row},{column})"
+        return f"({self.column_label(column)},{self.row_label(row)})"
+
+    def cell(self, text: str) -> int:
+        parts = "".join(text.split()).strip("()[]").split(",")
+        count = 1 if self.coordinates == "index" else 2
+        if len(parts) == count and all(re.fullmatch(r"[0-9]{1,9}", part) for part in parts):
+            first, second = int(parts[0]), int(parts[-1])
+            row, column = {
+                "index": divmod(first, self.columns),
+                "rc": (first, second),
+                "xy0": (self.rows - 1 - second, first),
+                "xy": (self.rows - second, first - 1),
+            }[self.coordinates]
+            if 0 <= row < self.rows and 0 <= column < self.columns:
+                return row * self.columns + column
+        raise InputError(
+            f"{quote(text)} is not a cell of this grid",
+            f"cells are {COORDINATES[self.coordinates]}: the top left one is {self.name(0)} "
+            f"and the bottom right one {self.name(self.rows * self.columns - 1)}",
+        )
+
+
+class CellKind(NamedTuple):
+    symbol: str
+    wall: bool = False
+    terminal: bool = False
+    reward: Fraction | None = None
+    jump: int | None = None
+    send: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class GridLayout:
+    frame: Frame
+    kinds: list[CellKind]
+    kind_of_cell: Ints
+    cell_of_state: Ints
+    bumped: Bools  # for each outcome of the model
+    reward_on: str
+    step_reward: Fraction
+    slip: dict[str, Fraction]
+
+    @cached_property
+    def state_at(self) -> Ints:
+        """The state in each row and column, or -1 for a wall."""
+        states = np.full(len(self.kind_of_cell), -1)
+        states[self.cell_of_state] = np.arange(len(self.cell_of_state))
+        return states.reshape(self.frame.rows, self.frame.columns)
+
+    def kind(self, state: int) -> CellKind:
+        return self.kinds[int(self.kind_of_cell[self.cell_of_state[state]])]
+
+    def state(self, text: str) -> int:
+        cell = self.frame.cell(text)
+        if self.state_at.flat[cell] < 0:
+            raise InputError(f"{self.frame.name(cell)} is a wall, not a state")
+        return int(self.state_at.flat[cell])
+
+
+class Variables(NamedTuple):
+    """States that are all the combinations of some integers, with the last running fastest."""
+
+    ranges: dict[str, range]
+    action: str

@@ -1,0 +1,17 @@
+"""What long work is doing now. Workers write it; a display may read it from another thread."""
+
+from typing import NamedTuple
+
+
+class Status(NamedTuple):
+    task: str
+    done: float = 0
+    total: float | None = None
+
+
+current: Status | None = None
+
+
+def report(task: str, done: float = 0, total: float | None = None) -> None:
+    global current
+    current = Status(task, done, total)
