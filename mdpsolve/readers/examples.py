@@ -1,0 +1,38 @@
+"""The example problems, which ship inside the package."""
+
+from pathlib import Path
+
+from mdpsolve.errors import InputError, quote, suggest
+
+# The example that shows each kind best.
+FOR_KIND = {
+    "grid": "grid4x3",
+    "transitions": "recycling-robot",
+    "rules": "inventory",
+    "gymnasium": "frozen-lake",
+}
+
+
+def examples() -> dict[str, Path]:
+    package = Path(__file__).resolve().parents[1]
+    # A wheel has the folder inside the package, and a checkout has it beside.
+    folder = (
+        package / "problems" if (package / "problems").is_dir() else package.parent / "problems"
+    )
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def example_text(name: str) -> str:
+    known, stem = examples(), name.lower().removesuffix(".yaml")
+    if (stem := FOR_KIND.get(stem, stem)) not in known:
+        raise InputError(
+            f"there is no kind or example {quote(name)}", suggest(name, [*FOR_KIND, *known])
+        )
+    return known[stem].read_text(encoding="utf-8")
+
+
+def catalogue() -> str:
+    """Each name, with the first line of its file."""
+    titles = {name: example_text(name).partition("\n")[0].lstrip("# ") for name in examples()}
+    kinds = {kind: f"The kind `{kind}`, by the example {name}" for kind, name in FOR_KIND.items()}
+    return "".join(f"{name:<17}{title}\n" for name, title in (titles | kinds).items())

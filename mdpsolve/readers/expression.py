@@ -1,0 +1,184 @@
+"""Parse numbers and expressions into trees. Nothing is ever run as Python."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from mdpsolve import limits
+from mdpsolve.errors import InputError, TooLarge, quote
+
+TYPOGRAPHY = str.maketrans(
+    {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">="}
+    | {"≠": "!=", "‘": "'", "’": "'"}
+)
+NUMBER = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+OTHER_TOKENS = r"""|[^\W\d]\w*|'[^']*'|"[^"]*"|\*\*|//|[<>=!]=|\S"""
+TOKEN = re.compile(NUMBER + OTHER_TOKENS)
+# Between a function's brackets a comma separates arguments.
+TOKEN_IN_CALL = re.compile(NUMBER.replace("[.,]", r"\.") + OTHER_TOKENS)
+THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+NAME = re.compile(r"[^\W\d]\w*")
+
+KEYWORDS = ("and", "or", "not", "if", "else")
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+STRENGTH = {"if": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, "//": 7, "%": 7, "**": 9}
+STRENGTH |= dict.fromkeys(COMPARISONS, 5)
+DEEPEST_TREE = 200
+REPAIRS = {
+    "^": "write ** for a power",
+    "=": "write == to compare",
+    "&": "write `and`",
+    "|": "write `or`",
+}
+
+
+class Expression(NamedTuple):
+    """`kind` is an operator, or number, name, text, negate, call or compare."""
+
+    kind: str
+    parts: tuple["Expression", ...] = ()
+    value: Any = None
+    depth: int = 0
+
+    def names(self) -> set[str]:
+        return (
+            {self.value} if self.kind == "name" else set().union(*(p.names() for p in self.parts))
+        )
+
+
+def literal(text: str) -> Fraction:
+    """One unsigned number, with a point or a decimal comma."""
+    if THOUSANDS.fullmatch(text):
+        raise InputError(
+            f"{text} could have a decimal comma or a thousands separator",
+            f"write {text.replace(',', '.')} or {text.replace(',', '')}",
+        )
+    exponent = text.lower().partition("e")[2]
+    if abs(int(exponent or 0)) > 10 * limits.DECIMAL_EXPONENT:
+        raise out_of_range()
+    return Fraction(text.replace(",", "."))
+
+
+def out_of_range() -> TooLarge:
+    size = limits.DECIMAL_EXPONENT
+    return TooLarge(
+        f"this number is past the limit: its size must be 0, or from 1e-{size} to 1e{size}"
+    )
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Expression:
+    limits.require(len(text), limits.EXPRESSION_CHARACTERS, "characters in an expression")
+    if re.fullmatch(r"\s*[-+−]?\.?(inf|infinity|nan|∞)\s*", text, re.IGNORECASE):
+        raise InputError(
+            f"{quote(text)} is not a finite number",
+            "to forbid an action, leave it out of that state",
+        )
+    parser = _Parser(text.translate(TYPOGRAPHY))
+    tree = parser.expression(0)
+    if parser.token:
+        raise parser.unexpected()
+    return tree
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.text, self.end, self.token = text, 0, ""
+        self.calls = self.nesting = 0
+        self.advance()
+
+    def advance(self) -> str:
+        taken = self.token
+        match = (TOKEN_IN_CALL if self.calls else TOKEN).search(self.text, self.end)
+        self.token, self.end = (match[0], match.end()) if match else ("", len(self.text))
+        return taken
+
+    def unexpected(self) -> InputError:
+        problem = f"{quote(self.token)} is out of place" if self.token else "it ends too soon"
+        advice = REPAIRS.get(
+            self.token, "write a number such as 0.8, 4/5 or 80%, or arithmetic such as (1 - p)/2"
+        )
+        return InputError(f"{quote(self.text)} is not a number or an expression: {problem}", advice)
+
+    def expect(self, token: str) -> None:
+        if self.token != token:
+            raise self.unexpected()
+        self.advance()
+
+    def node(self, kind: str, *parts: Expression, value: Any = None) -> Expression:
+        depth = 1 + max((part.depth for part in parts), default=0)
+        limits.require(depth, DEEPEST_TREE, "operations in a row")
+        return Expression(kind, parts, value, depth)
+
+    def expression(self, stronger_than: int) -> Expression:
+        self.nesting += 1
+        limits.require(self.nesting, limits.NESTING, "levels in an expression")
+        left = self.operand()
+        while (strength := STRENGTH.get(self.token, 0)) > stronger_than:
+            if self.token in COMPARISONS:
+                operators, operands = [], [left]
+                while self.token in COMPARISONS:
+                    operators.append(self.advance())
+                    operands.append(self.expression(strength))
+                left = self.node("compare", *operands, value=tuple(operators))
+            elif (operator := self.advance()) == "if":
+                condition = self.expression(strength)
+                self.expect("else")
+                left = self.node("if", condition, left, self.expression(0))
+            else:
+                left = self.node(operator, left, self.expression(strength - (operator == "**")))
+        self.nesting -= 1
+        return left
+
+    def operand(self) -> Expression:
+        token = self.token
+        if token in ("-", "+", "not"):
+            self.advance()
+            operand = self.expression(4 if token == "not" else 8)
+            return (
+                operand
+                if token == "+"
+                else self.node("not" if token == "not" else "negate", operand)
+            )
+        if token == "(":
+            self.advance()
+            inner = self.expression(0)
+            self.expect(")")
+            return inner
+        if re.fullmatch(NUMBER, token):
+            return self.number()
+        if len(token) > 1 and token[0] in "'\"":
+            return Expression("text", value=self.advance()[1:-1])
+        if not NAME.fullmatch(token) or token in KEYWORDS:
+            raise self.unexpected()
+        self.advance()
+        return self.call(token) if self.token == "(" else Expression("name", value=token)
+
+    def number(self) -> Expression:
+        value = literal(self.advance())
+        # % is a percent sign unless an operand follows, as in 7 % 3.
+        following = TOKEN.search(self.text, self.end)
+        after = following[0] if following else ""
+        if self.token == "%" and (after in KEYWORDS or not re.match(r"[\w(.]", after)):
+            self.advance()
+            value /= 100
+        return Expression("number", value=value)
+
+    def call(self, name: str) -> Expression:
+        start = self.end
+        arguments: list[Expression] = []
+        self.calls += 1
+        while self.token in ("(", ",") and (self.token == ",") == bool(arguments):
+            self.advance()
+            arguments.append(self.expression(0))
+        self.calls -= 1
+        inside = self.text[start : self.end]
+        if len(arguments) > 2 and ", " in inside and re.search(r"(?<![\w.])\d+,\d", inside):
+            raise InputError(
+                f"in {quote(self.text)}, a comma between digits could be a decimal comma",
+                "in a function's arguments, write decimals with a point, and a space "
+                "after each comma",
+            )
+        self.expect(")")
+        return self.node("call", *arguments, value=name)

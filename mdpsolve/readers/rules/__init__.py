@@ -1,0 +1,1 @@
+"""The `rules` kind: one decision told as steps over integer variables."""

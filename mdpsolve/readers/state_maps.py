@@ -1,0 +1,125 @@
+"""Keys that say something about each state: `start`, `initial_values` and `observations`."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from mdpsolve import limits
+from mdpsolve.arrays import Numbers, filled
+from mdpsolve.errors import quote
+from mdpsolve.model import Model, Observations
+from mdpsolve.names import Names
+from mdpsolve.readers.context import Context
+from mdpsolve.readers.nodes import Entries, Node, Text, assignments
+
+
+def _by_state(node: Entries, model: Model) -> Iterator[tuple[int, Node]]:
+    seen = set()
+    for key, value in node.pairs:
+        with key.blamed():
+            state = model.find_state(key.text)
+        if state in seen:
+            raise key.error(f"the state {model.states[state]} stands twice")
+        seen.add(state)
+        yield state, value
+
+
+def read_start(node: Node, model: Model, context: Context) -> Numbers:
+    start = model.zeros()
+    if isinstance(node, Text) and "=" in node.text and model.states.find(node.text) is None:
+        node = assignments(node)
+    if isinstance(node, Entries):
+        entries = dict(_by_state(node, model))
+        start[list(entries)] = context.array(
+            context.distribution(entries.values(), "the start", node)
+        )
+    elif (name := node.as_name("a state")).lower() == "uniform" and model.states.find(name) is None:
+        acting = ~model.terminal if model.pair_count else model.terminal
+        start[acting] = model.number(Fraction(1, int(acting.sum())))
+    else:
+        with node.blamed():
+            start[model.find_state(name)] = model.number(1)
+    return start
+
+
+def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
+    values = model.zeros()
+    if not isinstance(node, Entries):
+        values[~model.terminal] = model.number(context.number(node))
+        return values
+    for state, value in _by_state(node, model):
+        number = context.number(value)
+        if not model.terminal[state]:
+            values[state] = model.number(number)
+    return values
+
+
+def read_observations(node: Node, model: Model, context: Context) -> Observations:
+    root = node.as_mapping("a mapping from states to the chances of observations")
+    inner = [
+        value for _, each in root.pairs if isinstance(each, Entries) for _, value in each.pairs
+    ]
+    by_action = any(isinstance(value, Entries) for value in inner)
+    tables = dict.fromkeys([0], root)
+    if by_action:
+        tables = {}
+        for key, value in root.pairs:
+            with key.blamed():
+                tables[model.find_action(key.text)] = value.as_mapping("a mapping from states")
+        moves = len(model.actions) - bool(model.grid and model.grid.reward_on == "leaving")
+        if missing := [model.actions[each] for each in range(moves) if each not in tables]:
+            raise root.error(f"there are no observations for the action {quote(missing[0])}")
+    names: dict[str, int] = {}
+    rows = {
+        action: _observation_rows(table, model, context, names) for action, table in tables.items()
+    }
+    shape = (len(model.actions) if by_action else 1, model.end, len(names))
+    with root.blamed():
+        limits.require(
+            np.prod(shape, dtype=float), limits.OBSERVATION_ENTRIES, "chances of observations"
+        )
+    chances = filled(int(np.prod(shape)), 0, context.exact).reshape(shape)
+    for action, table_rows in rows.items():
+        for states, observed, row in table_rows:
+            chances[action][np.ix_(states, observed)] = row
+    return Observations(
+        Names.listed(list(names)), np.broadcast_to(chances, (len(model.actions), *shape[1:]))
+    )
+
+
+def _observation_rows(
+    table: Entries, model: Model, context: Context, names: dict[str, int]
+) -> list[tuple[list[int], list[int], Numbers]]:
+    """Some states, some observations, and the chance of each of those in each of these."""
+    has_default = model.grid is not None or model.states.find("default") is None
+    default = table.by_name().get("default") if has_default else None
+    named = Entries([pair for pair in table.pairs if pair[1] is not default], table.origin)
+    entries = [([state], value) for state, value in _by_state(named, model)]
+    rest = np.ones(model.end, dtype=bool)
+    rest[[states[0] for states, _ in entries]] = False
+    if default is not None:
+        entries.append((np.flatnonzero(rest).tolist(), default))
+    elif rest.any():
+        raise table.error(
+            f"there are no observations for {model.name_states(rest)}",
+            "add each of them, or a `default`",
+        )
+    rows = []
+    for states, value in entries:
+        if isinstance(value, Entries):
+            seen = value.by_name()
+            labels, chances = (
+                list(seen),
+                context.distribution(seen.values(), "these observations", value),
+            )
+        else:
+            labels, chances = [value.as_text("an observation")], [Fraction(1)]
+        rows.append(
+            (
+                states,
+                [names.setdefault(label, len(names)) for label in labels],
+                context.array(chances),
+            )
+        )
+    return rows
