@@ -1,0 +1,1 @@
+"""Model in, result out. Nothing here reads a file or prints."""

@@ -1,0 +1,197 @@
+"""The Bellman backup, which every method shares. Models here maximise.
+
+look-ahead  Q(s,a) = R(s,a) + gamma * sum of P(s'|s,a) U(s')
+backup      U'(s)  = max over a of Q(s,a)
+advantage   A(s,a) = Q(s,a) - U(s)
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import (
+    EPSILON,
+    Bools,
+    Ints,
+    Numbers,
+    first_marked,
+    is_finite,
+    owners,
+    pick,
+    reduce_segments,
+)
+from mdpsolve.model import Model
+from mdpsolve.solvers import backup_kernels as kernels
+from mdpsolve.solvers import engine
+
+# Transitions from which scipy's sparse product repays its import.
+WORTH_SCIPY = 20_000
+
+
+def padded(values: Numbers) -> Numbers:
+    """With a last 0, the value of the end of the episode."""
+    return np.concatenate((values, np.zeros(1, dtype=values.dtype)))
+
+
+def dense_matrix(model: Model) -> Numbers:
+    """A row for each pair, and a column for each state and the end."""
+    width = model.end + 1
+    rows = np.repeat(np.arange(model.pair_count) * width, np.diff(model.first_outcome))
+    cells = np.bincount(rows + model.successor, model.probability, model.pair_count * width)
+    return cells.reshape(-1, width)
+
+
+class Backup:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.gamma = model.discount
+        self.compiled = engine.is_compiled(model) and not engine.is_dense(model)
+        self._acting = np.flatnonzero(~model.terminal)
+        self._starts = model.first_pair[self._acting]
+
+    @cached_property
+    def _matrix(self) -> Any:
+        model = self.model
+        if model.exact or self.compiled:
+            return None
+        if engine.is_dense(model):
+            return dense_matrix(model)
+        if model.size < WORTH_SCIPY:
+            return None
+        from scipy.sparse import csr_array
+
+        arrays = (model.probability, model.successor, model.first_outcome)
+        return csr_array(arrays, shape=(model.pair_count, model.end + 1))
+
+    def expect(self, values: Numbers) -> Numbers:
+        """For each pair, the expected value of the next state."""
+        model, values = self.model, padded(values)
+        expected: Numbers
+        if self.compiled:
+            expected = np.empty(model.pair_count)
+            arrays = (*engine.dynamics(model), values, expected)
+            engine.across_states(model, model.size, kernels.expect, *arrays)
+        elif self._matrix is not None and is_finite(values).all():
+            expected = self._matrix @ values
+        else:
+            terms = model.probability * values.take(model.successor)
+            expected = np.add.reduceat(terms, model.first_outcome[:-1])
+        return expected
+
+    def look_ahead(self, values: Numbers) -> Numbers:
+        q = self.expect(values)
+        q *= self.gamma
+        q += self.model.reward
+        return q
+
+    def best(self, q: Numbers) -> Numbers:
+        values = np.zeros(self.model.end, dtype=q.dtype)
+        values[self._acting] = np.maximum.reduceat(q, self._starts)
+        return values
+
+    def sweep(self, values: Numbers) -> Numbers:
+        return self.greedy(values)[0] if self.compiled else self.best(self.look_ahead(values))
+
+    def greedy(self, values: Numbers) -> tuple[Numbers, Ints]:
+        """The backup, and the first pair of each state that attains it."""
+        model = self.model
+        if not self.compiled:
+            q = self.look_ahead(values)
+            best = self.best(q)
+            return best, first_marked(q >= best[model.pair_state], model.first_pair)
+        best, choice = np.empty(model.end), np.empty(model.end, dtype=np.int64)
+        arrays = (*engine.dynamics(model), model.reward, self.gamma, padded(values), best, choice)
+        engine.across_states(model, model.size, kernels.greedy, *arrays)
+        return best, choice
+
+    def follower(self, choice: Ints) -> Callable[[Numbers], Numbers]:
+        """The backup under a fixed choice of actions."""
+        model = self.model
+        if not self.compiled:
+            chain = Backup(model.following(choice))
+
+            def follow(values: Numbers) -> Numbers:
+                following = np.zeros(model.end, dtype=values.dtype)
+                following[chain._acting] = chain.look_ahead(values)
+                return following
+
+            return follow
+
+        def follow_compiled(values: Numbers) -> Numbers:
+            following = np.zeros(model.end)
+            arrays = (*engine.dynamics(model)[1:], model.reward, self.gamma, padded(values))
+            work = model.size * model.end // model.pair_count
+            engine.across_states(model, work, kernels.follow, choice, *arrays, following)
+            return following
+
+        return follow_compiled
+
+    def sweep_in_place(self, values: Numbers, order: Ints) -> Numbers:
+        model, values = self.model, padded(values)
+        sweep = engine.suited_to(model, kernels.sweep_in_place)
+        sweep(order, *engine.dynamics(model), model.reward, self.gamma, values)
+        return values[:-1]
+
+
+class Advantages(NamedTuple):
+    gain: Numbers
+    rounding: Numbers  # how far floats may have put `gain` from its true value
+
+
+def advantages(model: Model, values: Numbers) -> Advantages:
+    """A(s,a) for finite values.
+
+    It is summed over differences U(s') - U(s). That treats the probabilities as summing to exactly
+    1, and keeps the rounding error in proportion to the differences rather than to the values.
+    """
+    if engine.is_compiled(model):
+        gain, rounding = np.empty(model.pair_count), np.empty(model.pair_count)
+        arrays = (*engine.dynamics(model), model.reward, model.reward_size)
+        rest = (model.discount, model.leak, padded(values), gain, rounding)
+        engine.across_states(model, model.size, kernels.advantages, *arrays, *rest)
+        return Advantages(gain, rounding)
+    starts, counts = model.first_outcome[:-1], np.diff(model.first_outcome)
+    here = values[model.pair_state]
+    terms = padded(values).take(model.successor)
+    terms -= np.repeat(here, counts)
+    terms *= model.probability
+    gain = model.reward + model.discount * np.add.reduceat(terms, starts) - model.leak * here
+    if model.exact:
+        return Advantages(gain, np.zeros(len(gain), dtype=object))
+    size = model.discount * np.add.reduceat(np.abs(terms, out=terms), starts)
+    size += model.reward_size + model.leak * np.abs(here)
+    return Advantages(gain, (8 + counts) * EPSILON * size)
+
+
+def first_best(model: Model, score: Numbers, slack: Numbers | None = None) -> Ints:
+    """Each state's first pair whose score is within the state's `slack` of the best."""
+    if engine.is_compiled(model):
+        choice = np.empty(model.end, dtype=np.int64)
+        arrays = (model.first_pair, score, np.zeros(model.end) if slack is None else slack, choice)
+        engine.across_states(model, model.pair_count, kernels.first_best, *arrays)
+        return choice
+    floor = reduce_segments(np.maximum, score, model.first_pair)
+    floor = floor if slack is None else floor - slack
+    return first_marked(score >= floor[model.pair_state], model.first_pair)
+
+
+def tied_in(model: Model, q: Numbers, values: Numbers) -> Bools:
+    """The pairs whose Q, computed from `values`, is the best up to rounding."""
+    with np.errstate(invalid="ignore"):
+        q = np.where(q == q, q, -np.inf)  # inf - inf is never the best
+    floor = reduce_segments(np.maximum, q, model.first_pair)
+    if not model.exact:
+        sizes = np.where(is_finite(values), np.abs(values), 0)
+        size = model.reward_size + model.discount * Backup(model).expect(sizes)
+        slack = 16 * EPSILON * size
+        floor = floor - pick(slack, first_best(model, q))
+        q = q + slack
+    tied: Bools = q >= floor[model.pair_state]
+    return tied
+
+
+def outcome_states(model: Model) -> Ints:
+    """The state that each outcome leaves."""
+    return owners(model.first_outcome[model.first_pair])

@@ -1,0 +1,100 @@
+"""Bellman backups as plain loops, for numba to compile. `values` has a last 0 for the end."""
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Ints, Numbers
+
+# fmt: off
+
+
+def expect(
+    low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, values: Numbers, expected: Numbers,
+) -> None:
+    for pair in range(first_pair[low], first_pair[high]):
+        total = 0.0
+        for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+            total += probability[outcome] * values[successor[outcome]]
+        expected[pair] = total
+
+
+def greedy(
+    low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, gamma: float, values: Numbers, best: Numbers,
+    choice: Ints,
+) -> None:
+    for state in range(low, high):
+        top, winner = -np.inf, -1
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            total = 0.0
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                total += probability[outcome] * values[successor[outcome]]
+            q = reward[pair] + gamma * total
+            if q > top:
+                top, winner = q, pair
+        best[state] = top if winner >= 0 else 0.0
+        choice[state] = winner
+
+
+def follow(
+    low: int, high: int, choice: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
+    reward: Numbers, gamma: float, values: Numbers, following: Numbers,
+) -> None:
+    for state in range(low, high):
+        pair = choice[state]
+        if pair >= 0:
+            total = 0.0
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                total += probability[outcome] * values[successor[outcome]]
+            following[state] = reward[pair] + gamma * total
+
+
+def advantages(
+    low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, reward_size: Numbers, gamma: float, leak: float,
+    values: Numbers, gain: Numbers, rounding: Numbers,
+) -> None:
+    for state in range(low, high):
+        here = values[state]
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            total = size = 0.0
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                term = probability[outcome] * (values[successor[outcome]] - here)
+                total += term
+                size += abs(term)
+            gain[pair] = reward[pair] + gamma * total - leak * here
+            terms = first_outcome[pair + 1] - first_outcome[pair]
+            size = reward_size[pair] + gamma * size + leak * abs(here)
+            rounding[pair] = (8.0 + terms) * EPSILON * size
+
+
+def first_best(
+    low: int, high: int, first_pair: Ints, score: Numbers, slack: Numbers, choice: Ints
+) -> None:
+    for state in range(low, high):
+        top = -np.inf
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            top = max(top, score[pair])
+        choice[state] = -1
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            if score[pair] >= top - slack[state]:
+                choice[state] = pair
+                break
+
+
+def sweep_in_place(
+    order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
+    reward: Numbers, gamma: float, values: Numbers,
+) -> None:
+    """Also runs interpreted, on floats or fractions."""
+    for state in order:
+        top = -np.inf
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            total = gamma * 0
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                total += probability[outcome] * values[successor[outcome]]
+            q = reward[pair] + gamma * total
+            if q > top:
+                top = q
+        if first_pair[state] < first_pair[state + 1]:
+            values[state] = top

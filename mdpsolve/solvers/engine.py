@@ -1,0 +1,112 @@
+"""Decide whether loops run compiled by numba, and spread the compiled ones over threads."""
+
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from importlib.util import find_spec
+from typing import Any, TypeVar, cast
+
+import numpy as np
+
+from mdpsolve.arrays import Ints
+from mdpsolve.model import Model
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+# Sizes in transitions. Loading numba takes half a second, which a smaller model never wins back.
+WORTH_LOADING = 200_000
+WORTH_CALLING = 2_000
+WORTH_A_THREAD = 150_000
+
+
+@cache
+def _numba_installed() -> bool:
+    return find_spec("numba") is not None
+
+
+def is_dense(model: Model) -> bool:
+    """Dense models are fastest as plain matrices, with nothing more to import."""
+    return (
+        model.size > 5_000 and model.end <= 1_000 and 4 * model.size > model.pair_count * model.end
+    )
+
+
+def is_compiled(model: Model) -> bool:
+    if model.exact or model.size < WORTH_CALLING or os.environ.get("MDPSOLVE_NO_NUMBA"):
+        return False
+    if "numba" not in sys.modules and (model.size < WORTH_LOADING or is_dense(model)):
+        return False
+    return _numba_installed()
+
+
+@cache
+def _compile(kernel: Callable[..., Any]) -> Any:
+    import numba
+
+    # No flag that assumes finite numbers: values may be infinite.
+    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})(kernel)
+
+
+def compiled(kernel: Kernel) -> Kernel:
+    """The kernel in machine code. Its 32-bit index arrays must hold nothing negative."""
+
+    def call(*arguments: Any) -> Any:
+        # Unsigned indices spare numba a test for negative ones at every access.
+        unsigned = (
+            each.view(np.uint32) if getattr(each, "dtype", None) == np.int32 else each
+            for each in arguments
+        )
+        return _compile(kernel)(*unsigned)
+
+    return cast(Kernel, call)
+
+
+def interpreted(kernel: Kernel) -> Kernel:
+    def call(*arguments: Any) -> Any:
+        # Python indexes a memoryview several times faster than an array.
+        views = (
+            each.data if isinstance(each, np.ndarray) and each.dtype != object else each
+            for each in arguments
+        )
+        return kernel(*views)
+
+    return cast(Kernel, call)
+
+
+def suited_to(model: Model, kernel: Kernel) -> Kernel:
+    return compiled(kernel) if is_compiled(model) else interpreted(kernel)
+
+
+def dynamics(model: Model) -> tuple[Ints, Ints, Ints, Any]:
+    """The arrays that most kernels take first."""
+    return model.first_pair, model.first_outcome, model.successor, model.probability
+
+
+@cache
+def _pool(process: int) -> Any:
+    """Keyed by process, since threads do not survive a fork."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(_cores())
+
+
+@cache
+def _cores() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return min(8, len(usable(0)) if usable else os.cpu_count() or 1)
+
+
+def across_states(model: Model, work: int, kernel: Callable[..., None], *arguments: Any) -> None:
+    """Run `kernel(low, high, *arguments)` on ranges of states with about equally many pairs."""
+    threads = max(1, min(_cores(), work // WORTH_A_THREAD))
+    shares = (np.arange(1, threads) * model.pair_count // threads).astype(np.int32)
+    cuts = [0, *np.searchsorted(model.first_pair, shares).tolist(), model.end]
+    run = compiled(kernel)
+    others = [
+        _pool(os.getpid()).submit(run, low, high, *arguments)
+        for low, high in zip(cuts[1:-1], cuts[2:], strict=True)
+    ]
+    run(0, cuts[1], *arguments)
+    for other in others:
+        other.result()

@@ -1,0 +1,165 @@
+"""Solve x = b + gamma P x for a Markov chain that is discounted or sure to end.
+
+A fast approximate inverse (dense, Krylov or sparse LU) is refined with residuals summed over
+differences, which gives x to rounding. A chain that takes too long to end for that, and any chain
+in fractions, is solved by elimination.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Numbers
+from mdpsolve.errors import NoAnswer, TooLarge
+from mdpsolve.model import Model
+from mdpsolve.solvers import engine
+from mdpsolve.solvers.backup import advantages, outcome_states
+from mdpsolve.solvers.elimination import Budget, Elimination
+
+Inverse = Callable[[Numbers], Numbers]
+
+DENSE_STATES = 500
+# Up to here an LU is quick whatever its fill; above, it may not fit in memory.
+DIRECT_STATES = 2_500
+# Expected steps to the end, beyond which a float inverse has no correct digit to refine.
+LONGEST_RUN = 1e13
+FLOAT_ELIMINATION_WORK = 2_000_000_000
+
+
+class IllConditioned(Exception):
+    pass
+
+
+def sparse_system(chain: Model) -> Any:
+    """I - gamma P as a scipy matrix."""
+    from scipy.sparse import coo_array
+
+    rows, columns, entries = _entries(chain)
+    return coo_array((entries, (rows, columns)), shape=(chain.end, chain.end)).tocsr()
+
+
+def _entries(chain: Model) -> tuple[Numbers, Numbers, Numbers]:
+    source, states = outcome_states(chain), np.arange(chain.end, dtype=np.int32)
+    chance, moving = chain.discount * chain.probability, chain.successor != source
+    leaving = np.bincount(source, chance * moving, chain.end)
+    diagonal = np.where(chain.terminal, 1, chain.leak + leaving)
+    moving &= ~np.append(chain.terminal, True)[chain.successor]
+    return (
+        np.concatenate((states, source[moving])),
+        np.concatenate((states, chain.successor[moving])),
+        np.concatenate((diagonal, -chance[moving])),
+    )
+
+
+def direct_inverse(chain: Model) -> Inverse:
+    try:
+        if chain.end <= DENSE_STATES or engine.is_dense(chain):
+            rows, columns, entries = _entries(chain)
+            matrix = np.bincount(rows * chain.end + columns, entries, chain.end**2)
+            inverse = np.linalg.inv(matrix.reshape(chain.end, chain.end))
+            return inverse.dot
+        from scipy.sparse.linalg import splu
+
+        # An M-matrix needs no pivoting, which leaves the order free to keep the fill low.
+        factors = splu(
+            sparse_system(chain).tocsc(),
+            permc_spec="MMD_AT_PLUS_A" if chain.end > DIRECT_STATES else "COLAMD",
+            diag_pivot_thresh=0,
+            options={"SymmetricMode": True},
+        )
+    except (np.linalg.LinAlgError, RuntimeError):
+        raise IllConditioned from None
+    solve: Inverse = factors.solve
+    return solve
+
+
+class ChainSystem:
+    """With `patient` false, a chain that needs elimination in floats raises IllConditioned."""
+
+    def __init__(
+        self, chain: Model, budget: Budget | None = None, patient: bool = True, krylov: bool = True
+    ) -> None:
+        self.chain = chain
+        self.krylov = krylov and chain.end > DIRECT_STATES and not chain.exact
+        self._patient = patient
+        self._budget = budget or Budget(None if chain.exact else FLOAT_ELIMINATION_WORK)
+        self._elimination: Elimination | None = None
+        self._inverses = self._candidates()
+        self._inverse = next(self._inverses, None)
+
+    def _candidates(self) -> Iterator[Inverse]:
+        if self.krylov:
+            from mdpsolve.solvers.krylov import krylov_inverse
+
+            yield from self._if_trusted(lambda: krylov_inverse(self.chain, 1e-9))
+            self.krylov = False
+        if not self.chain.exact:
+            yield from self._if_trusted(lambda: direct_inverse(self.chain))
+
+    def _if_trusted(self, make: Callable[[], Inverse]) -> Iterator[Inverse]:
+        try:
+            inverse = make()
+            if self.chain.leak * LONGEST_RUN < 1:
+                with np.errstate(all="ignore"):
+                    steps = inverse(np.ones(self.chain.end))
+                if not ((steps > 0.5) & (steps < LONGEST_RUN)).all():
+                    return
+        except IllConditioned:
+            return
+        yield inverse
+
+    def solve(self, reward: Numbers, guess: Numbers | None = None) -> Numbers:
+        """The expected total, from each state, of a reward for each of the chain's pairs."""
+        while self._inverse is not None:
+            try:
+                return self._refined(self._inverse, self.chain.paying(reward), guess)
+            except IllConditioned:
+                self._inverse = next(self._inverses, None)
+        if self.chain.exact:
+            self._elimination = self._elimination or Elimination(self.chain, self._budget)
+            return self._elimination.solve(self._by_state(reward))
+        if not self._patient:
+            raise IllConditioned
+        try:
+            self._elimination = self._elimination or Elimination(self.chain, self._budget)
+            return self._elimination.solve(self._by_state(reward))
+        except TooLarge:
+            raise NoAnswer("this chain takes too long to end, and is too large, to solve") from None
+
+    def _by_state(self, by_pair: Numbers) -> Numbers:
+        by_state = self.chain.zeros()
+        by_state[self.chain.pair_state] = by_pair
+        return by_state
+
+    def _refined(self, inverse: Inverse, chain: Model, guess: Numbers | None) -> Numbers:
+        x = inverse(self._by_state(chain.reward)) if guess is None or not self.krylov else guess
+        previous = np.inf
+        while True:
+            gain, rounding = advantages(chain, x)
+            correction = inverse(self._by_state(gain))
+            x = np.where(chain.terminal, 0, x + correction)
+            size, largest = np.abs(correction).max(), np.abs(x).max()
+            if size <= 1e-13 * largest:
+                return x
+            if not size < previous / 2:
+                if size <= 1e-12 * largest + np.abs(inverse(self._by_state(rounding))).max():
+                    return x
+                raise IllConditioned
+            previous = size
+
+    @cached_property
+    def steps(self) -> Numbers:
+        """The expected discounted number of steps to the end."""
+        return self.solve(np.ones(self.chain.pair_count))
+
+    def uncertainty(self, values: Numbers) -> Numbers:
+        """How far rounding may have put the chain's solved values from the true ones."""
+        if self._elimination:
+            spread = 8 * np.sqrt(self.chain.end) * self.solve(self.chain.reward_size)
+            uncertainty: Numbers = EPSILON * spread
+        else:
+            rounding = advantages(self.chain, values).rounding
+            uncertainty = np.abs(self.solve(rounding)) + 2 * EPSILON * np.abs(values)
+        return uncertainty + (4 * EPSILON * np.abs(values).max() if self.krylov else 0)

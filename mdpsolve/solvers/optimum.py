@@ -1,0 +1,250 @@
+"""The optimal values and policy with a true error bound: the sound core of every command.
+
+Floats are tried first. Where they cannot prove the promised accuracy, a small model is solved again
+in fractions, and a large one gets a bound that holds up to rounding. docs/methods.md has the why.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, pick
+from mdpsolve.errors import InputError, NoAnswer
+from mdpsolve.model import Model
+from mdpsolve.solvers import engine, graph
+from mdpsolve.solvers.backup import Advantages, Backup, advantages, first_best
+from mdpsolve.solvers.certificate import Accuracy, certify
+from mdpsolve.solvers.elimination import Budget
+from mdpsolve.solvers.improvement import Improved, improve, made_to_end
+from mdpsolve.solvers.linear import ChainSystem
+from mdpsolve.solvers.reduction import Reduction, Swinging, reduce
+from mdpsolve.solvers.ties import first_that_earns, tied_pairs
+
+# Up to this many states, values are refined to rounding, which makes the ties sharp.
+POLISHED_STATES = 20_000
+# What a float run may spend on redoing a model in fractions.
+FALLBACK_TRANSITIONS = 20_000
+FALLBACK_WORK = 3_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    values: Numbers
+    choice: Ints
+    ties: Callable[[], Bools]
+    error_bound: float
+    method: str
+    rounds: int
+
+
+class Settled(NamedTuple):
+    """The solution of a reduction's core."""
+
+    values: Numbers
+    choice: Ints
+    bound: Numbers
+    doubt: Numbers  # in each value, when Q are compared for ties
+    found: Advantages
+    method: str
+    rounds: int
+    proved: bool = True
+    choice_is_first: bool = False
+
+
+class Solver:
+    """Analyses a maximising model when it is made, and solves it on request."""
+
+    def __init__(self, model: Model, accuracy: float | None = None) -> None:
+        self.model = model
+        self.accuracy = Accuracy(model.reward_scale, accuracy)
+        self.budget = Budget() if model.exact else None
+        self._known: Optimum | None = None
+        # Whether a cycle's mean reward is exactly 0 is more than floats can tell.
+        try:
+            self.reduction = reduce(model, self.budget)
+            cycles = self.reduction.cycles
+            if cycles and (cycles.balanced.any() or model.reward_size[cycles.free.inside].any()):
+                self._known = self._in_fractions()
+        except NoAnswer:
+            if not (known := self._in_fractions()):
+                raise
+            self._known = known
+
+    @property
+    def has_infinities(self) -> bool:
+        if self._known:
+            return bool((np.abs(self._known.values) == np.inf).any())
+        return bool(self.reduction.infinite.any())
+
+    def solve(self, guess: Numbers | None = None) -> Optimum:
+        """`guess` is a warm start, such as the last sweep of value iteration."""
+        if self._known:
+            return self._known
+        reduction = self.reduction
+        start = None if guess is None else reduction.condense(guess.astype(float))
+        try:
+            settled = self._settle(reduction.core, start)
+        except NoAnswer:
+            if known := self._in_fractions():
+                return known
+            raise
+        if not settled.proved and (known := self._in_fractions(reduction.spread(settled.values))):
+            return known
+        if not self.accuracy.met(settled.values, settled.bound):
+            raise self._imprecise(float(settled.bound.max()))
+        return self._assemble(reduction, settled)
+
+    def _imprecise(self, bound: float) -> NoAnswer:
+        return NoAnswer(
+            f"the values could be proved only to within {bound:.2g}, which is not accurate enough",
+            "floating point holds about 16 digits: use --exact, or `solve` with a "
+            "larger --accuracy",
+        )
+
+    def _in_fractions(self, guess: Numbers | None = None) -> Optimum | None:
+        """The optimum by way of fractions, unless that is too much work."""
+        if self.model.exact or self.model.size > FALLBACK_TRANSITIONS:
+            return None
+        try:
+            solver = Solver(self.model.as_fractions())
+            solver.budget = Budget(FALLBACK_WORK)
+            exact = solver.solve(guess)
+        except InputError:
+            return None
+        values = exact.values.astype(float)
+        bound = float(EPSILON * np.abs(values[np.isfinite(values)]).max(initial=0))
+        if self.accuracy.absolute is not None and bound > self.accuracy.absolute:
+            raise self._imprecise(bound)
+        return replace(exact, values=values, error_bound=bound)
+
+    def _settle(self, core: Model, guess: Numbers | None) -> Settled:
+        if not core.pair_count:
+            zeros, nothing = core.zeros(), Advantages(core.reward, core.reward)
+            return Settled(zeros, core.first_choice(), zeros, zeros, nothing, "graph analysis", 0)
+        if core.exact:
+            return self._settle_exactly(core, guess)
+        method, rounds = "policy iteration", 0
+        large = core.end > POLISHED_STATES
+        if large and guess is not None and (done := self._accept(core, guess, "sweeps", 0)):
+            return done
+        if large or (guess is None and engine.is_compiled(core)):
+            from mdpsolve.solvers.iterative import estimates
+
+            for method, guess, rounds, converged in estimates(core, self.accuracy.aim):
+                if converged and large and (done := self._accept(core, guess, method, rounds)):
+                    return done
+                if not large:
+                    guess = guess if converged else None
+                    break
+        return self._polish(core, _start(core, guess), guess)
+
+    def _settle_exactly(self, core: Model, guess: Numbers | None) -> Settled:
+        floats = core.as_floats()
+        choice = _start(floats, guess)
+        with suppress(NoAnswer):
+            choice = improve(floats, choice).choice
+        best = improve(core, choice, budget=self.budget)
+        zeros, method = np.zeros(core.end), "policy iteration in fractions"
+        return Settled(best.values, best.choice, zeros, zeros, best.advantages, method, best.rounds)
+
+    def _accept(self, core: Model, values: Numbers, method: str, rounds: int) -> Settled | None:
+        """Certify approximate values as they are, with the first action that is about the best."""
+        found = advantages(core, values)
+        doubt = 2 * EPSILON * np.abs(values)
+        choice = first_best(core, found.gain, 4 * doubt)
+        if np.abs(pick(found.gain, choice)).max() > self.accuracy.allowed(values).max():
+            return None
+        bound, _ = certify(core, values, choice, found, self.accuracy)
+        if bound is None:
+            return None
+        doubt += np.minimum(bound, 1e-12 * np.abs(values))
+        return Settled(values, choice, bound, doubt, found, method, rounds, choice_is_first=True)
+
+    def _polish(self, core: Model, choice: Ints, guess: Numbers | None) -> Settled:
+        best = improve(core, choice, guess)
+        rounds = best.rounds
+        while True:
+            bound, promising = certify(
+                core, best.values, best.choice, best.advantages, self.accuracy
+            )
+            if bound is not None or not self._earns_more(core, promising, best):
+                break
+            best = improve(core, promising, best.values)
+            rounds += best.rounds
+        doubt, proved = best.system.uncertainty(best.values), bound is not None
+        if bound is None:
+            bound = doubt + _untaken_gains(best)
+        return Settled(
+            best.values,
+            best.choice,
+            bound,
+            doubt,
+            best.advantages,
+            "policy iteration",
+            rounds,
+            proved,
+        )
+
+    def _earns_more(self, core: Model, choice: Ints, best: Improved) -> bool:
+        """Gains too small to see in one step can add up over a very long run."""
+        if (choice == best.choice).all():
+            return False
+        chain = core.following(choice)
+        more = ChainSystem(chain).solve(chain.reward) - best.values
+        noticeable = self.accuracy.allowed(best.values) / 1000
+        return bool((more > noticeable).any() and (more >= -noticeable).all())
+
+    def _assemble(self, reduction: Reduction, settled: Settled) -> Optimum:
+        whole, infinite = reduction.whole, reduction.infinite
+        values = reduction.spread(settled.values)
+        choice = earning = reduction.lift(settled.choice)
+        doubt, bound = reduction.spread(settled.doubt), reduction.spread(settled.bound)
+        if reduction.cycles:
+            # Going round a balanced cycle n times earns U(start) - U(where it then is).
+            swinging = reduction.cycles.balanced & (infinite == 0) & (values < -doubt)
+            if swinging.any():
+                raise Swinging(whole, reduction.cycles.balanced & (infinite == 0))
+
+        @cache
+        def found() -> Advantages:
+            return settled.found if reduction.core is whole else advantages(whole, values)
+
+        @cache
+        def ties() -> Bools:
+            return tied_pairs(reduction, earning, found(), doubt)
+
+        if not settled.choice_is_first and whole.pair_count > np.count_nonzero(choice >= 0):
+            choice, loss = first_that_earns(
+                reduction, values, choice, ties(), found(), self.accuracy
+            )
+            bound = np.maximum(bound, loss)
+        total = np.where(infinite > 0, np.inf, np.where(infinite < 0, -np.inf, values))
+        error = float(bound.max(initial=0))
+        return Optimum(total, choice, ties, error, settled.method, settled.rounds)
+
+
+def _start(core: Model, guess: Numbers | None) -> Ints:
+    """A first policy that is sure to end, and soon."""
+    if guess is not None:
+        return made_to_end(core, Backup(core).greedy(guess)[1])
+    if core.pair_count == core.end - np.count_nonzero(core.terminal):
+        return core.first_choice()
+    heading = graph.approach(core, core.terminal, graph.all_pairs(core))
+    return np.where(heading < 0, first_best(core, core.reward), heading)
+
+
+def _untaken_gains(best: Improved) -> Numbers:
+    """What the largest advantage left, normally mere rounding, would add up to along a run."""
+    largest = best.advantages.gain.max(initial=0)
+    rounding = 16 * EPSILON * np.abs(best.values).max()
+    longest = 1e6 if largest <= rounding else np.inf
+    gains: Numbers = largest * np.minimum(best.system.steps, longest)
+    return gains
+
+
+def optimum(model: Model, accuracy: float | None = None, guess: Numbers | None = None) -> Optimum:
+    return Solver(model, accuracy).solve(guess)
