@@ -1,0 +1,1 @@
+"""Explaining, checking, simulating and tracking beliefs, all built on the solvers."""
