@@ -1,0 +1,3 @@
+from mdpsolve.cli import main
+
+main()

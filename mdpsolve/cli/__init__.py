@@ -1,0 +1,28 @@
+"""The command line: options in, one library call, one output call.
+
+Commands import what they need when they run, since people call them in shell loops.
+"""
+
+import click
+
+from mdpsolve import __version__
+from mdpsolve.cli import exploring, solving, teaching
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[*solving.COMMANDS, *teaching.COMMANDS, *exploring.COMMANDS],
+)
+@click.version_option(__version__, prog_name="mdpsolve")
+def cli() -> None:
+    """Solve finite Markov decision processes, and show the arithmetic.
+
+    \b
+    Example:
+      mdpsolve new grid4x3 -o world.yaml
+      mdpsolve vi world.yaml
+    """
+
+
+def main() -> None:
+    cli(prog_name="mdpsolve")

@@ -1,0 +1,69 @@
+"""The blocks that a report is made of. Each writer of text for people lays them out its own way."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+# Control codes, and the marks that reorder text or break its lines.
+UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+class Paragraph(NamedTuple):
+    text: str
+    style: str = ""  # title, note, aside, good or bad
+
+
+class Cell(NamedTuple):
+    text: str
+    style: str = ""  # wall, terminal, changed, good or bad
+    shade: float | None = None  # from -1, the worst, to 1
+
+
+class Board(NamedTuple):
+    """Cells in the shape of the world, with its axes."""
+
+    title: str
+    cells: list[list[Cell]]
+    row_labels: Sequence[str]
+    column_labels: Sequence[str]
+    labels_on_top: bool = True
+
+
+class Boards(NamedTuple):
+    """Side by side where they fit."""
+
+    boards: list[Board]
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    align: str  # l or r for each column
+
+
+class Bars(NamedTuple):
+    title: str
+    positions: Sequence[int]
+    heights: Sequence[float]
+
+
+class Sum(NamedTuple):
+    """`label: term term ...`, where each term after the first starts with its operator."""
+
+    label: str
+    terms: list[str]
+    mark: str = ""
+    remark: str = ""
+
+
+class Sums(NamedTuple):
+    title: str
+    sums: list[Sum]
+
+
+Block: TypeAlias = Paragraph | Boards | Table | Bars | Sums

@@ -1,0 +1,28 @@
+"""A compiled model in another format. What would change the answer is kept, or refused."""
+
+from importlib import import_module
+from pathlib import Path
+
+from mdpsolve.errors import InputError, Place
+from mdpsolve.model import Model
+from mdpsolve.output.exports.common import Export
+
+FORMATS = {
+    ".yaml": "to_yaml",
+    ".yml": "to_yaml",
+    ".csv": "to_csv",
+    ".tsv": "to_csv",
+    ".npz": "to_npz",
+    ".mdp": "to_cassandra",
+    ".pomdp": "to_cassandra",
+}
+
+
+def export(model: Model, path: str) -> Export:
+    suffix = Path(path).suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(
+            "the extension does not name a format", f"use one of {', '.join(FORMATS)}", Place(path)
+        )
+    exported: Export = import_module(f"{__name__}.{FORMATS[suffix]}").export(model, path)
+    return exported

@@ -1,0 +1,104 @@
+"""What the exporters share."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import Numbers
+from mdpsolve.errors import InputError
+from mdpsolve.limits import DECIMAL_EXPONENT
+from mdpsolve.model import Model, Observations
+from mdpsolve.names import Names
+from mdpsolve.output.saving import Writer
+
+
+class Export(NamedTuple):
+    write: Writer
+    notes: list[str]
+
+
+def as_text(lines: Iterable[str], notes: list[str], encoding: str = "utf-8") -> Export:
+    content = "".join(lines).encode(encoding)
+    return Export(lambda file: file.write(content), notes)
+
+
+def refuse(model: Model, name: str, *features: str) -> None:
+    has = {
+        "a horizon": model.horizon is not None,
+        "costs to minimise": model.minimise,
+        "observations": model.observations is not None,
+        "initial values": model.initial_values is not None,
+    }
+    for feature in features:
+        if has[feature]:
+            advice = "export to .yaml, which holds everything" + ", or add --fully-observed" * (
+                feature == "observations"
+            )
+            raise InputError(
+                f"{name} cannot hold {feature}, and the answer depends on that", advice
+            )
+
+
+def left_out(model: Model, name: str, *features: str) -> list[str]:
+    """A note for what the format lacks and the utilities do not depend on."""
+    has = {
+        "the start": model.start is not None,
+        "the named policies": bool(model.policies),
+    }
+    lost = [feature for feature in features if has[feature]]
+    return [
+        f"{name} has no place for {' or '.join(lost)}; the utilities are the same without."
+    ] * bool(lost)
+
+
+def with_end_state(model: Model) -> Model:
+    """Where outcomes end the episode, let them lead to one more state, a terminal."""
+    if not (model.successor == model.end).any():
+        return model
+    names, name = list(model.states), "end"
+    while name in names:
+        name += "_"
+
+    def extended(values: Numbers | None) -> Numbers | None:
+        return None if values is None else np.append(values, model.number(0))
+
+    seen = model.observations
+    return replace(
+        model,
+        states=Names.listed([*names, name]),
+        first_pair=np.append(model.first_pair, model.first_pair[-1]),
+        start=extended(model.start),
+        initial_values=extended(model.initial_values),
+        observations=seen
+        and Observations(seen.names, np.concatenate((seen.chances, seen.chances[:, -1:]), axis=1)),
+        layout=None,
+    )
+
+
+def exactly(model: Model) -> Model:
+    """In fractions where that is cheap, so that 1/3 is written as 1/3."""
+    with suppress(InputError):
+        return model.as_fractions()
+    return model
+
+
+def numeral(value: Any) -> str:
+    """A decimal that is exactly the number where there is one, and else the fraction."""
+    if abs(value) < 10.0**-DECIMAL_EXPONENT:  # a far tail, smaller than a file may hold
+        return "0"
+    text = repr(float(value)).removesuffix(".0")
+    return (
+        str(value)
+        if isinstance(value, Fraction) and Fraction(text) != value and len(str(value)) < 200
+        else text
+    )
+
+
+def numerals(values: Numbers) -> list[str]:
+    listed = values.tolist()
+    texts = {value: numeral(value) for value in set(listed)}
+    return [texts[value] for value in listed]

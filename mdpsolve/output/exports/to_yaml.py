@@ -1,0 +1,89 @@
+"""A model as a problem file of the `transitions` kind."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from mdpsolve import limits
+from mdpsolve.arrays import Numbers
+from mdpsolve.model import Model
+from mdpsolve.output.document import UNPRINTABLE
+from mdpsolve.output.exports.common import (
+    Export,
+    as_text,
+    exactly,
+    numeral,
+    numerals,
+    with_end_state,
+)
+from mdpsolve.output.reports.model_view import transition_rows
+from mdpsolve.policy import OPTIMAL, Policy
+
+SHORTEST_ROW = 20
+
+
+def export(model: Model, path: str) -> Export:
+    advice = "export to .npz or .csv"
+    limits.require(model.size * SHORTEST_ROW, limits.YAML_BYTES, "bytes or more of YAML", advice)
+    lines = [line + "\n" for line in _lines(with_end_state(exactly(model)))]
+    limits.require(sum(map(len, lines)), limits.YAML_BYTES, "bytes of YAML", advice)
+    return as_text(lines, [])
+
+
+def _name(text: str) -> str:
+    if re.fullmatch(r"-?\w[\w.-]*", text):
+        return text
+    quoted = json.dumps(text, ensure_ascii=False).replace("\xa0", "\\xa0")
+    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+
+
+def _mapping(pairs: Iterable[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f"{key}: {value}" for key, value in pairs) + "}"
+
+
+def _nonzero(names: list[str], values: Numbers) -> str:
+    return _mapping((names[index], numeral(values[index])) for index in np.flatnonzero(values))
+
+
+def _lines(model: Model) -> Iterator[str]:
+    states, actions = list(map(_name, model.states)), list(map(_name, model.actions))
+    for key in ("name", "description"):
+        if text := getattr(model, key):
+            yield f"{key}: {_name(text)}"
+    yield f"gamma: {numeral(model.gamma)}"
+    yield from ["objective: min"] * model.minimise + [f"horizon: {model.horizon}"] * bool(
+        model.horizon
+    )
+    yield f"states: [{', '.join(states)}]"
+    yield f"actions: [{', '.join(actions)}]"
+    yield f"terminals: [{', '.join(states[each] for each in np.flatnonzero(model.terminal))}]"
+    for key in ("start", "initial_values"):
+        if (values := getattr(model, key)) is not None:
+            yield f"{key}: {_nonzero(states, values)}"
+    yield "transitions:  # state, action, next state, probability, reward"
+    *names, chances, rewards = transition_rows(model, np.arange(model.pair_count), states, actions)
+    for row in zip(*names, numerals(chances), numerals(rewards), strict=True):
+        yield f"  - [{', '.join(row)}]"
+    yield from ["policies:"] * bool(model.policies)
+    for name, policy in model.policies.items():
+        yield f"  {_name(name)}: {_policy(model, policy, states, actions)}"
+    if seen := model.observations:
+        signals = list(map(_name, seen.names))
+        yield "observations:"
+        for action, table in zip(actions, seen.chances, strict=True):
+            yield f"  {action}:"
+            for state, row in zip(states, table, strict=True):
+                yield f"    {state}: {_nonzero(signals, row) if row.any() else signals[0]}"
+
+
+def _policy(model: Model, policy: Policy, states: list[str], actions: list[str]) -> str:
+    if policy is OPTIMAL:
+        return "optimal"
+    mixes: dict[str, list[tuple[str, str]]] = {}
+    for pair, weight in zip(policy.pairs, policy.weights(True), strict=True):
+        mixes.setdefault(states[model.pair_state[pair]], []).append(
+            (actions[model.action[pair]], numeral(weight))
+        )
+    return _mapping((state, _mapping(mix)) for state, mix in mixes.items())

@@ -1,0 +1,150 @@
+"""A document as LaTeX to paste into a sheet, with users' names escaped. It needs amsmath."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from mdpsolve.output.document import Block, Board, Boards, Cell, Paragraph, Sums, Table, printable
+
+ARROWS = {
+    "↑": "up",
+    "↓": "down",
+    "←": "left",
+    "→": "right",
+    "↖": "nw",
+    "↗": "ne",
+    "↙": "sw",
+    "↘": "se",
+}
+SYMBOLS = {"○": "circ", "·": "cdot", "✓": "surd", "✗": "times", "α": "alpha", "Σ": "Sigma"}
+ESCAPES = str.maketrans(
+    {sign: "\\" + sign for sign in "&%$#_{}"}
+    | {sign: "{" + sign + "}" for sign in "[]*"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "…": r"\dots{}",
+        "`": r"\`{}",
+    }
+    | {sign: f"$\\{name}arrow$" for sign, name in ARROWS.items()}
+    | {sign: f"$\\{name}$" for sign, name in SYMBOLS.items()}
+    | {"−": "$-$"}
+)
+ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
+ROWS_ON_A_PAGE = 40
+COLUMNS_ON_A_PAGE = 7
+LINE_CHARACTERS = 52
+
+
+def escape(text: str) -> str:
+    escaped = printable(text).translate(ESCAPES)
+    escaped = re.sub(r"(?<![\w\\])U\\_([0-9]+)\b", r"$U_{\1}$", escaped)
+    return re.sub(r"(?<![\w$-])-(?=[0-9]|inf\b)", "$-$", escaped)
+
+
+def write(blocks: Sequence[Block]) -> str:
+    parts = [r"% Needs \usepackage{amsmath}."]
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            parts.append(
+                _title(block.text) if block.style == "title" else r"\noindent " + escape(block.text)
+            )
+        elif isinstance(block, Boards):
+            parts += [part for board in block.boards for part in _board(board)]
+        elif isinstance(block, Table):
+            parts += _table(block)
+        elif isinstance(block, Sums):
+            parts.append(_sums(block))
+    return "\n\n".join(parts) + "\n"
+
+
+def _title(text: str) -> str:
+    return rf"\noindent\textbf{{{escape(text)}}}" if text else ""
+
+
+def _tabular(title: str, columns: str, lines: list[str]) -> str:
+    caption = [rf"\textbf{{{escape(title)}}}\\*[2pt]"] if title else []
+    return "\n".join(
+        [
+            r"\begin{center}",
+            *caption,
+            rf"\begin{{tabular}}{{{columns}}}",
+            *lines,
+            r"\end{tabular}",
+            r"\end{center}",
+        ]
+    )
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _table(table: Table) -> Iterator[str]:
+    for first in range(1, max(len(table.header), 2), COLUMNS_ON_A_PAGE):
+        columns = [0, *range(len(table.header))[first : first + COLUMNS_ON_A_PAGE]]
+        align = "".join(
+            r"p{0.5\linewidth}" if any(len(row[c]) > 45 for row in table.rows) else table.align[c]
+            for c in columns
+        )
+        header, *rows = (
+            _row([escape(row[c]) for c in columns]) for row in (table.header, *table.rows)
+        )
+        for top in range(0, len(rows), ROWS_ON_A_PAGE):
+            lines = [r"\hline", header, r"\hline", *rows[top : top + ROWS_ON_A_PAGE], r"\hline"]
+            yield _tabular(table.title, align, lines)
+
+
+def _board(board: Board) -> Iterator[str]:
+    def text(cell: Cell) -> str:
+        if cell.style == "wall":
+            return r"\rule[-0.2ex]{1.6ex}{1.6ex}"
+        return (
+            rf"\fbox{{{escape(cell.text)}}}"
+            if cell.style in ("changed", "bad")
+            else escape(cell.text)
+        )
+
+    across = max(62 // (3 + max(len(cell.text) for row in board.cells for cell in row)), 1)
+    for first in range(0, len(board.column_labels), across):
+        labels = board.column_labels[first : first + across]
+        rule = rf"\cline{{2-{len(labels) + 1}}}"
+        axis = _row([rf"\multicolumn{{1}}{{c}}{{{escape(label)}}}" for label in ("", *labels)])
+        lines = [rule]
+        for label, row in zip(board.row_labels, board.cells, strict=True):
+            lines.append(
+                _row([escape(label), *map(text, row[first : first + across])]) + " " + rule
+            )
+        yield _tabular(
+            board.title,
+            "r|" + "c|" * len(labels),
+            [axis, *lines] if board.labels_on_top else [*lines, axis],
+        )
+
+
+def _math(term: str) -> str:
+    if not ARITHMETIC.fullmatch(term):
+        return rf"\text{{ {escape(term)}}}"
+    term = re.sub(r"\^([0-9]+)", r"^{\1}", term.replace("−", "-").replace("·", r" \cdot "))
+    term = re.sub(r"([0-9]+)/([0-9]+)", r"\\tfrac{\1}{\2}", term)
+    return re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
+
+
+def _sums(block: Sums) -> str:
+    lines = []
+    for each in block.sums:
+        line, used = rf"&\text{{{escape(each.label)}}}\ && ", 0
+        for term in each.terms:
+            if used and used + len(term) > LINE_CHARACTERS:
+                lines.append(line)
+                line, used = r"& && \quad {}", 0
+            line, used = line + _math(term) + " ", used + len(term)
+        lines.append(line + (rf"\quad\leftarrow\textbf{{{each.mark}}}" if each.mark else ""))
+        if each.remark:
+            lines.append(
+                rf"& && \parbox[t]{{0.7\linewidth}}{{\footnotesize {escape(each.remark)}}}"
+            )
+    body = " \\\\\n".join(lines)
+    begin, end = r"{\allowdisplaybreaks\begin{alignat*}{2}", r"\end{alignat*}}"
+    return "\n".join([_title(block.title), begin, body, end])

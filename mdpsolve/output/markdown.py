@@ -1,0 +1,59 @@
+"""A document as Markdown, with users' names escaped."""
+
+import re
+from collections.abc import Sequence
+
+from mdpsolve.output.document import Block, Board, Boards, Cell, Paragraph, Sums, Table, printable
+
+SPECIAL = re.compile(r"(?<!\bU)_|U_(?![0-9]+\b)|[\\`*\[\]<>|#&~$]")
+
+
+def escape(text: str) -> str:
+    return SPECIAL.sub(lambda match: match[0][:-1] + "\\" + match[0][-1], printable(text))
+
+
+def write(blocks: Sequence[Block]) -> str:
+    parts: list[str] = []
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            # A name at the start of a line must not begin a list.
+            text = re.sub(r"^([0-9]*)([-+.)=])(?= |$)", r"\1\\\2", escape(block.text).strip())
+            parts.append(f"**{text}**" if block.style == "title" else text)
+        elif isinstance(block, Boards):
+            parts += [part for board in block.boards for part in _board(board)]
+        elif isinstance(block, Table):
+            rows = [[escape(text) for text in row] for row in (block.header, *block.rows)]
+            parts += [_title(block.title), _table(rows, block.align)]
+        elif isinstance(block, Sums):
+            items = [
+                f"- {escape(each.label)} {escape(' '.join(each.terms))}"
+                + (f" **← {each.mark}**" if each.mark else "")
+                + (f"  \n  *{escape(each.remark)}*" if each.remark else "")
+                for each in block.sums
+            ]
+            parts += [_title(block.title), "\n".join(items)]
+    return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def _title(text: str) -> str:
+    return f"**{escape(text).strip()}**" if text else ""
+
+
+def _table(rows: list[list[str]], align: str) -> str:
+    rule = [{"l": ":---", "r": "---:", "c": ":---:"}[each] for each in align]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+
+
+def _board(board: Board) -> list[str]:
+    def text(cell: Cell) -> str:
+        plain = "■" if cell.style == "wall" else escape(cell.text)
+        return f"**{plain}**" if cell.style in ("changed", "bad") else plain
+
+    rows = [
+        [f"**{label}**", *map(text, row)]
+        for label, row in zip(board.row_labels, board.cells, strict=True)
+    ]
+    return [
+        _title(board.title),
+        _table([["", *board.column_labels], *rows], "r" + "c" * len(board.column_labels)),
+    ]

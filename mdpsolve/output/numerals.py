@@ -1,0 +1,83 @@
+"""Numbers as text for people, and as values for JSON and CSV."""
+
+import math
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.arrays import Number, Numbers, is_finite
+
+ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
+
+
+def datum(value: Any, exact: bool) -> Any:
+    """Full precision, in a form that strict JSON can hold."""
+    if value is None or value != value:
+        return None
+    if abs(value) == math.inf:
+        return "inf" if value > 0 else "-inf"
+    return str(Fraction(value)) if exact else float(value) + 0.0
+
+
+def data(values: Numbers, exact: bool) -> list[Any]:
+    if exact or not np.isfinite(values).all():
+        return [datum(value, exact) for value in values.tolist()]
+    plain: list[float] = (values + 0.0).tolist()
+    return plain
+
+
+def fixed(value: Number, digits: int) -> str:
+    """Rounded as on paper: -1.75 becomes -1.8, even when the float is a hair short of it."""
+    if not abs(value) < 1e15:
+        return "undefined" if value != value else f"{float(value):.{digits}e}"
+    decimal = Decimal(f"{float(value):.{14 if digits < 10 and abs(value) < 1e4 else 17}g}")
+    rounded = decimal.quantize(Decimal(1).scaleb(-digits), context=ROUNDING)
+    return f"{rounded if rounded else abs(rounded):f}"
+
+
+class Numerals:
+    def __init__(self, digits: int, exact: bool) -> None:
+        self.digits, self.exact = digits, exact
+
+    def for_table(self, values: Numbers) -> Callable[[Number], str]:
+        """One format for a whole table. One that would be all zeros gets exponents."""
+        if self.exact:
+            return lambda value: str(datum(value, True) or "undefined")
+        with np.errstate(invalid="ignore"):
+            largest = np.abs(values[is_finite(values)]).max(initial=0)
+        if 0 < largest < 10.0**-self.digits:
+            return lambda value: f"{value + 0.0:.{self.digits}e}"
+        return lambda value: fixed(value, self.digits)
+
+    def short(self, value: Number) -> str:
+        """Without the zeros at the end."""
+        if self.exact:
+            return str(datum(value, True) or "undefined")
+        text = fixed(value, self.digits)
+        if value and not text.strip("-0."):
+            return f"{float(value):.{max(self.digits, 1)}g}"
+        return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+    def given(self, value: Number) -> str:
+        """A number from the problem, such as a probability, as it was probably typed."""
+        if self.exact or not abs(value) < math.inf:
+            return self.short(value)
+        if len(plain := f"{float(value) + 0.0:.13g}") <= 8 + 6 * (0.9999 < value < 1):
+            return plain
+        simple = Fraction(value).limit_denominator(100)
+        return str(simple) if abs(simple - value) < 1e-14 * abs(value) else self.short(value)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def bound(error: float) -> str:
+    """Rounded up, so that it stays a bound."""
+    if error in (0, math.inf):
+        return f"{error:g}"
+    unit = 10.0 ** (math.floor(math.log10(error)) - 1)
+    return f"{math.ceil(error / unit) * unit:.2g}"

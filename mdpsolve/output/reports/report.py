@@ -1,0 +1,45 @@
+"""What every report offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from mdpsolve.errors import InputError
+from mdpsolve.output.document import Block
+
+# More states than this are summarised on the screen.
+MOST_PRINTED = 1_600
+
+
+class View(NamedTuple):
+    digits: int = 4
+    q: bool = False
+    in_full: bool = False  # true for a file, which has room for any model
+
+
+class Report(ABC):
+    exit_status = 0
+
+    @abstractmethod
+    def data(self) -> dict[str, Any]:
+        """For JSON."""
+
+    @abstractmethod
+    def records(self) -> Iterable[Sequence[Any]]:
+        """For CSV and TSV: a header, then the rows."""
+
+    @abstractmethod
+    def document(self) -> list[Block]:
+        """For people."""
+
+    def notes(self) -> Sequence[str]:
+        """What a reader of the records must be told beside them."""
+        return ()
+
+    def arrays(self) -> dict[str, Any]:
+        """For .npz."""
+        raise InputError("only vi, pi, evaluate and solve write .npz files", "use .json or .csv")
+
+    def plot(self, path: str) -> bytes | None:
+        """The image, for the commands that take --plot."""
+        return None
