@@ -268,7 +268,7 @@ class Model:
         """The same states with only these pairs, which rise. A state left with none is terminal."""
         outcomes, first_outcome = gather(self.first_outcome, pairs)
         return self.derive(
-            first_pair=offsets_of(np.bincount(self.pair_state[pairs], minlength=self.end)),
+            first_pair=np.searchsorted(pairs, self.first_pair).astype(np.int32),
             action=self.action[pairs],
             first_outcome=first_outcome,
             successor=self.successor.take(outcomes),

@@ -163,7 +163,7 @@ def watched_states(model: Model) -> Ints:
     if model.start is None:
         return spread
     start = int(np.argmax(model.start))
-    return np.append(start, spread[spread != start][-3:])
+    return np.array([start, *spread[spread != start][-3:]])
 
 
 def _cell(value: Number) -> str:

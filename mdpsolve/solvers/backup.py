@@ -5,8 +5,7 @@ backup      U'(s)  = max over a of Q(s,a)
 advantage   A(s,a) = Q(s,a) - U(s)
 """
 
-from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from mdpsolve.arrays import (
     Ints,
     Numbers,
     first_marked,
+    gather,
     is_finite,
     owners,
     pick,
@@ -35,35 +35,43 @@ def padded(values: Numbers) -> Numbers:
     return np.concatenate((values, np.zeros(1, dtype=values.dtype)))
 
 
-def dense_matrix(model: Model) -> Numbers:
-    """A row for each pair, and a column for each state and the end."""
-    width = model.end + 1
-    rows = np.repeat(np.arange(model.pair_count) * width, np.diff(model.first_outcome))
-    cells = np.bincount(rows + model.successor, model.probability, model.pair_count * width)
-    return cells.reshape(-1, width)
-
-
 class Backup:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.gamma = model.discount
         self.compiled = engine.is_compiled(model) and not engine.is_dense(model)
+        self._by_matrix = not model.exact and (model.size >= WORTH_SCIPY or engine.is_dense(model))
         self._acting = np.flatnonzero(~model.terminal)
         self._starts = model.first_pair[self._acting]
 
     @cached_property
-    def _matrix(self) -> Any:
+    def matrix(self) -> Any:
+        """A row for each pair, and a column for each state and the end."""
         model = self.model
-        if model.exact or self.compiled:
-            return None
         if engine.is_dense(model):
-            return dense_matrix(model)
-        if model.size < WORTH_SCIPY:
-            return None
+            rows = np.repeat(
+                np.arange(model.pair_count) * (model.end + 1), np.diff(model.first_outcome)
+            )
+            cells = np.bincount(
+                rows + model.successor, model.probability, model.pair_count * (model.end + 1)
+            )
+            return cells.reshape(model.pair_count, -1)
         from scipy.sparse import csr_array
 
         arrays = (model.probability, model.successor, model.first_outcome)
         return csr_array(arrays, shape=(model.pair_count, model.end + 1))
+
+    @cached_property
+    def _width(self) -> int:
+        """The number of actions, if many states all have the same few. That is faster to scan."""
+        width = self.model.pair_count // max(len(self._acting), 1)
+        if (
+            len(self._acting) < 1_000
+            or width > 8
+            or width * len(self._acting) != self.model.pair_count
+        ):
+            return 0
+        return width if (np.diff(self._starts) == width).all() else 0
 
     def expect(self, values: Numbers) -> Numbers:
         """For each pair, the expected value of the next state."""
@@ -73,8 +81,8 @@ class Backup:
             expected = np.empty(model.pair_count)
             arrays = (*engine.dynamics(model), values, expected)
             engine.across_states(model, model.size, kernels.expect, *arrays)
-        elif self._matrix is not None and is_finite(values).all():
-            expected = self._matrix @ values
+        elif self._by_matrix and is_finite(values).all():
+            expected = self.matrix @ values
         else:
             terms = model.probability * values.take(model.successor)
             expected = np.add.reduceat(terms, model.first_outcome[:-1])
@@ -88,7 +96,10 @@ class Backup:
 
     def best(self, q: Numbers) -> Numbers:
         values = np.zeros(self.model.end, dtype=q.dtype)
-        values[self._acting] = np.maximum.reduceat(q, self._starts)
+        if self._width:
+            values[self._acting] = reduce(np.maximum, q.reshape(-1, self._width).T)
+        else:
+            values[self._acting] = np.maximum.reduceat(q, self._starts)
         return values
 
     def sweep(self, values: Numbers) -> Numbers:
@@ -100,33 +111,15 @@ class Backup:
         if not self.compiled:
             q = self.look_ahead(values)
             best = self.best(q)
+            if self._width:
+                choice = model.first_choice()
+                choice[self._acting] += q.reshape(-1, self._width).argmax(axis=1)
+                return best, choice
             return best, first_marked(q >= best[model.pair_state], model.first_pair)
         best, choice = np.empty(model.end), np.empty(model.end, dtype=np.int64)
         arrays = (*engine.dynamics(model), model.reward, self.gamma, padded(values), best, choice)
         engine.across_states(model, model.size, kernels.greedy, *arrays)
         return best, choice
-
-    def follower(self, choice: Ints) -> Callable[[Numbers], Numbers]:
-        """The backup under a fixed choice of actions."""
-        model = self.model
-        if not self.compiled:
-            chain = Backup(model.following(choice))
-
-            def follow(values: Numbers) -> Numbers:
-                following = np.zeros(model.end, dtype=values.dtype)
-                following[chain._acting] = chain.look_ahead(values)
-                return following
-
-            return follow
-
-        def follow_compiled(values: Numbers) -> Numbers:
-            following = np.zeros(model.end)
-            arrays = (*engine.dynamics(model)[1:], model.reward, self.gamma, padded(values))
-            work = model.size * model.end // model.pair_count
-            engine.across_states(model, work, kernels.follow, choice, *arrays, following)
-            return following
-
-        return follow_compiled
 
     def sweep_in_place(self, values: Numbers, order: Ints) -> Numbers:
         model, values = self.model, padded(values)
@@ -140,11 +133,12 @@ class Advantages(NamedTuple):
     rounding: Numbers  # how far floats may have put `gain` from its true value
 
 
-def advantages(model: Model, values: Numbers) -> Advantages:
+def advantages(model: Model, values: Numbers, allowance: float = 0) -> Advantages:
     """A(s,a) for finite values.
 
     It is summed over differences U(s') - U(s). That treats the probabilities as summing to exactly
     1, and keeps the rounding error in proportion to the differences rather than to the values.
+    Where the plain sum would round by less than the `allowance`, it may be used for speed.
     """
     if engine.is_compiled(model):
         gain, rounding = np.empty(model.pair_count), np.empty(model.pair_count)
@@ -154,6 +148,10 @@ def advantages(model: Model, values: Numbers) -> Advantages:
         return Advantages(gain, rounding)
     starts, counts = model.first_outcome[:-1], np.diff(model.first_outcome)
     here = values[model.pair_state]
+    if allowance:
+        size = 2 * np.abs(values).max() + model.reward_size.max()
+        if (plain := (8 + counts.max()) * EPSILON * size) < allowance:
+            return Advantages(Backup(model).look_ahead(values) - here, np.full(len(here), plain))
     terms = padded(values).take(model.successor)
     terms -= np.repeat(here, counts)
     terms *= model.probability
@@ -190,6 +188,14 @@ def tied_in(model: Model, q: Numbers, values: Numbers) -> Bools:
         q = q + slack
     tied: Bools = q >= floor[model.pair_state]
     return tied
+
+
+def chance_of_ending(model: Model, pairs: Ints) -> Numbers:
+    """For each of these pairs, the chance of reaching a terminal or the end."""
+    outcomes, offsets = gather(model.first_outcome, pairs)
+    ending = np.append(model.terminal, True).take(model.successor[outcomes])
+    chance: Numbers = np.add.reduceat(model.probability[outcomes] * ending, offsets[:-1])
+    return chance
 
 
 def outcome_states(model: Model) -> Ints:

@@ -24,29 +24,16 @@ def greedy(
     choice: Ints,
 ) -> None:
     for state in range(low, high):
-        top, winner = -np.inf, -1
+        top, winner = -np.inf, np.int64(-1)
         for pair in range(first_pair[state], first_pair[state + 1]):
             total = 0.0
             for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
                 total += probability[outcome] * values[successor[outcome]]
             q = reward[pair] + gamma * total
             if q > top:
-                top, winner = q, pair
+                top, winner = q, np.int64(pair)
         best[state] = top if winner >= 0 else 0.0
         choice[state] = winner
-
-
-def follow(
-    low: int, high: int, choice: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
-    reward: Numbers, gamma: float, values: Numbers, following: Numbers,
-) -> None:
-    for state in range(low, high):
-        pair = choice[state]
-        if pair >= 0:
-            total = 0.0
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                total += probability[outcome] * values[successor[outcome]]
-            following[state] = reward[pair] + gamma * total
 
 
 def advantages(

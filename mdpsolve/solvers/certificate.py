@@ -11,7 +11,7 @@ import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers, mask_of, pick
 from mdpsolve.model import Model
-from mdpsolve.solvers.backup import Advantages, advantages
+from mdpsolve.solvers.backup import Advantages, Backup, advantages, chance_of_ending
 from mdpsolve.solvers.improvement import improve
 from mdpsolve.solvers.linear import ChainSystem, IllConditioned
 
@@ -19,6 +19,7 @@ PROMISED = 1e-6
 # Added to each step, so that w meets its inequalities with more to spare than its own rounding.
 MARGIN = 1e-21
 MOST_ROUNDS = 20
+QUICK_SWEEPS = 20
 
 
 class Accuracy(NamedTuple):
@@ -41,12 +42,17 @@ class Accuracy(NamedTuple):
 
 
 def certify(
-    model: Model, values: Numbers, choice: Ints, found: Advantages, accuracy: Accuracy
+    model: Model,
+    values: Numbers,
+    choice: Ints,
+    found: Advantages,
+    accuracy: Accuracy,
+    system: ChainSystem | None = None,
 ) -> tuple[Numbers | None, Ints]:
     """Each state's error bound if one meets the accuracy, and the most promising choice seen."""
     bound = quick_bound(model, values, choice, found, accuracy)
     if bound is None:
-        bound, choice = _tight_bound(model, values, choice, found, accuracy)
+        bound, choice = _tight_bound(model, values, choice, found, accuracy, system)
     return bound if accuracy.met(values, bound) else None, choice
 
 
@@ -61,22 +67,28 @@ def quick_bound(
         worst = max(excess.max(initial=0), shortfall.max(initial=0)) * (1 + 8 * EPSILON)
         if accuracy.met(values, bound := np.where(model.terminal, 0, worst / model.leak)):
             return bound
-    if 2 * np.count_nonzero(model.reward[used] < 0) <= len(used):
+    # Where steps cost, K - u falls by A + cost at each, with cost = K P(ending) - R.
+    costless = np.flatnonzero(model.reward >= 0)
+    if 4 * len(costless) > model.pair_count:
         return None
-    # Where steps cost, the cost still to pay falls. The offset covers a prize at the last step.
-    offset = values.max() + 20 * model.reward.max(initial=0) + np.abs(model.reward[used]).mean()
-    height = np.where(model.terminal, 0, offset - values)
-    rise = advantages(model.paying(np.zeros(model.pair_count)), height)
-    fall = -rise.gain - rise.rounding
-    if not (fall[used] > 0).all():
+    ending = model.leak + model.discount * chance_of_ending(model, costless)
+    if not (ending > 0).all():
         return None
+    height = (
+        max(values.max(), 0)
+        + 2 * (model.reward[costless] / ending).max(initial=0)
+        - model.reward.min()
+    )
+    cost = -model.reward
+    cost[costless] += height * ending
     over = np.flatnonzero(excess > 0)
-    if not (fall[over] > 0).all():
-        return None
-    rate = max((excess[over] / fall[over]).max(initial=0), (shortfall / fall[used]).max(initial=0))
-    rate *= 1 + 8 * EPSILON
-    bound = rate * height
-    return bound if (excess <= rate * fall).all() and accuracy.met(values, bound) else None
+    rates = [
+        gap / (cost[at] - found.rounding[at])
+        for gap, at in ((excess[over], over), (shortfall, used))
+    ]
+    rate = 1.01 * np.abs(np.concatenate(rates)).max(initial=0)
+    bound = np.where(model.terminal, 0, rate * (height - values))
+    return bound if rate < 0.005 and accuracy.met(values, bound) else None
 
 
 def _margin(values: Numbers, accuracy: Accuracy) -> float:
@@ -84,22 +96,31 @@ def _margin(values: Numbers, accuracy: Accuracy) -> float:
 
 
 def loss_bound(
-    model: Model, values: Numbers, choice: Ints, found: Advantages, accuracy: Accuracy
+    model: Model,
+    values: Numbers,
+    choice: Ints,
+    found: Advantages,
+    accuracy: Accuracy,
+    system: ChainSystem | None = None,
 ) -> Numbers | None:
     """How much less than `values` a choice that is sure to end may earn."""
     used, chain = choice[choice >= 0], model.following(choice)
     spare = found.rounding[used] + _margin(values, accuracy)
     chain = chain.paying(found.rounding[used] - found.gain[used] + spare)
     try:
-        loss = ChainSystem(chain, patient=False).solve(chain.reward)
+        loss = (system or ChainSystem(chain, patient=False)).solve(chain.reward)
     except IllConditioned:
         return None
-    check = advantages(chain, loss)
-    return np.abs(loss) if (check.gain + check.rounding <= spare).all() else None
+    return np.abs(loss) if _holds(chain, loss, spare) else None
 
 
 def _tight_bound(
-    model: Model, values: Numbers, choice: Ints, found: Advantages, accuracy: Accuracy
+    model: Model,
+    values: Numbers,
+    choice: Ints,
+    found: Advantages,
+    accuracy: Accuracy,
+    system: ChainSystem | None = None,
 ) -> tuple[Numbers | None, Ints]:
     """Solve for the least w: it is the optimum of the problem whose rewards are the advantages."""
     # A pair that falls short by more than the spread of w meets its inequality anyway.
@@ -108,13 +129,41 @@ def _tight_bound(
     pairs = np.flatnonzero((excess > -spread) | mask_of(choice, model.pair_count))
     spare = found.rounding[pairs] + _margin(values, accuracy)
     residual = model.only(pairs).paying(excess[pairs] + spare)
-    start = np.where(choice < 0, -1, np.searchsorted(pairs, choice))
-    try:
-        best = improve(residual, start, threshold=spare / 2, most_rounds=MOST_ROUNDS, patient=False)
-    except IllConditioned:
+    gains = _by_sweeps(residual, spare)
+    if gains is None:
+        start = np.where(choice < 0, -1, np.searchsorted(pairs, choice))
+        try:
+            best = improve(
+                residual,
+                start,
+                threshold=spare / 2,
+                most_rounds=MOST_ROUNDS,
+                patient=False,
+                system=system,
+            )
+        except IllConditioned:
+            return None, choice
+        gains = best.values
+        if not _holds(residual, gains, spare) or np.ptp(np.append(gains, 0)) > spread:
+            return None, pick(pairs, best.choice, -1)
+    loss = loss_bound(model, values, choice, found, accuracy, system)
+    if loss is None or np.ptp(np.append(gains, 0)) > spread:
         return None, choice
-    holds = (best.advantages.gain + best.advantages.rounding <= spare).all()
-    if not holds or best.values.max(initial=0) - best.values.min(initial=0) > spread:
-        return None, pick(pairs, best.choice, -1)
-    loss = loss_bound(model, values, choice, found, accuracy)
-    return None if loss is None else np.maximum(np.abs(best.values), loss), choice
+    return np.maximum(np.abs(gains), loss), choice
+
+
+def _holds(residual: Model, w: Numbers, spare: Numbers) -> bool:
+    """Whether w meets every inequality, given that each reward holds a `spare` part."""
+    check = advantages(residual, w)
+    return bool((check.gain + check.rounding <= spare).all())
+
+
+def _by_sweeps(residual: Model, spare: Numbers) -> Numbers | None:
+    """Where runs are short, a few sweeps find w sooner than linear solves do."""
+    backup, w = Backup(residual), residual.zeros()
+    for _ in range(2):
+        for _ in range(QUICK_SWEEPS):
+            w = backup.sweep(w)
+        if _holds(residual, w, spare):
+            return w
+    return None

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, first_marked, gather, mask_of, offsets_of, pick
+from mdpsolve.arrays import Bools, Ints, first_marked, mask_of, offsets_of, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.backup import chance_of_ending
 from mdpsolve.solvers.elimination import Budget
 from mdpsolve.solvers.graph import EndComponents
 from mdpsolve.solvers.improvement import improve
@@ -63,9 +64,7 @@ def _only_costs_recur(model: Model) -> bool:
     costless = np.flatnonzero(model.reward >= 0)
     if 4 * len(costless) > model.pair_count:
         return False
-    outcomes, offsets = gather(model.first_outcome, costless)
-    ending = np.append(model.terminal, True)[model.successor[outcomes]]
-    return bool(np.logical_or.reduceat(ending, offsets[:-1]).all())
+    return bool((chance_of_ending(model, costless) > 0).all())
 
 
 def with_stops(model: Model, states: Bools) -> tuple[Model, Ints]:

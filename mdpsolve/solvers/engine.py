@@ -3,8 +3,10 @@
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -18,6 +20,7 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 WORTH_LOADING = 200_000
 WORTH_CALLING = 2_000
 WORTH_A_THREAD = 150_000
+MOST_THREADS = 8
 
 
 @cache
@@ -84,29 +87,32 @@ def dynamics(model: Model) -> tuple[Ints, Ints, Ints, Any]:
 
 
 @cache
-def _pool(process: int) -> Any:
-    """Keyed by process, since threads do not survive a fork."""
+def _workers(process: int) -> tuple[Any, int]:
+    """A pool and its size. It is keyed by process, since threads do not survive a fork."""
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(_cores())
+    system: Any = os  # only Linux has the calls for affinity
+    cores = list(system.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+    count = min(MOST_THREADS, len(cores) or os.cpu_count() or 1)
+    uses_all = len(cores) == count
 
+    def settle() -> None:
+        # Left to itself, Linux often wakes two short tasks on one core while the other idles.
+        if uses_all:
+            with suppress(OSError):
+                system.sched_setaffinity(0, {cores.pop()})
 
-@cache
-def _cores() -> int:
-    usable = getattr(os, "sched_getaffinity", None)
-    return min(8, len(usable(0)) if usable else os.cpu_count() or 1)
+    return ThreadPoolExecutor(count, initializer=settle), count
 
 
 def across_states(model: Model, work: int, kernel: Callable[..., None], *arguments: Any) -> None:
     """Run `kernel(low, high, *arguments)` on ranges of states with about equally many pairs."""
-    threads = max(1, min(_cores(), work // WORTH_A_THREAD))
+    run, (pool, count) = compiled(kernel), _workers(os.getpid())
+    threads = min(count, work // WORTH_A_THREAD)
+    if threads < 2:
+        run(0, model.end, *arguments)
+        return
     shares = (np.arange(1, threads) * model.pair_count // threads).astype(np.int32)
     cuts = [0, *np.searchsorted(model.first_pair, shares).tolist(), model.end]
-    run = compiled(kernel)
-    others = [
-        _pool(os.getpid()).submit(run, low, high, *arguments)
-        for low, high in zip(cuts[1:-1], cuts[2:], strict=True)
-    ]
-    run(0, cuts[1], *arguments)
-    for other in others:
-        other.result()
+    for task in [pool.submit(run, low, high, *arguments) for low, high in pairwise(cuts)]:
+        task.result()

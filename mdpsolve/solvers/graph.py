@@ -12,29 +12,50 @@ from mdpsolve.solvers import graph_kernels as kernels
 from mdpsolve.solvers.backup import WORTH_SCIPY, first_best, outcome_states
 
 
-class Arrivals(NamedTuple):
-    """For each state and for the end, the pairs that may lead there."""
+class Links(NamedTuple):
+    """Lists of states or pairs, end to end."""
 
     offsets: Ints
-    pairs: Ints
+    items: Ints
 
 
-_arrivals: WeakKeyDictionary[Model, Arrivals] = WeakKeyDictionary()
+class Neighbours(NamedTuple):
+    """For each state, the others that it may lead to, and those that may lead to it."""
+
+    targets: Links
+    sources: Links
 
 
-def arrivals(model: Model) -> Arrivals:
-    if model not in _arrivals:
-        if engine.is_compiled(model):
-            counts, pairs = np.zeros(model.end + 1, np.int32), np.empty(model.size, np.int32)
-            engine.compiled(kernels.count_arrivals)(model.successor, counts)
-            offsets = offsets_of(counts)
-            fill = engine.compiled(kernels.list_arrivals)
-            fill(model.first_outcome, model.successor, offsets.copy(), pairs)
-        else:
-            offsets = offsets_of(np.bincount(model.successor, minlength=model.end + 1))
-            pairs = owners(model.first_outcome)[np.argsort(model.successor, kind="stable")]
-        _arrivals[model] = Arrivals(offsets, pairs)
-    return _arrivals[model]
+_neighbours: WeakKeyDictionary[Model, Neighbours] = WeakKeyDictionary()
+
+
+def _transposed(model: Model, links: Links) -> Links:
+    """For each state and for the end, the lists that hold it."""
+    if not engine.is_compiled(model):
+        offsets = offsets_of(np.bincount(links.items, minlength=model.end + 1))
+        return Links(offsets, owners(links.offsets)[np.argsort(links.items, kind="stable")])
+    offsets, items = np.zeros(model.end + 3, np.int32), np.empty(len(links.items), np.int32)
+    engine.compiled(kernels.transpose)(*links, offsets, items)
+    return Links(offsets[:-1], items)
+
+
+def neighbours(model: Model, allowed: Bools | None = None) -> Neighbours:
+    """Under the allowed pairs, by default all. Only with numba is each one listed just once."""
+    if allowed is None and model in _neighbours:
+        return _neighbours[model]
+    if engine.is_compiled(model):
+        offsets, items = np.zeros(model.end + 1, np.int32), np.empty(model.size + 1, np.int32)
+        usable, last_seen = all_pairs(model) if allowed is None else allowed, np.zeros_like(offsets)
+        list_targets = engine.compiled(kernels.list_targets)
+        list_targets(*engine.dynamics(model)[:3], usable, last_seen, offsets, items)
+        targets = Links(offsets, items[: offsets[-1]])
+    else:
+        part = model if allowed is None else model.only(np.flatnonzero(allowed))
+        targets = Links(part.first_outcome[part.first_pair], part.successor)
+    found = Neighbours(targets, _transposed(model, targets))
+    if allowed is None:
+        _neighbours[model] = found
+    return found
 
 
 def all_pairs(model: Model) -> Bools:
@@ -51,22 +72,22 @@ def may_enter(model: Model, states: Bools, end: bool = False) -> Bools:
     return reduce_segments(np.logical_or, entering, model.first_outcome, False)
 
 
-def _queue(states: Bools) -> tuple[Ints, int]:
-    queue, seeds = np.empty(len(states), dtype=np.int32), np.flatnonzero(states)
-    queue[: len(seeds)] = seeds
-    return queue, len(seeds)
+def search(model: Model, sources: Links, seeds: Ints, delays: Ints) -> tuple[Ints, Ints]:
+    """The states in the order that a search backward from the seeds meets them, and each depth."""
+    queue, depth = np.empty(model.end + 1, np.int32), np.full(model.end + 1, -1)
+    reached = engine.suited_to(model, kernels.search_backward)(
+        *sources, seeds, delays, queue, depth
+    )
+    return queue[:reached], depth[:-1]
 
 
-def distances(model: Model, targets: Bools, allowed: Bools, end: bool = True) -> Ints:
+def distances(model: Model, targets: Bools, allowed: Bools | None = None, end: bool = True) -> Ints:
     """The fewest steps in which allowed pairs may reach a target (or the end), or -1."""
-    seeds = np.append(targets, end)
-    depth = seeds.astype(np.int64) - 1
-    search = engine.suited_to(model, kernels.search_backward)
-    search(*arrivals(model), model.pair_state, allowed, *_queue(seeds), depth)
-    return depth[:-1]
+    seeds = np.flatnonzero(np.append(targets, end))
+    return search(model, neighbours(model, allowed).sources, seeds, np.zeros_like(seeds))[1]
 
 
-def approach(model: Model, targets: Bools, allowed: Bools, end: bool = True) -> Ints:
+def approach(model: Model, targets: Bools, allowed: Bools | None = None, end: bool = True) -> Ints:
     """A choice that may reach a target from wherever that is possible; -1 there and at targets.
 
     Each state takes the allowed pair that is likeliest to bring it closer. One that merely can
@@ -76,30 +97,39 @@ def approach(model: Model, targets: Bools, allowed: Bools, end: bool = True) -> 
     there = np.append(depth, 0 if end else -1).take(model.successor)
     closer = (there >= 0) & (there < depth[outcome_states(model)])
     chance = reduce_segments(np.add, model.probability * closer, model.first_outcome)
-    return np.where(depth > 0, first_best(model, np.where(allowed, chance, -1)), -1)
+    chance = chance if allowed is None else np.where(allowed, chance, -1)
+    return np.where(depth > 0, first_best(model, chance), -1)
 
 
 def avoiding(model: Model, allowed: Bools, end: bool, refuge: Bools | None = None) -> Bools:
     """The allowed pairs with which one never comes to a state that has none, refuges aside."""
+    if refuge is None and engine.is_compiled(model):
+        # Often one pass shows that there is no way to stay, and saves listing every arrival.
+        doomed = np.append(model.terminal, end)
+        engine.compiled(kernels.mark_doomed)(*engine.dynamics(model)[:3], allowed, doomed)
+        if doomed[:-1].all():
+            return np.zeros_like(allowed)
     allowed = allowed.copy()
     remaining = reduce_segments(np.add, allowed.astype(np.int32), model.first_pair)
     if refuge is not None:
         remaining += refuge
-    doomed = _queue(np.append(remaining == 0, end))
+    queue, seeds = np.empty(model.end + 1, np.int32), np.flatnonzero(np.append(remaining == 0, end))
+    queue[: len(seeds)] = seeds
+    arrivals = _transposed(model, Links(model.first_outcome, model.successor))
     drop = engine.suited_to(model, kernels.drop_doomed)
-    drop(*arrivals(model), model.pair_state, allowed, remaining, *doomed)
+    drop(*arrivals, model.pair_state, allowed, remaining, queue, len(seeds))
     return allowed
 
 
 def surely_reaching(model: Model, targets: Bools) -> tuple[Bools, Bools]:
     """The states from which a target or the end can be reached for sure, and the pairs to use."""
     allowed, hopeful = all_pairs(model), np.ones(model.end, dtype=bool)
-    while True:
-        reaching = distances(model, targets, allowed) >= 0
-        if (reaching == hopeful).all():
-            return reaching, allowed
+    reaching = distances(model, targets) >= 0
+    while (reaching != hopeful).any():
         allowed = avoiding(model, allowed & reaching[model.pair_state], False, targets)
         hopeful = targets | states_of(model, allowed)
+        reaching = distances(model, targets, allowed) >= 0
+    return reaching, allowed
 
 
 class EndComponents(NamedTuple):
@@ -129,7 +159,7 @@ def end_components(model: Model, allowed: Bools) -> EndComponents:
 
 def trapped(chain: Model) -> Bools:
     """The states of a Markov chain from which it never ends."""
-    never: Bools = distances(chain, chain.terminal, all_pairs(chain)) < 0
+    never: Bools = distances(chain, chain.terminal) < 0
     return never
 
 

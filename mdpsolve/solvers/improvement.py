@@ -38,27 +38,31 @@ def improve(
     threshold: Numbers | None = None,
     most_rounds: int | None = None,
     patient: bool = True,
+    system: ChainSystem | None = None,
 ) -> Improved:
-    """Improve until no pair gains more than its `threshold`, which by default is its rounding."""
+    """Improve until no pair gains more than its `threshold`, which by default is its rounding.
+
+    `system` is that of the first choice, if it is already factored.
+    """
     backup, krylov, rounds, seen = Backup(model), True, 0, set()
     while True:
         rounds += 1
         progress.report(f"policy iteration, round {rounds}")
         chain = model.following(choice)
-        system = ChainSystem(chain, budget, patient, krylov)
+        if system is None or rounds > 1:
+            system = ChainSystem(chain, budget, patient, krylov)
         values = system.solve(chain.reward, values)
         krylov = system.krylov
         if budget:
             budget.spend(3 * model.size, values)
         found = advantages(model, values)
         result = Improved(choice, values, found, system, rounds)
-        best = first_best(model, found.gain)
+        gain = found.gain if threshold is None else found.gain - threshold
+        best = first_best(model, gain)
         noise = pick(found.rounding, best) + pick(found.rounding, choice)
         if not model.exact:
             noise += 8 * EPSILON * (np.abs(values).max() if krylov else np.abs(values))
-        if threshold is not None:
-            noise += pick(threshold, best)
-        better = pick(found.gain, best) - pick(found.gain, choice) > noise
+        better = pick(gain, best) - pick(found.gain, choice) > noise
         seen.add(hash(choice.tobytes()))
         choice = np.where(better, best, choice)
         if hash(choice.tobytes()) in seen or rounds == most_rounds:
@@ -89,4 +93,4 @@ def made_to_end(model: Model, choice: Ints) -> Ints:
     stuck: Bools = graph.trapped(model.following(choice))
     if not stuck.any():
         return choice
-    return np.where(stuck, graph.approach(model, ~stuck, graph.all_pairs(model)), choice)
+    return np.where(stuck, graph.approach(model, ~stuck), choice)

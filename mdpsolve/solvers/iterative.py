@@ -1,7 +1,7 @@
 """Fast ways to approximate the values of a large model. None is trusted: each result is certified.
 
-Modified policy iteration goes first, and wins on models that mix quickly. If its progress is slow,
-a model with ends gets the wavefront, and any other gets policy iteration with rough Krylov solves.
+A deep model with ends gets the wavefront. Others get modified policy iteration, which wins where
+the model mixes quickly. If that is slow, policy iteration with rough Krylov solves takes over.
 """
 
 from collections.abc import Iterator
@@ -10,15 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
+from mdpsolve.arrays import EPSILON, Numbers, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers import engine, graph
-from mdpsolve.solvers.backup import Backup, advantages, first_best
+from mdpsolve.solvers.backup import advantages, first_best
+from mdpsolve.solvers.following import CompiledFollower, Follower
 from mdpsolve.solvers.improvement import made_to_end
 from mdpsolve.solvers.linear import IllConditioned
 
 MOST_FOLLOWING_SWEEPS = 40
 MOST_NEWTON_ROUNDS = 100
+MODIFIED = "modified policy iteration"
 
 
 class Estimate(NamedTuple):
@@ -26,110 +28,119 @@ class Estimate(NamedTuple):
     values: Numbers
     rounds: int
     converged: bool = True
+    # Whether going on is cheaper than a certificate that needs linear solves.
+    can_go_on: bool = False
 
 
 def estimates(model: Model, aim: float) -> Iterator[Estimate]:
     """Better and better attempts at values within `aim` of the optimum."""
-    has_ends = bool(model.terminal.any() or model.successor.max() == model.end)
-    estimate = modified_policy_iteration(model, aim, has_ends)
-    yield estimate
-    if has_ends and engine.is_compiled(model):
-        for estimate in _wavefront(model, aim):  # noqa: B020
-            yield estimate
-    elif has_ends:
-        yield (estimate := _from_the_ends(model, aim))
+    may_end = bool(model.terminal.any() or model.successor.max() == model.end)
+    estimate = None
+    for estimate in _wavefront(model, aim) if may_end and engine.is_compiled(model) else ():
+        yield estimate
+    if estimate is None:
+        yield (estimate := modified_policy_iteration(model, aim, may_end))
+        if not engine.is_compiled(model):
+            yield (estimate := _persevering(model, aim, may_end))
     yield newton_krylov(model, aim, estimate.values)
 
 
-def _target(model: Model, aim: float, steps: float) -> float:
-    """The residual that keeps the error within the aim, in runs of about this many steps."""
-    return float(0.4 * aim * max(model.leak, 1 / steps))
+def _target(model: Model, aim: float, steps: float = 1e4) -> float:
+    """The residual that keeps the error within the aim; at gamma = 1, in runs of these steps."""
+    return float(0.8 * aim * (model.leak or 1 / steps))
 
 
-def modified_policy_iteration(model: Model, aim: float, has_ends: bool) -> Estimate:
+def modified_policy_iteration(model: Model, aim: float, may_end: bool) -> Estimate:
     """Gives up as soon as the residual falls slowly."""
-    backup, values = Backup(model), model.zeros()
-    target = _target(model, aim, np.inf if model.leak else 1e4)
+    follower = CompiledFollower(model, may_end) if engine.is_compiled(model) else Follower(model)
 
     def measure(old: Numbers, new: Numbers) -> tuple[float, float]:
         """The residual, and what to add to `new`. A change that all states share just repeats."""
         change = new - old
         low, high = change.min(), change.max()
-        if has_ends:
+        if may_end:
             return max(high, -low), 0
         return (high - low) / 2, (high + low) / 2 * model.discount / model.leak
 
-    choice = first_best(model, model.reward)
-    best, history = pick(model.reward, choice), [np.inf] * 4
+    values, history = pick(model.reward, first_best(model, model.reward)), []
     while True:
-        rounds = len(history) - 3
-        progress.report(f"modified policy iteration, round {rounds}")
+        best = follower.improve(values)
         residual, shift = measure(values, best)
-        floor = max(target, 4 * EPSILON * np.abs(best).max())
-        if residual <= floor or residual > history[-4] / 2:
-            return Estimate("modified policy iteration", best + shift, rounds, residual <= floor)
         history.append(residual)
-        follow, values, change = backup.follower(choice), best, residual
-        enough = max(floor, residual * min(0.03, (residual / history[4]) ** 0.5))
+        progress.report(MODIFIED, len(history))
+        floor = max(_target(model, aim), 4 * EPSILON * np.abs(best).max())
+        if residual <= floor or (len(history) > 4 and residual > history[-5] / 2):
+            return Estimate(MODIFIED, best + shift, len(history), residual <= floor)
+        enough, values = max(floor, residual * min(0.1, (residual / history[0]) ** 0.5)), best
         for sweep in range(MOST_FOLLOWING_SWEEPS):
-            previous, values = values, follow(values)
+            previous, values = values, follower.follow(values)
             change, _ = measure(previous, values)
             if change <= enough:
                 break
             if sweep == 9 and change > 0.8 * residual:
-                return Estimate("modified policy iteration", values, rounds, False)
-        best, choice = backup.greedy(values)
+                return Estimate(MODIFIED, values, len(history), False)
 
 
 def _wavefront(model: Model, aim: float) -> Iterator[Estimate]:
-    from mdpsolve.solvers.wavefront import Wavefront
+    from mdpsolve.solvers.wavefront import Wavefront, ordering
 
-    wavefront = Wavefront(model)
-    tolerance = _target(model, aim, np.inf if model.leak else 2 * wavefront.depth + 10)
+    if not (order := ordering(model)):
+        return
+    wavefront, tolerance = Wavefront(model, order), _target(model, aim, 2 * len(order.layer_ends))
     for passes in (1, 2, 3):
         done = wavefront.run(tolerance)
-        yield Estimate("wavefront sweeps", wavefront.current(), passes, done is not None)
-        if done is None:
+        yield Estimate("wavefront sweeps", wavefront.current(), passes, done, passes < 3)
+        if not done:
             return
         tolerance /= 30
 
 
-def _from_the_ends(model: Model, aim: float) -> Estimate:
-    """Modified policy iteration from a policy that heads for an end, kept until another gains."""
-    everything = graph.all_pairs(model)
-    depth = int(graph.distances(model, model.terminal, everything).max())
-    choice = graph.approach(model, model.terminal, everything)
-    choice = np.where(choice < 0, model.first_choice(), choice)
-    backup, target = Backup(model), _target(model, aim, np.inf if model.leak else 2 * depth + 10)
-    floor = model.reward.min(initial=0) / max(model.leak, 1 / (3 * depth + 10))
-    values, most_rounds = np.where(model.terminal, 0, floor), 30 + depth // 8
+def _persevering(model: Model, aim: float, may_end: bool) -> Estimate:
+    """Modified policy iteration without numba, from a policy that heads for an end if it can.
+
+    Where there is none, it only settles the policy roughly, which saves costly evaluations.
+    """
+    depth, choice = 0, first_best(model, model.reward)
+    if may_end:
+        depth, heading = (
+            int(graph.distances(model, model.terminal).max()),
+            graph.approach(model, model.terminal),
+        )
+        choice = np.where(heading < 0, choice, heading)
+    follower, steps, most_rounds = Follower(model, choice), 3 * depth + 10, 30 + depth // 8
+    values = np.where(model.terminal, 0, model.reward.min(initial=0) / max(model.leak, 1 / steps))
     for rounds in range(1, most_rounds + 1):
-        progress.report("modified policy iteration", rounds, most_rounds)
-        follow = backup.follower(choice)
+        progress.report(MODIFIED, rounds, most_rounds)
         for _ in range(MOST_FOLLOWING_SWEEPS):
-            values = follow(values)
-        best, greedy = backup.greedy(values)
-        rounding = 4 * EPSILON * np.abs(best)
-        if (np.abs(best - values) <= target + rounding).all():
-            return Estimate("modified policy iteration", best, rounds)
-        choice, values = np.where(best > follow(values) + rounding, greedy, choice), best
-    return Estimate("modified policy iteration", values, most_rounds, False)
+            values = follower.follow(values)
+        previous, values = values, follower.improve(values)
+        allowed = _target(model, aim, steps) + 4 * EPSILON * np.abs(values)
+        if (np.abs(values - previous) <= allowed).all():
+            return Estimate(MODIFIED, values, rounds)
+    return Estimate(MODIFIED, values, most_rounds, False)
 
 
 def newton_krylov(model: Model, aim: float, values: Numbers) -> Estimate:
     """Policy iteration in which each evaluation only cuts the residual by a modest factor."""
     from mdpsolve.solvers.krylov import krylov_inverse
 
-    target = _target(model, aim, np.inf if model.leak else 1e4)
+    method, choice = "policy iteration with Krylov solves", None
     for rounds in range(1, MOST_NEWTON_ROUNDS + 1):
-        progress.report(f"policy iteration, round {rounds}")
+        progress.report("policy iteration", rounds)
         gain = advantages(model, values).gain
-        choice: Ints = made_to_end(model, first_best(model, gain))
+        previous, choice = choice, made_to_end(model, first_best(model, gain))
         residual = pick(gain, choice)
-        if np.abs(residual).max() <= max(target, 2 * EPSILON * np.abs(values).max()):
-            return Estimate("policy iteration with Krylov solves", values, rounds)
+        size, floor = (
+            np.abs(residual).max(),
+            max(_target(model, aim), 2 * EPSILON * np.abs(values).max()),
+        )
+        if size <= floor:
+            return Estimate(method, values, rounds)
+        # While the policy still changes much, a close evaluation would be wasted.
+        unsettled = 1 if previous is None else np.abs(residual - pick(gain, previous)).max() / size
+        reduction = max(0.03 if unsettled > 0.01 else 1e-4, 0.1 * floor / size)
         try:
-            values = values + krylov_inverse(model.following(choice), 1e-2)(residual)
+            values = values + krylov_inverse(model, choice, reduction, 0.5)(residual)
         except IllConditioned:
             break
-    return Estimate("policy iteration with Krylov solves", values, rounds, False)
+    return Estimate(method, values, rounds, False)

@@ -5,82 +5,99 @@ with the slow, smooth errors of chains that diffuse.
 """
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, bicgstab
 
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model import Model
 from mdpsolve.solvers import engine
+from mdpsolve.solvers import krylov_kernels as kernels
 from mdpsolve.solvers.linear import IllConditioned, Inverse, sparse_system
 
-# The share of the dropped fill that is moved to the diagonal. All of it could make a pivot 0.
-RELAXATION = 0.98
 
-
-def krylov_inverse(chain: Model, reduction: float) -> Inverse:
-    """The inverse cuts the residual by the factor `reduction`, or raises IllConditioned."""
-    matrix = sparse_system(chain)
-    preconditioner = None
-    if engine.is_compiled(chain):
-        diagonal_at, pivots = np.empty(chain.end, dtype=np.int32), np.empty(chain.end)
-        arrays = (matrix.indptr, matrix.indices, matrix.data, diagonal_at, pivots)
-        engine.compiled(_factor)(*arrays, np.empty(chain.end))
-
-        def precondition(residual: Numbers) -> Numbers:
-            solution = np.empty(chain.end)
-            engine.compiled(_substitute)(*arrays, residual, solution)
-            return solution
-
-        preconditioner = LinearOperator(matrix.shape, precondition, dtype=float)
+def krylov_inverse(model: Model, choice: Ints, reduction: float, least: float) -> Inverse:
+    """It aims to cut a residual by `reduction`, and raises IllConditioned short of `least`."""
+    patience = 50 + int(np.sqrt(model.end))
+    make = _preconditioned if engine.is_compiled(model) else _plain
+    solve = make(model, choice, reduction, least, patience)
 
     def inverse(right_side: Numbers) -> Numbers:
-        # scipy tests for breakdown against absolute thresholds.
-        scale = np.abs(right_side).max() or 1.0
-        patience = 50 + int(np.sqrt(chain.end))
+        scale = np.abs(right_side).max()
+        if not scale:
+            return right_side
         with np.errstate(all="ignore"):
-            solution, _ = bicgstab(
-                matrix, right_side / scale, rtol=reduction, maxiter=patience, M=preconditioner
-            )
-            missed = np.linalg.norm(right_side / scale - matrix @ solution)
-        if not missed <= max(100 * reduction, 1e-4) * np.linalg.norm(right_side / scale):
+            solution: Numbers = solve(right_side / scale) * scale
+        if not np.isfinite(solution).all():
             raise IllConditioned
-        scaled: Numbers = solution * scale
-        return scaled
+        return solution
 
     return inverse
 
 
-# fmt: off
+def _plain(model: Model, choice: Ints, reduction: float, least: float, patience: int) -> Inverse:
+    from scipy.sparse.linalg import bicgstab
+
+    matrix = sparse_system(model.following(choice))
+
+    def solve(right_side: Numbers) -> Numbers:
+        solution: Numbers = bicgstab(matrix, right_side, rtol=reduction, maxiter=patience)[0]
+        if not np.linalg.norm(right_side - matrix @ solution) <= least * np.linalg.norm(right_side):
+            raise IllConditioned
+        return solution
+
+    return solve
 
 
-def _factor(
-    indptr: Ints, indices: Ints, data: Numbers, diagonal_at: Ints, pivots: Numbers, upper: Numbers
-) -> None:
-    """Fill in the inverse pivots of (D + L) D^-1 (D + U). Each row's columns must rise."""
-    for row in range(len(pivots)):
-        pivot = above = 0.0
-        for entry in range(indptr[row], indptr[row + 1]):
-            column = indices[entry]
-            if column < row:
-                pivot -= RELAXATION * data[entry] * upper[column] * pivots[column]
-            elif column == row:
-                pivot += data[entry]
-                diagonal_at[row] = entry
-            else:
-                above += data[entry]
-        pivots[row], upper[row] = 1.0 / pivot, above
+def _preconditioned(
+    model: Model, choice: Ints, reduction: float, least: float, patience: int
+) -> Inverse:
+    count, used = model.end, choice[choice >= 0]
+    room = int((model.first_outcome[used + 1] - model.first_outcome[used]).sum())
+    lower, upper = (
+        (np.zeros(count), np.zeros(count + 1, np.int32), np.empty(room, np.int32), np.empty(room))
+        for _ in range(2)
+    )
+    pivots, excess = np.empty(count), np.empty(count)
+    engine.compiled(kernels.factor)(
+        choice,
+        *engine.dynamics(model)[1:],
+        model.discount,
+        model.leak,
+        *lower,
+        *upper,
+        pivots,
+        excess,
+    )
+    forward, backward = engine.compiled(kernels.forward), engine.compiled(kernels.backward)
+    advance, turn = engine.compiled(kernels.advance), engine.compiled(kernels.turn)
+    scratch, zeros = np.empty((2, count)), np.zeros(count)
 
+    def apply(vector: Numbers, product: Numbers, other: Numbers) -> tuple[float, float]:
+        """Eisenstat's product, at the cost of the two substitutions alone."""
+        backward(*upper, vector, scratch[0])
+        return forward(*lower, excess, vector, scratch[0], scratch[1], product, other)
 
-def _substitute(
-    indptr: Ints, indices: Ints, data: Numbers, diagonal_at: Ints, pivots: Numbers,
-    residual: Numbers, solution: Numbers,
-) -> None:
-    for row in range(len(pivots)):
-        total = residual[row]
-        for entry in range(indptr[row], diagonal_at[row]):
-            total -= data[entry] * solution[indices[entry]]
-        solution[row] = total * pivots[row]
-    for row in range(len(pivots) - 1, -1, -1):
-        total = 0.0
-        for entry in range(diagonal_at[row] + 1, indptr[row + 1]):
-            total += data[entry] * solution[indices[entry]]
-        solution[row] -= total * pivots[row]
+    def solve(right_side: Numbers) -> Numbers:
+        residual, solution, product, second = (
+            np.empty(count),
+            np.zeros(count),
+            *np.empty((2, count)),
+        )
+        forward(*lower, zeros, right_side * pivots, zeros, scratch[1], residual, zeros)
+        shadow, direction = residual.copy(), residual.copy()
+        alignment = size = first_size = advance(0.0, zeros, zeros, solution, residual, shadow)[0]
+        for _ in range(patience):
+            step = np.float64(alignment) / apply(direction, product, shadow)[0]
+            size, _ = advance(step, direction, product, solution, residual, shadow)
+            if not size > reduction**2 * first_size:
+                break
+            overlap, length = apply(residual, second, residual)
+            smoothing, previous = np.float64(overlap) / length, alignment
+            size, alignment = advance(smoothing, residual, second, solution, residual, shadow)
+            if not size > reduction**2 * first_size:
+                break
+            turn(step / smoothing * alignment / previous, smoothing, residual, product, direction)
+        if not size <= least**2 * first_size:
+            raise IllConditioned
+        backward(*upper, solution, product)
+        return product
+
+    return solve

@@ -21,7 +21,6 @@ from mdpsolve.solvers.elimination import Budget, Elimination
 Inverse = Callable[[Numbers], Numbers]
 
 DENSE_STATES = 500
-# Up to here an LU is quick whatever its fill; above, it may not fit in memory.
 DIRECT_STATES = 2_500
 # Expected steps to the end, beyond which a float inverse has no correct digit to refine.
 LONGEST_RUN = 1e13
@@ -30,6 +29,12 @@ FLOAT_ELIMINATION_WORK = 2_000_000_000
 
 class IllConditioned(Exception):
     pass
+
+
+def is_cheap_to_factor(model: Model) -> bool:
+    """Whether an LU of any policy's chain is quick, whatever its fill."""
+    narrow = model.end <= DIRECT_STATES and model.size <= 5 * model.pair_count
+    return narrow or model.end <= DENSE_STATES or engine.is_dense(model)
 
 
 def sparse_system(chain: Model) -> Any:
@@ -82,7 +87,7 @@ class ChainSystem:
         self, chain: Model, budget: Budget | None = None, patient: bool = True, krylov: bool = True
     ) -> None:
         self.chain = chain
-        self.krylov = krylov and chain.end > DIRECT_STATES and not chain.exact
+        self.krylov = krylov and not (is_cheap_to_factor(chain) or chain.exact)
         self._patient = patient
         self._budget = budget or Budget(None if chain.exact else FLOAT_ELIMINATION_WORK)
         self._elimination: Elimination | None = None
@@ -93,7 +98,9 @@ class ChainSystem:
         if self.krylov:
             from mdpsolve.solvers.krylov import krylov_inverse
 
-            yield from self._if_trusted(lambda: krylov_inverse(self.chain, 1e-9))
+            yield from self._if_trusted(
+                lambda: krylov_inverse(self.chain, self.chain.first_choice(), 1e-9, 1e-4)
+            )
             self.krylov = False
         if not self.chain.exact:
             yield from self._if_trusted(lambda: direct_inverse(self.chain))

@@ -15,17 +15,20 @@ import numpy as np
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, pick
 from mdpsolve.errors import InputError, NoAnswer
 from mdpsolve.model import Model
-from mdpsolve.solvers import engine, graph
-from mdpsolve.solvers.backup import Advantages, Backup, advantages, first_best
-from mdpsolve.solvers.certificate import Accuracy, certify
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.backup import WORTH_SCIPY, Advantages, Backup, advantages, first_best
+from mdpsolve.solvers.certificate import Accuracy, certify, quick_bound
 from mdpsolve.solvers.elimination import Budget
 from mdpsolve.solvers.improvement import Improved, improve, made_to_end
-from mdpsolve.solvers.linear import ChainSystem
+from mdpsolve.solvers.iterative import Estimate, estimates
+from mdpsolve.solvers.linear import ChainSystem, is_cheap_to_factor
 from mdpsolve.solvers.reduction import Reduction, Swinging, reduce
 from mdpsolve.solvers.ties import first_that_earns, tied_pairs
 
 # Up to this many states, values are refined to rounding, which makes the ties sharp.
 POLISHED_STATES = 20_000
+# Values that are not refined leave this much doubt about a tie, relative to the rewards.
+TIE_WITHIN = 1e-9
 # What a float run may spend on redoing a model in fractions.
 FALLBACK_TRANSITIONS = 20_000
 FALLBACK_WORK = 3_000_000
@@ -127,19 +130,23 @@ class Solver:
             return Settled(zeros, core.first_choice(), zeros, zeros, nothing, "graph analysis", 0)
         if core.exact:
             return self._settle_exactly(core, guess)
-        method, rounds = "policy iteration", 0
         large = core.end > POLISHED_STATES
-        if large and guess is not None and (done := self._accept(core, guess, "sweeps", 0)):
+        if self.accuracy.absolute is not None and core.size > WORTH_SCIPY:
+            large = not is_cheap_to_factor(core)
+        if (
+            large
+            and guess is not None
+            and (done := self._accept(core, Estimate("sweeps", guess, 0)))
+        ):
             return done
-        if large or (guess is None and engine.is_compiled(core)):
-            from mdpsolve.solvers.iterative import estimates
-
-            for method, guess, rounds, converged in estimates(core, self.accuracy.aim):
-                if converged and large and (done := self._accept(core, guess, method, rounds)):
-                    return done
+        if large or (guess is None and core.size > WORTH_SCIPY):
+            for estimate in estimates(core, self.accuracy.aim):
                 if not large:
-                    guess = guess if converged else None
+                    guess = estimate.values if estimate.converged else None
                     break
+                if estimate.converged and (done := self._accept(core, estimate)):
+                    return done
+                guess = estimate.values
         return self._polish(core, _start(core, guess), guess)
 
     def _settle_exactly(self, core: Model, guess: Numbers | None) -> Settled:
@@ -151,17 +158,21 @@ class Solver:
         zeros, method = np.zeros(core.end), "policy iteration in fractions"
         return Settled(best.values, best.choice, zeros, zeros, best.advantages, method, best.rounds)
 
-    def _accept(self, core: Model, values: Numbers, method: str, rounds: int) -> Settled | None:
+    def _accept(self, core: Model, estimate: Estimate) -> Settled | None:
         """Certify approximate values as they are, with the first action that is about the best."""
-        found = advantages(core, values)
+        method, values, rounds = estimate[:3]
+        found = advantages(core, values, 0.1 * self.accuracy.aim * core.leak)
         doubt = 2 * EPSILON * np.abs(values)
         choice = first_best(core, found.gain, 4 * doubt)
         if np.abs(pick(found.gain, choice)).max() > self.accuracy.allowed(values).max():
             return None
-        bound, _ = certify(core, values, choice, found, self.accuracy)
+        if estimate.can_go_on:
+            bound = quick_bound(core, values, choice, found, self.accuracy)
+        else:
+            bound, _ = certify(core, values, choice, found, self.accuracy)
         if bound is None:
             return None
-        doubt += np.minimum(bound, 1e-12 * np.abs(values))
+        doubt += np.minimum(bound, TIE_WITHIN * np.minimum(np.abs(values), self.accuracy.scale))
         return Settled(values, choice, bound, doubt, found, method, rounds, choice_is_first=True)
 
     def _polish(self, core: Model, choice: Ints, guess: Numbers | None) -> Settled:
@@ -169,7 +180,7 @@ class Solver:
         rounds = best.rounds
         while True:
             bound, promising = certify(
-                core, best.values, best.choice, best.advantages, self.accuracy
+                core, best.values, best.choice, best.advantages, self.accuracy, best.system
             )
             if bound is not None or not self._earns_more(core, promising, best):
                 break
@@ -233,7 +244,7 @@ def _start(core: Model, guess: Numbers | None) -> Ints:
         return made_to_end(core, Backup(core).greedy(guess)[1])
     if core.pair_count == core.end - np.count_nonzero(core.terminal):
         return core.first_choice()
-    heading = graph.approach(core, core.terminal, graph.all_pairs(core))
+    heading = graph.approach(core, core.terminal)
     return np.where(heading < 0, first_best(core, core.reward), heading)
 
 

@@ -83,7 +83,7 @@ def reduce(model: Model, budget: Budget | None = None) -> Reduction:
         raise Swinging(whole, cycles.balanced & ~bounded_below)
     if paying.any():
         infinite[graph.distances(whole, paying, safe, end=False) >= 0] = 1
-        tempted = graph.distances(whole, paying, graph.all_pairs(whole), end=False) >= 0
+        tempted = graph.distances(whole, paying, end=False) >= 0
         if (undefined := tempted & (infinite <= 0)).any():
             raise NoAnswer(
                 f"the total reward from {whole.name_states(undefined)} does not exist: chance "
@@ -112,9 +112,11 @@ def _sealed(model: Model) -> Model:
     absorbing &= np.logical_and.reduceat(model.reward[pairs] == 0, pair_offsets[:-1])
     if not absorbing.any():
         return model
-    destination = np.arange(model.end + 1, dtype=np.int32)
-    destination[likely[absorbing]] = model.end
-    return model.derive(successor=destination.take(model.successor))
+    resting = likely[absorbing].astype(np.int32)
+    arriving = np.isin(model.successor, resting, kind="sort" if len(resting) < 8 else "table")
+    successor = model.successor.copy()
+    successor[arriving] = model.end
+    return model.derive(successor=successor)
 
 
 def _merged(

@@ -17,6 +17,7 @@ from mdpsolve.solvers.backup import Backup, outcome_states, padded, tied_in
 from mdpsolve.solvers.elimination import Budget
 
 DEFAULT_TOLERANCE = 1e-10
+MOST_SWEEPS = 100_000
 
 
 class Shown(NamedTuple):
@@ -93,7 +94,7 @@ def sweep_cap(model: Model, in_place: bool = False, asked: bool = False) -> int:
     """Sweeps after which a stop rule is given up: seconds' worth, or more where it was `asked`."""
     slow = in_place and not engine.is_compiled(model)
     work = 100_000_000 if slow else 2_000_000_000
-    cap = int(np.clip(work // max(model.size, 1), 2_000 if slow else 5_000, 100_000))
+    cap = int(np.clip(work // max(model.size, 1), 2_000 if slow else 5_000, MOST_SWEEPS))
     return 10 * cap if asked else cap
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of
+from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.backup import Advantages, Backup, outcome_states
@@ -13,10 +13,12 @@ from mdpsolve.solvers.reduction import Reduction
 def tied_pairs(reduction: Reduction, choice: Ints, found: Advantages, doubt: Numbers) -> Bools:
     """The pairs whose advantage is 0, given the `doubt` in each state's value."""
     whole, infinite = reduction.whole, reduction.infinite
-    slack = found.rounding
-    if doubt.any():
-        slack = slack + doubt[whole.pair_state] + Backup(whole).expect(doubt)
-    tied: Bools = found.gain >= -slack
+    tied: Bools = found.gain >= -(found.rounding.max(initial=0) + 2 * doubt.max())
+    if not whole.exact:
+        near = np.flatnonzero(tied)
+        part = whole.only(near)
+        slack = found.rounding[near] + doubt[part.pair_state] + Backup(part).expect(doubt)
+        tied[near] = found.gain[near] >= -slack
     if reduction.safe is not None and infinite.any():
         here = infinite[whole.pair_state]
         tied = np.where(here > 0, graph.may_enter(whole, infinite > 0), tied)
@@ -38,46 +40,47 @@ def first_that_earns(
     `choice` is known to earn the values. Also returns how much the new choice may lose.
     """
     whole, finite = reduction.whole, reduction.infinite == 0
-    no_loss = np.zeros(whole.end)
-    first = np.where(finite, first_marked(tied, whole.first_pair), choice)
-    if (first == choice).all():
+    no_loss, pairs = np.zeros(whole.end), np.flatnonzero(tied)
+    # Only the tied pairs of finite states matter, so the rest look like terminals here.
+    optimal = whole.only(pairs)
+    kept = np.flatnonzero(finite[optimal.pair_state])
+    optimal, pairs = optimal.only(kept), pairs[kept]
+    known = np.where(optimal.terminal, -1, np.searchsorted(pairs, choice))
+    first = ending = optimal.first_choice()
+    if whole.gamma == 1 and (first != known).any():
+        first, ending = _without_idle_loops(optimal, values == 0, known)
+    if (first == known).all():
         return choice, no_loss
-    ending = np.where(finite, first, -1)
-    if whole.gamma == 1:
-        first, ending = _without_idle_loops(whole, values, choice, tied, finite)
-    if whole.exact or (first == choice).all():
-        return first, no_loss
+    named = np.where(finite, pick(pairs, first, -1), choice)
+    if whole.exact:
+        return named, no_loss
+    found = Advantages(found.gain[pairs], found.rounding[pairs])
     if whole.leak > 0:
-        shortfall = (found.rounding - found.gain)[first[first >= 0]].max(initial=0)
+        shortfall = pick(found.rounding - found.gain, first).max(initial=0)
         if accuracy.met(values, quick := np.where(whole.terminal, 0, shortfall / whole.leak)):
-            return first, quick
-    loss = loss_bound(whole, values, ending, found, accuracy)
-    return (first, loss) if loss is not None and accuracy.met(values, loss) else (choice, no_loss)
+            return named, quick
+    loss = loss_bound(optimal, values, ending, found, accuracy)
+    return (named, loss) if loss is not None and accuracy.met(values, loss) else (choice, no_loss)
 
 
-def _without_idle_loops(
-    whole: Model, values: Numbers, choice: Ints, tied: Bools, finite: Bools
-) -> tuple[Ints, Ints]:
+def _without_idle_loops(optimal: Model, worthless: Bools, known: Ints) -> tuple[Ints, Ints]:
     """The choice to name, and the same with -1 wherever nothing is left to earn."""
-    worthless = values == 0
-    tied = tied & finite[whole.pair_state]
-    pairs = np.flatnonzero(tied)
-    part = whole.only(pairs)
-    staying = part.successor == outcome_states(part)
-    idle = np.logical_and.reduceat(staying, part.first_outcome[:-1])
-    tied[pairs[idle & ~worthless[part.pair_state]]] = False
-    first = first_marked(tied, whole.first_pair)
+    staying = optimal.successor == outcome_states(optimal)
+    idle = np.logical_and.reduceat(staying, optimal.first_outcome[:-1])
+    useful = ~idle | worthless[optimal.pair_state]
+    free = (optimal.reward == 0) & worthless[optimal.pair_state]
 
     def settled(choice: Ints) -> tuple[Bools, Bools]:
-        used = mask_of(choice, whole.pair_count)
-        free = used & (whole.reward == 0) & worthless[whole.pair_state]
-        done = whole.terminal | ~finite | graph.states_of(whole, graph.avoiding(whole, free, True))
-        return done, graph.distances(whole, done, used) >= 0
+        used = mask_of(choice, optimal.pair_count)
+        done = optimal.terminal | graph.states_of(
+            optimal, graph.avoiding(optimal, used & free, True)
+        )
+        return done, graph.distances(optimal, done, used) >= 0
 
+    first = first_marked(useful, optimal.first_pair)
     done, arriving = settled(first)
     if not arriving.all():
-        steered = graph.approach(whole, arriving, tied)
-        first = np.where(arriving, first, np.where(steered >= 0, steered, choice))
+        steered = graph.approach(optimal, arriving, useful)
+        first = np.where(arriving, first, np.where(steered >= 0, steered, known))
         done, arriving = settled(first)
-    first = np.where(finite & arriving.all(), first, choice)
-    return first, np.where(done, -1, first)
+    return first if arriving.all() else known, np.where(done, -1, first)

@@ -1,85 +1,130 @@
 """Gauss-Seidel sweeps over a window that moves outward from where episodes end. Needs numba.
 
-States are renumbered from the best estimated value to the worst, as in Dijkstra's algorithm. A
-value then depends mostly on lower numbers, and on higher ones with an influence that fades fast.
-So each state settles in a few dozen updates while the window passes, however deep the model is.
+States are renumbered by their distance from an end. A value then depends mostly on lower numbers,
+and on higher ones with an influence that fades fast. So each state settles in a few dozen updates
+while the window passes, however deep the model is.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import Numbers, offsets_of
+from mdpsolve.arrays import Ints, Numbers, gather, offsets_of, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers import engine, graph
 from mdpsolve.solvers import wavefront_kernels as kernels
+from mdpsolve.solvers.backup import chance_of_ending
+from mdpsolve.solvers.wavefront_kernels import LANES
 
 # Updates for each state, after which the model has shown that it does not flow one way.
-PATIENCE = 300
-# How many layers of neighbours enter the window at each sweep.
+PATIENCE = 1_500
+# How many layers enter the window at each sweep.
 LAYERS = 3
-UPDATES_BETWEEN_REPORTS = 2_000_000
+FEWEST_LAYERS = 30
+# Table entries for each transition, above which a state's actions share too few successors.
+MOST_PADDING = 10
+UPDATES_BETWEEN_REPORTS = 10_000_000
+
+
+class Ordering(NamedTuple):
+    order: Ints
+    layer_ends: Ints
+    reached: int  # the states after these cannot reach an end
+
+
+def ordering(model: Model) -> Ordering | None:
+    """The states outward from the ends, or None if the model is too shallow or wide for that."""
+    if model.size > 100 * model.end:
+        return None
+    targets, sources = graph.neighbours(model)
+    if (_table_rows(model, targets)[1].sum(dtype=np.int64)) * LANES > MOST_PADDING * model.size:
+        return None
+    terminals = np.flatnonzero(model.terminal)
+    last = np.unique(sources.items[gather(sources.offsets, np.append(terminals, model.end))[0]])
+    order, depth = graph.search(model, sources, *_head_starts(model, last))
+    layer_ends = np.flatnonzero(np.diff(depth.take(order))) + 1 + len(terminals)
+    if len(layer_ends) < FEWEST_LAYERS:
+        return None
+    unreached = np.flatnonzero((depth < 0) & ~model.terminal)
+    order = np.concatenate((terminals, order, unreached), dtype=np.int32)
+    return Ordering(order, np.append(layer_ends, model.end), model.end - len(unreached))
+
+
+def _head_starts(model: Model, last: Ints) -> tuple[Ints, Ints]:
+    """The states next to an end, each delayed by the steps that a better end would be worth."""
+    pairs = gather(model.first_pair, last)[0]
+    chance = chance_of_ending(model, pairs)
+    ending, step = np.flatnonzero(chance), np.median(model.reward[:: 1 + model.pair_count // 1000])
+    prize = (model.reward[pairs[ending]] - step) / chance[ending]
+    lost_in_a_step = max(-step, 0) + model.leak * np.abs(prize).max(initial=0)
+    with np.errstate(all="ignore"):
+        delays = np.nan_to_num((prize.max(initial=-np.inf) - prize) / lost_in_a_step).clip(
+            0, model.end
+        )
+    first = np.argsort(delays, kind="stable")
+    states = np.searchsorted(model.first_pair, pairs[ending[first]], side="right") - 1
+    return states.astype(np.int64), delays[first].astype(np.int64)
+
+
+def _table_rows(model: Model, targets: graph.Links) -> tuple[Ints, Ints]:
+    """For each state, its padded number of successors and the rows of its table."""
+    width = (np.diff(targets.offsets) + (LANES - 1)) & -LANES
+    return width, (width + 1) * ((np.diff(model.first_pair) + (LANES - 1)) // LANES)
 
 
 class Wavefront:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, ordering: Ordering) -> None:
         progress.report("ordering the states")
-        self.model, count = model, model.end
-        estimate, self.order = np.zeros(count + 1), np.empty(count, dtype=np.int32)
-        self.depth = engine.compiled(kernels.order_by_estimate)(
-            *graph.arrivals(model),
-            model.pair_state,
-            *engine.dynamics(model),
-            model.reward,
-            model.discount,
-            estimate,
-            self.order,
+        self.count, self.layer_ends = model.end, ordering.layer_ends
+        order, (targets, sources) = ordering.order, graph.neighbours(model)
+        self.rank = np.full(model.end + 1, model.end, dtype=np.int32)
+        self.rank[order] = np.arange(model.end, dtype=np.int32)
+        first_link, first_row = (
+            offsets_of(each.take(order)) for each in _table_rows(model, targets)
         )
-        self.rank = np.empty(count + 1, dtype=np.int32)
-        self.rank[self.order], self.rank[count] = np.arange(count, dtype=np.int32), count
-        first_pair = offsets_of(np.diff(model.first_pair)[self.order])
-        self.arrays = (
-            first_pair,
-            np.empty(model.pair_count + 1, dtype=np.int32),
-            np.empty(model.size, dtype=np.int32),
-            np.empty(model.size),
-            np.empty(model.pair_count),
+        links, lowest_source = np.empty(first_link[-1], np.int32), np.empty(model.end, np.int32)
+        self.tables = (
+            first_link,
+            links,
+            first_row,
+            np.empty(LANES * int(first_row[-1])),
+            lowest_source,
         )
-        self.reach = (np.arange(count + 1, dtype=np.int32), np.arange(count + 1, dtype=np.int32))
-        engine.compiled(kernels.renumber)(
-            self.order,
-            self.rank,
+        arrays = (
             *engine.dynamics(model),
             model.reward,
             model.discount,
             model.leak,
-            *self.arrays,
-            *self.reach,
+            *targets,
+            *sources,
         )
-        np.maximum.accumulate(self.reach[1][:-1], out=self.reach[1][:-1])
+        engine.across_states(model, model.size, kernels.pack, *arrays, self.rank, *self.tables)
         # From above, a loop would look better than a way out until its costs had piled up.
-        floor = 3 * estimate.min()
-        if model.leak > 0:
-            floor = max(floor, model.reward.min(initial=0) / model.leak)
-        self.values = np.append(np.where(model.terminal[self.order], 0, floor), 0)
-        self.updates_left = PATIENCE * count
+        floor = model.reward.min(initial=0) / max(model.leak, 1 / (3 * len(self.layer_ends)))
+        self.values = np.full(model.end + 1, floor)
+        self.values[: np.count_nonzero(model.terminal)] = self.values[-1] = 0
+        if len(unreached := order[ordering.reached :]):
+            self.values[ordering.reached : -1] = (
+                pick(model.reward, model.first_pair[unreached]) / model.leak
+            )
+        self.updates_left = PATIENCE * model.end
 
-    def run(self, tolerance: float) -> Numbers | None:
-        """Pass over the model once; None if patience ran out."""
-        count, window = self.model.end, np.zeros(2, dtype=np.int64)
-        while window[0] < count:
-            progress.report("sweeping outward", int(window[0]), count)
-            self.updates_left -= engine.compiled(kernels.slide)(
-                *self.arrays,
-                *self.reach,
+    def run(self, tolerance: float) -> bool:
+        """Pass over the model once, unless patience runs out."""
+        window, slide = np.zeros(2, dtype=np.int64), engine.compiled(kernels.slide)
+        while window[0] < self.count and self.updates_left > 0:
+            progress.report("sweeping outward", int(window[0]), self.count)
+            self.updates_left -= slide(
+                *self.tables,
+                self.layer_ends,
                 self.values,
                 window,
                 LAYERS,
                 tolerance,
                 UPDATES_BETWEEN_REPORTS,
             )
-            if self.updates_left < 0:
-                return None
-        return self.current()
+        return bool(window[0] >= self.count)
 
     def current(self) -> Numbers:
         values: Numbers = self.values.take(self.rank[:-1])

@@ -1,136 +1,91 @@
-"""The loops of the wavefront method, for numba to compile."""
+"""The loops of the wavefront method, for numba to compile.
+
+Each state has a list of its successors, padded to a multiple of four, and a small dense table.
+For each group of four actions the table has a row of rewards, then a row of weights for each
+successor. So a value is fetched once for four actions, and no loop has an unforeseeable length.
+"""
 
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers
 
+LANES = 4
+
 # fmt: off
 
 
-def order_by_estimate(
-    first_arrival: Ints, arrivals: Ints, pair_state: Ints, first_pair: Ints, first_outcome: Ints,
-    successor: Ints, probability: Numbers, reward: Numbers, gamma: float, estimate: Numbers,
-    order: Ints,
-) -> int:
-    """Settle the best state first, counting outcomes not yet settled as staying put.
-
-    States that cannot reach an end come last. Returns the most steps from any state to an end.
-    """
-    count = len(order)
-    settled = np.zeros(count + 1, dtype=np.bool_)
-    steps = np.zeros(count + 1, dtype=np.int32)
-    place = np.full(count + 1, -1, dtype=np.int32)  # in the binary heap
-    heap, keys = np.empty(count + 1, dtype=np.uint32), np.empty(count + 2)
-    size = placed = 0
-    for state in range(count + 1):
-        if state == count or first_pair[state] == first_pair[state + 1]:
-            heap[size], keys[size], place[state], settled[state] = state, np.inf, size, True
-            size += 1
-    while size:
-        target = heap[0]
-        size -= 1
-        last, key, hole = heap[size], keys[size], 0
-        while 2 * hole + 1 < size:
-            child = 2 * hole + 1
-            child += keys[child + 1] > keys[child]
-            if keys[child] <= key:
-                break
-            heap[hole], keys[hole], place[heap[child]] = heap[child], keys[child], hole
-            hole = child
-        heap[hole], keys[hole], place[last] = last, key, hole
-        settled[target] = True
-        if target < count:
-            order[placed] = target
-            placed += 1
-        for arrival in range(first_arrival[target], first_arrival[target + 1]):
-            pair = arrivals[arrival]
-            source = pair_state[pair]
-            if settled[source]:
-                continue
-            total = known = 0.0
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                chance = probability[outcome] * settled[successor[outcome]]
-                total += chance * estimate[successor[outcome]]
-                known += chance
-            key = (reward[pair] + gamma * total) / (1.0 - gamma + gamma * known)
-            hole = place[source]
-            if hole < 0:
-                hole = size
-                size += 1
-            elif key <= estimate[source]:
-                continue
-            estimate[source], steps[source] = key, steps[target] + 1
-            while hole and keys[(hole - 1) // 2] < key:
-                parent = (hole - 1) // 2
-                heap[hole], keys[hole], place[heap[parent]] = heap[parent], keys[parent], hole
-                hole = parent
-            heap[hole], keys[hole], place[source] = source, key, hole
-    for state in range(count):
-        if not settled[state]:
-            order[placed], estimate[state] = state, reward[first_pair[state]] / (1.0 - gamma)
-            placed += 1
-    return int(steps.max())
-
-
-def renumber(
-    order: Ints, rank: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints,
-    probability: Numbers, reward: Numbers, gamma: float, leak: float, new_first_pair: Ints,
-    new_first_outcome: Ints, new_successor: Ints, weight: Numbers, new_reward: Numbers,
-    lowest_source: Ints, highest_source: Ints,
+def pack(
+    low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, gamma: float, leak: float, first_target: Ints,
+    targets: Ints, first_source: Ints, sources: Ints, rank: Ints, first_link: Ints, links: Ints,
+    first_row: Ints, table: Numbers, lowest_source: Ints,
 ) -> None:
-    """Copy the model in the new order, with gamma folded in and each loop to itself solved."""
-    entry = 0
-    for position in range(len(order)):
-        state, row = order[position], int(new_first_pair[position])
-        for pair in range(first_pair[state], first_pair[state + 1]):
-            leaving = leak
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+    """Fill in the tables, with gamma folded in and each state's loop to itself solved."""
+    slot, one = np.zeros(len(rank), dtype=np.uint32), np.uint64(1)
+    for state in range(low, high):
+        position = lowest = rank[state]
+        for entry in range(first_source[state], first_source[state + 1]):
+            lowest = min(lowest, rank[sources[entry]])
+        lowest_source[position] = lowest
+        own_links = links[first_link[position] : first_link[position + 1]]
+        own_links[:] = len(rank) - 1
+        for index, target in enumerate(targets[first_target[state] : first_target[state + 1]]):
+            own_links[index], slot[target] = rank[target], LANES * (index + 1)
+        own = table[LANES * first_row[position] : LANES * first_row[position + 1]]
+        own[:], slot[state] = 0.0, 0
+        group_size, pairs = LANES * (len(own_links) + 1), np.int64(first_pair[state + 1] - first_pair[state])
+        for index in range(pairs):
+            pair = first_pair[state] + np.uint64(index)
+            lane = np.uint64(index // LANES * group_size + index % LANES)
+            outcome, leaving = np.uint64(first_outcome[pair]), leak
+            while outcome < first_outcome[pair + 1]:
                 leaving += gamma * probability[outcome] * (successor[outcome] != state)
-            scale = 1.0 / leaving
-            new_first_outcome[row] = entry
-            new_reward[row] = reward[pair] * scale if leaving > 0 else -np.inf
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                if successor[outcome] != state:
-                    target = rank[successor[outcome]]
-                    new_successor[entry] = target
-                    weight[entry] = gamma * probability[outcome] * scale
-                    lowest_source[target] = min(lowest_source[target], position)
-                    highest_source[target] = max(highest_source[target], position)
-                    entry += 1
-            row += 1
-    new_first_outcome[-1] = entry
+                outcome += one
+            outcome, scale = np.uint64(first_outcome[pair]), 1.0 / leaving if leaving > 0 else 0.0
+            while outcome < first_outcome[pair + 1]:
+                own[lane + slot[successor[outcome]]] += gamma * scale * probability[outcome]
+                outcome += one
+            own[lane] = reward[pair] * scale if leaving > 0 else -np.inf
+        for index in range(pairs, len(own) // group_size * LANES):
+            own[index // LANES * group_size + index % LANES] = -np.inf
 
 
 def slide(
-    first_pair: Ints, first_outcome: Ints, successor: Ints, weight: Numbers, reward: Numbers,
-    lowest_source: Ints, highest_source: Ints, values: Numbers, window: Ints, layers: int,
-    tolerance: float, most_updates: int,
+    first_link: Ints, links: Ints, first_row: Ints, table: Numbers, lowest_source: Ints,
+    layer_ends: Ints, values: Numbers, window: Ints, layers: int, tolerance: float,
+    most_updates: int,
 ) -> int:
     """Sweep the window until it has passed the last state. Returns the number of updates.
 
     Its front takes in new layers at each sweep. Its back is the lowest state with a successor
     that is still changing.
     """
-    count, updates = len(values) - 1, 0
-    low, high = window[0], window[1]
-    while low < count and updates < most_updates:
-        for _ in range(layers):
-            if high < count:
-                high = min(count, max(high + 16, highest_source[high] + 1))
-        unsettled = high
-        for state in range(low, high):
-            if first_pair[state] == first_pair[state + 1]:
-                continue
-            top = -np.inf
-            for pair in range(first_pair[state], first_pair[state + 1]):
-                total = reward[pair]
-                for entry in range(first_outcome[pair], first_outcome[pair + 1]):
-                    total += weight[entry] * values[successor[entry]]
-                top = max(top, total)
+    low, layer, updates = window[0], window[1], 0
+    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(LANES)
+    while low < layer_ends[-1] and updates < most_updates:
+        layer = min(layer + layers, len(layer_ends) - 1)
+        unsettled = high = layer_ends[layer]
+        for state in range(np.uint64(low), np.uint64(high)):
+            at, stop = four * first_row[state], four * first_row[state + one]
+            top = -np.inf if at < stop else 0.0
+            while at < stop:
+                a, b, c, d = table[at], table[at + one], table[at + two], table[at + three]
+                at += four
+                link = np.uint64(first_link[state])
+                while link < first_link[state + one]:
+                    for offset in range(four):
+                        value = values[links[link + offset]]
+                        a += table[at] * value
+                        b += table[at + one] * value
+                        c += table[at + two] * value
+                        d += table[at + three] * value
+                        at += four
+                    link += four
+                top = max(top, max(max(a, b), max(c, d)))
             if abs(top - values[state]) > tolerance + 2 * EPSILON * abs(top):
                 unsettled = min(unsettled, lowest_source[state])
             values[state] = top
         updates += high - low
         low = unsettled
-    window[0], window[1] = low, high
+    window[0], window[1] = low, layer
     return int(updates)

@@ -1,0 +1,92 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from mdpsolve.cli import cli
+from mdpsolve.readers.files import yaml_problem
+from mdpsolve.readers.text import Origin
+
+ROOT = Path(__file__).resolve().parents[1]
+WORLD = (
+    "gamma: 1\ngrid:\n  map: |\n    . . . +1\n    . # . -1\n    S . . .\n  step_reward: -0.04\n "
+    " slip: 0.2\n"
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--problems", type=int, default=120, help="random MDPs for each method")
+
+
+def model_of(text, **settings):
+    return yaml_problem(Origin("problem.yaml", text)).compile(settings, exact=False)
+
+
+def by_name(result):
+    return dict(zip(result.model.states, result.values, strict=True))
+
+
+class Shell:
+    """Runs mdpsolve in a scratch folder that has a copy of problems/."""
+
+    def __call__(self, line, stdin=None, status=0, **options):
+        runner = CliRunner(env={"COLUMNS": "80", "FORCE_COLOR": None}, **options)
+        result = runner.invoke(cli, shlex.split(line), input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    def json(self, line, stdin=None, status=0):
+        return json.loads(self(f"{line} --format json", stdin, status).stdout)
+
+    def error(self, line, stdin=None, status=2):
+        result = self(line, stdin, status)
+        assert not result.stdout
+        return result.stderr
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    (tmp_path / "problems").mkdir()
+    for path in (ROOT / "problems").iterdir():
+        (tmp_path / "problems" / path.name).write_bytes(path.read_bytes())
+    monkeypatch.chdir(tmp_path)
+    return Shell()
+
+
+@pytest.fixture(params=["numba", "numpy"])
+def engine(request, monkeypatch):
+    """With numba even on the smallest model, or without it on any."""
+    from mdpsolve.solvers import engine
+
+    if request.param == "numpy":
+        monkeypatch.setenv("MDPSOLVE_NO_NUMBA", "1")
+    else:
+        pytest.importorskip("numba")
+        monkeypatch.setattr(engine, "WORTH_CALLING", 0)
+    return request.param
+
+
+@pytest.fixture(params=["polished", "modified", "wavefront", "krylov"])
+def method(request, engine, monkeypatch):
+    """Send small models down one of the paths that `solve` takes for large ones."""
+    from mdpsolve.solvers import iterative, linear, optimum, wavefront
+
+    if request.param == "polished":
+        return request.param
+    monkeypatch.setattr(optimum, "POLISHED_STATES", 0)
+    if request.param == "wavefront":
+        monkeypatch.setattr(wavefront, "FEWEST_LAYERS", 0)
+        monkeypatch.setattr(wavefront, "MOST_PADDING", 1000)
+    if request.param != "modified":
+
+        def give_up(model, *_):
+            return iterative.Estimate("nothing", model.zeros(), 0, False)
+
+        monkeypatch.setattr(iterative, "modified_policy_iteration", give_up)
+    if request.param == "krylov":
+        monkeypatch.setattr(iterative, "_persevering", give_up)
+        monkeypatch.setattr(iterative, "_wavefront", lambda *_: [])
+        monkeypatch.setattr(linear, "is_cheap_to_factor", lambda _: False)
+    return request.param
