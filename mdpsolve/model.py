@@ -23,6 +23,7 @@ from mdpsolve.arrays import (
     Numbers,
     filled,
     gather,
+    mask_of,
     offsets_of,
     owners,
     to_fractions,
@@ -266,13 +267,18 @@ class Model:
 
     def only(self, pairs: Ints) -> "Model":
         """The same states with only these pairs, which rise. A state left with none is terminal."""
-        outcomes, first_outcome = gather(self.first_outcome, pairs)
+        if 2 * len(pairs) > self.pair_count:  # a mask is then the faster, and far the smaller
+            counts = np.diff(self.first_outcome)
+            outcomes = np.repeat(mask_of(pairs, self.pair_count), counts)
+            first_outcome = offsets_of(counts[pairs])
+        else:
+            outcomes, first_outcome = gather(self.first_outcome, pairs)
         return self.derive(
             first_pair=np.searchsorted(pairs, self.first_pair).astype(np.int32),
             action=self.action[pairs],
             first_outcome=first_outcome,
-            successor=self.successor.take(outcomes),
-            probability=self.probability.take(outcomes),
+            successor=self.successor[outcomes],
+            probability=self.probability[outcomes],
             reward=self.reward[pairs],
             reward_size=self.reward_size[pairs],
             outcome_reward=None,

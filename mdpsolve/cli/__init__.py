@@ -3,6 +3,9 @@
 Commands import what they need when they run, since people call them in shell loops.
 """
 
+import gc
+import os
+
 import click
 
 from mdpsolve import __version__
@@ -25,4 +28,11 @@ def cli() -> None:
 
 
 def main() -> None:
-    cli(prog_name="mdpsolve")
+    # Most runs are over in a blink. BLAS's threads, and the collector's passes over freshly
+    # imported modules, would each add a tenth to that.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="mdpsolve")
+    finally:
+        gc.freeze()

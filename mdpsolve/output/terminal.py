@@ -66,6 +66,10 @@ def padded(text: str, width: int, align: str) -> str:
     return " " * before + text + " " * (space - before)
 
 
+def wrap(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, width, break_on_hyphens=False, break_long_words=False)
+
+
 def as_text(lines: list[Line]) -> str:
     return "".join("".join(text for text, _ in line).rstrip() + "\n" for line in lines)
 
@@ -112,12 +116,7 @@ class Page:
         return lines
 
     def wrapped(self, text: str, style: str, indent: int = 0) -> list[Line]:
-        lines = textwrap.wrap(
-            self.clean(text),
-            max(self.width - indent, 20),
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
+        lines = wrap(self.clean(text), max(self.width - indent, 20))
         return [[(" " * indent, ""), (line, style)] for line in lines]
 
     def side_by_side(self, panels: list[list[Line]]) -> list[Line]:
@@ -179,51 +178,40 @@ class Page:
     def table(self, table: Table) -> list[Line]:
         """Columns that do not fit go to a further table, and a long, narrow one is folded."""
         rows = [[self.clean(text) for text in row] for row in (table.header, *table.rows)]
-        widths = [max(width_of(row[column]) for row in rows) for column in range(len(table.header))]
+        widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+        gap, half = 2, (self.width - GAP) // 2
+        lead = sum(widths[:-1]) + len(widths) - 1
+        if len(rows) > 2 * FOLD_ABOVE and sum(widths) + 2 * len(widths) - 2 > half:
+            overlong = sum(width_of(row[-1]) > half - lead for row in rows)
+            if overlong == 0 or (table.align[-1] == "l" and 4 * overlong < len(rows)):
+                gap, widths[-1] = 1, min(widths[-1], half - lead)  # squeezed, it folds in two
         groups = [[0]]
         for column in range(1, len(widths)):
-            used = sum(widths[each] + 2 for each in groups[-1])
-            wraps = (
-                column == len(widths) - 1 and table.align[column] == "l" and self.width - used >= 20
-            )
-            if used + widths[column] > self.width and len(groups[-1]) > 1 and not wraps:
+            room = self.width - sum(widths[each] + gap for each in groups[-1])
+            if column == len(widths) - 1 and table.align[column] == "l" and room >= 20:
+                widths[column] = min(widths[column], room)
+            elif widths[column] > room and len(groups[-1]) > 1:
                 groups.append([0])
-            elif wraps:
-                widths[column] = min(widths[column], self.width - used)
             groups[-1].append(column)
         lines: list[Line] = []
         for group in groups:
-            laid = [
-                self.row(
-                    [row[c] for c in group],
-                    [widths[c] for c in group],
-                    [table.align[c] for c in group],
-                )
-                for row in rows
-            ]
-            total = sum(widths[each] + 2 for each in group) - 2
-            head: list[Line] = [
-                *([(text, "bold")] for text in laid[0]),
-                [(self.clean("─" * total), "dim")],
-            ]
+            laid = [self.row([(row[c], widths[c], table.align[c]) for c in group], gap) for row in rows]
+            total = sum(widths[each] + gap for each in group) - gap
+            head: list[Line] = [[(text, "bold")] for text in laid[0]]
+            head.append([(self.clean("─" * total), "dim")])
             body: list[Line] = [[(text, "")] for row in laid[1:] for text in row]
             folds = max((self.width + GAP) // (total + GAP), 1) if len(body) > FOLD_ABOVE else 1
             height = max(-(-len(body) // folds), 1)
-            panels = [
-                head + body[first : first + height] for first in range(0, max(len(body), 1), height)
-            ]
+            panels = [head + body[top : top + height] for top in range(0, len(body) or 1, height)]
             lines += [[]] * bool(lines) + self.side_by_side(panels)
         return lines
 
-    def row(self, texts: list[str], widths: list[int], aligns: list[str]) -> list[str]:
-        lead = "".join(
-            padded(*each) + "  " for each in zip(texts[:-1], widths, aligns, strict=False)
-        )
-        if width_of(texts[-1]) <= widths[-1]:
-            return [lead + padded(texts[-1], widths[-1], aligns[-1])]
-        first, *rest = textwrap.wrap(
-            texts[-1], widths[-1], break_on_hyphens=False, break_long_words=False
-        ) or [""]
+    def row(self, cells: list[tuple[str, int, str]], gap: int) -> list[str]:
+        """Each cell is its text, width and alignment. The last may run on over more lines."""
+        lead, (text, width, _) = "".join(padded(*each) + " " * gap for each in cells[:-1]), cells[-1]
+        if width_of(text) <= width:
+            return [lead + padded(*cells[-1])]
+        first, *rest = wrap(text, width) or [""]
         return [lead + first, *(" " * width_of(lead) + more for more in rest)]
 
     def bars(self, bars: Bars) -> list[Line]:
@@ -252,7 +240,8 @@ class Page:
 
     def sums(self, block: Sums) -> list[Line]:
         labels = [self.clean(each.label) for each in block.sums]
-        indent = min(max(map(width_of, labels), default=0), self.width // 3)
+        aligned = [label for label in labels if label.endswith(":")] or labels
+        indent = min(max(map(width_of, aligned), default=0), self.width // 3)
         lines: list[Line] = []
         for label, each in zip(labels, block.sums, strict=True):
             line = "  " + padded(label, indent, "l")

@@ -5,6 +5,7 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers, mask_of
 from mdpsolve.errors import InputError
 from mdpsolve.model import Model
+from mdpsolve.names import Names
 from mdpsolve.results import Cycle, Result
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.optimum import Optimum, Solver
@@ -51,11 +52,23 @@ def _cycles(model: Model, values: Numbers, choice: Ints) -> list[Cycle]:
             continue
         from mdpsolve.solvers.long_run import LongRun
 
-        label = graph.end_components(model, mask_of(choice[infinite], model.pair_count)).label
-        pairs = choice[label == label[label >= 0][0]]
-        mean = None
+        chain = _among(model, choice[infinite])
+        label = graph.end_components(chain, graph.all_pairs(chain)).label[:-1]
+        pairs, mean = choice[infinite][label == label[label >= 0][0]], None
         if len(pairs) <= MEASURED_CYCLE:
-            chain = model.only(pairs)
-            mean = LongRun(chain).gain(chain.reward)[model.pair_state[pairs[0]]]
+            chain = _among(model, pairs)
+            mean = LongRun(chain).gain(chain.reward)[0]
         cycles.append(Cycle(value, pairs, mean))
     return cycles
+
+
+def _among(model: Model, pairs: Ints) -> Model:
+    """The chain of one pair for each of some states, with one last terminal for all the others."""
+    chain, count = model.only(pairs), len(pairs)
+    number = np.full(model.end + 1, count, dtype=np.int32)
+    number[chain.pair_state] = np.arange(count)
+    return chain.derive(
+        states=Names.numbered(count + 1),
+        first_pair=np.append(np.arange(count + 1), count).astype(np.int32),
+        successor=number[chain.successor],
+    )

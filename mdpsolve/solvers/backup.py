@@ -35,6 +35,19 @@ def padded(values: Numbers) -> Numbers:
     return np.concatenate((values, np.zeros(1, dtype=values.dtype)))
 
 
+@engine.once_per_model
+def transition_matrix(model: Model) -> Any:
+    """A row for each pair, and a column for each state and the end."""
+    shape = (model.pair_count, model.end + 1)
+    if engine.is_dense(model):
+        cells = np.repeat(np.arange(shape[0]) * shape[1], np.diff(model.first_outcome))
+        cells += model.successor
+        return np.bincount(cells, model.probability, shape[0] * shape[1]).reshape(shape)
+    from scipy.sparse import csr_array
+
+    return csr_array((model.probability, model.successor, model.first_outcome), shape=shape)
+
+
 class Backup:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -43,23 +56,6 @@ class Backup:
         self._by_matrix = not model.exact and (model.size >= WORTH_SCIPY or engine.is_dense(model))
         self._acting = np.flatnonzero(~model.terminal)
         self._starts = model.first_pair[self._acting]
-
-    @cached_property
-    def matrix(self) -> Any:
-        """A row for each pair, and a column for each state and the end."""
-        model = self.model
-        if engine.is_dense(model):
-            rows = np.repeat(
-                np.arange(model.pair_count) * (model.end + 1), np.diff(model.first_outcome)
-            )
-            cells = np.bincount(
-                rows + model.successor, model.probability, model.pair_count * (model.end + 1)
-            )
-            return cells.reshape(model.pair_count, -1)
-        from scipy.sparse import csr_array
-
-        arrays = (model.probability, model.successor, model.first_outcome)
-        return csr_array(arrays, shape=(model.pair_count, model.end + 1))
 
     @cached_property
     def _width(self) -> int:
@@ -82,7 +78,7 @@ class Backup:
             arrays = (*engine.dynamics(model), values, expected)
             engine.across_states(model, model.size, kernels.expect, *arrays)
         elif self._by_matrix and is_finite(values).all():
-            expected = self.matrix @ values
+            expected = transition_matrix(model) @ values
         else:
             terms = model.probability * values.take(model.successor)
             expected = np.add.reduceat(terms, model.first_outcome[:-1])

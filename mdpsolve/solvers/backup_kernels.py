@@ -85,3 +85,22 @@ def sweep_in_place(
                 top = q
         if first_pair[state] < first_pair[state + 1]:
             values[state] = top
+
+
+def raise_in_place(
+    order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
+    reward: Numbers, gamma: float, leak: float, margin: float, values: Numbers, choice: Ints,
+) -> None:
+    """Take each action that raises its state's value, with loops to itself solved.
+
+    Also runs interpreted.
+    """
+    for state in order:
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            total, leaving = reward[pair], leak
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                if successor[outcome] != state:
+                    total += gamma * probability[outcome] * values[successor[outcome]]
+                    leaving += gamma * probability[outcome]
+            if leaving > 0 and total / leaving > values[state] + margin:
+                values[state], choice[state] = total / leaving, pair

@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from mdpsolve.arrays import Ints
 from mdpsolve.model import Model
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+Derived = TypeVar("Derived")
 
 # Sizes in transitions. Loading numba takes half a second, which a smaller model never wins back.
 WORTH_LOADING = 200_000
@@ -79,6 +81,19 @@ def interpreted(kernel: Kernel) -> Kernel:
 
 def suited_to(model: Model, kernel: Kernel) -> Kernel:
     return compiled(kernel) if is_compiled(model) else interpreted(kernel)
+
+
+def once_per_model(derive: Callable[[Model], Derived]) -> Callable[[Model], Derived]:
+    """Remember the result for as long as the model lives."""
+    known: WeakKeyDictionary[Model, Derived] = WeakKeyDictionary()
+
+    @wraps(derive)
+    def remembered(model: Model) -> Derived:
+        if model not in known:
+            known[model] = derive(model)
+        return known[model]
+
+    return remembered
 
 
 def dynamics(model: Model) -> tuple[Ints, Ints, Ints, Any]:

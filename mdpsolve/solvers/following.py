@@ -5,7 +5,7 @@ import numpy as np
 from mdpsolve.arrays import EPSILON, Ints, Numbers, offsets_of, reduce_segments
 from mdpsolve.model import Model
 from mdpsolve.solvers import engine
-from mdpsolve.solvers.backup import Backup, padded
+from mdpsolve.solvers.backup import Backup, padded, transition_matrix
 
 
 class Follower:
@@ -18,7 +18,7 @@ class Follower:
 
     def _adopt(self, choice: Ints) -> None:
         self._choice, pairs = choice, choice[self._acting]
-        self._matrix, self._paid = self._backup.matrix[pairs], self.model.reward[pairs]
+        self._matrix, self._paid = transition_matrix(self.model)[pairs], self.model.reward[pairs]
 
     def improve(self, values: Numbers) -> Numbers:
         """The backup. The policy becomes greedy."""

@@ -1,11 +1,10 @@
 """What a model's graph decides, whatever its numbers are: who can reach what, and who can stay."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, mask_of, offsets_of, owners, reduce_segments
+from mdpsolve.arrays import Bools, Ints, gather, mask_of, offsets_of, owners, reduce_segments
 from mdpsolve.model import Model
 from mdpsolve.solvers import engine
 from mdpsolve.solvers import graph_kernels as kernels
@@ -26,7 +25,6 @@ class Neighbours(NamedTuple):
     sources: Links
 
 
-_neighbours: WeakKeyDictionary[Model, Neighbours] = WeakKeyDictionary()
 
 
 def _transposed(model: Model, links: Links) -> Links:
@@ -39,10 +37,13 @@ def _transposed(model: Model, links: Links) -> Links:
     return Links(offsets[:-1], items)
 
 
-def neighbours(model: Model, allowed: Bools | None = None) -> Neighbours:
-    """Under the allowed pairs, by default all. Only with numba is each one listed just once."""
-    if allowed is None and model in _neighbours:
-        return _neighbours[model]
+@engine.once_per_model
+def neighbours(model: Model) -> Neighbours:
+    return _neighbours_under(model, None)
+
+
+def _neighbours_under(model: Model, allowed: Bools | None) -> Neighbours:
+    """Under the allowed pairs, or all. Only with numba is each neighbour listed just once."""
     if engine.is_compiled(model):
         offsets, items = np.zeros(model.end + 1, np.int32), np.empty(model.size + 1, np.int32)
         usable, last_seen = all_pairs(model) if allowed is None else allowed, np.zeros_like(offsets)
@@ -52,10 +53,7 @@ def neighbours(model: Model, allowed: Bools | None = None) -> Neighbours:
     else:
         part = model if allowed is None else model.only(np.flatnonzero(allowed))
         targets = Links(part.first_outcome[part.first_pair], part.successor)
-    found = Neighbours(targets, _transposed(model, targets))
-    if allowed is None:
-        _neighbours[model] = found
-    return found
+    return Neighbours(targets, _transposed(model, targets))
 
 
 def all_pairs(model: Model) -> Bools:
@@ -84,7 +82,8 @@ def search(model: Model, sources: Links, seeds: Ints, delays: Ints) -> tuple[Int
 def distances(model: Model, targets: Bools, allowed: Bools | None = None, end: bool = True) -> Ints:
     """The fewest steps in which allowed pairs may reach a target (or the end), or -1."""
     seeds = np.flatnonzero(np.append(targets, end))
-    return search(model, neighbours(model, allowed).sources, seeds, np.zeros_like(seeds))[1]
+    links = neighbours(model) if allowed is None else _neighbours_under(model, allowed)
+    return search(model, links.sources, seeds, np.zeros_like(seeds))[1]
 
 
 def approach(model: Model, targets: Bools, allowed: Bools | None = None, end: bool = True) -> Ints:
@@ -125,6 +124,9 @@ def surely_reaching(model: Model, targets: Bools) -> tuple[Bools, Bools]:
     """The states from which a target or the end can be reached for sure, and the pairs to use."""
     allowed, hopeful = all_pairs(model), np.ones(model.end, dtype=bool)
     reaching = distances(model, targets) >= 0
+    offsets, sources = neighbours(model).sources
+    if not reaching[sources[gather(offsets, np.flatnonzero(~reaching))[0]]].any():
+        return reaching, np.repeat(reaching, np.diff(model.first_pair))  # sealed off, like pockets
     while (reaching != hopeful).any():
         allowed = avoiding(model, allowed & reaching[model.pair_state], False, targets)
         hopeful = targets | states_of(model, allowed)
@@ -166,7 +168,7 @@ def trapped(chain: Model) -> Bools:
 def strong_components(model: Model) -> Ints:
     """A label for each state of a model in which no outcome ends the episode."""
     offsets = model.first_outcome[model.first_pair]
-    if model.size < WORTH_SCIPY:
+    if model.size + model.end < WORTH_SCIPY:
         return np.array(_tarjan(offsets.tolist(), model.successor.tolist()))
     from scipy.sparse import csgraph, csr_array
 

@@ -11,8 +11,9 @@ import numpy as np
 from mdpsolve import progress
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, pick
 from mdpsolve.model import Model
-from mdpsolve.solvers import graph
-from mdpsolve.solvers.backup import Advantages, Backup, advantages, first_best
+from mdpsolve.solvers import engine, graph
+from mdpsolve.solvers.backup import Advantages, Backup, advantages, first_best, padded
+from mdpsolve.solvers.backup_kernels import raise_in_place
 from mdpsolve.solvers.elimination import Budget
 from mdpsolve.solvers.linear import ChainSystem
 
@@ -69,14 +70,22 @@ def improve(
             return result
         if rounds > 2 and not model.exact and threshold is None:
             sweeps = min(2 ** (rounds - 2), MOST_SWEEPS_BETWEEN_ROUNDS)
-            choice = _look_further(backup, choice, values, sweeps)
+            choice = _look_further(backup, choice, values, better, sweeps)
         if model.gamma == 1 and (stuck := graph.trapped(model.following(choice))).any():
             return result._replace(endless=np.where(stuck, choice, -1))
 
 
-def _look_further(backup: Backup, choice: Ints, values: Numbers, sweeps: int) -> Ints:
+def _look_further(backup: Backup, choice: Ints, values: Numbers, gaining: Bools, sweeps: int) -> Ints:
     """Carry gains back through the model, since a round alone carries them one step."""
-    margin = 1e-12 * max(np.abs(values).max(), backup.model.reward_size.max())
+    margin = 1e-12 * float(max(np.abs(values).max(), backup.model.reward_size.max()))
+    model, values, choice = backup.model, padded(values), choice.copy()
+    if sweeps >= 8:
+        # Outward from the states that gain, one sweep in place reaches the end of a long chain.
+        seeds = np.flatnonzero(gaining)
+        order, _ = graph.search(model, graph.neighbours(model).sources, seeds, np.zeros_like(seeds))
+        arrays = (*engine.dynamics(model), model.reward, model.discount, model.leak, margin)
+        engine.suited_to(model, raise_in_place)(order, *arrays, values, choice)
+    values = values[:-1]
     for _ in range(sweeps):
         best, greedy = backup.greedy(values)
         rising = best > values + margin

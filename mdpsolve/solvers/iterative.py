@@ -20,6 +20,8 @@ from mdpsolve.solvers.linear import IllConditioned
 
 MOST_FOLLOWING_SWEEPS = 40
 MOST_NEWTON_ROUNDS = 100
+# At gamma = 1, rough solves can chase each other for ever among policies that take long to end.
+STALLED_AFTER = 8
 MODIFIED = "modified policy iteration"
 
 
@@ -125,6 +127,7 @@ def newton_krylov(model: Model, aim: float, values: Numbers) -> Estimate:
     from mdpsolve.solvers.krylov import krylov_inverse
 
     method, choice = "policy iteration with Krylov solves", None
+    sizes: list[float] = []
     for rounds in range(1, MOST_NEWTON_ROUNDS + 1):
         progress.report("policy iteration", rounds)
         gain = advantages(model, values).gain
@@ -134,6 +137,9 @@ def newton_krylov(model: Model, aim: float, values: Numbers) -> Estimate:
             np.abs(residual).max(),
             max(_target(model, aim), 2 * EPSILON * np.abs(values).max()),
         )
+        sizes.append(size)
+        if len(sizes) > STALLED_AFTER and min(sizes[-STALLED_AFTER:]) > min(sizes[:-STALLED_AFTER]) / 2 and not model.leak:
+            break
         if size <= floor:
             return Estimate(method, values, rounds)
         # While the policy still changes much, a close evaluation would be wasted.

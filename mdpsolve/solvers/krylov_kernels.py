@@ -1,8 +1,8 @@
 """The loops of preconditioned BiCGSTAB, for numba to compile.
 
-Each row of I - gamma P is divided by its pivot, which gives (I - L) + (I - U) + excess, with L below
-the diagonal and U above. The entry next to the diagonal is kept apart as `near`, so that the value
-just computed stays in a register.
+Each row of I - gamma P is divided by its pivot, which gives (I - L) + (I - U) + excess, with L
+below the diagonal and U above. The entry next to the diagonal is kept apart as `near`, so that the
+value just computed stays in a register.
 """
 
 import numpy as np
@@ -29,7 +29,7 @@ def factor(
         for outcome in range(first_outcome[pair], first_outcome[pair + 1] if pair >= 0 else 0):
             column, chance = successor[outcome], gamma * probability[outcome]
             diagonal += chance * (column != row)
-            if column == row or column == count or choice[column] < 0:
+            if column >= count or column == row or choice[column] < 0:
                 continue
             if column < row:
                 fill += chance * upper_sums[column]

@@ -4,6 +4,7 @@ At gamma = 1 that rule can stall short of the optimum, and the policy is then re
 values are the sound optimum's (Russell and Norvig, chapter 17; Sutton and Barto, section 4.3).
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -163,9 +164,10 @@ def _as_choice(model: Model, policy: Policy) -> Ints:
 
 def _values(model: Model, policy: Policy, budget: Budget | None) -> Numbers:
     chain = model.under(policy)
-    if model.gamma == 1 and graph.trapped(chain).any():
-        return best(chain).values
-    return ChainSystem(chain, budget).solve(chain.reward)
+    if model.gamma < 1 or not graph.trapped(chain).any():
+        with suppress(NoAnswer):
+            return ChainSystem(chain, budget).solve(chain.reward)
+    return best(chain).values
 
 
 def _improved(model: Model, current: Ints, values: Numbers) -> Ints:

@@ -57,7 +57,8 @@ class Reduction:
         whole, free, paying = self.whole, self.cycles.free.inside, self.cycles.paying
         chosen = pick(self.whole_pair, core_choice, -1)
         choice = np.full(whole.end, -1)
-        choice[whole.pair_state[chosen[chosen >= 0]]] = chosen[chosen >= 0]
+        chosen = chosen[chosen >= 0]
+        choice[whole.pair_state[chosen]] = chosen
         # Within a free set, walk to the state whose exit was chosen. A fresh argmax could loop.
         fallbacks = [paying]
         if (paying >= 0).any():
@@ -132,23 +133,27 @@ def _merged(
     count = int(leading.sum())
     core_state = np.where(finite, (np.cumsum(leading) - 1)[leader], -1)
 
-    pairs = np.flatnonzero(safe & ~cycles.free.inside & finite[whole.pair_state])
-    owner = core_state[whole.pair_state[pairs]]
-    pairs = pairs[np.argsort(owner, kind="stable")]
-    kept = whole.only(pairs)
-    core = Model(
-        Names.numbered(count),
-        whole.actions,
-        whole.gamma,
-        offsets_of(np.bincount(owner, minlength=count)),
-        kept.action,
-        kept.first_outcome,
-        np.append(core_state, count).astype(np.int32).take(kept.successor),
-        kept.probability,
-        kept.reward,
-        kept.reward_size,
+    pairs = np.flatnonzero(safe & ~cycles.free.inside & np.repeat(finite, np.diff(whole.first_pair)))
+    core = whole.only(pairs)
+    owner = np.repeat(core_state, np.diff(core.first_pair))
+    if len(members):
+        order = np.argsort(owner, kind="stable")
+        core, pairs = _reordered(core, order), pairs[order]
+    core = core.derive(
+        states=Names.numbered(count),
+        first_pair=offsets_of(np.bincount(owner, minlength=count)),
+        successor=np.append(core_state, count).astype(np.int32)[core.successor],
+        layout=None,
     )
     if (roaming := label[leading] >= 0).any():
         core, origin = with_stops(core, roaming)
         pairs = pick(pairs, origin, -1)
     return core, infinite, cycles, safe, core_state, pairs
+
+
+def _reordered(model: Model, pairs: Ints) -> Model:
+    """The pairs in this order. `first_pair` is left for the caller to set."""
+    outcomes, first_outcome = gather(model.first_outcome, pairs)
+    by_pair = {name: getattr(model, name)[pairs] for name in ("action", "reward", "reward_size")}
+    by_outcome = {name: getattr(model, name)[outcomes] for name in ("successor", "probability")}
+    return model.derive(first_outcome=first_outcome, **by_pair, **by_outcome)

@@ -33,7 +33,8 @@ def pack(
             own_links[index], slot[target] = rank[target], LANES * (index + 1)
         own = table[LANES * first_row[position] : LANES * first_row[position + 1]]
         own[:], slot[state] = 0.0, 0
-        group_size, pairs = LANES * (len(own_links) + 1), np.int64(first_pair[state + 1] - first_pair[state])
+        group_size = LANES * (len(own_links) + 1)
+        pairs = np.int64(first_pair[state + 1] - first_pair[state])
         for index in range(pairs):
             pair = first_pair[state] + np.uint64(index)
             lane = np.uint64(index // LANES * group_size + index % LANES)
