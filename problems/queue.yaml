@@ -1,4 +1,4 @@
-# A queue whose server can work slowly for free, or fast at a cost.
+# A queue whose server can work faster, at a cost.
 # After the service rate control of Puterman, Markov Decision Processes, section 3.7, with
 # figures of our own. The best policy speeds up once the queue is long enough.
 gamma: 0.99

@@ -60,14 +60,6 @@ def mistakes(exercise: Exercise) -> Iterator[Mistake]:
             message,
             on(_changed(model, rewards=model.rewards_by_outcome() * model.discount)),
         )
-    if model.grid:
-        for cause, message, changed in _grid_mistakes(model, model.grid):
-            yield Mistake(
-                cause,
-                message,
-                on(changed),
-                cause != "reward_convention" and changed.pair_count == model.pair_count,
-            )
     if model.size > model.pair_count:
         likeliest = np.maximum.reduceat(model.probability, model.first_outcome[:-1])
         likely = model.probability == likeliest[owners(model.first_outcome)]
@@ -76,6 +68,14 @@ def mistakes(exercise: Exercise) -> Iterator[Mistake]:
         certain = mask_of(intended, model.size) * model.number(1)
         message = "Slip was ignored: each action was taken to reach its likeliest outcome for sure."
         yield Mistake("no_slip", message, on(_changed(model, probability=certain)))
+    if model.grid:
+        for cause, message, changed in _grid_mistakes(model, model.grid):
+            yield Mistake(
+                cause,
+                message,
+                on(changed),
+                cause != "reward_convention" and changed.pair_count == model.pair_count,
+            )
     yield from _other_actions(exercise)
     if k is not None and not model.horizon:
         message = f"These are the final utilities, not U_{k}."

@@ -1,4 +1,4 @@
-"""The commands that look at a model or run it: show, simulate, belief, export and new."""
+"""The commands that look at a model or run it: show, simulate, belief, export, new and schema."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -161,4 +161,21 @@ def new(**options: Any) -> None:
         delivery.write(text.encode(), delivery.destination(options))
 
 
-COMMANDS = [show, simulate, belief, export, new]
+@click.command()
+@click.option("-o", "--output", type=shared.PATH, metavar="FILE", help="Write here.")
+def schema(**options: Any) -> None:
+    """Print the JSON Schema of problem files, for an editor.
+
+    \b
+    Example:
+      mdpsolve schema -o mdpsolve.schema.json
+    """
+    from importlib.resources import files
+
+    with reporting_faults():
+        delivery.check_destinations(options)
+        text = files("mdpsolve").joinpath("problem.schema.json").read_bytes()
+        delivery.write(text, delivery.destination(options))
+
+
+COMMANDS = [show, simulate, belief, export, new, schema]

@@ -195,7 +195,9 @@ class Page:
             groups[-1].append(column)
         lines: list[Line] = []
         for group in groups:
-            laid = [self.row([(row[c], widths[c], table.align[c]) for c in group], gap) for row in rows]
+            laid = [
+                self.row([(row[c], widths[c], table.align[c]) for c in group], gap) for row in rows
+            ]
             total = sum(widths[each] + gap for each in group) - gap
             head: list[Line] = [[(text, "bold")] for text in laid[0]]
             head.append([(self.clean("─" * total), "dim")])
@@ -208,7 +210,10 @@ class Page:
 
     def row(self, cells: list[tuple[str, int, str]], gap: int) -> list[str]:
         """Each cell is its text, width and alignment. The last may run on over more lines."""
-        lead, (text, width, _) = "".join(padded(*each) + " " * gap for each in cells[:-1]), cells[-1]
+        lead, (text, width, _) = (
+            "".join(padded(*each) + " " * gap for each in cells[:-1]),
+            cells[-1],
+        )
         if width_of(text) <= width:
             return [lead + padded(*cells[-1])]
         first, *rest = wrap(text, width) or [""]

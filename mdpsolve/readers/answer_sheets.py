@@ -54,11 +54,11 @@ def from_file(path: str, model: Model, k: int | None) -> list[Sheet]:
             blocks[-1][1].append(Row(typed, origin, line))
     reader = _Reader(model, origin.text)
     with blame(origin.place(-1)):
-        if len(blocks) > 1 and len(blocks[0][1]) < 4:  # at most a name and a title come first
-            with suppress(InputError):
+        if len(blocks) > 1 and 0 < len(blocks[0][1]) < 4:
+            try:
                 reader.sheets(*blocks[0])
-                blocks.insert(0, (None, []))
-            blocks.pop(0)
+            except InputError:
+                blocks.pop(0)  # a name and a title, above the first heading
         sheets = [sheet for label, rows in blocks if rows for sheet in reader.sheets(label, rows)]
         if not any(sheet.answers for sheet in sheets):
             raise InputError(

@@ -45,6 +45,8 @@ def read_start(node: Node, model: Model, context: Context) -> Numbers:
 
 def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
     values = model.zeros()
+    if isinstance(node, Text) and node.text.count("=") and "==" not in node.text:
+        node = assignments(node)
     if not isinstance(node, Entries):
         values[~model.terminal] = model.number(context.number(node))
         return values

@@ -5,7 +5,8 @@ from itertools import pairwise
 
 import yaml
 
-from mdpsolve.errors import InputError, Place
+from mdpsolve import limits
+from mdpsolve.errors import InputError, Place, TooLarge
 from mdpsolve.readers.nodes import Node, Text
 from mdpsolve.readers.text import Origin
 
@@ -26,6 +27,8 @@ def explain(error: yaml.YAMLError, origin: Origin) -> InputError:
         return InputError("a control character cannot stand in YAML", "delete it", place)
     mark, problem = error.problem_mark, error.problem or ""
     place = origin.place(mark.line, mark.column)
+    if "nesting" in problem:
+        return too_deep(place)
     if "\t" in place.text[: len(place.text) - len(place.text.lstrip())]:
         return InputError(
             "this line is indented with a tab, which YAML forbids",
@@ -51,6 +54,10 @@ def explain(error: yaml.YAMLError, origin: Origin) -> InputError:
     elif "cannot start" in problem or "block scalar" in context or "alias" in context:
         advice = "put this text in quotes"
     return InputError(f"this is not valid YAML: {problem}", advice, place)
+
+
+def too_deep(place: Place) -> TooLarge:
+    return TooLarge(f"lists and mappings nest deeper than the limit of {limits.NESTING}", "", place)
 
 
 def is_split_decimal(left: Node, right: Node) -> bool:

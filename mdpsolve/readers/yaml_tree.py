@@ -63,8 +63,7 @@ def _documents(loader: Any, origin: Origin) -> list[Node]:
             open_collections.append((event, children, count))
             children = []
             if len(open_collections) > limits.NESTING:
-                cause = f"lists and mappings nest deeper than the limit of {limits.NESTING}"
-                raise TooLarge(cause, "", origin.place(mark.line, mark.column))
+                raise yaml_traps.too_deep(origin.place(mark.line, mark.column))
             continue
         elif kind is yaml.SequenceEndEvent or kind is yaml.MappingEndEvent:
             event, parent, before = open_collections.pop()

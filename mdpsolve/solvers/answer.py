@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers, mask_of
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.errors import InputError
 from mdpsolve.model import Model
 from mdpsolve.names import Names

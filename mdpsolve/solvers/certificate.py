@@ -141,8 +141,8 @@ def _tight_bound(
                 patient=False,
                 system=system,
             )
-        except IllConditioned:
-            return None, choice
+        except IllConditioned as error:
+            return None, choice if error.choice is None else pick(pairs, error.choice, -1)
         gains = best.values
         if not _holds(residual, gains, spare) or np.ptp(np.append(gains, 0)) > spread:
             return None, pick(pairs, best.choice, -1)

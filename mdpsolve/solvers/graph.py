@@ -25,8 +25,6 @@ class Neighbours(NamedTuple):
     sources: Links
 
 
-
-
 def _transposed(model: Model, links: Links) -> Links:
     """For each state and for the end, the lists that hold it."""
     if not engine.is_compiled(model):

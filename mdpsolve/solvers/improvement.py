@@ -15,7 +15,7 @@ from mdpsolve.solvers import engine, graph
 from mdpsolve.solvers.backup import Advantages, Backup, advantages, first_best, padded
 from mdpsolve.solvers.backup_kernels import raise_in_place
 from mdpsolve.solvers.elimination import Budget
-from mdpsolve.solvers.linear import ChainSystem
+from mdpsolve.solvers.linear import ChainSystem, IllConditioned
 
 MOST_SWEEPS_BETWEEN_ROUNDS = 256
 
@@ -52,7 +52,11 @@ def improve(
         chain = model.following(choice)
         if system is None or rounds > 1:
             system = ChainSystem(chain, budget, patient, krylov)
-        values = system.solve(chain.reward, values)
+        try:
+            values = system.solve(chain.reward, values)
+        except IllConditioned as error:
+            error.choice = choice
+            raise
         krylov = system.krylov
         if budget:
             budget.spend(3 * model.size, values)
@@ -75,7 +79,9 @@ def improve(
             return result._replace(endless=np.where(stuck, choice, -1))
 
 
-def _look_further(backup: Backup, choice: Ints, values: Numbers, gaining: Bools, sweeps: int) -> Ints:
+def _look_further(
+    backup: Backup, choice: Ints, values: Numbers, gaining: Bools, sweeps: int
+) -> Ints:
     """Carry gains back through the model, since a round alone carries them one step."""
     margin = 1e-12 * float(max(np.abs(values).max(), backup.model.reward_size.max()))
     model, values, choice = backup.model, padded(values), choice.copy()

@@ -138,7 +138,11 @@ def newton_krylov(model: Model, aim: float, values: Numbers) -> Estimate:
             max(_target(model, aim), 2 * EPSILON * np.abs(values).max()),
         )
         sizes.append(size)
-        if len(sizes) > STALLED_AFTER and min(sizes[-STALLED_AFTER:]) > min(sizes[:-STALLED_AFTER]) / 2 and not model.leak:
+        if (
+            len(sizes) > STALLED_AFTER
+            and min(sizes[-STALLED_AFTER:]) > min(sizes[:-STALLED_AFTER]) / 2
+            and not model.leak
+        ):
             break
         if size <= floor:
             return Estimate(method, values, rounds)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Numbers
+from mdpsolve.arrays import EPSILON, Ints, Numbers
 from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model import Model
 from mdpsolve.solvers import engine
@@ -28,7 +28,7 @@ FLOAT_ELIMINATION_WORK = 2_000_000_000
 
 
 class IllConditioned(Exception):
-    pass
+    choice: Ints | None = None  # the policy whose chain it was, where the raiser chose that
 
 
 def is_cheap_to_factor(model: Model) -> bool:

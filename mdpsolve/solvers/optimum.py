@@ -32,6 +32,9 @@ TIE_WITHIN = 1e-9
 # What a float run may spend on redoing a model in fractions.
 FALLBACK_TRANSITIONS = 20_000
 FALLBACK_WORK = 3_000_000
+# What it may spend on evaluating one policy that only might be better.
+TRIAL_WORK = 30_000_000
+MOST_TRIALS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,13 +181,15 @@ class Solver:
     def _polish(self, core: Model, choice: Ints, guess: Numbers | None) -> Settled:
         best = improve(core, choice, guess)
         rounds = best.rounds
-        while True:
+        for trial in range(MOST_TRIALS + 1):
             bound, promising = certify(
                 core, best.values, best.choice, best.advantages, self.accuracy, best.system
             )
-            if bound is not None or not self._earns_more(core, promising, best):
+            if bound is not None or trial == MOST_TRIALS:
                 break
-            best = improve(core, promising, best.values)
+            if (better := self._switched(core, best, promising)) is None:
+                break
+            best = improve(core, better, best.values)
             rounds += best.rounds
         doubt, proved = best.system.uncertainty(best.values), bound is not None
         if bound is None:
@@ -200,14 +205,24 @@ class Solver:
             proved,
         )
 
-    def _earns_more(self, core: Model, choice: Ints, best: Improved) -> bool:
-        """Gains too small to see in one step can add up over a very long run."""
-        if (choice == best.choice).all():
-            return False
-        chain = core.following(choice)
-        more = ChainSystem(chain).solve(chain.reward) - best.values
-        noticeable = self.accuracy.allowed(best.values) / 1000
-        return bool((more > noticeable).any() and (more >= -noticeable).all())
+    def _switched(self, core: Model, best: Improved, other: Ints) -> Ints | None:
+        """The better of two choices in each state, which earns at least as much as either.
+
+        Gains too small to see in one step can add up over a very long run, and only evaluating
+        that run shows them.
+        """
+        if (other == best.choice).all():
+            return None
+        chain = core.following(other)
+        try:
+            more = ChainSystem(chain, Budget(TRIAL_WORK)).solve(chain.reward) - best.values
+        except NoAnswer:
+            return None
+        if not (more > self.accuracy.allowed(best.values) / 1000).any():
+            return None
+        # Where the two are level, follow the other too: its long run passes through such states.
+        noise = 1e-12 * np.maximum(np.abs(best.values), self.accuracy.scale)
+        return made_to_end(core, np.where(more >= -noise, other, best.choice))
 
     def _assemble(self, reduction: Reduction, settled: Settled) -> Optimum:
         whole, infinite = reduction.whole, reduction.infinite

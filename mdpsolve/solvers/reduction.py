@@ -133,7 +133,9 @@ def _merged(
     count = int(leading.sum())
     core_state = np.where(finite, (np.cumsum(leading) - 1)[leader], -1)
 
-    pairs = np.flatnonzero(safe & ~cycles.free.inside & np.repeat(finite, np.diff(whole.first_pair)))
+    pairs = np.flatnonzero(
+        safe & ~cycles.free.inside & np.repeat(finite, np.diff(whole.first_pair))
+    )
     core = whole.only(pairs)
     owner = np.repeat(core_state, np.diff(core.first_pair))
     if len(members):

@@ -236,6 +236,8 @@ class SolutionReport(Report):
         elif result.stop:
             how += f": {result.stop}"
         lines, error = [how + "."], result.error_bound
+        if result.bias is not None:
+            lines.append("Gain is the long-run mean per step, so gamma plays no part.")
         if result.k is not None and error is not None:
             distance = "infinitely far from" if error == np.inf else f"within {bound(error)} of"
             lines.append(f"This is U_{result.k}, not the limit: it is {distance} the true values.")

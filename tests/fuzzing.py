@@ -1,0 +1,188 @@
+"""Feed damaged input to the readers. Anything but a clear error, or a slow run, is a finding.
+
+The tests run a short seeded round. For a long one:  python tests/fuzzing.py SECONDS [TARGET...]
+"""
+
+import random
+import re
+import sys
+import time
+import traceback
+import warnings
+from pathlib import Path
+from unittest import mock
+
+from mdpsolve import MdpError, limits, load
+from mdpsolve.analysis.check import check
+from mdpsolve.readers import answer_sheets, cassandra, csv_table, policies, table, text, yaml_tree
+from mdpsolve.readers.context import Context, number
+from mdpsolve.readers.files import yaml_problem
+from mdpsolve.solvers.solve import solve
+
+PROBLEMS = Path(__file__).resolve().parents[1] / "problems"
+SLOW_SECONDS = 5
+WORLD, ROBOT = load(PROBLEMS / "grid4x3.yaml"), load(PROBLEMS / "recycling-robot.yaml")
+PIECES = [
+    *["0", "1", "-1", "2", "7", "0.5", "0,5", "1,000", "1e99", "1e-99", "1e999", "99999999999", "1/0", "0/0", "1/3", "80%", "−0,04", ".inf", "nan"],
+    *["[", "]", "{", "}", "(", ")", ",", ":", ";", "|", ">", "#", "&", "*", "!", "'", '"', "-", "+", "**", "//", "%", "..", "=", "==", "<", "?", "@", "\\", "~", ".", "S", "T", "é", "↑", "²", "٣", "<<"],
+    *["&a", "*a", "r", "p", "stock", "if", "else", "not", "and", "or", "min(", "max(", "abs(", "poisson(", "binomial(", "uniform(", "geometric("],
+    *["uniform", "identity", "reset", "T:", "O:", "R:", "start:", "default", "optimal", "up", "stay", "true", "(1,1)", "U_1", "[]", "{}"],
+    *["\n", "\n  ", "\n- ", "\t", " ", ": ", "\r", "\x00", "\x1b", "\xa0", "\u2028", "---\n", ""],
+]
+EXTRA_PROBLEMS = [
+    "gamma: 1\nparameters: {r: -1, p: 1 + r/5}\ngrid:\n  columns: 3\n  rows: 2\n  walls: [[2, 2]]\n"
+    "  terminals: [{at: (3,2), reward: 1}]\n  step_reward: r\n  slip: {forward: p, stay: 1 - p}\n"
+    "  reward_on: leaving\n  actions: [up, right, stay, up-left]\n  wind: [0, 1, -1]\n"
+    "initial_values: {(3,2): 1}\nstart: uniform\nhorizon: 3\nobservations: {default: {a: "
+    "1/3, b: 2/3}}\n"
+    "policies:\n  a: {(1,1): up, default: {up: 0.5, right: 0.5}}\n  b: |\n    > # T\n    ^ > ^\n",
+    "gamma: 1\nobjective: min\nstates: [A, B, C]\nactions: [go, rest]\nterminals: [C]\n"
+    "transitions:\n  A: {go: {B: 0.8, C: 0.2}}\n  B: {rest: B, go: A}\n"
+    "rewards:\n  A: {go: {B: 10, C: -1}}\n  B: 0\nstart: A=0.5,B=0.5\npolicies: {p: go, q: p}\n",
+    "gamma: 1\nrules:\n  state: {a: 0..3, b: -1..1}\n  action: {x: [1, 2], y: 0..x}\n  "
+    "terminal: a == 3\n"
+    "  steps:\n    - draw:\n        d: binomial(a + x, 0.5)\n        e: uniform(0, d)\n"
+    "        g: geometric(0.9)\n      set:\n        a: min(a + e // 2, 3)\n      "
+    "reward: -g**2 % 3\n",
+]
+
+
+def read_problem(data):
+    origin = text.decoded("fuzz.yaml", data)
+    if "gymnasium" not in origin.text.lower():
+        model = yaml_problem(origin, fully_observed=True).compile({}, exact=False)
+        if model.size < 200 and (model.horizon or 0) < 100:
+            solve(model)
+
+
+def read_policy(data):
+    model = ROBOT if b"high" in data else WORLD
+    policies.read(yaml_tree.parse(text.decoded("policy", data)), model, Context(), "policy")
+
+
+def read_answers(data):
+    with mock.patch.object(text, "read", lambda *_: text.decoded("answers", data)):
+        model = ROBOT if b"high" in data else WORLD
+        sheets = answer_sheets.from_file("answers", model, None)
+        if all((sheet.k or 0) < 100 for sheet in sheets):
+            check(model, sheets, None, None)
+
+
+TARGETS = {
+    "problem": (
+        read_problem,
+        [
+            path.read_text("utf-8").replace("20", "3").replace("100", "9")
+            for path in sorted(PROBLEMS.iterdir())
+        ]
+        + EXTRA_PROBLEMS,
+    ),
+    "expression": (
+        lambda data: number(data.decode(errors="replace"), {"p": number("0.8"), "r": number("-2")}),
+        [
+            "(1 - p)/2",
+            "-r**2 // 3 % 2",
+            "min(p, 1, abs(r)) if 0 < p <= 1 and not r else 80%",
+            "1,5e-3",
+        ],
+    ),
+    "cassandra": (
+        lambda data: cassandra.read(text.decoded("fuzz.pomdp", data), exact=len(data) % 4 == 0),
+        [
+            "discount: 0.9 values: cost states: a b actions: x y observations: 2\nstart "
+            "include: a\n"
+            "T: x identity T: y : a uniform T: y : b reset O: * uniform O: x : a 0.2 0.8 O: y "
+            ": b : * 0.5\n"
+            "R: * : * : * : * 1 R: x : a : b 1 2 R: y : b 1 2 3 4",
+            "discount: 1 values: reward states: 2 actions: go start: 1 # note\n"
+            "T: go 0.5 0.5 0 1 T: * : 0 : * 0.5 R: go 1 2 3 4 R: go : 0 5 6 R: go : 1 : 1 0",
+        ],
+    ),
+    "csv": (
+        lambda data: table.build(csv_table.parse(text.decoded("fuzz.csv", data)), {}, Context()),
+        [
+            'state,action,next_state,probability,reward\nA,go,A,"0,5",1\nA,go,B,0.5,2\nB,go,B,1,0\n',
+            "Title;;\n\nReward;P;Next "
+            "state;Action;State;Note\n1;1/3;A;x;A;\n2,5;2/3;A;x;A;n\n;;;;;\n",
+        ],
+    ),
+    "policy": (
+        read_policy,
+        [
+            "up=0,7,left=0,3",
+            "|\n > > > T\n ^ # ^ T\n ^ < < <",
+            "{high: search, default: {wait: 1}}",
+            "(1,1): up\ndefault: left",
+        ],
+    ),
+    "answers": (
+        read_answers,
+        [
+            "U_1\n-0,04 -0,04 0,79 +1\n-0,04 # ? 0\n0 0 0 "
+            "0\nU_2\n-0.08|0.58|0.86|0\n0|x|1/2|0\n1|1|1|1\n",
+            "> > > T\n^ # ^ T\n^ < < <\n",
+            "state,value\nhigh,17.5\nlow = recharge\n",
+            "U_2(3,3) = 0.87\n1,1: -8%\n",
+        ],
+    ),
+}
+
+
+def damaged(rng, samples):
+    tokens = re.findall(r"\w+(?:\.\d+)?|\s+|.", re.sub(r"(?m)^ *# .*\n", "", rng.choice(samples)))
+    for _ in range(rng.choice([1, 1, 1, 2, 3, 8])):
+        at, span = rng.randrange(len(tokens) + 1), rng.choice([1, 1, 1, 2, 10])
+        values = [i for i, token in enumerate(tokens) if token[:1].isalnum()] or [0]
+        match rng.randrange(7):
+            case 0:
+                del tokens[at : at + span]
+            case 1:
+                tokens[at:at] = [rng.choice(PIECES)]
+            case 2:
+                tokens[at:at] = tokens[at : at + span] * rng.choice([1, 2, 60])
+            case 3:
+                tokens[at : at + span] = rng.choice(samples).splitlines(keepends=True)[
+                    : rng.randrange(9)
+                ][-1:]
+            case 4:
+                at = rng.choice(values)
+                tokens[at : at + 1] = tokens[rng.choice(values) :][:1]
+            case _:
+                at = rng.choice(values)
+                tokens[at : at + 1] = [rng.choice(PIECES[: rng.choice([18, None])])]
+    return "".join(tokens).encode(rng.choice(["utf-8"] * 18 + ["utf-16", "cp1252"]), "replace")
+
+
+def finding(target, data):
+    # Lower limits keep legitimate large models from being taken for hangs.
+    small = {
+        "STATES": 20_000,
+        "TRANSITIONS": 200_000,
+        "RULE_OUTCOMES": 2_000_000,
+        "CASSANDRA_ENTRIES": 200_000,
+    }
+    start = time.process_time()
+    try:
+        with mock.patch.multiple(limits, **small), warnings.catch_warnings(action="error"):
+            TARGETS[target][0](data)
+    except MdpError:
+        pass
+    except Exception:
+        return traceback.format_exc(limit=-2)
+    return "slow" if time.process_time() - start > SLOW_SECONDS else None
+
+
+def main(seconds, *targets):
+    rng, deadline, runs, seen = random.Random(), time.monotonic() + float(seconds), 0, set()
+    while time.monotonic() < deadline:
+        target = rng.choice(targets or list(TARGETS))
+        data, runs = damaged(rng, TARGETS[target][1]), runs + 1
+        if (found := finding(target, data)) and (key := found.rsplit("\n", 2)[0]) not in seen:
+            seen.add(key)
+            print(target, data[:1000], found, sep="\n", flush=True)
+    print(f"{runs} runs, {len(seen)} findings")
+    return bool(seen)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
