@@ -10,7 +10,7 @@ ACCURACY = 1e-6
 NO_CAP = 10**9
 
 
-def mdpsolve(workload, method):
+def ours(workload, method):
     import mdpsolve
 
     model = mdpsolve.Model.from_arrays(
@@ -107,7 +107,7 @@ def peers(workload):
         (storm, (name, precision))
         for name, precision in [
             ("VALUE_ITERATION", ACCURACY),
-            ("VALUE_ITERATION", ACCURACY / 1000),
+            ("VALUE_ITERATION", 1e-9),
             ("TOPOLOGICAL", ACCURACY),
             ("OPTIMISTIC_VALUE_ITERATION", ACCURACY),
             ("POLICY_ITERATION", ACCURACY),

@@ -22,13 +22,14 @@ from mdpsolve.solvers.solve import solve
 PROBLEMS = Path(__file__).resolve().parents[1] / "problems"
 SLOW_SECONDS = 5
 WORLD, ROBOT = load(PROBLEMS / "grid4x3.yaml"), load(PROBLEMS / "recycling-robot.yaml")
-PIECES = [
-    *["0", "1", "-1", "2", "7", "0.5", "0,5", "1,000", "1e99", "1e-99", "1e999", "99999999999", "1/0", "0/0", "1/3", "80%", "−0,04", ".inf", "nan"],
-    *["[", "]", "{", "}", "(", ")", ",", ":", ";", "|", ">", "#", "&", "*", "!", "'", '"', "-", "+", "**", "//", "%", "..", "=", "==", "<", "?", "@", "\\", "~", ".", "S", "T", "é", "↑", "²", "٣", "<<"],
-    *["&a", "*a", "r", "p", "stock", "if", "else", "not", "and", "or", "min(", "max(", "abs(", "poisson(", "binomial(", "uniform(", "geometric("],
-    *["uniform", "identity", "reset", "T:", "O:", "R:", "start:", "default", "optimal", "up", "stay", "true", "(1,1)", "U_1", "[]", "{}"],
-    *["\n", "\n  ", "\n- ", "\t", " ", ": ", "\r", "\x00", "\x1b", "\xa0", "\u2028", "---\n", ""],
-]
+WORDS = """
+0 1 -1 2 7 0.5 0,5 1,000 1e99 1e-99 1e999 99999999999 1/0 0/0 1/3 80% −0,04 .inf nan
+[ ] { } ( ) , : ; | > # & * ! ' " - + ** // % .. = == < ? @ \\ ~ . S T é ↑ ² ٣ <<
+&a *a r p stock if else not and or min( max( abs( poisson( binomial( uniform( geometric(
+uniform identity reset T: O: R: start: default optimal up stay true (1,1) U_1 [] {}
+"""
+SPACING = ["\n", "\n  ", "\n- ", "\t", " ", ": ", "\r", "\0", "\x1b", "\xa0", "\u2028", "---\n", ""]
+PIECES = WORDS.split() + SPACING
 EXTRA_PROBLEMS = [
     "gamma: 1\nparameters: {r: -1, p: 1 + r/5}\ngrid:\n  columns: 3\n  rows: 2\n  walls: [[2, 2]]\n"
     "  terminals: [{at: (3,2), reward: 1}]\n  step_reward: r\n  slip: {forward: p, stay: 1 - p}\n"

@@ -38,31 +38,52 @@ def long_chain(length):
 HARD = {
     "slow chain": (slow_chain(70), {"X": 0.7}),
     "long chain": (long_chain(150), {"s0": 150}),
-    "rare exit": (rows("A quit T 1 0.5; A wait B 1-1e-12 0; A wait T 1e-12 1; "
-        "B back A 1 0"), {"A": 1}),
-    "gain below rounding": (rows("A a A 1-1e-18 0; A a T 1e-18 0.9; A b A 1-1e-18 0; "
-        "A b T 1e-18 1"), {"A": 1}),
+    "rare exit": (
+        rows("A quit T 1 0.5; A wait B 1-1e-12 0; A wait T 1e-12 1; B back A 1 0"),
+        {"A": 1},
+    ),
+    "gain below rounding": (
+        rows("A a A 1-1e-18 0; A a T 1e-18 0.9; A b A 1-1e-18 0; A b T 1e-18 1"),
+        {"A": 1},
+    ),
     "gamma near 1": (rows("A sell T 1 999000; A keep A 1 1", 0.999999), {"A": 10**6}),
     "gamma rounds to 1": (rows("A keep A 1 1", "1 - 1e-20"), {"A": 1e20}),
     "gamma 0": (rows("A snack A 1 2; A save B 1 0; B feast T 1 50", 0), {"A": 2, "B": 50}),
     "no rewards": (rows("A hold A 1 0; A go T 1 0"), {"A": 0}),
     "wrong fixed point": (rows("A wait A 1 0; A borrow B 1 2; B repay T 1 -1"), {"A": 1}),
-    "free loop beats the exit": (rows("A sail T 1 5; A drift B 1 0; B drift A 1 0", 1, "objective: min\n"), {"A": 0}),
-    "free loop ties with the exit": (rows("A wait A 1 0; A swap B 1 0; B swap A 1 0; "
-        "B exit T 1 1"), {"A": 1, "B": 1}),
-    "cycle that cancels": (rows("A x B 1 0.1; B x C 1 0.2; C x A 1 -0.3; C exit T 1 1"), {"A": 1.3}),
+    "free loop beats the exit": (
+        rows("A sail T 1 5; A drift B 1 0; B drift A 1 0", 1, "objective: min\n"),
+        {"A": 0},
+    ),
+    "free loop ties with the exit": (
+        rows("A wait A 1 0; A swap B 1 0; B swap A 1 0; B exit T 1 1"),
+        {"A": 1, "B": 1},
+    ),
+    "cycle that cancels": (
+        rows("A x B 1 0.1; B x C 1 0.2; C x A 1 -0.3; C exit T 1 1"),
+        {"A": 1.3},
+    ),
     "outcomes that cancel": (rows("A bet A 0.1 9; A bet A 0.9 -1; A exit T 1 -1"), {"A": 0}),
     "cycle that barely pays": (rows("A x B 1 1e12+1e-12; B x A 1 -1e12; B exit T 1 1"), {"A": inf}),
     "mixed scales": (rows("A go T 1 1e12+1; C cash T 1 0.5; C invest A 1 -1e12"), {"C": 1}),
     "tiny rewards": (rows("A go A 1 1e-12", 0.9), {"A": 1e-11}),
-    "partly infinite": (rows("A try B 1e-12 -1; A try T 1-1e-12 0; B farm B 1 "
-        "1; D go T 1 2"), {"A": inf, "D": 2}),
-    "trap": (rows("A risk B 1e-12 9; A risk T 1-1e-12 9; A go T 1 1; B "
-        "stuck B 1 -1"), {"A": 1, "B": -inf}),
-    "paying cycle with costs": (rows("A x B 1 -1; B x A 1 2; A exit T 1 -1; B exit T 1 -1; C x A 1 -1; C y T 1 "
-        "-1; D x A 1 "
-        "-1; D y T 1 -1"), {"A": inf}),
-}  # fmt: skip
+    "partly infinite": (
+        rows("A try B 1e-12 -1; A try T 1-1e-12 0; B farm B 1 1; D go T 1 2"),
+        {"A": inf, "D": 2},
+    ),
+    "trap": (
+        rows("A risk B 1e-12 9; A risk T 1-1e-12 9; A go T 1 1; B stuck B 1 -1"),
+        {"A": 1, "B": -inf},
+    ),
+    "paying cycle with costs": (
+        rows(
+            "A x B 1 -1; B x A 1 2; A exit T 1 -1; B exit T 1 -1; C x A 1 -1; C y T 1 "
+            "-1; D x A 1 "
+            "-1; D y T 1 -1"
+        ),
+        {"A": inf},
+    ),
+}
 
 
 def assert_solved(solve, name):

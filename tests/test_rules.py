@@ -110,7 +110,8 @@ def test_against_a_loop_over_every_draw(small_pieces, monkeypatch):
         a, b = map(int, model.states[model.pair_state[pair]].strip("()").split(","))
         mode, n = model.action_name(pair).strip("()").split(",")
         n, rate, chances, paid = int(n), 0.3 if mode == "low" else 0.6, {}, {}
-        for x, y, z in ((x, y, z) for x in range(n + 1) for y in range(x + 1) for z in (0, 1)):
+        draws = [(x, y, z) for x in range(n + 1) for y in range(x + 1) for z in (0, 1)]
+        for x, y, z in draws:
             chance = math.comb(n, x) / 2**n / (x + 1) * (rate if z else 1 - rate)
             a2, b2 = min(a + x, 3), max(b - y, -1)
             name = f"({max(a2 - z, 0)},{1 if a2 == 3 else b2})"

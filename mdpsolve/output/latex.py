@@ -34,12 +34,14 @@ ESCAPES = str.maketrans(
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
 ROWS_ON_A_PAGE = 40
 COLUMNS_ON_A_PAGE = 7
-LINE_CHARACTERS = 52
+LINE_CHARACTERS = 62
 
 
 def escape(text: str) -> str:
     escaped = printable(text).translate(ESCAPES)
-    escaped = re.sub(r"(?<![\w\\])U\\_([0-9]+)\b", r"$U_{\1}$", escaped)
+    escaped = re.sub(
+        r"(?<![\w\\])([UQb])\\_([0-9]+)\b", r"$\1_{\2}$", escaped.replace("--", "-{}-")
+    )
     return re.sub(r"(?<![\w$-])-(?=[0-9]|inf\b)", "$-$", escaped)
 
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mdpsolve.arrays import Numbers, is_finite, pick
+from mdpsolve.errors import listing
 from mdpsolve.layout import Variables
 from mdpsolve.model import Model
 from mdpsolve.output import plot_boards
@@ -47,6 +48,10 @@ def render(subject: Result | Sweep, path: str, digits: int) -> bytes:
     return image.getvalue()
 
 
+def _quantity(model: Model) -> str:
+    return "cost" if model.minimise else "utility"
+
+
 def _draw_result(figure: Figure, result: Result, digits: int) -> None:
     model, converges = result.model, len(result.deltas) > 1
     if model.grid:
@@ -60,7 +65,13 @@ def _draw_result(figure: Figure, result: Result, digits: int) -> None:
         rows = ["values", "policy"] if result.choice is not None else ["values"]
         layout, ratios = [[row, "change"][: 1 + converges] for row in rows], [5, 3][: 1 + converges]
     axes = figure.subplot_mosaic(layout, width_ratios=ratios)  # type: ignore[arg-type]
-    name = "gain" if result.bias is not None else "utility" if result.k is None else f"U_{result.k}"
+    name = (
+        "gain"
+        if result.bias is not None
+        else _quantity(model)
+        if result.k is None
+        else f"U_{result.k}"
+    )
     if pictures.has_board(model):
         plot_boards.draw_values(axes["values"], result, name, digits)
         if "policy" in axes and result.choice is not None:
@@ -209,7 +220,7 @@ def _draw_sweep(figure: Figure, sweep: Sweep) -> None:
             axes.axvspan(float(each.low), float(each.high), color="0.9", label="unbounded")
     if sweep.intervals:
         axes.set_xlim(float(sweep.intervals[0].low), float(sweep.intervals[-1].high))
-    axes.set(xlabel=symbol(sweep), ylabel="utility")
+    axes.set(xlabel=symbol(sweep), ylabel=_quantity(model))
     if axes.get_legend_handles_labels()[0]:
         axes.legend(fontsize=12, frameon=True, framealpha=1, edgecolor="white")
     for index, each in enumerate(drawn):
@@ -222,24 +233,20 @@ def _draw_sweep(figure: Figure, sweep: Sweep) -> None:
             changed_states(drawn[index - 1].choice, each.choice) if index else None,
         )
         small.set_title(f"{float(each.low):.4g} to\n{float(each.high):.4g}", fontsize=11)
-    if not drawn and len(bounded) <= MOST_POLICIES:
-        _label_changes(axes, sweep)
+    if not drawn and 0 < len(sweep.intervals) <= MOST_POLICIES:
+        _list_changes(axes, sweep)
 
 
-def _label_changes(axes: Any, sweep: Sweep) -> None:
-    model = sweep.model
-    for before, each in zip(sweep.intervals, sweep.intervals[1:], strict=False):
-        if each.choice is not None and len(states := changed_states(before.choice, each.choice)):
-            told = ", ".join(
-                f"{model.states[s]}: {model.action_name(each.choice[s])}" for s in states[:3]
-            )
-            text = printable(f" {float(each.low):.4g}  {told}")[:50] + " …" * (len(states) > 3)
-            axes.text(
-                float(each.low),
-                0.02,
-                text,
-                transform=axes.get_xaxis_transform(),
-                rotation=90,
-                fontsize=11,
-                ha="right",
-            )
+def _list_changes(axes: Any, sweep: Sweep) -> None:
+    """Below the axes, since thresholds may lie too close together to label in place."""
+    model, lines = sweep.model, []
+    for before, each in zip([None, *sweep.intervals], sweep.intervals, strict=False):
+        told = "unbounded"
+        if each.choice is not None:
+            states = np.flatnonzero(each.choice >= 0)
+            if before and before.choice is not None:
+                states = changed_states(before.choice, each.choice)
+            named = [f"{model.states[s]}: {model.action_name(each.choice[s])}" for s in states[:4]]
+            told = listing(named, 4, len(states))
+        lines.append(printable(f"from {float(each.low):.5g}:  {told}")[:90])
+    axes.text(0, -0.16, "\n".join(lines), transform=axes.transAxes, va="top", fontsize=12)
