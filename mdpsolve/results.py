@@ -158,12 +158,11 @@ class Sweep:
 
 def watched_states(model: Model) -> Ints:
     """The few states whose utilities are worth drawing: the start, then a spread of others."""
-    acting = np.flatnonzero(~model.terminal)
-    spread = acting[np.unique(np.linspace(0, len(acting) - 1, min(4, len(acting))).astype(int))]
-    if model.start is None:
-        return spread
-    start = int(np.argmax(model.start))
-    return np.array([start, *spread[spread != start][-3:]])
+    acting = np.flatnonzero(~model.terminal).tolist() or [0]
+    spread = [acting[third * (len(acting) - 1) // 3] for third in range(4)]
+    if model.start is not None:
+        spread[0] = int(np.argmax(model.start))
+    return np.array(list(dict.fromkeys(spread)))
 
 
 def _cell(value: Number) -> str:

@@ -3,19 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.readers.nodes import Node, Text
 from mdpsolve.readers.table import COLUMNS, PROBABILITY, REWARD, Table
-from mdpsolve.readers.text import Origin, many_objects
+from mdpsolve.readers.text import Origin
 
 SEPARATORS = ",;\t|"
 LINES_BEFORE_HEADER = 100
-ROWS_AT_ONCE = 2_000
+ROWS_AT_ONCE = 1_000
 HEADINGS = {
     "state": ("state", "s", "from", "fromstate", "currentstate"),
     "action": ("action", "a"),
@@ -26,95 +25,111 @@ HEADINGS = {
 COLUMN_OF = {spelling: name for name, spellings in HEADINGS.items() for spelling in spellings}
 # Ignoring one of these would change the answer.
 MEANINGFUL = ("done", "terminal", "terminated", "cost", "discount", "gamma")
+MAYBE_GROUPED = re.compile(r"\n-?[1-9][0-9]{0,2}\.[0-9]{3} *\n")
 ESCAPED_FORMULA = re.compile(r"'+[=+\-@]")
 
 
 def parse(origin: Origin) -> Table:
-    separator, header_line, header, positions = _header(origin)
-    body = origin.text.split("\n", header_line + 1)[header_line + 1 :] or [""]
+    sheet = _Sheet(origin)
+    return Table(sheet.batches, sheet.cell, _tidy)
 
-    def reader() -> Any:
-        return csv.reader(io.StringIO(body[0]), delimiter=separator, skipinitialspace=True)
 
-    def is_data(row: list[str]) -> bool:
+class _Sheet:
+    def __init__(self, origin: Origin) -> None:
+        self.origin = origin
+        self.separator, self.header_line, self.header, self.positions = _header(origin)
+
+    def _reader(self) -> Any:
+        lines = io.TextIOWrapper(io.BytesIO(self.origin.text.encode()), "utf-8", newline="")
+        below = islice(lines, self.header_line + 1, None)
+        return csv.reader(below, delimiter=self.separator, skipinitialspace=True)
+
+    def _is_data(self, row: list[str]) -> bool:
         filled = [cell for cell in row if cell.strip()]
         return (
-            bool(filled) and row != header and not (len(filled) < 5 and filled[0].startswith("#"))
+            bool(filled)
+            and row != self.header
+            and not (len(filled) < 5 and filled[0].startswith("#"))
         )
 
-    def numbered_rows() -> Iterator[tuple[int, list[str]]]:
-        rows = reader()
-        return ((header_line + rows.line_num, row) for row in rows if is_data(row))
+    def _row(self, index: int) -> tuple[int, list[str]]:
+        """The line and the cells of a row of data. Only messages need it, so it reads afresh."""
+        rows = self._reader()
+        row = next(islice(filter(self._is_data, rows), index, None))
+        return self.header_line + rows.line_num, row
 
-    def cell(index: int, column: int) -> Node:
-        line, row = next(islice(numbered_rows(), index, None))
-        before = sum(len(each) + 1 for each in row[: positions[column]])
+    def cell(self, index: int, column: int) -> Node:
+        (line, row), position = self._row(index), self.positions[column]
+        before = sum(len(each) + 1 for each in row[:position])
         return Text(
-            "", origin, line, max(origin.line(line).find(row[positions[column]], before), 0)
+            "", self.origin, line, max(self.origin.line(line).find(row[position], before), 0)
         )
 
-    def refuse_ragged() -> None:
-        for line, row in numbered_rows():
-            if len(row) <= max(positions) or (
-                len(row) > len(header) and any(row[len(header) :] if separator != "," else [1])
-            ):
+    def batches(self) -> Iterator[list[Sequence[str]]]:
+        rows, done = self._reader(), 0
+        decimal_commas, doubtful = False, None
+        try:
+            while batch := list(islice(rows, ROWS_AT_ONCE)):
+                columns = self._columns(batch, done)
+                chances, rewards = (
+                    "\n".join(("", *columns[each], "")) for each in (PROBABILITY, REWARD)
+                )
+                if "1,000" in chances:  # a probability cannot be a thousand
+                    columns[PROBABILITY] = [
+                        "1" if c.strip() == "1,000" else c for c in columns[PROBABILITY]
+                    ]
+                decimal_commas |= "," in chances or "," in rewards
+                if not doubtful and (match := MAYBE_GROUPED.search(rewards)):
+                    doubtful = done + rewards.count("\n", 0, match.start()), match[0].strip()
+                done += len(columns[0])
+                yield columns
+        except csv.Error as error:
+            place = self.origin.place(self.header_line + rows.line_num)
+            raise InputError(
+                f"this is not valid CSV: {error}", "close the open quote", place
+            ) from None
+        if not done:
+            raise InputError(
+                "the table has no rows below its header", "", self.origin.place(self.header_line)
+            )
+        if decimal_commas and doubtful:
+            index, text = doubtful
+            raise self.cell(min(index, done - 1), REWARD).error(
+                f"among decimal commas, the point in {text} could be a thousands separator",
+                f"write {text.replace('.', '')} or {text.replace('.', ',')}0",
+            )
+
+    def _columns(self, batch: list[list[str]], done: int) -> list[Sequence[str]]:
+        width = len(self.header)
+        if set(map(len, batch)) == {width}:
+            everything = list(zip(*batch, strict=True))
+            states = set(map(str.strip, everything[self.positions[0]]))
+            if states.isdisjoint(
+                ("", self.header[self.positions[0]].strip())
+            ) and "#" not in "".join(everything[0]):
+                return [everything[position] for position in self.positions]
+        batch = list(filter(self._is_data, batch))
+        for index, row in enumerate(batch):
+            # After a split decimal, even an empty extra cell may have pushed a value aside.
+            spills = len(row) > width and (self.separator == "," or any(row[width:]))
+            if spills or len(row) <= max(self.positions):
                 advice = (
                     "give each row a cell for each column, and remove any notes below the table"
                 )
-                if len(row) > len(header) and separator == ",":
+                if spills and self.separator == ",":
                     advice = (
                         "a decimal comma splits its cell here: write a point, or put the "
                         "cell in quotes"
                     )
-                cause = f"this row has {len(row)} cells, but the header has {len(header)}"
-                raise InputError(cause, advice, origin.place(line))
-
-    columns: list[list[str]] = [[] for _ in COLUMNS]
-    rows, checked = reader(), False
-    try:
-        with many_objects():
-            while batch := list(islice(rows, ROWS_AT_ONCE)):
-                regular = set(map(len, batch)) == {len(header)}
-                states = set(map(itemgetter(positions[0]), batch)) if regular else {""}
-                if header[positions[0]] in states or any(s.strip()[:1] in "#" for s in states):
-                    batch = list(filter(is_data, batch))
-                    if not checked and set(map(len, batch)) - {len(header)}:
-                        refuse_ragged()
-                        checked = True
-                for column, position in zip(columns, positions, strict=True):
-                    column.extend(map(itemgetter(position), batch))
-    except csv.Error as error:
-        place = origin.place(header_line + rows.line_num)
-        raise InputError(f"this is not valid CSV: {error}", "close the open quote", place) from None
-    if not columns[0]:
-        raise InputError("the table has no rows below its header", "", origin.place(header_line))
-    table = Table(columns, cell, _tidy)
-    if separator != "," or '"' in body[0]:
-        _settle_commas(table)
-    return table
+                cause = f"this row has {len(row)} cells, but the header has {width}"
+                raise InputError(cause, advice, self.origin.place(self._row(done + index)[0]))
+        return [[row[position] for row in batch] for position in self.positions]
 
 
 def _tidy(cell: str) -> str:
     """A name without the padding, or the apostrophe that keeps a spreadsheet from running it."""
     name = cell.strip()
     return name[1:] if ESCAPED_FORMULA.match(name) else name
-
-
-def _settle_commas(table: Table) -> None:
-    chances, rewards = (
-        "\n" + "\n".join(table.columns[each]) + "\n" for each in (PROBABILITY, REWARD)
-    )
-    if "1,000" in chances:  # a probability cannot be a thousand
-        table.columns[PROBABILITY] = [
-            "1" if c.strip() == "1,000" else c for c in table.columns[PROBABILITY]
-        ]
-    decimal_commas = "," in chances or "," in rewards
-    if decimal_commas and (doubtful := re.search(r"\n *-?[1-9][0-9]{0,2}\.[0-9]{3} *\n", rewards)):
-        text = doubtful[0].strip()
-        raise table.cell(rewards.count("\n", 0, doubtful.start()), REWARD).error(
-            f"among decimal commas, the point in {text} could be a thousands separator",
-            f"write {text.replace('.', '')} or {text.replace('.', ',')}0",
-        )
 
 
 def _header(origin: Origin) -> tuple[str, int, list[str], list[int]]:

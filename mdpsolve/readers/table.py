@@ -2,21 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Bools, Ints, Numbers, mask_of
-from mdpsolve.checks import check_size, first_bad_sum, sum_error
+from mdpsolve.arrays import Bools, Ints, Number, Numbers, mask_of
+from mdpsolve.checks import first_bad_sum, sum_error
 from mdpsolve.errors import InputError, closest, quote, suggest
 from mdpsolve.model import Model
 from mdpsolve.names import Names
 from mdpsolve.readers.context import Context
 from mdpsolve.readers.nodes import Node, Text
-from mdpsolve.readers.text import Origin
+from mdpsolve.readers.text import Origin, many_objects
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 STATE, ACTION, NEXT, PROBABILITY, REWARD = range(5)
@@ -24,7 +24,8 @@ MAYBE_THOUSANDS = re.compile(r",[0-9]{3}(?![0-9])(?<![^0-9]0,...)")
 
 
 class Table(NamedTuple):
-    columns: list[list[str]]
+    # The five columns, a few rows at a time, so that a large file is never held as strings.
+    batches: Callable[[], Iterable[Sequence[Sequence[str]]]]
     cell: Callable[[int, int], Node]  # by row and column, for messages
     tidy: Callable[[str], str] = str  # a cell as a name
 
@@ -32,13 +33,15 @@ class Table(NamedTuple):
 class Numbering:
     """Number names in their order of first appearance, or in that of a list given for them."""
 
-    def __init__(self, what: str, listed: Node | None, tidy: Callable[[str], str]) -> None:
-        self.what, self.tidy, self.closed = what, tidy, listed is not None
+    def __init__(self, what: str, listed: Node | None) -> None:
+        self.what, self.closed = what, listed is not None
         self.index: dict[str, int] = {}
         for item in listed.as_list(f"a list of {what}s") if listed else []:
             if (name := item.as_name(f"the name of {what}")) in self.index:
                 raise item.error(f"the {what} {quote(name)} is listed twice")
             self.index[name] = len(self.index)
+        self._spellings: defaultdict[str, int] = defaultdict(count().__next__)
+        self._codes: list[Ints] = []
 
     def unknown(self, name: str, node: Node) -> InputError:
         if not name:
@@ -47,30 +50,37 @@ class Numbering:
             f"{quote(name)} is not in the list of {self.what}s", suggest(name, list(self.index))
         )
 
-    def number(self, cells: list[str], cell: Callable[[int], Node]) -> Ints:
-        spellings: defaultdict[str, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(spellings.__getitem__, cells), np.int32, len(cells))
-        numbers = []
-        for spelling in spellings:
-            name = self.tidy(spelling)
+    def add(self, cells: Sequence[str]) -> None:
+        self._codes.append(
+            np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells))
+        )
+
+    def numbers(self, tidy: Callable[[str], str], cell: Callable[[int], Node]) -> Ints:
+        """The number of each name added."""
+        codes, numbers = np.concatenate(self._codes), []
+        for code, name in enumerate(map(tidy, self._spellings)):
             if not name or (self.closed and name not in self.index):
-                raise self.unknown(name, cell(cells.index(spelling)))
+                raise self.unknown(name, cell(int(np.argmax(codes == code))))
             numbers.append(self.index.setdefault(name, len(self.index)))
-        return np.array(numbers, dtype=np.int32)[codes]
+        return np.array(numbers, dtype=np.int32).take(codes)
 
 
 def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     """`fields` may hold `states`, `actions` and `terminals`."""
-    columns = table.columns
-    check_size(0, len(columns[STATE]))
-    states = Numbering("state", fields.get("states"), table.tidy)
-    actions = Numbering("action", fields.get("actions"), table.tidy)
-    mentions = columns[STATE] * 2
-    mentions[0::2], mentions[1::2] = columns[STATE], columns[NEXT]
-    both = states.number(mentions, lambda at: table.cell(at // 2, NEXT if at % 2 else STATE))
+    states, actions = (Numbering(what, fields.get(what + "s")) for what in ("state", "action"))
+    chances, rewards = (NumberColumn(table, column, context) for column in (PROBABILITY, REWARD))
+    with many_objects():
+        for columns in table.batches():
+            mentions = [""] * (2 * len(columns[STATE]))
+            mentions[0::2], mentions[1::2] = columns[STATE], columns[NEXT]
+            states.add(mentions)
+            actions.add(columns[ACTION])
+            chances.add(columns[PROBABILITY])
+            rewards.add(columns[REWARD])
+    both = states.numbers(table.tidy, lambda at: table.cell(at // 2, NEXT if at % 2 else STATE))
     state, successor = both[0::2], both[1::2]
-    action = actions.number(columns[ACTION], lambda row: table.cell(row, ACTION))
-    probability, reward = (_numbers(table, column, context) for column in (PROBABILITY, REWARD))
+    action = actions.numbers(table.tidy, lambda row: table.cell(row, ACTION))
+    probability, reward = np.concatenate(chances.parts), np.concatenate(rewards.parts)
     terminal = _terminals(fields.get("terminals"), states)
     state_names, action_names = list(states.index), list(actions.index)
 
@@ -138,35 +148,48 @@ def _terminals(node: Node | None, states: Numbering) -> Bools:
     return mask_of(np.array(indices, dtype=np.int64), len(states.index))
 
 
-def _numbers(table: Table, column: int, context: Context) -> Numbers:
-    cells = table.columns[column]
-    read = context.probability if column == PROBABILITY else context.reward
-    few = len(set(cells[:2_000])) < 200
-    values = None if context.exact or few else _plain_floats(cells)
-    if values is not None:
-        size, limit = np.abs(values), 10.0**limits.DECIMAL_EXPONENT
-        usual = (size >= 1 / limit) & (size <= limit)
-        if column == PROBABILITY:
-            usual &= (values > 0) & (values <= 1)
-        rest = np.flatnonzero(~usual).tolist()  # zeros too, which may have underflowed
-    else:
-        values, rest = np.empty(len(cells), dtype=object if context.exact else float), None
-    texts = cells if rest is None else [cells[row] for row in rest]
-    known, nowhere = dict.fromkeys(texts, context.array([0])[0]), Origin("")
-    for text in known:
+class NumberColumn:
+    def __init__(self, table: Table, column: int, context: Context) -> None:
+        self.table, self.column, self.context = table, column, context
+        self.parts: list[Numbers] = []
+        self._known: dict[str, Number] = {}
+        self._rows = 0
+
+    def add(self, cells: Sequence[str]) -> None:
+        values = None if self.context.exact else _plain_floats(cells)
+        rest: Sequence[int]
+        if values is None:
+            values, rest = (
+                np.empty(len(cells), dtype=object if self.context.exact else float),
+                range(len(cells)),
+            )
+        else:
+            # Zeros are read again too, since they may have underflowed.
+            size, limit = np.abs(values), 10.0**limits.DECIMAL_EXPONENT
+            usual = (size >= 1 / limit) & (size <= limit)
+            if self.column == PROBABILITY:
+                usual &= (values > 0) & (values <= 1)
+            rest = np.flatnonzero(~usual).tolist()
+        known = self._known
+        values[list(rest)] = [
+            known[cells[row]] if cells[row] in known else self._read(cells[row], row)
+            for row in rest
+        ]
+        self.parts.append(values)
+        self._rows += len(cells)
+
+    def _read(self, text: str, row: int) -> Number:
+        read = self.context.probability if self.column == PROBABILITY else self.context.reward
         try:
-            value = read(Text(text.strip(), nowhere))
+            value = read(Text(text.strip(), Origin("")))
         except InputError as error:
-            error.place = table.cell(cells.index(text), column).place
+            error.place = self.table.cell(self._rows + row, self.column).place
             raise
-        known[text] = value if context.exact else float(value)
-    values[slice(None) if rest is None else rest] = np.fromiter(
-        map(known.__getitem__, texts), values.dtype, len(texts)
-    )
-    return values
+        self._known[text] = value if self.context.exact else float(value)
+        return self._known[text]
 
 
-def _plain_floats(cells: list[str]) -> Numbers | None:
+def _plain_floats(cells: Sequence[str]) -> Numbers | None:
     """The fast way for many different numbers, if all are plain decimals."""
     joined = "\n" + "\n".join(cells)
     if "_" in joined or not joined.isascii() or joined.count("\n") != len(cells):

@@ -32,7 +32,9 @@ def read(fields: dict[str, Node], context: Context) -> Model:
             [row[column].as_name(f"the {name}") for row in rows]
             for column, name in enumerate(COLUMNS)
         ]
-    return table.build(Table(columns, lambda row, column: rows[row][column]), fields, context)
+    return table.build(
+        Table(lambda: [columns], lambda row, column: rows[row][column]), fields, context
+    )
 
 
 def _beside(node: Text, context: Context) -> Table:

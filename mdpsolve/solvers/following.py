@@ -100,11 +100,11 @@ def _improve(
                 top, winner = q, np.int64(pair)
         best[state], lead[state] = top, top - second
         if winner != held[state]:
-            held[state], paid[state], entry = winner, reward[winner], np.uint64(starts[state])
+            held[state], paid[state], slot = winner, reward[winner], np.uint64(starts[state])
             for outcome in range(first_outcome[winner], first_outcome[winner + 1]):
-                targets[entry], chances[entry] = successor[outcome], probability[outcome]
-                entry += np.uint64(1)
-            stops[state] = entry
+                targets[slot], chances[slot] = successor[outcome], probability[outcome]
+                slot += np.uint64(1)
+            stops[state] = slot
 
 
 def _follow(

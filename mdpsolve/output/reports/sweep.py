@@ -211,7 +211,7 @@ class SweepReport(Report):
         points, name = self.sweep.points, symbol(self.sweep)
         if len(points) <= FEW_POINTS and all(point.model.end <= MOST_PRINTED for point in points):
             return [self._point(point) for point in points]
-        watched = self.model.states[int(watched_states(self.model)[:1].sum())]
+        watched = self.model.states[watched_states(self.model)[0]]
         rows, previous = [], None
         for point in points:
             state = point.model.states.find(watched)
