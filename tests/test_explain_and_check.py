@@ -144,11 +144,16 @@ def test_a_carried_error_is_told_from_a_new_one(run):
         "? | ? | ? |\n",
         "3 -0.08 0.5856 0.8672 0\n2 -0.08 # 0.4936 0\n1 -0.08 -0.08 -0.08 -0.08\n  1 2 3 4\n",
         'state,value\n"(3,3)",0.8672\n',
+        "Note;Value;State;\nsure;0,8672;(3,3);\n",
         "3,3 0,87\nU(2,3) = 0.5856\n(3, 2): 49%\n",
     ],
 )
 def test_ways_to_type_answers(run, text):
     assert run.json(f"check {GRID} - -k 2", text)["checked"] >= 1
+
+
+def test_an_unreadable_first_answer_is_not_taken_for_a_title(run):
+    assert ":1:1:" in run.error("check problems/recycling-robot.yaml -", "high n/a\nlow 1\n")
 
 
 def test_our_own_table_is_an_answer(run):

@@ -25,6 +25,7 @@ READ_TABLE = "vi t.csv --gamma 1 --terminal B"
         TABLE,
         TABLE.replace(",", ";").replace(".", ","),
         TABLE.replace(",", "\t"),
+        f"```csv\n{TABLE}```\n",
         TABLE.replace(",", " , ").replace("\n", "\r\n"),
         "\ufeffsep=;\nA title;;;;\n\nReward;P;Next "
         "State;ACTION;State;Note\n5/2;50%;A;go;A;x\n;;;;;\n1,5;0,500;B;go;A\n",
@@ -43,6 +44,8 @@ def test_tables_as_spreadsheets_save_them(run, text):
     ("text", "message"),
     [
         (TABLE.replace("2.5", "2,5"), "t.csv:2:1: error: this row has 6 cells"),
+        (TABLE.replace("1.5", "(1.5)"), "negative"),
+        (TABLE + "Total,,,1,4\n", "totals"),
         (TABLE.replace("1.5", "x"), "t.csv:3:12:"),
         (TABLE.replace(",1.5", ","), "t.csv:3:"),
         (TABLE.replace("reward", "prize"), "no column for reward"),

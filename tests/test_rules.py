@@ -146,7 +146,9 @@ def test_average_reward_of_a_long_queue():
         "    - draw: {d: {1: 0.3, -1: 0.6, 0: 0.1}}\n      set:\n        n: max(0, min(n + d, "
         "3000))\n      reward: n\n"
     )
-    # The stationary length is geometric with ratio 1/2.
+    # The stationary length is geometric with ratio 1/2, from whichever end it is counted.
+    mirrored = text.replace("n + d", "n - d")
+    assert mdpsolve.solve(model_of(mirrored), average=True).values[0] == approx(2999)
     assert by_name(mdpsolve.solve(model_of(text), average=True))["3000"] == approx(1)
 
 

@@ -52,6 +52,13 @@ def test_a_range_may_be_unbounded_on_both_sides():
     assert [each.choice is None for each in found.intervals] == [True, False, True]
 
 
+def test_a_threshold_at_zero_is_zero_in_floats():
+    # With one terminal and only a step cost, every negative r has the same best policy.
+    grid = "{columns: 12, rows: 12, slip: 0.2, terminals: [{at: [1, 1], reward: 1}]}"
+    found = mdpsolve.sweep(model_of(f"gamma: 1\ngrid: {grid}"))
+    assert [(each.low, each.high) for each in found.intervals] == [(-1, 0), (0, 1)]
+
+
 def test_many_points_match_separate_runs():
     found = mdpsolve.sweep(model_of(WORLD), -1, 0.1, step=0.02)
     assert len(found.points) == 56

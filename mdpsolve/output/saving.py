@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
@@ -31,12 +30,14 @@ def save(path: str, write: Writer) -> None:
                 write(device)
             return
         target = Path(path).resolve()
-        with tempfile.TemporaryDirectory(prefix=".mdpsolve-", dir=target.parent) as folder:
-            draft = Path(folder) / "draft"
-            with open(draft, "wb") as file:
+        draft = target.with_name(f".mdpsolve-{os.urandom(6).hex()}")
+        try:
+            with open(draft, "xb") as file:
                 write(file)
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"cannot write this file: {error.strerror}", "", Place(path)) from None

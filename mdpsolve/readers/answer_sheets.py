@@ -1,5 +1,6 @@
 """Read a student's answers: tables in a grid's shape, arrows, or lines of state and value."""
 
+import csv
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ HEADING = re.compile(
 DECIMAL = re.compile(r"[-+]?[0-9]*(?:[.,]([0-9]*))?(?:e([-+]?[0-9]+))?(%?)", re.I)
 NUMERIC = re.compile(r"[-+]?(?:[.,]?[0-9].*|inf|infinity|∞)", re.I)
 UTILITY_OF = re.compile(r"[UV]_?\{?([0-9]{0,6})\}?\*?\s*(\(.*\))", re.I)
+VALUE_HEADINGS = ("value", "utility", "u", "v", "action")
 SURE_DECIMAL_COMMA = re.compile(r"(?<![0-9,(])0,[0-9]")
 
 
@@ -87,6 +89,27 @@ def _numbered(sheets: list[Sheet], k: int | None) -> list[Sheet]:
     return [sheet._replace(k=first + index) for index, sheet in enumerate(sheets)]
 
 
+def _under_header(rows: list[Row]) -> list[Row]:
+    """A spreadsheet's rows as `state<tab>value`, if a header names those two columns."""
+    for index, row in enumerate(rows[:5]):
+        for separator in ",;\t|":
+            names = [name.strip(' "').lower() for name in row.text.split(separator)]
+            if "state" in names and (
+                value := next((n for n in VALUE_HEADINGS if n in names), None)
+            ):
+                below, columns = rows[index + 1 :], (names.index("state"), names.index(value))
+                cells = (
+                    next(csv.reader([each.text[:9000]], delimiter=separator)) for each in below
+                )
+                return [
+                    each._replace(text="\t".join(line[c].strip() or "?" for c in columns))
+                    if len(line) == len(names)
+                    else each
+                    for each, line in zip(below, cells, strict=True)
+                ]
+    return rows
+
+
 class _Reader:
     def __init__(self, model: Model, everything: str) -> None:
         self.model = model
@@ -120,7 +143,7 @@ class _Reader:
             table_of_two = grid.frame.coordinates == "index" and grid.frame.columns == 2
             if not (table_of_two and len(rows) == grid.frame.rows):
                 return self.lines(label, rows)
-        if (
+        if _under_header(rows) is not rows or (
             sum(
                 bool(re.match(r"\W*(?:[UV]\S*?)?\(\s*\d+\s*,\s*\d+\s*\)", row.text)) for row in rows
             )
@@ -131,17 +154,15 @@ class _Reader:
 
     def lines(self, label: int | None, rows: list[Row]) -> list[Sheet]:
         by_k: dict[int | None, dict[int, Answer]] = {}
+        rows = _under_header(rows)
         for index, row in enumerate(rows):
             try:
                 with blame(row.place()):
                     k, state, answer = self.line(row.text)
             except InputError:
-                is_title = (
-                    not by_k
-                    and index < min(3, len(rows) - 1)
-                    and not re.search(r"[0-9]\W*$", row.text)
-                )
-                if is_title or row.text.lstrip().startswith("#"):
+                if (
+                    not by_k and index < min(3, len(rows) - 1) and self.is_title(row.text)
+                ) or row.text.lstrip().startswith("#"):
                     continue
                 raise
             answers = by_k.setdefault(label if k is None else k, {})
@@ -153,12 +174,18 @@ class _Reader:
             if answer:
                 answers[state] = answer
         if not by_k:
-            raise rows[0].error("there are no answers here")
+            raise InputError("there are no answers here")
         return [Sheet(k, answers) for k, answers in by_k.items()]
+
+    def is_title(self, typed: str) -> bool:
+        first = re.split(r"[\s=:;|]|,(?![0-9])", typed.strip(' "|'))[0]
+        with suppress(InputError):
+            return self.model.find_state(first.strip('"')) is None
+        return not re.search(r"[0-9][.,][0-9]|=", typed)
 
     def line(self, typed: str) -> tuple[int | None, int, Answer | None]:
         """Try each place where the state might end, since names and numbers may hold commas."""
-        typed, fault = typed.translate(SUBSCRIPTS).strip(" \t|;")[:500], None
+        typed, fault = typed.translate(SUBSCRIPTS).strip(" \t|;,")[:500], None
         for gap in re.finditer(r"\s*[=:;|,\t]\s*|\s+", typed):
             name, value, k = typed[: gap.start()].strip('"'), typed[gap.end() :].strip(), None
             if not value or re.search(r"[\s=;|]", value):

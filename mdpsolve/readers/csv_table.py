@@ -9,7 +9,7 @@ from typing import Any
 
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.readers.nodes import Node, Text
-from mdpsolve.readers.table import COLUMNS, PROBABILITY, REWARD, Table
+from mdpsolve.readers.table import ACTION, COLUMNS, PROBABILITY, REWARD, Table
 from mdpsolve.readers.text import Origin
 
 SEPARATORS = ",;\t|"
@@ -103,10 +103,11 @@ class _Sheet:
         width = len(self.header)
         if set(map(len, batch)) == {width}:
             everything = list(zip(*batch, strict=True))
-            states = set(map(str.strip, everything[self.positions[0]]))
-            if states.isdisjoint(
-                ("", self.header[self.positions[0]].strip())
-            ) and "#" not in "".join(everything[0]):
+            position = self.positions[ACTION]
+            odd = {"", self.header[position].strip()} & set(
+                map(str.strip, set(everything[position]))
+            )
+            if not odd and "#" not in "".join(everything[0]):
                 return [everything[position] for position in self.positions]
         batch = list(filter(self._is_data, batch))
         for index, row in enumerate(batch):
@@ -123,6 +124,9 @@ class _Sheet:
                     )
                 cause = f"this row has {len(row)} cells, but the header has {width}"
                 raise InputError(cause, advice, self.origin.place(self._row(done + index)[0]))
+            if not row[self.positions[ACTION]].strip():
+                advice = "name one, or remove the row if it holds totals, units or a note"
+                raise self.cell(done + index, ACTION).error("this row has no action", advice)
         return [[row[position] for row in batch] for position in self.positions]
 
 

@@ -10,6 +10,7 @@ from mdpsolve.errors import InputError, TooLarge, quote
 
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">="}
+    | dict(zip("０１２３４５６７８９．－＋", "0123456789.-+", strict=True))
     | {"≠": "!=", "‘": "'", "’": "'"}
 )
 NUMBER = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"

@@ -20,6 +20,7 @@ from mdpsolve.readers.text import Origin, many_objects
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 STATE, ACTION, NEXT, PROBABILITY, REWARD = range(5)
+BRACKETED = re.compile(r"\s*\([0-9.,\s]+\)\s*")
 MAYBE_THOUSANDS = re.compile(r",[0-9]{3}(?![0-9])(?<![^0-9]0,...)")
 
 
@@ -181,6 +182,11 @@ class NumberColumn:
     def _read(self, text: str, row: int) -> Number:
         read = self.context.probability if self.column == PROBABILITY else self.context.reward
         try:
+            if BRACKETED.fullmatch(text):
+                raise InputError(
+                    f"{quote(text)} could be an accountant's negative number",
+                    "write it with no brackets, and with a minus sign if it is negative",
+                )
             value = read(Text(text.strip(), Origin("")))
         except InputError as error:
             error.place = self.table.cell(self._rows + row, self.column).place

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,7 +75,10 @@ def decoded(name: str, data: bytes) -> Origin:
             "save it as plain text in UTF-8; from a spreadsheet, as CSV",
             Place(name),
         )
-    return Origin(name, text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("```"):  # copied from a page of Markdown, fences and all
+        text = re.sub(r"(?m)^```\w* *$", "", text)
+    return Origin(name, text)
 
 
 @contextmanager

@@ -21,10 +21,11 @@ from mdpsolve.solvers.backup import advantages, first_best
 from mdpsolve.solvers.certificate import Accuracy
 from mdpsolve.solvers.elimination import Budget
 from mdpsolve.solvers.long_run import LongRun
-from mdpsolve.solvers.optimum import FALLBACK_WORK
+from mdpsolve.solvers.optimum import FALLBACK_WORK, optimum
 
 # Up to this many transitions the float answer is confirmed in fractions.
 CONFIRMED_TRANSITIONS = 1_000
+SLIGHT_DISCOUNT = 1 - Fraction(1, 100_000)
 
 
 class Average(NamedTuple):
@@ -39,7 +40,7 @@ class Average(NamedTuple):
 def average_reward(model: Model, accuracy: float | None = None) -> Result:
     work = _undiscounted(model)
     floats = work.as_floats()
-    found = _iterate(floats, first_best(floats, floats.reward), None)
+    found = _iterate(floats, _first_choice(floats), None)
     if model.exact:
         found = _iterate(work, found.choice, Budget())
     elif model.size <= CONFIRMED_TRANSITIONS:
@@ -73,6 +74,14 @@ def average_reward(model: Model, accuracy: float | None = None) -> Result:
 
 def _undiscounted(model: Model) -> Model:
     return model.maximising().derive(gamma=Fraction(1))
+
+
+def _first_choice(model: Model) -> Ints:
+    """What is best under a slight discount is seldom far from best on average."""
+    if model.size > CONFIRMED_TRANSITIONS:
+        with suppress(NoAnswer):
+            return optimum(model.derive(gamma=SLIGHT_DISCOUNT)).choice
+    return first_best(model, model.reward)
 
 
 def _iterate(model: Model, choice: Ints, budget: Budget | None) -> Average:

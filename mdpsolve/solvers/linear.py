@@ -5,7 +5,8 @@ differences, which gives x to rounding. A chain that takes too long to end for t
 in fractions, is solved by elimination.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -91,31 +92,30 @@ class ChainSystem:
         self._patient = patient
         self._budget = budget or Budget(None if chain.exact else FLOAT_ELIMINATION_WORK)
         self._elimination: Elimination | None = None
-        self._inverses = self._candidates()
-        self._inverse = next(self._inverses, None)
+        self._inverse = None if chain.exact else self._trusted_inverse()
 
-    def _candidates(self) -> Iterator[Inverse]:
-        if self.krylov:
-            from mdpsolve.solvers.krylov import krylov_inverse
+    def _trusted_inverse(self) -> Inverse | None:
+        """Krylov if allowed and it works, else direct; None if the chain is too slow to end."""
+        chain = self.chain
+        with suppress(IllConditioned), np.errstate(all="ignore"):
+            if self.krylov:
+                from mdpsolve.solvers.krylov import krylov_inverse
 
-            yield from self._if_trusted(
-                lambda: krylov_inverse(self.chain, self.chain.first_choice(), 1e-9, 1e-4)
-            )
-            self.krylov = False
-        if not self.chain.exact:
-            yield from self._if_trusted(lambda: direct_inverse(self.chain))
+                inverse = krylov_inverse(chain, chain.first_choice(), 1e-9, 1e-4)
+            else:
+                inverse = direct_inverse(chain)
+            if chain.leak * LONGEST_RUN >= 1:
+                return inverse
+            steps = inverse(np.ones(chain.end))
+            if ((steps > 0.5) & (steps < LONGEST_RUN)).all():
+                return inverse
+        return self._next_inverse()
 
-    def _if_trusted(self, make: Callable[[], Inverse]) -> Iterator[Inverse]:
-        try:
-            inverse = make()
-            if self.chain.leak * LONGEST_RUN < 1:
-                with np.errstate(all="ignore"):
-                    steps = inverse(np.ones(self.chain.end))
-                if not ((steps > 0.5) & (steps < LONGEST_RUN)).all():
-                    return
-        except IllConditioned:
-            return
-        yield inverse
+    def _next_inverse(self) -> Inverse | None:
+        if not self.krylov:
+            return None
+        self.krylov = False
+        return self._trusted_inverse()
 
     def solve(self, reward: Numbers, guess: Numbers | None = None) -> Numbers:
         """The expected total, from each state, of a reward for each of the chain's pairs."""
@@ -123,16 +123,15 @@ class ChainSystem:
             try:
                 return self._refined(self._inverse, self.chain.paying(reward), guess)
             except IllConditioned:
-                self._inverse = next(self._inverses, None)
-        if self.chain.exact:
-            self._elimination = self._elimination or Elimination(self.chain, self._budget)
-            return self._elimination.solve(self._by_state(reward))
-        if not self._patient:
+                self._inverse = self._next_inverse()
+        if not (self._patient or self.chain.exact):
             raise IllConditioned
         try:
             self._elimination = self._elimination or Elimination(self.chain, self._budget)
             return self._elimination.solve(self._by_state(reward))
         except TooLarge:
+            if self.chain.exact:
+                raise
             raise NoAnswer("this chain takes too long to end, and is too large, to solve") from None
 
     def _by_state(self, by_pair: Numbers) -> Numbers:

@@ -4,18 +4,21 @@ Each class is cut open at one state. Its gain is the reward of a round trip from
 the trip's length, and both come from a chain that is sure to end.
 """
 
+from collections import Counter
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, filled, mask_of, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.backup import Backup, outcome_states
+from mdpsolve.solvers.backup import Backup
 from mdpsolve.solvers.elimination import Budget
 from mdpsolve.solvers.linear import ChainSystem
 
-SETTLING_STEPS = 200
+STEPS_FOR_EACH_STATE = 50
+MOST_STEPS = 300_000
 
 
 class LongRun:
@@ -25,6 +28,7 @@ class LongRun:
         self.hubs = _hubs(chain, self.label)
         self._away = ~mask_of(self.hubs, chain.end)[chain.pair_state]
         self._system = ChainSystem(chain.only(np.flatnonzero(self._away)), budget)
+        self._may_end = chain.terminal.any() or (chain.successor == chain.end).any()
         self._backup = Backup(chain)
         self._trip_length = self._per_trip(filled(chain.pair_count, 1, chain.exact))
 
@@ -40,6 +44,8 @@ class LongRun:
         """For each state, the long-run mean of a reward for each pair. It is 0 after the end."""
         by_label = self.chain.zeros()
         by_label[self.label[self.hubs]] = self._per_trip(reward) / self._trip_length
+        if len(self.hubs) == 1 and not self._may_end:
+            return np.repeat(by_label[self.label[self.hubs]], self.chain.end)
         recurrent = pick(by_label, self.label)
         at_hubs = np.where(mask_of(self.hubs, self.chain.end), recurrent, 0)
         return np.where(self.label >= 0, recurrent, self._until_hub(self._backup.expect(at_hubs)))
@@ -53,15 +59,26 @@ class LongRun:
 
 def _hubs(chain: Model, label: Ints) -> Ints:
     """A much visited state of each class. Trips from a rare one are too long for floats."""
-    mass = np.ones(chain.end)
-    if not chain.exact:
-        source = outcome_states(chain)
-        for _ in range(SETTLING_STEPS):
-            moved = np.bincount(
-                chain.successor, mass.take(source) * chain.probability, chain.end + 1
-            )
-            mass = (mass + 3 * moved[:-1]) / 4
     members = np.flatnonzero(label >= 0)
-    members = members[np.argsort(-mass[members], kind="stable")]
-    hubs: Ints = members[np.unique(label[members], return_index=True)[1]]
+    _, first, sizes = np.unique(label[members], return_index=True, return_counts=True)
+    hubs: Ints = members[first]
+    if not chain.exact:
+        for index in np.flatnonzero(sizes > 1):
+            steps = min(STEPS_FOR_EACH_STATE * int(sizes[index]), MOST_STEPS)
+            hubs[index] = Counter(_walk(chain, int(hubs[index]), steps)[steps // 2 :]).most_common(
+                1
+            )[0][0]
     return hubs
+
+
+def _walk(chain: Model, state: int, steps: int) -> list[int]:
+    """The same every time, so that results repeat to the last digit."""
+    draw, visited = Random(0).random, []
+    offsets = chain.first_outcome[chain.first_pair].data
+    successor, probability = chain.successor.data, chain.probability.data
+    for _ in range(steps):
+        outcome, left = offsets[state], draw()
+        while (left := left - probability[outcome]) > 0 and outcome + 1 < offsets[state + 1]:
+            outcome += 1
+        visited.append(state := successor[outcome])
+    return visited

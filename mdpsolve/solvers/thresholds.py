@@ -112,8 +112,11 @@ def _finite_piece(family: Family, r: Any, choice: Ints, tied: Bools, finite: Boo
         size = np.abs(values).max() + part.reward_size.max(initial=0)
         noises.append(0 if base.exact else NOISE * size)
     steep = np.abs(constraints[1]) > noises[1]
-    noise = noises[0] + abs(r) * noises[1]
-    low, high = _where_negative(constraints[0][steep] - noise, constraints[1][steep])
+    constant, rise = constraints[0][steep], constraints[1][steep]
+    constant[np.abs(constant) <= noises[0]] = 0
+    low, high = _where_negative(constant, rise)
+    if not low < r < high:  # in floats, an action that ties but for rounding must not end the piece
+        low, high = _where_negative(constant - noises[0] - abs(r) * noises[1], rise)
     return Piece(min(low, r), max(high, r), choice, lines[0], lines[1])
 
 

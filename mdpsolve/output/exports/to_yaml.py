@@ -66,6 +66,8 @@ def _lines(model: Model) -> Iterator[str]:
     *names, chances, rewards = transition_rows(model, np.arange(model.pair_count), states, actions)
     for row in zip(*names, numerals(chances), numerals(rewards), strict=True):
         yield f"  - [{', '.join(row)}]"
+    if not model.pair_count:  # a file needs a row, and one that leaves a terminal is ignored
+        yield f"  - [{states[0]}, {actions[0]}, {states[0]}, 1, 0]"
     yield from ["policies:"] * bool(model.policies)
     for name, policy in model.policies.items():
         yield f"  {_name(name)}: {_policy(model, policy, states, actions)}"
