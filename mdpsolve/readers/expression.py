@@ -25,7 +25,6 @@ KEYWORDS = ("and", "or", "not", "if", "else")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 STRENGTH = {"if": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, "//": 7, "%": 7, "**": 9}
 STRENGTH |= dict.fromkeys(COMPARISONS, 5)
-DEEPEST_TREE = 200
 REPAIRS = {
     "^": "write ** for a power",
     "=": "write == to compare",
@@ -109,7 +108,7 @@ class _Parser:
 
     def node(self, kind: str, *parts: Expression, value: Any = None) -> Expression:
         depth = 1 + max((part.depth for part in parts), default=0)
-        limits.require(depth, DEEPEST_TREE, "operations in a row")
+        limits.require(depth, limits.OPERATIONS_IN_A_ROW, "operations in a row")
         return Expression(kind, parts, value, depth)
 
     def expression(self, stronger_than: int) -> Expression:

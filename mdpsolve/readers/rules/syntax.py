@@ -4,6 +4,7 @@ from collections.abc import Collection
 from fractions import Fraction
 from typing import NamedTuple
 
+from mdpsolve import limits
 from mdpsolve.errors import quote, suggest
 from mdpsolve.readers.context import Context, check_name, is_number
 from mdpsolve.readers.evaluator import check
@@ -100,8 +101,11 @@ class Rules:
             self._step(step, variables)
             for step in fields["steps"].as_list("a list of steps, each starting with -")
         ]
-        if not self.steps or len(self.steps) > 100:
-            raise fields["steps"].error("there must be from 1 to the limit of 100 steps")
+        if not self.steps:
+            raise fields["steps"].error("there must be at least one step")
+        with fields["steps"].blamed():
+            count = sum(1 + len(step.draws) for step in self.steps)
+            limits.require(count, limits.RULE_STEPS, "steps and draws")
 
     def _new_name(self, key: Text) -> str:
         check_name(key)
@@ -160,11 +164,8 @@ class Rules:
             if "draw" in fields
             else []
         ):
-            if key.text in known or key.text in self.constants or len(draws) == 40:
-                raise key.error(
-                    f"{quote(key.text)} is already in use, or the step has too many draws",
-                    "use another name",
-                )
+            if key.text in known or key.text in self.constants:
+                raise key.error(f"{quote(key.text)} is already in use", "use another name")
             check_name(key)
             draws.append(self._draw(key.text, value, known))
             known.append(key.text)
