@@ -146,6 +146,12 @@ def test_slips_are_relative_to_the_move():
     ]
 
 
+def test_settings_from_python():
+    model = model_of(WORLD, slip={"forward": 2 / 3, "stay": 1 / 3}, start=(3, 1)).as_fractions()
+    assert [each[1] for each in outcomes(model, "1,1", "up")] == [Fraction(2, 3), Fraction(1, 3)]
+    assert model.states[model.start.argmax()] == "(3,1)"
+
+
 def test_special_cells():
     text = (
         "gamma: 0.5\ngrid:\n  map: |\n    S M C J\n    . . # T\n  step_reward: -1\n  actions: "

@@ -152,7 +152,8 @@ def number_list(text: str | None, option: str) -> list[Fraction] | None:
 
 def load(options: Options) -> "Model":
     from mdpsolve.readers.files import open_problem
-    from mdpsolve.readers.problem import SWEPT_REWARD, setting
+    from mdpsolve.readers.nodes import as_node
+    from mdpsolve.readers.problem import SWEPT_REWARD
 
     changes = {}
     for each in options["settings"]:
@@ -163,10 +164,10 @@ def load(options: Options) -> "Model":
                 "for example, --set gamma=0.9",
                 Place("--set"),
             )
-        changes[name.strip()] = setting(value.strip(), f"--set {name}")
+        changes[name.strip()] = as_node(value.strip(), f"--set {name}")
     shortcuts = {"gamma": "gamma", "horizon": "horizon", "start": "start", "reward": SWEPT_REWARD}
     for option, name in shortcuts.items():
         if options.get(option) is not None:
-            changes[name] = setting(options[option], f"--{name}" if name else "-r")
+            changes[name] = as_node(options[option], f"--{name}" if name else "-r")
     problem = open_problem(options["file"], options["terminals"], options["fully_observed"])
     return problem.compile(changes, options["exact"])

@@ -15,8 +15,6 @@ from mdpsolve.readers.cassandra_tokens import EVERY, HEADS, NUMBER, Tokens
 from mdpsolve.readers.context import number
 from mdpsolve.readers.text import Origin, blame, many_objects
 
-SETS = ("states", "actions", "observations")
-
 
 def read(origin: Origin, exact: bool) -> Model:
     with many_objects():

@@ -109,7 +109,13 @@ def _map_rows(node: Node) -> list[Row]:
     if not rows:
         raise node.error("the map is empty")
     with node.blamed():
-        check_size(sum(len(row.text) for row in rows) / 6, 0)
+        check_size(
+            len(rows)
+            * (
+                len(rows[0].text.split()) if " " in rows[0].text.strip() else len(rows[0].text) // 2
+            ),
+            0,
+        )
     rows = cell_text.split(rows, compact=True)
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     for row in rows:

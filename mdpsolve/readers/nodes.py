@@ -1,9 +1,10 @@
 """The values of a file as they were typed, each of which knows its place."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from mdpsolve.arrays import simplest_fraction
 from mdpsolve.errors import InputError, Place, closest, listing, quote
 from mdpsolve.readers.text import Origin
 
@@ -125,6 +126,22 @@ class Entries(Node):
             if name not in found:
                 raise self.error(f"{whose} needs the key {quote(name)}")
         return found
+
+
+def as_node(value: object, source: str) -> Node:
+    """A value from the command line or from Python, as if it were typed in a file."""
+    origin = Origin(source)
+    if isinstance(value, Node):
+        return value
+    if isinstance(value, Mapping):
+        return Entries(
+            [(Text(str(key), origin), as_node(each, source)) for key, each in value.items()], origin
+        )
+    if isinstance(value, list | tuple):
+        return Items([as_node(each, source) for each in value], origin)
+    if isinstance(value, float) and abs(value) < 1e100:
+        value = simplest_fraction(value)
+    return Text(str(value), origin)
 
 
 def assignments(node: Node) -> Entries:

@@ -17,7 +17,7 @@ from mdpsolve.model import Model
 from mdpsolve.policy import OPTIMAL, Policy
 from mdpsolve.readers import cell_text, text, yaml_tree
 from mdpsolve.readers.context import Context
-from mdpsolve.readers.nodes import Entries, Items, Node, Text, assignments
+from mdpsolve.readers.nodes import Entries, Items, Node, Text, as_node, assignments
 from mdpsolve.readers.text import Origin
 
 ARROWS = {
@@ -47,7 +47,7 @@ def from_python(policy: Any, model: Model) -> Policy:
     if isinstance(policy, str | os.PathLike):
         return _from_option(os.fspath(policy), model)
     if isinstance(policy, Mapping):
-        return read(_as_node(policy), model, Context(), "given")
+        return read(as_node(policy, "policy"), model, Context(), "given")
     actions = np.asarray(policy)
     if actions.shape != (model.end,) or actions.dtype.kind not in "iu":
         raise InputError(f"a policy needs one action number for each of the {model.end} states")
@@ -55,15 +55,6 @@ def from_python(policy: Any, model: Model) -> Policy:
     if (lacking := (choice < 0) & ~model.terminal).any():
         raise InputError(f"the policy's action is not among those of {model.name_states(lacking)}")
     return Policy.choosing(choice, "given")
-
-
-def _as_node(value: Any) -> Node:
-    origin = Origin("policy")
-    if isinstance(value, Mapping):
-        return Entries(
-            [(Text(str(key), origin), _as_node(each)) for key, each in value.items()], origin
-        )
-    return Text(str(value), origin)
 
 
 def _from_option(spec: str, model: Model) -> Policy:

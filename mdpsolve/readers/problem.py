@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mdpsolve import limits
-from mdpsolve.arrays import simplest_fraction
 from mdpsolve.checks import checked_gamma
 from mdpsolve.errors import InputError, closest, listing, quote, suggest
 from mdpsolve.model import NO_GAMMA, Model
-from mdpsolve.readers import gambler, grid
+from mdpsolve.readers import gambler, grid, state_maps
 from mdpsolve.readers.context import Context
-from mdpsolve.readers.nodes import Entries, Node, Text
+from mdpsolve.readers.nodes import Entries, Node, Text, as_node
 from mdpsolve.readers.text import Origin
 
 KINDS = ("grid", "gambler", "transitions", "rules", "gymnasium")
@@ -22,20 +21,16 @@ SETTABLE = ("gamma", "objective", "horizon", "start", "initial_values", "name", 
 TABLE_KEYS = ("terminals", "states", "actions", "rewards")
 KEYS = (*SETTABLE, "parameters", "policies", "observations", *KINDS, *TABLE_KEYS)
 KIND_SETTABLE = {"grid": grid.SETTABLE, "gambler": gambler.SETTABLE}
+STATE_MAPS = {
+    "start": state_maps.read_start,
+    "initial_values": state_maps.read_initial_values,
+    "observations": state_maps.read_observations,
+}
 REWARD_KEYS = ("step_reward", "bump_reward")
 # The setting that `-r` makes, before it is known which name that stands for.
 SWEPT_REWARD = ""
 
 Reader = Callable[[dict[str, Node], Context], Model]
-
-
-def setting(value: Any, option: str) -> Node:
-    """A value from the command line or from Python, as if it were typed in the file."""
-    if isinstance(value, Node):
-        return value
-    if isinstance(value, float) and abs(value) < 1e100:
-        value = simplest_fraction(value)
-    return Text(str(value), Origin(option))
 
 
 def top_fields(root: Node) -> dict[str, Node]:
@@ -96,7 +91,7 @@ class Problem:
         for name, value in changes.items():
             if name == SWEPT_REWARD:
                 name = self.reward_parameter()
-            settings[name] = setting(value, f"{name} = {value}")
+            settings[name] = as_node(value, f"{name} = {value}")
         model = self._compiled(settings, exact=False)
         return model.as_fractions() if exact else model
 
@@ -184,11 +179,8 @@ class Problem:
             changes["horizon"] = context.integer(fields["horizon"], "the horizon", 1)
             with fields["horizon"].blamed():
                 limits.require(changes["horizon"], limits.SWEEPS, "steps")
-        if fields.keys() & {"start", "initial_values", "observations"}:
-            from mdpsolve.readers import state_maps
-
-            for key in fields.keys() & {"start", "initial_values", "observations"}:
-                changes[key] = getattr(state_maps, f"read_{key}")(fields[key], model, context)
+        for key in STATE_MAPS.keys() & fields.keys():
+            changes[key] = STATE_MAPS[key](fields[key], model, context)
         if self.fully_observed:
             changes["observations"] = None
         model = replace(model, **changes, policies=(named := {}))

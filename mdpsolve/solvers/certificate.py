@@ -41,25 +41,32 @@ class Accuracy(NamedTuple):
         return bound is not None and bool((bound <= self.allowed(values)).all())
 
 
-def certify(
-    model: Model,
-    values: Numbers,
-    choice: Ints,
-    found: Advantages,
-    accuracy: Accuracy,
-    system: ChainSystem | None = None,
-) -> tuple[Numbers | None, Ints]:
+class Candidate(NamedTuple):
+    """Values and a choice that are claimed to be optimal."""
+
+    model: Model
+    values: Numbers
+    choice: Ints
+    found: Advantages
+    accuracy: Accuracy
+    system: ChainSystem | None = None  # the choice's, if it is already factored
+
+    @property
+    def margin(self) -> float:
+        return float(MARGIN * max(np.abs(self.values).max(), self.accuracy.scale))
+
+
+def certify(candidate: Candidate) -> tuple[Numbers | None, Ints]:
     """Each state's error bound if one meets the accuracy, and the most promising choice seen."""
-    bound = quick_bound(model, values, choice, found, accuracy)
+    bound, choice = quick_bound(candidate), candidate.choice
     if bound is None:
-        bound, choice = _tight_bound(model, values, choice, found, accuracy, system)
-    return bound if accuracy.met(values, bound) else None, choice
+        bound, choice = _tight_bound(candidate)
+    return bound if candidate.accuracy.met(candidate.values, bound) else None, choice
 
 
-def quick_bound(
-    model: Model, values: Numbers, choice: Ints, found: Advantages, accuracy: Accuracy
-) -> Numbers | None:
+def quick_bound(candidate: Candidate) -> Numbers | None:
     """Try for w a multiple of something that falls at every step, which needs no linear solve."""
+    model, values, choice, found, accuracy, _ = candidate
     excess = found.gain + found.rounding
     used = choice[choice >= 0]
     shortfall = found.rounding[used] - found.gain[used]
@@ -91,22 +98,12 @@ def quick_bound(
     return bound if rate < 0.005 and accuracy.met(values, bound) else None
 
 
-def _margin(values: Numbers, accuracy: Accuracy) -> float:
-    return float(MARGIN * max(np.abs(values).max(), accuracy.scale))
-
-
-def loss_bound(
-    model: Model,
-    values: Numbers,
-    choice: Ints,
-    found: Advantages,
-    accuracy: Accuracy,
-    system: ChainSystem | None = None,
-) -> Numbers | None:
-    """How much less than `values` a choice that is sure to end may earn."""
-    used, chain = choice[choice >= 0], model.following(choice)
-    spare = found.rounding[used] + _margin(values, accuracy)
-    chain = chain.paying(found.rounding[used] - found.gain[used] + spare)
+def loss_bound(candidate: Candidate) -> Numbers | None:
+    """How much less than the values a choice that is sure to end may earn."""
+    model, _, choice, found, _, system = candidate
+    used = choice[choice >= 0]
+    spare = found.rounding[used] + candidate.margin
+    chain = model.following(choice).paying(found.rounding[used] - found.gain[used] + spare)
     try:
         loss = (system or ChainSystem(chain, patient=False)).solve(chain.reward)
     except IllConditioned:
@@ -114,20 +111,14 @@ def loss_bound(
     return np.abs(loss) if _holds(chain, loss, spare) else None
 
 
-def _tight_bound(
-    model: Model,
-    values: Numbers,
-    choice: Ints,
-    found: Advantages,
-    accuracy: Accuracy,
-    system: ChainSystem | None = None,
-) -> tuple[Numbers | None, Ints]:
+def _tight_bound(candidate: Candidate) -> tuple[Numbers | None, Ints]:
     """Solve for the least w: it is the optimum of the problem whose rewards are the advantages."""
+    model, values, choice, found, accuracy, system = candidate
     # A pair that falls short by more than the spread of w meets its inequality anyway.
     spread = accuracy.allowed(values).max()
     excess = found.gain + found.rounding
     pairs = np.flatnonzero((excess > -spread) | mask_of(choice, model.pair_count))
-    spare = found.rounding[pairs] + _margin(values, accuracy)
+    spare = found.rounding[pairs] + candidate.margin
     residual = model.only(pairs).paying(excess[pairs] + spare)
     gains = _by_sweeps(residual, spare)
     if gains is None:
@@ -146,7 +137,7 @@ def _tight_bound(
         gains = best.values
         if not _holds(residual, gains, spare) or np.ptp(np.append(gains, 0)) > spread:
             return None, pick(pairs, best.choice, -1)
-    loss = loss_bound(model, values, choice, found, accuracy, system)
+    loss = loss_bound(candidate)
     if loss is None or np.ptp(np.append(gains, 0)) > spread:
         return None, choice
     return np.maximum(np.abs(gains), loss), choice

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
-from importlib.util import find_spec
+from importlib import import_module
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
@@ -27,7 +27,11 @@ MOST_THREADS = 8
 
 @cache
 def _numba_installed() -> bool:
-    return find_spec("numba") is not None
+    try:
+        import_module("numba")
+    except ImportError:
+        return False
+    return True
 
 
 def is_dense(model: Model) -> bool:
@@ -50,7 +54,11 @@ def _compile(kernel: Callable[..., Any]) -> Any:
     import numba
 
     # No flag that assumes finite numbers: values may be infinite.
-    return numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})(kernel)
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return numba.njit(cache=True, **options)(kernel)
+    except RuntimeError:  # there is no folder that the cache may be written to
+        return numba.njit(**options)(kernel)
 
 
 def compiled(kernel: Kernel) -> Kernel:

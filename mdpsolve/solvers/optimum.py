@@ -17,7 +17,7 @@ from mdpsolve.errors import InputError, NoAnswer
 from mdpsolve.model import Model
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.backup import WORTH_SCIPY, Advantages, Backup, advantages, first_best
-from mdpsolve.solvers.certificate import Accuracy, certify, quick_bound
+from mdpsolve.solvers.certificate import Accuracy, Candidate, certify, quick_bound
 from mdpsolve.solvers.elimination import Budget
 from mdpsolve.solvers.improvement import Improved, improve, made_to_end
 from mdpsolve.solvers.iterative import Estimate, estimates
@@ -169,10 +169,8 @@ class Solver:
         choice = first_best(core, found.gain, 4 * doubt)
         if np.abs(pick(found.gain, choice)).max() > self.accuracy.allowed(values).max():
             return None
-        if estimate.can_go_on:
-            bound = quick_bound(core, values, choice, found, self.accuracy)
-        else:
-            bound, _ = certify(core, values, choice, found, self.accuracy)
+        candidate = Candidate(core, values, choice, found, self.accuracy)
+        bound = quick_bound(candidate) if estimate.can_go_on else certify(candidate)[0]
         if bound is None:
             return None
         doubt += np.minimum(bound, TIE_WITHIN * np.minimum(np.abs(values), self.accuracy.scale))
@@ -183,7 +181,9 @@ class Solver:
         rounds = best.rounds
         for trial in range(MOST_TRIALS + 1):
             bound, promising = certify(
-                core, best.values, best.choice, best.advantages, self.accuracy, best.system
+                Candidate(
+                    core, best.values, best.choice, best.advantages, self.accuracy, best.system
+                )
             )
             if bound is not None or trial == MOST_TRIALS:
                 break

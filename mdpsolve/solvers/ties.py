@@ -6,7 +6,7 @@ from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.backup import Advantages, Backup, outcome_states
-from mdpsolve.solvers.certificate import Accuracy, loss_bound
+from mdpsolve.solvers.certificate import Accuracy, Candidate, loss_bound
 from mdpsolve.solvers.reduction import Reduction
 
 
@@ -59,7 +59,7 @@ def first_that_earns(
         shortfall = pick(found.rounding - found.gain, first).max(initial=0)
         if accuracy.met(values, quick := np.where(whole.terminal, 0, shortfall / whole.leak)):
             return named, quick
-    loss = loss_bound(optimal, values, ending, found, accuracy)
+    loss = loss_bound(Candidate(optimal, values, ending, found, accuracy))
     return (named, loss) if loss is not None and accuracy.met(values, loss) else (choice, no_loss)
 
 
