@@ -26,7 +26,7 @@ Number: TypeAlias = float | Fraction
 PolicyLike: TypeAlias = (
     str | os.PathLike[str] | Mapping[Any, Any] | Ints | list[int] | Policy | Result
 )
-Show: TypeAlias = Iterable[int] | str | Shown | None
+Show: TypeAlias = int | Iterable[int] | str | Shown | None
 
 
 def value_iteration(
@@ -157,8 +157,8 @@ def _to_horizon(
 def _shown(show: Show) -> Shown:
     if isinstance(show, Shown):
         return show
-    if isinstance(show, str):
-        return Shown.parse(show)
+    if isinstance(show, str | int):
+        return Shown.parse(str(show))
     return Shown(tuple(range(k, k + 1) for k in show or ()))
 
 

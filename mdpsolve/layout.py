@@ -124,3 +124,9 @@ class Variables(NamedTuple):
 
     ranges: dict[str, range]
     action: str
+
+
+class Landings(NamedTuple):
+    """For each outcome, the state that it is seen to land in, even if it ends the episode."""
+
+    states: Ints

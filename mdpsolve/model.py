@@ -29,7 +29,7 @@ from mdpsolve.arrays import (
     to_fractions,
 )
 from mdpsolve.errors import InputError, listing, quote, suggest
-from mdpsolve.layout import GridLayout, Variables
+from mdpsolve.layout import GridLayout, Landings, Variables
 from mdpsolve.names import Names
 from mdpsolve.policy import Policy
 
@@ -76,7 +76,7 @@ class Model:
     initial_values: Numbers | None = None
     policies: Mapping[str, Policy] = field(default_factory=dict)
     observations: Observations | None = None
-    layout: GridLayout | Variables | None = None
+    layout: GridLayout | Variables | Landings | None = None
     name: str = ""
     description: str = ""
     source: Source | None = None
@@ -148,6 +148,10 @@ class Model:
 
         return cls.build(**model_parts(P, R, gamma, terminals, s_indices, a_indices))
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled model keeps its arrays, but not the file behind them."""
+        return self.__dict__ | {"source": None, "in_fractions": None}
+
     def __repr__(self) -> str:
         return f"<Model: {self.end} states, {self.pair_count} pairs, gamma {float(self.gamma)}>"
 
@@ -184,6 +188,11 @@ class Model:
     @property
     def grid(self) -> GridLayout | None:
         return self.layout if isinstance(self.layout, GridLayout) else None
+
+    @property
+    def landing(self) -> Ints:
+        """The successors as an onlooker names them."""
+        return self.layout.states if isinstance(self.layout, Landings) else self.successor
 
     @cached_property
     def pair_state(self) -> Ints:
@@ -234,7 +243,8 @@ class Model:
         states = np.flatnonzero(chosen)
         return listing([self.states[state] for state in states[:most]], most, len(states))
 
-    def find_state(self, text: str) -> int:
+    def find_state(self, name: object) -> int:
+        text = str(name)
         if self.grid:
             return self.grid.state(text)
         if (state := self.states.find(text)) is None:

@@ -18,6 +18,9 @@ class Names(Sequence[str]):
     def numbered(cls, count: int, first: int = 0) -> "Names":
         return cls(count, lambda index: str(first + index))
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Names.listed, (list(self),)
+
     def __len__(self) -> int:
         return self._count
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -71,6 +71,11 @@ class Result:
             return []
         pairs, tied = self.model.pairs(self.model.find_state(state)), self.ties()
         return [self.model.action_name(pair) for pair in pairs if tied[pair]]
+
+    def __getstate__(self) -> dict[str, object]:
+        """Work out what is otherwise left until asked for, so that a result can be pickled."""
+        ties = self.ties and partial(np.asarray, self.ties())
+        return self.__dict__ | {"look_ahead": partial(np.asarray, self.q), "ties": ties}
 
     def __repr__(self) -> str:
         return f"<Result of {self.method}: {self.values!r}, error_bound={self.error_bound}>"

@@ -1,5 +1,6 @@
 """Other programs' files and arrays, in and out."""
 
+import pickle
 import random
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import oracle
 import pytest
+from conftest import ROOT
 from mdptoolbox import example, mdp
 from pytest import approx
 from quantecon.markov import DiscreteDP, random_discrete_dp
@@ -157,7 +159,7 @@ def test_npz(run):
     [
         ("id: FrozenLake-v1", "0", 14 / 17),
         ("id: CliffWalking-v1", "36", -13),
-        ("id: FrozenLake-v1, desc: [SF, HG], is_slippery: false", "0", 1),
+        ("id: FrozenLake-v1, desc: [SF, HG], is_slippery: no", "0", 1),
     ],
 )
 def test_gymnasium(run, keys, state, value):
@@ -175,6 +177,27 @@ def test_gymnasium(run, keys, state, value):
 )
 def test_refused_environments(run, keys, message):
     assert message in run.error("vi -", f"gamma: 1\ngymnasium: {{{keys}}}")
+
+
+def test_a_gymnasium_episode_ends_where_it_lands(run):
+    lake = "simulate problems/frozen-lake.yaml"
+    assert run.json(f"{lake} --policy 2 --episode '14 2 1 15'")["probability"] == approx(1 / 3)
+    assert set(run.json(f"{lake} --episodes 200 --seed 1")["terminals"]) <= {
+        "5",
+        "7",
+        "11",
+        "12",
+        "15",
+    }
+
+
+def test_a_result_can_cross_to_another_process():
+    model = mdpsolve.load(ROOT / "problems" / "grid4x4.yaml")
+    result = pickle.loads(pickle.dumps(mdpsolve.solve(model)))
+    assert result.values[result.model.find_state((0, 0))] == approx(0.9**5)
+    assert result.optimal_actions("0,0") == ["down", "right"] and result.q.max() == 1
+    with pytest.raises(InputError, match="whole"):
+        mdpsolve.value_iteration(model, iterations=2.5)
 
 
 def test_a_missing_extra_names_its_command(run, monkeypatch):

@@ -80,6 +80,19 @@ def test_branches_not_taken_and_decimals(draw, reward, mean):
     assert model_of(one_step(draw, reward)).reward[0] == mean
 
 
+def test_a_rare_large_reward_does_not_swamp_the_mean():
+    model = model_of(one_step("binomial(100, 0.1)", "1.5**x"))
+    assert [model.reward[0], model.outcome_reward[0]] == approx([1.05**100] * 2, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("draw", "reward", "message"),
+    [("poisson(3)", "10**x", "tail"), ("{3: 1}", "x**40 % 7", "digits")],
+)
+def test_what_floats_would_get_wrong_is_refused(run, draw, reward, message):
+    assert message in run.error("vi -", one_step(draw, reward))
+
+
 def test_a_fair_bet_is_a_free_loop():
     model = model_of(one_step("{9: 0.1, -1: 0.9}", "x"), gamma=1)
     assert mdpsolve.solve(model).values[0] == 0

@@ -63,7 +63,7 @@ def follow(model: Model, policy: Policy, text: str, read_number: Callable[[str],
         else:
             readings += [steps] * (steps not in readings)
     if not readings:
-        raise faults[0]
+        raise faults[1] if len(words) % 3 == 1 and len(words) % 2 == 0 else faults[0]
     if len(readings) > 1:
         raise InputError(
             "this episode reads both with rewards and without",
@@ -91,6 +91,8 @@ def _read(
         name = rest.pop() if rest else END_NAME
         state = model.end if name == END_NAME else model.find_state(name)
         steps.append(_step(model, policy.at(len(steps)), pair, state, reward))
+        if all(model.successor[outcome] != state for outcome in model.outcomes(pair)):
+            state = model.end
     return steps
 
 
@@ -98,7 +100,7 @@ def _step(model: Model, policy: Policy, pair: int, state: int, reward: Fraction 
     move = f"{model.action_name(pair)} from {model.states[model.pair_state[pair]]}"
     chances: dict[Number, Number] = {}
     for outcome in model.outcomes(pair):
-        if model.successor[outcome] == state:
+        if state in (model.successor[outcome], model.landing[outcome]):
             paid = (
                 model.reward[pair]
                 if model.outcome_reward is None
@@ -108,9 +110,7 @@ def _step(model: Model, policy: Policy, pair: int, state: int, reward: Fraction 
     if not chances:
         targets = listing(
             list(
-                dict.fromkeys(
-                    model.successor_name(model.successor[o]) for o in model.outcomes(pair)
-                )
+                dict.fromkeys(model.successor_name(model.landing[o]) for o in model.outcomes(pair))
             )
         )
         cause = (

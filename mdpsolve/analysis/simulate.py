@@ -171,12 +171,13 @@ class _Run:
             ]
             drawn = outcomes.draw(pairs, rng)
             self.state[alive] = there = model.successor[drawn]
-            self.last[alive] = np.where(there == model.end, here, there)
+            seen = model.landing[drawn]
+            self.last[alive] = np.where(seen == model.end, here, seen)
             self.returns[alive] += model.discount**step * rewards[drawn]
             self.lengths[alive] += 1
             for index, episode in enumerate(alive if self.moves else ()):
                 self.moves[episode].append(
-                    Move(int(pairs[index]), rewards[drawn[index]], int(there[index]))
+                    Move(int(pairs[index]), rewards[drawn[index]], int(seen[index]))
                 )
             self.alive = alive[~over[there]]
         if model.horizon == steps and model.initial_values is not None:

@@ -162,6 +162,9 @@ class Scope:
         self._refuse(right == 0, rows, "division by zero")
         if kind == "/":
             return left / right
+        if not self.exact:
+            lost = (np.abs(left) > 2.0**53) | (np.abs(left / right) > 0.1 / SAME)
+            self._refuse(lost, rows, f"this number has too many digits for {kind} to be exact")
         floor = numbers(left // right, True) if self.exact else np.floor(tidied(left / right))
         return floor if kind == "//" else add(left, -floor * right)
 

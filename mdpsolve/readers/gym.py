@@ -11,12 +11,14 @@ import numpy as np
 from mdpsolve.arrays import offsets_of
 from mdpsolve.checks import check_size, first_bad_sum, sum_error
 from mdpsolve.errors import missing_extra, quote
+from mdpsolve.layout import Landings
 from mdpsolve.model import Model
 from mdpsolve.names import Names
 from mdpsolve.readers.context import Context, is_number
 from mdpsolve.readers.nodes import Entries, Items, Node, Text
 
-WORDS = {"true": True, "false": False, "null": None, "none": None}
+WORDS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+NOTHING = ("null", "none", "~", "")
 
 
 def read(node: Node, context: Context) -> Model:
@@ -56,6 +58,7 @@ def read(node: Node, context: Context) -> Model:
         np.array([count if terminated else successor for _, successor, _, terminated in rows]),
         probability,
         outcome_reward=context.array([_fraction(row[2]) for row in rows]),
+        layout=Landings(np.array([row[1] for row in rows])),
         start=None
         if start is None or not np.isfinite(start).all()
         else context.array(list(map(_fraction, start))),
@@ -77,6 +80,9 @@ def _make(name_node: Node, fields: dict[str, Node], context: Context) -> Any:
             "use a registered id, with no colon",
         )
     options = {key: _python_value(value, context) for key, value in fields.items()}
+    for key, value in options.items():
+        if key.startswith("is_") and value not in (True, False):  # any text would count as true
+            raise fields[key].error(f"{key} must be true or false")
     if options.get("fickle_passenger"):
         raise fields["fickle_passenger"].error(
             "a fickle passenger is not in the environment's table, so the model would be wrong"
@@ -110,8 +116,8 @@ def _python_value(node: Node, context: Context) -> Any:
     assert isinstance(node, Text)
     if node.style == "|":
         return ["".join(line.split()) for line in node.text.splitlines() if line.strip()]
-    if not node.style and node.text.lower() in WORDS:
-        return WORDS[node.text.lower()]
+    if node.text.lower() in (*WORDS, *NOTHING):
+        return WORDS.get(node.text.lower())
     if node.style or not (
         is_number(node.text) or context.parameters.keys() & re.findall(r"\w+", node.text)
     ):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +63,8 @@ class StopRule:
         for name, value in {"--tol": self.tol, "--epsilon": self.epsilon}.items():
             if value is not None and not value > 0:
                 raise InputError(f"{name} must be above 0")
-        if (self.iterations or 0) < 0:
-            raise InputError("-k must be 0 or more")
+        if not isinstance(self.iterations or 0, Integral) or (self.iterations or 0) < 0:
+            raise InputError("-k must be a whole number, 0 or more")
         limits.require(self.iterations or 0, limits.SWEEPS, "sweeps")
 
     @property

@@ -255,10 +255,19 @@ def _onward(batch: Batch, steps: list[Step], share: float) -> Outcomes:
             )
             yield drawn, Entries(origin, situation, chance, reward)
 
-    parts, size = [], filled(batch.count, 0, batch.exact)
+    parts, size, in_tail = [], filled(batch.count, 0, batch.exact), np.zeros(batch.count)
     for _, part in worked_out():
-        size += sum_by(part.row, part.chance * np.abs(part.reward), batch.count)
+        weight = part.chance * np.abs(part.reward)
+        size += sum_by(part.row, weight, batch.count)
+        if any(draw.kind in draws.ENDLESS for draw in step.draws):
+            in_tail += sum_by(part.row, weight * (part.chance < draws.NEAR_THE_CUT), batch.count)
         parts.append(outcomes.merged(part) if step.draws else part)
+    if step.reward and (heavy := in_tail > 1e-7 * np.maximum(size, 1)).any():
+        cause = (
+            "this reward is so large far out in a draw's endless tail that cutting the tail "
+            "would matter"
+        )
+        raise batch.error(step.reward.node, int(np.argmax(heavy)), cause, "cap the draw with min")
     first = outcomes.concatenated(parts)
     if len(parts) > 1 and len(step.draws) > 1:  # a row's draws may straddle two slices
         first = outcomes.merged(first)

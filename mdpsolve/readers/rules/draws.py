@@ -15,6 +15,8 @@ from mdpsolve.readers.rules.syntax import TABLE, Draw, Formula
 
 # An endless tail is cut where all that is left is below the rounding of a probability.
 NEGLIGIBLE = 1e-17
+NEAR_THE_CUT = 1e-15
+ENDLESS = ("poisson", "geometric")
 
 
 class Distribution(NamedTuple):
@@ -24,7 +26,7 @@ class Distribution(NamedTuple):
 
 
 def distribution(draw: Draw, batch: Batch) -> Distribution:
-    if batch.exact and draw.kind in ("poisson", "geometric"):
+    if batch.exact and draw.kind in ENDLESS:
         raise draw.node.error(
             f"a {draw.kind} draw has an endless tail, so its model cannot be exact",
             "leave out --exact",

@@ -42,10 +42,12 @@ def merged(entries: Entries) -> Entries:
     targets, column = distinct(entries.target)
     keys, group = distinct(entries.row.astype(np.int64) * len(targets) + column)
     chance = sum_by(group, entries.chance, len(keys))
-    # Averaging the differences from one of the rewards leaves equal rewards exactly as they are.
+    mean = sum_by(group, entries.chance * entries.reward, len(keys)) / chance
+    # Where all the rewards are one number, keep it as it is rather than a rounding away.
     reward = np.empty_like(chance)
     reward[group] = entries.reward
-    reward += sum_by(group, entries.chance * (entries.reward - reward[group]), len(keys)) / chance
+    mixed = group[entries.reward != reward[group]]
+    reward[mixed] = mean[mixed]
     return Entries(keys // len(targets), targets[keys % len(targets)], chance, reward)
 
 
