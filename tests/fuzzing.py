@@ -122,7 +122,8 @@ TARGETS = {
             "U_1\n-0,04 -0,04 0,79 +1\n-0,04 # ? 0\n0 0 0 "
             "0\nU_2\n-0.08|0.58|0.86|0\n0|x|1/2|0\n1|1|1|1\n",
             "> > > T\n^ # ^ T\n^ < < <\n",
-            "state,value\nhigh,17.5\nlow = recharge\n",
+            "state,value,action,U_1\nhigh,17.5,wait,3\nlow,?,,1\n",
+            "Homework 3\nhigh,17.5\nlow = recharge\n",
             "U_2(3,3) = 0.87\n1,1: -8%\n",
         ],
     ),

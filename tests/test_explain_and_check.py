@@ -145,6 +145,15 @@ def test_a_carried_error_is_told_from_a_new_one(run):
         "3 -0.08 0.5856 0.8672 0\n2 -0.08 # 0.4936 0\n1 -0.08 -0.08 -0.08 -0.08\n  1 2 3 4\n",
         'state,value\n"(3,3)",0.8672\n',
         "Note;Value;State;\nsure;0,8672;(3,3);\n",
+        "Ann Lee, homework 3\n" + U_2,
+        "[[-0.08 0.5856 0.8672 0. ]\n [-0.08 0. 0.4936 0. ]\n [-0.08 -0.08 -0.08 -0.08]]",
+        "[[-0.08, 0.5856, 0.8672, 0],\n [-0.08, None, 0.4936, 0],\n [-0.08, -0.08, -0.08, -0.08]]",
+        "| | 1 | 2 | 3 | 4 |\n"
+        + "".join(
+            f"| **{3 - i}** | {' | '.join(row.split())} |\n"
+            for i, row in enumerate(U_2.splitlines())
+        ),
+        "state,U_1,U_2\n(3,3),0.792,0.8672\n",
         "3,3 0,87\nU(2,3) = 0.5856\n(3, 2): 49%\n",
     ],
 )
@@ -152,8 +161,31 @@ def test_ways_to_type_answers(run, text):
     assert run.json(f"check {GRID} - -k 2", text)["checked"] >= 1
 
 
-def test_an_unreadable_first_answer_is_not_taken_for_a_title(run):
-    assert ":1:1:" in run.error("check problems/recycling-robot.yaml -", "high n/a\nlow 1\n")
+@pytest.mark.parametrize("first", ["high n/a", "High 99", "hihg: 3", "hihg wait"])
+def test_an_unreadable_first_answer_is_not_taken_for_a_title(run, first):
+    assert ":1:1:" in run.error("check problems/recycling-robot.yaml -", f"{first}\nlow 1\n")
+
+
+def test_a_bad_line_of_a_list_is_blamed(run):
+    assert ":3:1: error: '5,3' is not a cell" in run.error(
+        f"check {GRID} - -k 1", "3,3 0.792\n1,1 -0.04\n5,3 0.5\n"
+    )
+
+
+def test_actions_are_marked_beside_values(run):
+    sheet = "state,value,action\n50,0.4,50\n25,0.16,24\n"
+    assert run.json("check problems/gambler.yaml -", sheet, status=1)["wrong"] == {
+        "25": {"given": "24", "expected": "25"}
+    }
+    both = run.json(f"check {GRID} - -k 2", U_2 + "\n^ > > T\n^ # ^ T\n^ ^ ^ v\n")
+    assert (both["checked"], [table["k"] for table in both["tables"]]) == (20, [2, 2])
+
+
+def test_a_forgotten_k_and_labelled_terminals(run):
+    assert "-k 2" in run.json(f"check {GRID} -", U_2, status=1)["diagnosis"][0]["message"]
+    labelled = U_1.replace(" 0\n", " +1\n", 1).replace(" 0\n", " -1\n")
+    found = run.json(f"check {GRID} - -k 1 --set reward_on=leaving", labelled, status=1)
+    assert found["diagnosis"][0]["cause"] == "reward_convention"
 
 
 def test_our_own_table_is_an_answer(run):

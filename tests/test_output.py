@@ -126,6 +126,10 @@ def test_tiny_values_are_not_printed_as_zeros(run):
     assert "2.0000e-12" in run("vi -", "gamma: 0.5\ntransitions: [[A, go, A, 1, 1e-12]]").stdout
 
 
+def test_no_decimals(run):
+    assert "e-0" not in run(f"vi {GRID} --digits 0").stdout
+
+
 def test_the_extension_sets_the_format(run):
     assert run(f"vi {GRID} -o out.csv").stdout == ""
     assert Path("out.csv").read_text().startswith("state,value,action\n")

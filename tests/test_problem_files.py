@@ -146,6 +146,13 @@ def test_slips_are_relative_to_the_move():
     ]
 
 
+def test_a_policy_mapping_on_the_command_line(run):
+    result = run.json(
+        "evaluate problems/recycling-robot.yaml --policy '{high: wait, default: recharge}'"
+    )
+    assert result["values"] == approx({"high": 10, "low": 9})
+
+
 def test_settings_from_python():
     model = model_of(WORLD, slip={"forward": 2 / 3, "stay": 1 / 3}, start=(3, 1)).as_fractions()
     assert [each[1] for each in outcomes(model, "1,1", "up")] == [Fraction(2, 3), Fraction(1, 3)]
@@ -224,6 +231,9 @@ FAULTS = [
     ("gamma: 1\ngambler: {goal: 2.5, p_heads: 0.4}", ":2:17:", "whole number"),
     ("gamma: !!python/name:os.system ''\ngambler: {}", ":1:8:", "tag"),
     (ROWS + "  - [A, go, B, 0,8, 1]\n", ":4:16:", "decimal comma"),
+    (ROWS + "  - [A, go, B, 1, 1,000]\n", ":4:19:", "1.000 or 1000"),
+    (ROWS + "  A: {go: {B:1}}\n", ":4:12:", "space after the colon"),
+    (WORLD.replace("-0.04", "- 0.04"), ":7:", "after the minus"),
     (ROWS + "  - [A, go, B, 1]\n", ":4:5:", "4 items"),
     (ROWS + "  - [A, go, B, 1, 1\n  - [A, no, B, 1, 1]\n", ":4:5:", "close the bracket"),
     (ROWS + "  - [A, go, B, -0.2, 1]\n  - [A, go, A, 1.2, 1]\n", ":4:16:", "between 0 and 1"),
@@ -263,6 +273,8 @@ def test_faults_name_their_place_and_cause(run, text, place, message):
         ("vi problems/grid4x3.yaml --exact -k 100000", "limit"),
         ("evaluate problems/grid4x3.yaml --policy up=0.7,left=0.2", "0.9"),
         ("evaluate problems/recycling-robot.yaml --policy recharge", "'high' has no action"),
+        ("vi problems/grid4x3.yaml --gamma 1 --set gamma=0", "twice"),
+        ("sweep-r problems/gambler.yaml --param goal --from 4 --to 8", "--step 1"),
         ("vi problems/tiger.yaml", "--fully-observed"),
     ],
 )

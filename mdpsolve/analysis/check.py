@@ -88,7 +88,10 @@ def _names(model: Model, states: list[int]) -> str:
 def _diagnose(
     exercise: Exercise, answers: dict[int, Answer], wrong: list[int], leeway: float
 ) -> list[Diagnosis]:
-    numeric = {state: answer for state, answer in answers.items() if not answer.actions}
+    grid = exercise.model.grid
+    # A right terminal may be just its label, which stays +1 under any convention.
+    labels = {state for state in answers if grid and grid.kind(state).terminal} - set(wrong)
+    numeric = {s: answer for s, answer in answers.items() if not answer.actions and s not in labels}
     throughout: dict[str, Diagnosis] = {}
     in_places: list[Diagnosis] = []
     for mistake in mistakes(exercise) if numeric.keys() >= set(wrong) else ():

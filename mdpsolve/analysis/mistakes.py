@@ -18,6 +18,7 @@ from mdpsolve.solvers.backup import first_best, outcome_states
 from mdpsolve.solvers.cycles import with_stops
 
 MOST_FIXED_ACTIONS = 10
+MOST_FORGOTTEN_K = 5
 
 
 class Mistake(NamedTuple):
@@ -77,6 +78,12 @@ def mistakes(exercise: Exercise) -> Iterator[Mistake]:
                 cause != "reward_convention" and changed.pair_count == model.pair_count,
             )
     yield from _other_actions(exercise)
+    for other in range(1, MOST_FORGOTTEN_K + 1) if k is None else ():
+        message = (
+            f"These are the values of U_{other}, not the final ones. To check that table, "
+            f"add -k {other}."
+        )
+        yield Mistake("wrong_k", message, replace(exercise, k=other), False)
     if k is not None and not model.horizon:
         message = f"These are the final utilities, not U_{k}."
         yield Mistake("wrong_k", message, replace(exercise, k=None, order=None), False)

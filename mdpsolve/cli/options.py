@@ -168,6 +168,8 @@ def load(options: Options) -> "Model":
     shortcuts = {"gamma": "gamma", "horizon": "horizon", "start": "start", "reward": SWEPT_REWARD}
     for option, name in shortcuts.items():
         if options.get(option) is not None:
+            if changes.keys() & ({name} if name else {"r"}):
+                raise InputError(f"{name or 'r'} is given twice, once with --set")
             changes[name] = as_node(options[option], f"--{name}" if name else "-r")
     problem = open_problem(options["file"], options["terminals"], options["fully_observed"])
     return problem.compile(changes, options["exact"])

@@ -48,7 +48,7 @@ class Numerals:
             return lambda value: str(datum(value, True) or "undefined")
         with np.errstate(invalid="ignore"):
             largest = np.abs(values[is_finite(values)]).max(initial=0)
-        if 0 < largest < 10.0**-self.digits:
+        if 0 < largest < 10.0 ** -max(self.digits, 4):
             return lambda value: f"{value + 0.0:.{self.digits}e}"
         return lambda value: fixed(value, self.digits)
 

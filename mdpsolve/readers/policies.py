@@ -60,6 +60,8 @@ def from_python(policy: Any, model: Model) -> Policy:
 def _from_option(spec: str, model: Model) -> Policy:
     """What `--policy` takes: an inline form, or else a file."""
     node = Text(spec, Origin("--policy"))
+    if spec.lstrip().startswith("{") and model.actions.find(spec) is None:
+        return read(yaml_tree.parse(Origin("--policy", spec)), model, Context(), "given")
     inline = spec in model.policies or spec.lower() in ("uniform", "optimal")
     if inline or model.actions.find(spec) is not None or not (spec == "-" or _is_file(spec)):
         return read(node, model, Context(), spec)

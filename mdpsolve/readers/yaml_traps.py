@@ -6,7 +6,8 @@ from itertools import pairwise
 import yaml
 
 from mdpsolve import limits
-from mdpsolve.errors import InputError, Place, TooLarge
+from mdpsolve.errors import InputError, Place, TooLarge, quote
+from mdpsolve.readers.expression import THOUSANDS
 from mdpsolve.readers.nodes import Node, Text
 from mdpsolve.readers.text import Origin
 
@@ -47,6 +48,8 @@ def explain(error: yaml.YAMLError, origin: Origin) -> InputError:
         advice = "close the bracket or quote that opens here, and separate its items with commas"
         if "simple key" in context:
             advice = "write `key: value`, with a space after the colon, or start a comment with #"
+    elif re.search(r": +- +[0-9.]", place.text):
+        advice = "remove the space after the minus sign"
     elif "mapping values" in problem:
         advice = (
             "check the indentation and the colon on the line above; put text with ': ' in quotes"
@@ -73,15 +76,22 @@ def is_split_decimal(left: Node, right: Node) -> bool:
 
 def split_decimal_error(left: Node, right: Node) -> InputError:
     whole, decimals = left.as_text("a number"), right.as_text("a number")
+    grouped = THOUSANDS.fullmatch(f"{whole.lstrip('+-−')},{decimals}")
+    other = f"{whole}{decimals}" if grouped else f'"{whole},{decimals}"'
     return left.error(
         f"inside [...] or {{...}} a comma separates items, so the decimal comma splits "
         f"{whole},{decimals} in two",
-        f'write {whole}.{decimals} or "{whole},{decimals}"',
+        f"write {whole}.{decimals} or {other}",
     )
 
 
-def refuse_split_decimals(children: list[Node]) -> None:
-    """In {a: 0,8} the 8 becomes a key with no value."""
+def refuse_stray_keys(children: list[Node]) -> None:
+    """In {a: 0,8} the 8 becomes a key with no value, and so does all of {a:0.8}."""
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if value.is_empty and isinstance(key, Text) and ":" in key.text and not key.style:
+            raise key.error(
+                f"YAML reads {quote(key.text)} as one name", "put a space after the colon"
+            )
     for index in range(3, len(children), 2):
         if children[index].is_empty and is_split_decimal(children[index - 2], children[index - 1]):
             raise split_decimal_error(children[index - 2], children[index - 1])

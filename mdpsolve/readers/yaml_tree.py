@@ -107,7 +107,7 @@ def _documents(loader: Any, origin: Origin) -> list[Node]:
 
 def _pairs(children: list[Node], flow: bool) -> list[tuple[Text, Node]]:
     if flow:
-        yaml_traps.refuse_split_decimals(children)
+        yaml_traps.refuse_stray_keys(children)
     pairs: dict[str, tuple[Text, Node]] = {}
     inherited: list[tuple[Text, Node]] = []
     for key, value in zip(children[::2], children[1::2], strict=True):

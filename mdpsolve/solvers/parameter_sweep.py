@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.errors import InputError, NoAnswer
+from mdpsolve.errors import InputError
 from mdpsolve.model import Model
 from mdpsolve.results import Interval, Sweep, watched_states
 from mdpsolve.solvers import points, thresholds
@@ -105,18 +105,24 @@ class Parameter:
                     "give --from and --to, or points with --at",
                 )
             return self.over(low or Fraction(0), Fraction(1) if high is None else high)
+        inside = low + (high - low) * Fraction(53, 127)
+        if not self._accepts(inside) and self._accepts(Fraction(math.ceil(inside))):
+            raise InputError(
+                f"{self.name} takes whole numbers only, so there are no thresholds between them",
+                "add --step 1, for one solution at each",
+            )
         intervals, curve = search(self.model, self.model_at, low, high)
         return Sweep(self.model, self.name, intervals, numerical=True, curve=curve)
 
+    def _accepts(self, value: Fraction) -> bool:
+        with suppress(InputError):
+            return self.model_at(value) is not None
+        return False
+
     def _is_chance(self) -> bool:
         """Whether the problem takes values just inside 0 to 1, and none just outside."""
-
-        def accepted(hundredths: int) -> bool:
-            with suppress(InputError, NoAnswer):
-                return self.model_at(Fraction(hundredths, 100)) is not None
-            return False
-
-        return [accepted(each) for each in (-1, 1, 99, 101)] == [False, True, True, False]
+        accepted = [self._accepts(Fraction(each, 100)) for each in (-1, 1, 99, 101)]
+        return accepted == [False, True, True, False]
 
 
 def steps(low: Fraction | None, high: Fraction | None, step: Fraction) -> list[Fraction]:
