@@ -91,8 +91,7 @@ def test_gambler_is_proved_by_a_certificate(engine, monkeypatch):
     assert result.values[[1, 128, 384]] == approx([0.4**9, 0.16, 0.64], rel=1e-12)
 
 
-def test_threads_give_the_same_values(monkeypatch):
-    pytest.importorskip("numba")
+def test_threads_give_the_same_values(engine, monkeypatch):
     workload = workloads.random_model(700, 0.9)
     monkeypatch.setattr("mdpsolve.solvers.engine.WORTH_A_THREAD", 10)
     assert mdpsolve.solve(as_model(workload), 1e-8).values == approx(reference(workload), abs=1e-8)

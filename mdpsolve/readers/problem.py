@@ -137,11 +137,8 @@ class Problem:
             )
 
     def _overridden(self, settings: Mapping[str, Node]) -> dict[str, Node]:
-        fields, parameters, kind = (
-            dict(self.fields),
-            self._parameters().by_name(),
-            self._kind_keys()[0],
-        )
+        fields, parameters = dict(self.fields), self._parameters().by_name()
+        kind, _ = self._kind_keys()
         for name, value in settings.items():
             with value.blamed():
                 self._require_settable(name)
@@ -201,8 +198,7 @@ class Problem:
         raise InputError(
             "this problem has no parameter `r` and no grid's step_reward",
             f"name one of {listing([*parameters, *self._kind_keys()[1], 'gamma'])}, with "
-            "--param for "
-            "sweep-r or with --set",
+            "--param for sweep-r or with --set",
         )
 
     def is_reward(self, name: str) -> bool:

@@ -78,7 +78,7 @@ class Backup:
             arrays = (*engine.dynamics(model), values, expected)
             engine.across_states(model, model.size, kernels.expect, *arrays)
         elif self._by_matrix and is_finite(values).all():
-            expected = transition_matrix(model) @ values
+            expected = engine.product(transition_matrix(model), values)
         else:
             terms = model.probability * values.take(model.successor)
             expected = np.add.reduceat(terms, model.first_outcome[:-1])
@@ -106,11 +106,11 @@ class Backup:
         model = self.model
         if not self.compiled:
             q = self.look_ahead(values)
-            best = self.best(q)
             if self._width:
                 choice = model.first_choice()
                 choice[self._acting] += q.reshape(-1, self._width).argmax(axis=1)
-                return best, choice
+                return pick(q, choice), choice
+            best = self.best(q)
             return best, first_marked(q >= best[model.pair_state], model.first_pair)
         best, choice = np.empty(model.end), np.empty(model.end, dtype=np.int64)
         arrays = (*engine.dynamics(model), model.reward, self.gamma, padded(values), best, choice)

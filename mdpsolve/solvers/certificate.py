@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Ints, Numbers, mask_of, pick
+from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
 from mdpsolve.model import Model
 from mdpsolve.solvers.backup import Advantages, Backup, advantages, chance_of_ending
 from mdpsolve.solvers.improvement import improve
@@ -67,6 +67,9 @@ def certify(candidate: Candidate) -> tuple[Numbers | None, Ints]:
 def quick_bound(candidate: Candidate) -> Numbers | None:
     """Try for w a multiple of something that falls at every step, which needs no linear solve."""
     model, values, choice, found, accuracy, _ = candidate
+    mostly_costs = 4 * np.count_nonzero(model.reward >= 0) <= model.pair_count
+    if not (model.leak or mostly_costs):
+        return None
     excess = found.gain + found.rounding
     used = choice[choice >= 0]
     shortfall = found.rounding[used] - found.gain[used]
@@ -75,9 +78,9 @@ def quick_bound(candidate: Candidate) -> Numbers | None:
         if accuracy.met(values, bound := np.where(model.terminal, 0, worst / model.leak)):
             return bound
     # Where steps cost, K - u falls by A + cost at each, with cost = K P(ending) - R.
-    costless = np.flatnonzero(model.reward >= 0)
-    if 4 * len(costless) > model.pair_count:
+    if not mostly_costs:
         return None
+    costless = np.flatnonzero(model.reward >= 0)
     ending = model.leak + model.discount * chance_of_ending(model, costless)
     if not (ending > 0).all():
         return None
@@ -116,10 +119,11 @@ def _tight_bound(candidate: Candidate) -> tuple[Numbers | None, Ints]:
     model, values, choice, found, accuracy, system = candidate
     # A pair that falls short by more than the spread of w meets its inequality anyway.
     spread = accuracy.allowed(values).max()
-    excess = found.gain + found.rounding
-    pairs = np.flatnonzero((excess > -spread) | mask_of(choice, model.pair_count))
+    contending = found.gain > -spread - found.rounding.max()
+    contending[choice[choice >= 0]] = True
+    pairs = np.flatnonzero(contending)
     spare = found.rounding[pairs] + candidate.margin
-    residual = model.only(pairs).paying(excess[pairs] + spare)
+    residual = model.only(pairs).paying(found.gain[pairs] + found.rounding[pairs] + spare)
     gains = _by_sweeps(residual, spare)
     if gains is None:
         start = np.where(choice < 0, -1, np.searchsorted(pairs, choice))

@@ -61,10 +61,10 @@ def find_cycles(model: Model, budget: Budget | None) -> Cycles:
 
 def _only_costs_recur(model: Model) -> bool:
     """A quick test for the common case: each of the few pairs without a cost may end."""
-    costless = np.flatnonzero(model.reward >= 0)
-    if 4 * len(costless) > model.pair_count:
+    costless = model.reward >= 0
+    if 4 * np.count_nonzero(costless) > model.pair_count:
         return False
-    return bool((chance_of_ending(model, costless) > 0).all())
+    return bool((chance_of_ending(model, np.flatnonzero(costless)) > 0).all())
 
 
 def with_stops(model: Model, states: Bools) -> tuple[Model, Ints]:

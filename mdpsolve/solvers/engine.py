@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mdpsolve.arrays import Ints
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model import Model
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -139,3 +139,21 @@ def across_states(model: Model, work: int, kernel: Callable[..., None], *argumen
     cuts = [0, *np.searchsorted(model.first_pair, shares).tolist(), model.end]
     for task in [pool.submit(run, low, high, *arguments) for low, high in pairwise(cuts)]:
         task.result()
+
+
+def product(matrix: Any, vector: Numbers) -> Numbers:
+    """matrix @ vector. A large scipy matrix is shared among threads, since scipy frees the GIL."""
+    if getattr(matrix, "nnz", 0) < 10 * WORTH_A_THREAD:
+        whole: Numbers = matrix @ vector
+        return whole
+    pool, count = _workers(os.getpid())
+
+    def part(low: int, high: int) -> Any:
+        # Filled in afterwards, since the constructor would copy these slices.
+        block, offsets = type(matrix)((high - low, len(vector))), matrix.indptr[low : high + 1]
+        block.indptr, entries = offsets - offsets[0], slice(offsets[0], offsets[-1])
+        block.data, block.indices = matrix.data[entries], matrix.indices[entries]
+        return block @ vector
+
+    cuts = [matrix.shape[0] * index // count for index in range(count + 1)]
+    return np.concatenate(list(pool.map(part, cuts[:-1], cuts[1:])))

@@ -1,5 +1,7 @@
 """The two steps of modified policy iteration: improve the policy, and sweep under it."""
 
+from typing import Any
+
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers, offsets_of, reduce_segments
@@ -13,12 +15,8 @@ class Follower:
         """With a first choice, an action is kept until another gains on it."""
         self.model, self._backup = model, Backup(model)
         self._loyal, self._acting = choice is not None, np.flatnonzero(~model.terminal)
-        if choice is not None:
-            self._adopt(choice)
-
-    def _adopt(self, choice: Ints) -> None:
-        self._choice, pairs = choice, choice[self._acting]
-        self._matrix, self._paid = transition_matrix(self.model)[pairs], self.model.reward[pairs]
+        self._choice = model.first_choice() if choice is None else choice
+        self._matrix: Any = None  # the choice's rows, cut out when they are first needed
 
     def improve(self, values: Numbers) -> Numbers:
         """The backup. The policy becomes greedy."""
@@ -26,11 +24,18 @@ class Follower:
         if self._loyal:
             kept = best <= self.follow(values) + 4 * EPSILON * np.abs(best)
             choice = np.where(kept, self._choice, choice)
-        self._adopt(choice)
+        if (choice != self._choice).any():
+            self._choice, self._matrix = choice, None
         return best
 
     def follow(self, values: Numbers) -> Numbers:
-        q: Numbers = self._matrix @ padded(values)
+        if self._matrix is None:
+            pairs = self._choice[self._acting]
+            self._matrix, self._paid = (
+                transition_matrix(self.model)[pairs],
+                self.model.reward[pairs],
+            )
+        q = engine.product(self._matrix, padded(values))
         q *= self._backup.gamma
         q += self._paid
         if len(q) == len(values):

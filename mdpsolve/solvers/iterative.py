@@ -104,10 +104,8 @@ def _persevering(model: Model, aim: float, may_end: bool) -> Estimate:
     """
     depth, choice = 0, first_best(model, model.reward)
     if may_end:
-        depth, heading = (
-            int(graph.distances(model, model.terminal).max()),
-            graph.approach(model, model.terminal),
-        )
+        depth = int(graph.distances(model, model.terminal).max())
+        heading = graph.approach(model, model.terminal)
         choice = np.where(heading < 0, choice, heading)
     follower, steps, most_rounds = Follower(model, choice), 3 * depth + 10, 30 + depth // 8
     values = np.where(model.terminal, 0, model.reward.min(initial=0) / max(model.leak, 1 / steps))
@@ -133,19 +131,13 @@ def newton_krylov(model: Model, aim: float, values: Numbers) -> Estimate:
         gain = advantages(model, values).gain
         previous, choice = choice, made_to_end(model, first_best(model, gain))
         residual = pick(gain, choice)
-        size, floor = (
-            np.abs(residual).max(),
-            max(_target(model, aim), 2 * EPSILON * np.abs(values).max()),
-        )
-        sizes.append(size)
-        if (
-            len(sizes) > STALLED_AFTER
-            and min(sizes[-STALLED_AFTER:]) > min(sizes[:-STALLED_AFTER]) / 2
-            and not model.leak
-        ):
-            break
+        sizes.append(size := np.abs(residual).max())
+        floor = max(_target(model, aim), 2 * EPSILON * np.abs(values).max())
         if size <= floor:
             return Estimate(method, values, rounds)
+        earlier, lately = sizes[:-STALLED_AFTER], sizes[-STALLED_AFTER:]
+        if not model.leak and earlier and min(lately) > min(earlier) / 2:
+            break
         # While the policy still changes much, a close evaluation would be wasted.
         unsettled = 1 if previous is None else np.abs(residual - pick(gain, previous)).max() / size
         reduction = max(0.03 if unsettled > 0.01 else 1e-4, 0.1 * floor / size)

@@ -42,9 +42,8 @@ def first_that_earns(
     whole, finite = reduction.whole, reduction.infinite == 0
     no_loss, pairs = np.zeros(whole.end), np.flatnonzero(tied)
     # Only the tied pairs of finite states matter, so the rest look like terminals here.
+    pairs = pairs[finite[np.searchsorted(whole.first_pair, pairs, side="right") - 1]]
     optimal = whole.only(pairs)
-    kept = np.flatnonzero(finite[optimal.pair_state])
-    optimal, pairs = optimal.only(kept), pairs[kept]
     known = np.where(optimal.terminal, -1, np.searchsorted(pairs, choice))
     first = ending = optimal.first_choice()
     if whole.gamma == 1 and (first != known).any():
