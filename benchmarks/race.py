@@ -87,4 +87,9 @@ def race(name):
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or workloads.WORKLOADS:
-        race(chosen)
+        # A fresh process each: after one large workload, forks copy its freed memory page by page.
+        process = multiprocessing.get_context("spawn").Process(target=race, args=(chosen,))
+        process.start()
+        process.join()
+        if process.exitcode:
+            sys.exit(process.exitcode)
