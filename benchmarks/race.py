@@ -87,7 +87,7 @@ def race(name):
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or workloads.WORKLOADS:
-        # A fresh process each: after one large workload, forks copy its freed memory page by page.
+        # A fresh process each, so that no workload inherits the heap of another.
         process = multiprocessing.get_context("spawn").Process(target=race, args=(chosen,))
         process.start()
         process.join()
