@@ -1,6 +1,7 @@
 """Where states lie on the page. Readers fill this in and output consults it; solvers never do."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints
+from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.errors import InputError, quote
 
 COORDINATES = {
@@ -108,6 +109,17 @@ class GridLayout:
         states = np.full(len(self.kind_of_cell), -1)
         states[self.cell_of_state] = np.arange(len(self.cell_of_state))
         return states.reshape(self.frame.rows, self.frame.columns)
+
+    def by_state(self, of_kind: Callable[[CellKind], object]) -> Numbers:
+        """Something about each state's kind of cell."""
+        by_kind = np.array([of_kind(kind) for kind in self.kinds])
+        values: Numbers = by_kind[self.kind_of_cell[self.cell_of_state]]
+        return values
+
+    @cached_property
+    def terminal(self) -> Bools:
+        """The terminal cells. With rewards on leaving, their states still have an action."""
+        return self.by_state(lambda kind: kind.terminal)
 
     def kind(self, state: int) -> CellKind:
         return self.kinds[int(self.kind_of_cell[self.cell_of_state[state]])]

@@ -233,6 +233,10 @@ class Model:
             return np.repeat(self.reward, np.diff(self.first_outcome))
         return self.outcome_reward
 
+    def reward_of(self, pair: int, outcome: int) -> Number:
+        """One entry of `rewards_by_outcome`, without building them all."""
+        return self.reward[pair] if self.outcome_reward is None else self.outcome_reward[outcome]
+
     def action_name(self, pair: SupportsIndex) -> str:
         return self.actions[int(self.action[pair])]
 

@@ -75,11 +75,7 @@ def _read_step(model: Model, step: str) -> tuple[int, int | None]:
 
 
 def _predicted(model: Model, belief: Numbers, action: int, number: int) -> Numbers:
-    resting = model.terminal
-    if grid := model.grid:
-        resting = np.array([kind.terminal for kind in grid.kinds])[
-            grid.kind_of_cell[grid.cell_of_state]
-        ]
+    resting = model.grid.terminal if model.grid else model.terminal
     choice = first_marked(model.action == action, model.first_pair)
     if (stranded := (choice < 0) & ~resting & (belief[:-1] > 0)).any():
         raise InputError(

@@ -101,11 +101,7 @@ def _step(model: Model, policy: Policy, pair: int, state: int, reward: Fraction 
     chances: dict[Number, Number] = {}
     for outcome in model.outcomes(pair):
         if state in (model.successor[outcome], model.landing[outcome]):
-            paid = (
-                model.reward[pair]
-                if model.outcome_reward is None
-                else model.outcome_reward[outcome]
-            )
+            paid = model.reward_of(pair, outcome)
             chances[paid] = chances.get(paid, 0) + model.probability[outcome]
     if not chances:
         targets = listing(

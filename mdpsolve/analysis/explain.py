@@ -83,9 +83,7 @@ def work_out(exercise: Exercise, state: int) -> Working:
             Term(
                 int(model.successor[outcome]),
                 model.probability[outcome],
-                model.reward[pair]
-                if model.outcome_reward is None
-                else model.outcome_reward[outcome],
+                model.reward_of(pair, outcome),
                 exercise.seen[outcome],
                 bool(model.grid and model.grid.bumped[outcome]),
             )

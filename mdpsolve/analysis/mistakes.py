@@ -123,10 +123,8 @@ def _other_sweeps(exercise: Exercise) -> Iterator[Mistake]:
 
 
 def _grid_mistakes(model: Model, grid: GridLayout) -> Iterator[tuple[str, str, Model]]:
-    kinds = grid.kind_of_cell[grid.cell_of_state]
-    terminal = np.array([kind.terminal for kind in grid.kinds])[kinds]
-    rewarding = np.array([kind.reward is not None for kind in grid.kinds])[kinds]
-    prize = np.array([model.number(kind.reward or 0) for kind in grid.kinds])[kinds] * terminal
+    terminal, rewarding = grid.terminal, grid.by_state(lambda kind: kind.reward is not None)
+    prize = grid.by_state(lambda kind: model.number(kind.reward or 0)) * terminal
     leaving, rewards = grid.reward_on == "leaving", model.rewards_by_outcome()
     with suppress(InputError):
         assert model.source

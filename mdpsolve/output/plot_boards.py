@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from mdpsolve.arrays import Ints, Numbers, is_finite, mask_of, pick
+from mdpsolve.arrays import Ints, Numbers, is_finite, pick
 from mdpsolve.layout import MOVES, Variables
 from mdpsolve.model import Model
 from mdpsolve.output.document import printable
@@ -86,19 +86,11 @@ def _arrows(
     )
 
 
-def _terminals(model: Model) -> Ints:
-    assert model.grid
-    terminal = np.array([kind.terminal for kind in model.grid.kinds])
-    return np.flatnonzero(terminal[model.grid.kind_of_cell[model.grid.cell_of_state]])
-
-
 def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
     model, grid, values = result.model, result.model.grid, result.values.astype(float)
     coloured = values.copy()
     if grid:  # a terminal is coloured by its reward
-        rewards = np.array([float(kind.reward or 0) for kind in grid.kinds])[
-            grid.kind_of_cell[grid.cell_of_state]
-        ]
+        rewards = grid.by_state(lambda kind: float(kind.reward or 0))
         coloured[model.terminal] = rewards[model.terminal]
     finite = coloured[is_finite(coloured)]
     low, high = (finite.min(), finite.max()) if len(finite) else (-1, 1)
@@ -115,7 +107,7 @@ def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
         axes.figure.colorbar(image, ax=axes, shrink=0.7)
     if not grid or side > ARROWS_UP_TO:
         return
-    terminals, size = _terminals(model), min(24, 95 / side)
+    size = min(24, 95 / side)
     pairs = (
         result.evaluated.pairs
         if result.evaluated
@@ -123,12 +115,12 @@ def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
         if result.ties
         else np.zeros(0, int)
     )
-    pairs = pairs[~mask_of(terminals, model.end)[model.pair_state[pairs]]]
+    pairs = pairs[~grid.terminal[model.pair_state[pairs]]]
     if len(pairs):
         _arrows(axes, model, pairs, *((0.36, 0.15) if side <= NUMBERS_UP_TO else (0.7, 0)))
     for state in range(model.end) if side <= NUMBERS_UP_TO else ():
         row, column = _position(model, np.array(state))
-        if state in terminals:
+        if grid.terminal[state]:
             axes.text(
                 column,
                 row,
@@ -153,7 +145,7 @@ def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
 def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
     assert isinstance(model.layout, Variables)
     actions, count = action_numbers(model, choice), len(model.actions)
-    numeric = all(name.lstrip("-").isdecimal() for name in model.actions)
+    numeric = pictures.has_numeric_actions(model)
     palette = matplotlib.colormaps["PuOr" if numeric else "tab20"]
     colours = ListedColormap(
         palette(np.linspace(0.15, 0.85, count) if numeric else np.arange(count) % 20)
@@ -185,7 +177,7 @@ def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | Non
             Normalize(-1, len(model.actions)),
         )
     else:
-        shade = mask_of(_terminals(model), model.end).astype(float)
+        shade = model.grid.terminal.astype(float)
         _arrows(axes, model, choice[(choice >= 0) & (shade == 0)], 0.7, 0)
         if changed is not None:
             shade[changed] = 2

@@ -125,9 +125,7 @@ def _draw_actions(axes: Any, result: Result) -> None:
     model = result.model
     assert result.choice is not None and result.ties is not None
     positions = _state_axis(axes, model)
-    numeric = isinstance(model.layout, Variables) and all(
-        a.lstrip("-").isdecimal() for a in model.actions
-    )
+    numeric = pictures.has_numeric_actions(model)
     heights = (
         np.array([float(a) for a in model.actions])
         if numeric

@@ -62,6 +62,12 @@ def has_board(model: Model) -> bool:
     )
 
 
+def has_numeric_actions(model: Model) -> bool:
+    """Whether the actions are amounts, such as stakes, which can be drawn as heights."""
+    amounts = (name.lstrip("-").isdecimal() for name in model.actions)
+    return isinstance(model.layout, Variables) and all(amounts)
+
+
 def state_grid(model: Model) -> tuple[Ints, list[str], list[str]]:
     """The state in each row and column (-1 for a wall), and the labels of both axes."""
     if grid := model.grid:

@@ -173,7 +173,7 @@ class SolutionReport(Report):
             or model.end < 10
         ):
             return []
-        if not all(name.lstrip("-").isdecimal() for name in model.actions):
+        if not pictures.has_numeric_actions(model):
             return []
         heights = pick(
             np.array([int(name) for name in model.actions]), action_numbers(model, choice)
