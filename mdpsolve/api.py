@@ -10,14 +10,14 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError
-from mdpsolve.model import Model
-from mdpsolve.policy import OPTIMAL, Policy
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result, Sweep
-from mdpsolve.solvers import value_iteration as vi
 from mdpsolve.solvers.answer import require_observed
-from mdpsolve.solvers.horizon import backward_induction
 from mdpsolve.solvers.solve import optimal_policy, solve
-from mdpsolve.solvers.sweeps import Shown, StopRule
+from mdpsolve.solvers.textbook import value_iteration as vi
+from mdpsolve.solvers.textbook.backward_induction import backward_induction
+from mdpsolve.solvers.textbook.sweeps import Shown, StopRule
 
 __all__ = ["evaluate", "policy_iteration", "solve", "sweep", "value_iteration"]
 
@@ -55,7 +55,7 @@ def policy_iteration(
     show: Show = None,
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
-    from mdpsolve.solvers import policy_iteration as pi
+    from mdpsolve.solvers.textbook import policy_iteration as pi
 
     require_observed(model)
     start = None if policy is None else as_policy(model, policy)
@@ -80,7 +80,7 @@ def evaluate(
     show: Show = None,
 ) -> Result:
     """A policy's values: by the linear system or, with any of the options, by sweeps."""
-    from mdpsolve.solvers import evaluation
+    from mdpsolve.solvers.textbook import evaluation
 
     require_observed(model)
     rule, visits, shown = (
@@ -106,7 +106,7 @@ def sweep(
     step: Number | None = None,
 ) -> Sweep:
     """A parameter's intervals of one policy or, with `at` or `step`, solutions at points."""
-    from mdpsolve.solvers.parameter_sweep import Parameter, steps
+    from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter, steps
 
     swept = Parameter(model, parameter)
     start, stop = (None if end is None else _fraction(end) for end in (low, high))
@@ -120,7 +120,7 @@ def sweep(
 
 
 def as_policy(model: Model, policy: PolicyLike) -> Policy:
-    from mdpsolve.readers import policies
+    from mdpsolve.readers.student import policies
 
     if isinstance(policy, Result):
         policy = policy.evaluated or np.asarray(policy.policy)
@@ -131,8 +131,8 @@ def as_policy(model: Model, policy: PolicyLike) -> Policy:
 
 def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:
     if order is None:
-        return np.arange(model.end) if in_place else None
-    from mdpsolve.readers.order import read_order
+        return np.arange(model.state_count) if in_place else None
+    from mdpsolve.readers.student.order import read_order
 
     return read_order(order, model)
 
@@ -151,7 +151,7 @@ def _to_horizon(
         policy = Policy.staged(
             [policy.at(step) for step in range(model.horizon - left, model.horizon)], policy.name
         )
-    return backward_induction(replace(model, horizon=left), policy, shown)
+    return backward_induction(model.changed(horizon=left), policy, shown)
 
 
 def _shown(show: Show) -> Shown:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-# float64, or objects that are fractions
-Numbers: TypeAlias = np.ndarray[Any, Any]
-Ints: TypeAlias = np.ndarray[Any, Any]
-Bools: TypeAlias = np.ndarray[Any, Any]
+# Floats, or fractions in an object array. To the type checker both are floats: they add up alike.
+Numbers: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.signedinteger[Any]]]
+Bools: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+Element = TypeVar("Element", bound=np.generic)
+Array: TypeAlias = np.ndarray[Any, np.dtype[Element]]
 # One element of Numbers: a float or a fraction, as the model decides.
 Number: TypeAlias = Any
 
@@ -43,7 +45,7 @@ def is_finite(values: Numbers) -> Bools:
     return finite
 
 
-def offsets_of(counts: Ints) -> Ints:
+def offsets_of(counts: Ints | Bools) -> Ints:
     offsets = np.zeros(len(counts) + 1, dtype=np.int32)
     np.cumsum(counts, out=offsets[1:])
     return offsets
@@ -64,7 +66,9 @@ def gather(offsets: Ints, segments: Ints) -> tuple[Ints, Ints]:
     return entries, new_offsets
 
 
-def reduce_segments(operation: np.ufunc, values: Numbers, offsets: Ints, empty: Any = 0) -> Numbers:
+def reduce_segments(
+    operation: np.ufunc, values: Array[Element], offsets: Ints, empty: Any = 0
+) -> Array[Element]:
     """`reduceat`, except that an empty segment gives `empty`."""
     occupied = offsets[1:] > offsets[:-1]
     result = np.full(len(occupied), empty, dtype=values.dtype)
@@ -87,11 +91,11 @@ def mask_of(indices: Ints, count: int) -> Bools:
     return mask[:-1]
 
 
-def pick(values: Numbers, indices: Ints, missing: Any = 0) -> Numbers:
+def pick(values: Array[Element], indices: Ints, missing: Any = 0) -> Array[Element]:
     """values[indices], with `missing` for -1."""
     if not len(values):
         return np.full(len(indices), missing, dtype=values.dtype)
-    picked: Numbers = values[indices]
+    picked: Array[Element] = values[indices]
     picked[indices < 0] = missing
     return picked
 

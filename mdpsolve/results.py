@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, pick
-from mdpsolve.model import Model
-from mdpsolve.policy import Policy
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
 
 NOTEBOOK_ROWS = 60
 
@@ -92,7 +92,9 @@ class Result:
             for state, name in enumerate(model.states)
         )
         header = ["state", "value" if self.bias is None else "gain", "action"]
-        return _html_table(self.method, header[: 2 if choice is None else 3], rows, model.end)
+        return _html_table(
+            self.method, header[: 2 if choice is None else 3], rows, model.state_count
+        )
 
 
 def action_numbers(model: Model, choice: Ints) -> Ints:

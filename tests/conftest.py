@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from mdpsolve.cli import cli
 from mdpsolve.readers.files import yaml_problem
-from mdpsolve.readers.text import Origin
+from mdpsolve.readers.syntax.text import Origin
 
 ROOT = Path(__file__).resolve().parents[1]
 WORLD = (
@@ -18,6 +18,11 @@ WORLD = (
 
 def pytest_addoption(parser):
     parser.addoption("--problems", type=int, default=120, help="random MDPs for each method")
+
+
+@pytest.fixture
+def seeds(request):
+    return range(request.config.getoption("--problems"))
 
 
 def model_of(text, **settings):
@@ -58,7 +63,7 @@ def run(tmp_path, monkeypatch):
 @pytest.fixture(params=["numba", "numpy"])
 def engine(request, monkeypatch):
     """With numba even on the smallest model, or without it on any."""
-    from mdpsolve.solvers import engine
+    from mdpsolve.solvers.engines import engine
 
     if request.param == "numpy":
         monkeypatch.setenv("MDPSOLVE_NO_NUMBA", "1")
@@ -71,7 +76,9 @@ def engine(request, monkeypatch):
 @pytest.fixture(params=["polished", "modified", "wavefront", "krylov"])
 def method(request, engine, monkeypatch):
     """Send small models down one of the paths that `solve` takes for large ones."""
-    from mdpsolve.solvers import iterative, linear, optimum, wavefront
+    from mdpsolve.solvers.chains import linear
+    from mdpsolve.solvers.fast import iterative, wavefront
+    from mdpsolve.solvers.optimum import optimum
 
     if request.param == "polished":
         return request.param

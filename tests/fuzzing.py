@@ -13,10 +13,13 @@ from pathlib import Path
 from unittest import mock
 
 from mdpsolve import MdpError, limits, load
-from mdpsolve.analysis.check import check
-from mdpsolve.readers import answer_sheets, cassandra, csv_table, policies, table, text, yaml_tree
-from mdpsolve.readers.context import Context, number
+from mdpsolve.analysis.marking.check import check
+from mdpsolve.readers import table
+from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.files import yaml_problem
+from mdpsolve.readers.formats import cassandra, csv_table
+from mdpsolve.readers.student import answer_sheets, policies
+from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.solvers.solve import solve
 
 PROBLEMS = Path(__file__).resolve().parents[1] / "problems"
@@ -52,7 +55,7 @@ def read_problem(data):
     origin = text.decoded("fuzz.yaml", data)
     if "gymnasium" not in origin.text.lower():
         model = yaml_problem(origin, fully_observed=True).compile({}, exact=False)
-        if model.size < 200 and (model.horizon or 0) < 100:
+        if model.transition_count < 200 and (model.horizon or 0) < 100:
             solve(model)
 
 

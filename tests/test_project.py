@@ -17,9 +17,10 @@ from conftest import ROOT, WORLD, model_of
 import mdpsolve
 from mdpsolve import limits
 from mdpsolve.cli import cli
-from mdpsolve.layout import COORDINATES, MOVES
-from mdpsolve.readers import gambler, grid, problem
-from mdpsolve.readers.rules import syntax
+from mdpsolve.model.layout import COORDINATES, MOVES
+from mdpsolve.readers import problem
+from mdpsolve.readers.kinds import gambler, grid
+from mdpsolve.readers.kinds.rules import syntax
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = json.loads((ROOT / "mdpsolve" / "problem.schema.json").read_text())
@@ -44,7 +45,7 @@ def in_a_shell(line):
 def test_the_examples_in_the_docs(run, page):
     for language, text in blocks(page):
         if language == "yaml":
-            assert mdpsolve.solve(model_of(text).derive(observations=None)).error_bound < 1e-6
+            assert mdpsolve.solve(model_of(text).changed(observations=None)).error_bound < 1e-6
             jsonschema.validate(_typed(text), SCHEMA)
             if named := re.match(r"# (\S+\.yaml)", text):
                 Path(named[1]).write_text(text)
@@ -89,7 +90,7 @@ def test_each_help_has_examples_that_work(run, command):
 
 
 def test_every_option_is_documented():
-    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    page = "".join(each.read_text("utf-8") for each in PAGES)
     for name, command in cli.commands.items():
         assert f"`{name}`" in page or f"## {name}" in page
         for option in command.params:

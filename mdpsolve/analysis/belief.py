@@ -8,9 +8,9 @@ import numpy as np
 
 from mdpsolve.arrays import Number, Numbers, first_marked, sum_by
 from mdpsolve.errors import InputError, quote, suggest
-from mdpsolve.model import Model
-from mdpsolve.solvers.backup import outcome_states, padded
-from mdpsolve.solvers.elimination import Budget
+from mdpsolve.model.model import Model
+from mdpsolve.solvers.bellman import outcome_states, padded
+from mdpsolve.solvers.chains.elimination import Budget
 
 
 class Update(NamedTuple):
@@ -39,7 +39,7 @@ def track(model: Model, steps: Sequence[str]) -> Beliefs:
     for number, step in enumerate(steps, 1):
         action, observation = _read_step(model, step)
         if budget:
-            budget.spend(2 * model.size, belief)
+            budget.spend(2 * model.transition_count, belief)
         belief = predicted = _predicted(model, belief, action, number)
         likelihood, evidence = None, model.number(1)
         if model.observations and observation is not None:
@@ -84,7 +84,7 @@ def _predicted(model: Model, belief: Numbers, action: int, number: int) -> Numbe
         )
     moving = model.following(choice)
     flow = belief[outcome_states(moving)] * moving.probability
-    predicted: Numbers = sum_by(moving.successor, flow, model.end + 1) + belief * np.append(
+    predicted: Numbers = sum_by(moving.successor, flow, model.state_count + 1) + belief * np.append(
         choice < 0, True
     )
     return predicted

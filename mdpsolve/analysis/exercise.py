@@ -1,18 +1,19 @@
 """One table that a student might compute: U_k or the solution, for the optimum or for a policy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.errors import InputError
-from mdpsolve.model import Model
-from mdpsolve.policy import Policy
-from mdpsolve.results import Result
-from mdpsolve.solvers.answer import best, require_observed
-from mdpsolve.solvers.horizon import backward_induction
-from mdpsolve.solvers.sweeps import Shown, Sweeper, q_from, utilities_seen, winners
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.answer import require_observed
+from mdpsolve.solvers.optimum.optimum import Optimum, optimum, policy_values
+from mdpsolve.solvers.textbook.backward_induction import backward_induction
+from mdpsolve.solvers.textbook.sweeps import Shown, Sweeper, q_from, utilities_seen, winners
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,13 +47,14 @@ class Exercise:
         return self.policy
 
     @cached_property
-    def _swept(self) -> Model:
+    def _swept(self) -> Process:
         policy = self.policy_now
         return self.model.under(policy) if policy else self.model
 
     @cached_property
-    def _limit(self) -> Result:
-        return best(self._swept)
+    def _limit(self) -> Optimum:
+        policy = self.policy_now
+        return policy_values(self.model, policy) if policy else optimum(self.model)
 
     @cached_property
     def _tables(self) -> tuple[Numbers, Numbers]:
@@ -63,11 +65,11 @@ class Exercise:
             return self.model.first_values(), self.model.first_values()
         if before is None and self.policy and self.policy.later and self.k > 1:
             stages = backward_induction(
-                replace(self.model, horizon=len(self.policy.later) + 1), self.policy, Shown()
+                self.model.changed(horizon=len(self.policy.later) + 1), self.policy, Shown()
             ).stages
             before = stages[-min(self.k - 1, len(stages))].values
         elif before is None:
-            before = next(islice(sweeper.iterates(), self.k - 1, None))
+            before = next(islice(sweeper.iterates(self.model.first_values()), self.k - 1, None))
         return before, sweeper.advance(before)
 
     @property
@@ -89,6 +91,6 @@ class Exercise:
 
     @cached_property
     def tied(self) -> Bools:
-        if self.k is None and self.policy is None and self._limit.ties:
+        if self.k is None and self.policy is None:
             return self._limit.ties()
         return winners(self.model, self.q, self.before)[1]

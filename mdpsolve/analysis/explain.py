@@ -55,7 +55,7 @@ def explain(exercise: Exercise, state: int | None) -> Explanation:
         raise InputError("U_0 is given, not computed", "use -k 1 or more")
     if state is None:
         limits.require(
-            model.size,
+            model.transition_count,
             limits.EXPLAINED_TRANSITIONS,
             "terms to write out",
             "name one state with --state",
@@ -124,7 +124,7 @@ def _linear_system(exercise: Exercise, state: int | None) -> list[Equation]:
         coefficients: dict[int, Number] = {}
         for outcome in chain.outcomes(pair):
             other = int(chain.successor[outcome])
-            if other < chain.end and not chain.terminal[other] and chain.gamma:
+            if other < chain.state_count and not chain.terminal[other] and chain.gamma:
                 coefficients[other] = (
                     coefficients.get(other, 0) + chain.discount * chain.probability[outcome]
                 )

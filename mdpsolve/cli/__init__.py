@@ -9,12 +9,19 @@ import os
 import click
 
 from mdpsolve import __version__
-from mdpsolve.cli import exploring, solving, teaching
+from mdpsolve.cli.commands import explaining, exploring, files, marking, solving, sweeping
 
 
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[*solving.COMMANDS, *teaching.COMMANDS, *exploring.COMMANDS],
+    commands=[
+        *solving.COMMANDS,
+        *sweeping.COMMANDS,
+        *explaining.COMMANDS,
+        *marking.COMMANDS,
+        *exploring.COMMANDS,
+        *files.COMMANDS,
+    ],
 )
 @click.version_option(__version__, prog_name="mdpsolve")
 def cli() -> None:

@@ -3,20 +3,20 @@
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mdpsolve import progress
-from mdpsolve.cli import options as shared
-from mdpsolve.cli.options import Options
 from mdpsolve.cli.running import in_background, reporting_faults
+from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, missing_extra
 from mdpsolve.output.document import printable
 from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
-    from mdpsolve.model import Model
+    from mdpsolve.readers.problem import LoadedModel
 
 BY_EXTENSION = {
     ".json": "json",
@@ -29,51 +29,63 @@ BY_EXTENSION = {
 FOR_PEOPLE = ("table", "markdown", "latex")
 
 
-def destination(options: Options) -> str | None:
-    return None if options.get("output") in (None, "-") else str(options["output"])
+@dataclass(frozen=True)
+class Output:
+    """The options that say what to write, and where."""
+
+    path: str | None = None
+    format: str | None = None
+    digits: int = 4
+    q: bool = False
+    plot: str | None = None
+
+    @property
+    def destination(self) -> str | None:
+        return None if self.path == "-" else self.path
+
+    @property
+    def chosen_format(self) -> str:
+        by_extension = BY_EXTENSION.get(Path(self.destination or "").suffix.lower(), "table")
+        if by_extension == "npz" and self.format:
+            raise InputError("an .npz file holds arrays, so it takes no --format")
+        return self.format or by_extension
+
+    @property
+    def for_people(self) -> bool:
+        return self.chosen_format in FOR_PEOPLE
+
+    def check_destinations(self) -> None:
+        for path in filter(None, (self.destination, self.plot)):
+            from mdpsolve.output.saving import require_writable
+
+            require_writable(path)
+        if self.plot:
+            if Path(self.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
+                raise InputError("a plot is a .png, .svg or .pdf file", "", Place(self.plot))
+            if find_spec("matplotlib") is None:
+                raise missing_extra("--plot", "plot")
 
 
-def chosen_format(options: Options) -> str:
-    by_extension = BY_EXTENSION.get(Path(destination(options) or "").suffix.lower(), "table")
-    if by_extension == "npz" and options["format"]:
-        raise InputError("an .npz file holds arrays, so it takes no --format")
-    return str(options["format"] or by_extension)
-
-
-def check_destinations(options: Options) -> None:
-    for path in filter(None, (destination(options), options.get("plot"))):
-        from mdpsolve.output.saving import require_writable
-
-        require_writable(
-            path,
-            [options.get("file", ""), options.get("policy") or "", *options.get("answers", ())],
-        )
-    if plot := options.get("plot"):
-        if Path(plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError("a plot is a .png, .svg or .pdf file", "", Place(plot))
-        if find_spec("matplotlib") is None:
-            raise missing_extra("--plot", "plot")
-
-
-def run(options: Options, make: Callable[["Model", View], Report]) -> None:
+def run(source: Source, output: Output, make: Callable[["LoadedModel", View], Report]) -> None:
     """Load the problem, make the report and deliver it."""
-    path = destination(options)
+    path = output.destination
 
     def work() -> tuple[Report, Callable[[], None], bytes | None]:
-        view = View(options["digits"], options.get("q", False), in_full=path is not None)
-        report = make(shared.load(options), view)
+        view = View(output.digits, output.q, in_full=path is not None)
+        report = make(source.load(), view)
         progress.report("writing the result")
-        image = report.plot(options["plot"]) if options.get("plot") else None
-        return report, _prepared(report, chosen_format(options), path), image
+        image = report.plot(output.plot) if output.plot else None
+        return report, _prepared(report, output.chosen_format, path), image
 
     with reporting_faults():
-        check_destinations(options)
-        chosen_format(options)
+        output.check_destinations()
+        format = output.chosen_format
         report, deliver, image = in_background(work)
+        output.check_destinations()
         if image:
-            write(image, options["plot"])
+            write(image, output.plot)
         deliver()
-        if path or chosen_format(options) not in (*FOR_PEOPLE, "json"):
+        if path or format not in (*FOR_PEOPLE, "json"):
             tell(*report.notes())
     sys.exit(report.exit_status)
 
@@ -104,11 +116,11 @@ def _prepared(report: Report, format: str, path: str | None) -> Callable[[], Non
     if format == "table":
         return _prepared_page(report, path)
     if format in FOR_PEOPLE:
-        from mdpsolve.output import latex, markdown
+        from mdpsolve.output.writers import latex, markdown
 
         text = (latex if format == "latex" else markdown).write(report.document())
     else:
-        from mdpsolve.output import records
+        from mdpsolve.output.writers import records
 
         text = (
             records.as_json(report.data())
@@ -121,7 +133,7 @@ def _prepared(report: Report, format: str, path: str | None) -> Callable[[], Non
 def _prepared_page(report: Report, path: str | None) -> Callable[[], None]:
     import shutil
 
-    from mdpsolve.output import terminal
+    from mdpsolve.output.writers import terminal
 
     page = terminal.Page(
         shutil.get_terminal_size().columns, bool(path) or terminal.can_encode(sys.stdout)

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar
 
 import click
 
+from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, quote
 
-if TYPE_CHECKING:
-    from mdpsolve.model import Model
-
 Command = TypeVar("Command", bound=Callable[..., Any])
-Options = dict[str, Any]
 
 FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex")
 # Not checked here: the readers give the better message, and the type brings shell completion.
@@ -29,8 +29,23 @@ def group(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return apply
 
 
-file = click.argument("file", type=PATH)
-settings = group(
+def gathered(name: str, kind: type[Source] | type[Output]) -> Callable[[Any], Any]:
+    """Hand a command the options that are the fields of `kind` as one typed parameter."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_gathered(**given: Any) -> None:
+            own = {each.name: given.pop(each.name) for each in fields(kind) if each.name in given}
+            command(**given, **{name: kind(**own)})
+
+        return with_gathered
+
+    return decorate
+
+
+source = group(
+    gathered("source", Source),
+    click.argument("file", type=PATH),
     click.option(
         "--set",
         "settings",
@@ -58,6 +73,7 @@ settings = group(
     click.option("--exact", is_flag=True, help="Compute in fractions."),
 )
 output = group(
+    gathered("output", Output),
     click.option(
         "--digits",
         type=click.IntRange(0, 17),
@@ -74,12 +90,13 @@ output = group(
     click.option(
         "-o",
         "--output",
+        "path",
         type=PATH,
         metavar="FILE",
         help="Write here. The extension sets the format.",
     ),
 )
-common = group(file, settings, output)
+common = group(source, output)
 plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw a .png, .svg or .pdf.")
 q = click.option("--q", is_flag=True, help="Also print the table of Q.")
 tol = click.option("--tol", metavar="T", help="Stop when the largest change is below T.")
@@ -114,8 +131,8 @@ def policy(help: str, default: str | None = None) -> Callable[[Command], Command
 
 
 def number(text: str | None, option: str) -> Fraction | None:
-    from mdpsolve.readers.context import number as read_number
-    from mdpsolve.readers.text import blame
+    from mdpsolve.readers.expressions.context import number as read_number
+    from mdpsolve.readers.syntax.text import blame
 
     with blame(Place(option)):
         return None if text is None else read_number(text)
@@ -150,26 +167,9 @@ def number_list(text: str | None, option: str) -> list[Fraction] | None:
     return [value for part in parts if part and (value := number(part, option)) is not None] or None
 
 
-def load(options: Options) -> "Model":
-    from mdpsolve.readers.files import open_problem
-    from mdpsolve.readers.nodes import as_node
-    from mdpsolve.readers.problem import SWEPT_REWARD
-
-    changes = {}
-    for each in options["settings"]:
-        name, equals, value = each.partition("=")
-        if not equals or not name.strip():
-            raise InputError(
-                f"expected NAME=VALUE, found {quote(each)}",
-                "for example, --set gamma=0.9",
-                Place("--set"),
-            )
-        changes[name.strip()] = as_node(value.strip(), f"--set {name}")
-    shortcuts = {"gamma": "gamma", "horizon": "horizon", "start": "start", "reward": SWEPT_REWARD}
-    for option, name in shortcuts.items():
-        if options.get(option) is not None:
-            if changes.keys() & ({name} if name else {"r"}):
-                raise InputError(f"{name or 'r'} is given twice, once with --set")
-            changes[name] = as_node(options[option], f"--{name}" if name else "-r")
-    problem = open_problem(options["file"], options["terminals"], options["fully_observed"])
-    return problem.compile(changes, options["exact"])
+def output_file(help: str, required: bool = False) -> Callable[[Command], Command]:
+    """For the commands that write one kind of thing, and so take no --format."""
+    option = click.option(
+        "-o", "--output", "path", type=PATH, required=required, metavar="FILE", help=help
+    )
+    return group(gathered("output", Output), option)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from mdpsolve import progress
+from mdpsolve import inputs, progress
 from mdpsolve.errors import MdpError, NoAnswer
 from mdpsolve.output.document import printable
 
@@ -21,6 +21,7 @@ LINE_SHOWN = 100
 
 @contextmanager
 def reporting_faults() -> Iterator[None]:
+    inputs.forget()
     try:
         yield
         sys.stdout.flush()

@@ -6,18 +6,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+from mdpsolve import inputs
 from mdpsolve.errors import InputError, Place
 
 Writer = Callable[[IO[bytes]], object]
 
 
-def require_writable(path: str, inputs: list[str]) -> None:
+def require_writable(path: str) -> None:
     """Checked before the work, so that none is wasted."""
     target = Path(path)
     if target.is_dir() or not target.parent.is_dir():
         cause = "this is a folder" if target.is_dir() else f"there is no folder {target.parent}"
         raise InputError(f"cannot write here: {cause}", "", Place(path))
-    if target.is_file() and any(os.path.isfile(each) and target.samefile(each) for each in inputs):
+    if target.is_file() and inputs.was_read(target.stat()):
         raise InputError(
             "this file is an input, and would be overwritten", "choose another name", Place(path)
         )

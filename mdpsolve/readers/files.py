@@ -7,11 +7,11 @@ from typing import Any
 
 from mdpsolve import limits, progress
 from mdpsolve.errors import InputError, Place
-from mdpsolve.model import Model
-from mdpsolve.readers import text, yaml_tree
-from mdpsolve.readers.nodes import Items, Node, Text
+from mdpsolve.model.model import Model
 from mdpsolve.readers.problem import Problem, top_fields
-from mdpsolve.readers.text import Origin
+from mdpsolve.readers.syntax import text, yaml_tree
+from mdpsolve.readers.syntax.nodes import Items, Node, Text
+from mdpsolve.readers.syntax.text import Origin
 
 SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
 
@@ -39,7 +39,8 @@ def open_problem(path: str, terminals: Sequence[str] = (), fully_observed: bool 
     if suffix in SPREADSHEETS:
         raise InputError("a spreadsheet cannot be read as it is", "save it as CSV", Place(path))
     if suffix in (".csv", ".tsv"):
-        from mdpsolve.readers import csv_table, table
+        from mdpsolve.readers import table
+        from mdpsolve.readers.formats import csv_table
 
         origin = text.read(path, limits.TABLE_BYTES)
         rows = csv_table.parse(origin)
@@ -49,12 +50,12 @@ def open_problem(path: str, terminals: Sequence[str] = (), fully_observed: bool 
             reader=lambda keys, context: table.build(rows, keys, context),
         )
     if suffix == ".npz":
-        from mdpsolve.readers import npz
+        from mdpsolve.readers.formats import npz
 
         arrays = npz.open_arrays(path)
         return Problem(Origin(path), dict(fields), reader=lambda keys, _: npz.read(arrays, keys))
     if suffix in (".mdp", ".pomdp"):
-        from mdpsolve.readers import cassandra
+        from mdpsolve.readers.formats import cassandra
 
         _refuse_terminals(terminals)
         origin = text.read(path, limits.YAML_BYTES)

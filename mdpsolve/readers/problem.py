@@ -3,18 +3,20 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from mdpsolve import limits
-from mdpsolve.checks import checked_gamma
 from mdpsolve.errors import InputError, closest, listing, quote, suggest
-from mdpsolve.model import NO_GAMMA, Model
-from mdpsolve.readers import gambler, grid, state_maps
-from mdpsolve.readers.context import Context
-from mdpsolve.readers.nodes import Entries, Node, Text, as_node
-from mdpsolve.readers.text import Origin
+from mdpsolve.model.model import NO_GAMMA, Model
+from mdpsolve.model.validation import checked_gamma
+from mdpsolve.readers import state_maps
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.kinds import gambler, grid
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text, as_node
+from mdpsolve.readers.syntax.text import Origin
 
 KINDS = ("grid", "gambler", "transitions", "rules", "gymnasium")
 SETTABLE = ("gamma", "objective", "horizon", "start", "initial_values", "name", "description")
@@ -70,7 +72,7 @@ def top_fields(root: Node) -> dict[str, Node]:
 def read_kind(fields: dict[str, Node], context: Context) -> Model:
     kind = next(kind for kind in KINDS if kind in fields)
     module = import_module(
-        "mdpsolve.readers." + {"rules": "rules.compiler", "gymnasium": "gym"}.get(kind, kind)
+        "mdpsolve.readers.kinds." + {"rules": "rules.compiler", "gymnasium": "gym"}.get(kind, kind)
     )
     model: Model = module.read(fields if kind == "transitions" else fields[kind], context)
     return model
@@ -86,7 +88,7 @@ class Problem:
     # What compiling these very settings found out about the parameters.
     context: Context = field(default_factory=Context)
 
-    def compile(self, changes: Mapping[str, Any], exact: bool) -> Model:
+    def compile(self, changes: Mapping[str, Any], exact: bool) -> "LoadedModel":
         settings = dict(self.settings)
         for name, value in changes.items():
             if name == SWEPT_REWARD:
@@ -95,7 +97,7 @@ class Problem:
         model = self._compiled(settings, exact=False)
         return model.as_fractions() if exact else model
 
-    def _compiled(self, settings: Mapping[str, Node], exact: bool) -> Model:
+    def _compiled(self, settings: Mapping[str, Node], exact: bool) -> "LoadedModel":
         context, fields = Context(exact, Path(self.origin.name).parent), self._overridden(settings)
         for key, value in self._parameters().pairs:
             context.define(key, settings.get(key.text, value))
@@ -110,11 +112,8 @@ class Problem:
                 raise settings[name].error(
                     f"the parameter {quote(name)} is not used, so setting it would change nothing"
                 )
-        return replace(
-            model,
-            source=replace(self, settings=settings, context=context),
-            in_fractions=lambda: self._compiled(settings, exact=True),
-        )
+        problem = replace(self, settings=settings, context=context)
+        return LoadedModel(**model.contents(), problem=problem)
 
     def _parameters(self) -> Entries:
         node = self.fields.get("parameters", Text("", self.origin))
@@ -184,7 +183,7 @@ class Problem:
         for key_node, value in (
             fields["policies"].as_mapping("named policies").pairs if "policies" in fields else []
         ):
-            from mdpsolve.readers import policies
+            from mdpsolve.readers.student import policies
 
             named[key_node.text] = policies.read(value, model, context, key_node.text)
         return model
@@ -209,3 +208,19 @@ class Problem:
 
     def value(self, name: str) -> Fraction | None:
         return self.context.parameters.get(name)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LoadedModel(Model):
+    """A model beside the problem that it was compiled from, which can be compiled again."""
+
+    problem: Problem
+
+    def _converted(self, exact: bool) -> "LoadedModel":
+        if exact:  # the file has the very fractions, which floats can only hint at
+            return self.problem._compiled(self.problem.settings, exact=True)
+        return super()._converted(exact)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pickled model keeps its arrays, but not the file behind them."""
+        return partial(Model, **self.contents()), ()

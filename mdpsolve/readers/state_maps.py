@@ -8,10 +8,10 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.arrays import Numbers, filled
 from mdpsolve.errors import quote
-from mdpsolve.model import Model, Observations
-from mdpsolve.names import Names
-from mdpsolve.readers.context import Context
-from mdpsolve.readers.nodes import Entries, Node, Text, assignments
+from mdpsolve.model.model import Model, Observations
+from mdpsolve.model.names import Names
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text, assignments
 
 
 def _by_state(node: Entries, model: Model) -> Iterator[tuple[int, Node]]:
@@ -76,7 +76,7 @@ def read_observations(node: Node, model: Model, context: Context) -> Observation
     rows = {
         action: _observation_rows(table, model, context, names) for action, table in tables.items()
     }
-    shape = (len(model.actions) if by_action else 1, model.end, len(names))
+    shape = (len(model.actions) if by_action else 1, model.state_count, len(names))
     with root.blamed():
         limits.require(
             np.prod(shape, dtype=float), limits.OBSERVATION_ENTRIES, "chances of observations"
@@ -98,7 +98,7 @@ def _observation_rows(
     default = table.by_name().get("default") if has_default else None
     named = Entries([pair for pair in table.pairs if pair[1] is not default], table.origin)
     entries = [([state], value) for state, value in _by_state(named, model)]
-    rest = np.ones(model.end, dtype=bool)
+    rest = np.ones(model.state_count, dtype=bool)
     rest[[states[0] for states, _ in entries]] = False
     if default is not None:
         entries.append((np.flatnonzero(rest).tolist(), default))

@@ -10,13 +10,13 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, mask_of
-from mdpsolve.checks import first_bad_sum, sum_error
 from mdpsolve.errors import InputError, closest, quote, suggest
-from mdpsolve.model import Model
-from mdpsolve.names import Names
-from mdpsolve.readers.context import Context
-from mdpsolve.readers.nodes import Node, Text
-from mdpsolve.readers.text import Origin, many_objects
+from mdpsolve.model.model import Model
+from mdpsolve.model.names import Names
+from mdpsolve.model.validation import first_bad_sum, sum_error
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.syntax.nodes import Node, Text
+from mdpsolve.readers.syntax.text import Origin, many_objects
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 STATE, ACTION, NEXT, PROBABILITY, REWARD = range(5)

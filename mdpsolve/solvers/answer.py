@@ -4,12 +4,13 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.errors import InputError
-from mdpsolve.model import Model
-from mdpsolve.names import Names
+from mdpsolve.model.model import Model
+from mdpsolve.model.names import Names
+from mdpsolve.model.process import MarkovChain, Process
 from mdpsolve.results import Cycle, Result
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.optimum import Optimum, Solver
-from mdpsolve.solvers.sweeps import q_of_sweep
+from mdpsolve.solvers.optimum.optimum import Optimum, optimum
+from mdpsolve.solvers.textbook.sweeps import q_of_sweep
 
 # The mean reward of a larger cycle is not worth a linear solve.
 MEASURED_CYCLE = 2_000
@@ -25,8 +26,7 @@ def require_observed(model: Model) -> None:
 
 
 def in_user_terms(model: Model, found: Optimum) -> Result:
-    """`found` is the optimum of `model.maximising()`."""
-    values = found.values * model.sign + 0
+    values = found.values
     return Result(
         model,
         values,
@@ -36,21 +36,21 @@ def in_user_terms(model: Model, found: Optimum) -> Result:
         found.rounds,
         choice=found.choice,
         ties=found.ties,
-        cycles=_cycles(model, values, found.choice),
+        cycles=cycles_of(model, values, found.choice),
     )
 
 
 def best(model: Model, accuracy: float | None = None) -> Result:
-    return in_user_terms(model, Solver(model.maximising(), accuracy).solve())
+    return in_user_terms(model, optimum(model, accuracy))
 
 
-def _cycles(model: Model, values: Numbers, choice: Ints) -> list[Cycle]:
+def cycles_of(model: Process, values: Numbers, choice: Ints) -> list[Cycle]:
     """One closed class of the policy for each sign of infinity."""
     cycles = []
     for value in (np.inf, -np.inf):
         if not (infinite := values == value).any():
             continue
-        from mdpsolve.solvers.long_run import LongRun
+        from mdpsolve.solvers.chains.long_run import LongRun
 
         chain = _among(model, choice[infinite])
         label = graph.end_components(chain, graph.all_pairs(chain)).label[:-1]
@@ -62,12 +62,13 @@ def _cycles(model: Model, values: Numbers, choice: Ints) -> list[Cycle]:
     return cycles
 
 
-def _among(model: Model, pairs: Ints) -> Model:
+def _among(model: Process, pairs: Ints) -> MarkovChain:
     """The chain of one pair for each of some states, with one last terminal for all the others."""
     chain, count = model.only(pairs), len(pairs)
-    number = np.full(model.end + 1, count, dtype=np.int32)
+    number = np.full(model.state_count + 1, count, dtype=np.int32)
     number[chain.pair_state] = np.arange(count)
-    return chain.derive(
+    return chain.rebuilt(
+        MarkovChain,
         states=Names.numbered(count + 1),
         first_pair=np.append(np.arange(count + 1), count).astype(np.int32),
         successor=number[chain.successor],

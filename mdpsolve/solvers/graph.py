@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, gather, mask_of, offsets_of, owners, reduce_segments
-from mdpsolve.model import Model
-from mdpsolve.solvers import engine
-from mdpsolve.solvers import graph_kernels as kernels
-from mdpsolve.solvers.backup import WORTH_SCIPY, first_best, outcome_states
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.bellman import WORTH_SCIPY, first_best, outcome_states
+from mdpsolve.solvers.engines import engine
+from mdpsolve.solvers.engines import graph_kernels as kernels
 
 
 class Links(NamedTuple):
@@ -25,25 +25,28 @@ class Neighbours(NamedTuple):
     sources: Links
 
 
-def _transposed(model: Model, links: Links) -> Links:
+def _transposed(model: Process, links: Links) -> Links:
     """For each state and for the end, the lists that hold it."""
     if not engine.is_compiled(model):
-        offsets = offsets_of(np.bincount(links.items, minlength=model.end + 1))
+        offsets = offsets_of(np.bincount(links.items, minlength=model.state_count + 1))
         return Links(offsets, owners(links.offsets)[np.argsort(links.items, kind="stable")])
-    offsets, items = np.zeros(model.end + 3, np.int32), np.empty(len(links.items), np.int32)
+    offsets, items = np.zeros(model.state_count + 3, np.int32), np.empty(len(links.items), np.int32)
     engine.compiled(kernels.transpose)(*links, offsets, items)
     return Links(offsets[:-1], items)
 
 
 @engine.once_per_model
-def neighbours(model: Model) -> Neighbours:
+def neighbours(model: Process) -> Neighbours:
     return _neighbours_under(model, None)
 
 
-def _neighbours_under(model: Model, allowed: Bools | None) -> Neighbours:
+def _neighbours_under(model: Process, allowed: Bools | None) -> Neighbours:
     """Under the allowed pairs, or all. Only with numba is each neighbour listed just once."""
     if engine.is_compiled(model):
-        offsets, items = np.zeros(model.end + 1, np.int32), np.empty(model.size + 1, np.int32)
+        offsets, items = (
+            np.zeros(model.state_count + 1, np.int32),
+            np.empty(model.transition_count + 1, np.int32),
+        )
         usable, last_seen = all_pairs(model) if allowed is None else allowed, np.zeros_like(offsets)
         list_targets = engine.compiled(kernels.list_targets)
         list_targets(*engine.dynamics(model)[:3], usable, last_seen, offsets, items)
@@ -54,37 +57,41 @@ def _neighbours_under(model: Model, allowed: Bools | None) -> Neighbours:
     return Neighbours(targets, _transposed(model, targets))
 
 
-def all_pairs(model: Model) -> Bools:
+def all_pairs(model: Process) -> Bools:
     return np.ones(model.pair_count, dtype=bool)
 
 
-def states_of(model: Model, pairs: Bools) -> Bools:
+def states_of(model: Process, pairs: Bools) -> Bools:
     return reduce_segments(np.logical_or, pairs, model.first_pair, False)
 
 
-def may_enter(model: Model, states: Bools, end: bool = False) -> Bools:
+def may_enter(model: Process, states: Bools, end: bool = False) -> Bools:
     """The pairs with an outcome among the states, or at the end if `end`."""
     entering = np.append(states, end).take(model.successor)
     return reduce_segments(np.logical_or, entering, model.first_outcome, False)
 
 
-def search(model: Model, sources: Links, seeds: Ints, delays: Ints) -> tuple[Ints, Ints]:
+def search(model: Process, sources: Links, seeds: Ints, delays: Ints) -> tuple[Ints, Ints]:
     """The states in the order that a search backward from the seeds meets them, and each depth."""
-    queue, depth = np.empty(model.end + 1, np.int32), np.full(model.end + 1, -1)
+    queue, depth = np.empty(model.state_count + 1, np.int32), np.full(model.state_count + 1, -1)
     reached = engine.suited_to(model, kernels.search_backward)(
         *sources, seeds, delays, queue, depth
     )
     return queue[:reached], depth[:-1]
 
 
-def distances(model: Model, targets: Bools, allowed: Bools | None = None, end: bool = True) -> Ints:
+def distances(
+    model: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
+) -> Ints:
     """The fewest steps in which allowed pairs may reach a target (or the end), or -1."""
     seeds = np.flatnonzero(np.append(targets, end))
     links = neighbours(model) if allowed is None else _neighbours_under(model, allowed)
     return search(model, links.sources, seeds, np.zeros_like(seeds))[1]
 
 
-def approach(model: Model, targets: Bools, allowed: Bools | None = None, end: bool = True) -> Ints:
+def approach(
+    model: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
+) -> Ints:
     """A choice that may reach a target from wherever that is possible; -1 there and at targets.
 
     Each state takes the allowed pair that is likeliest to bring it closer. One that merely can
@@ -98,7 +105,7 @@ def approach(model: Model, targets: Bools, allowed: Bools | None = None, end: bo
     return np.where(depth > 0, first_best(model, chance), -1)
 
 
-def avoiding(model: Model, allowed: Bools, end: bool, refuge: Bools | None = None) -> Bools:
+def avoiding(model: Process, allowed: Bools, end: bool, refuge: Bools | None = None) -> Bools:
     """The allowed pairs with which one never comes to a state that has none, refuges aside."""
     if refuge is None and engine.is_compiled(model):
         # Often one pass shows that there is no way to stay, and saves listing every arrival.
@@ -110,7 +117,10 @@ def avoiding(model: Model, allowed: Bools, end: bool, refuge: Bools | None = Non
     remaining = reduce_segments(np.add, allowed.astype(np.int32), model.first_pair)
     if refuge is not None:
         remaining += refuge
-    queue, seeds = np.empty(model.end + 1, np.int32), np.flatnonzero(np.append(remaining == 0, end))
+    queue, seeds = (
+        np.empty(model.state_count + 1, np.int32),
+        np.flatnonzero(np.append(remaining == 0, end)),
+    )
     queue[: len(seeds)] = seeds
     arrivals = _transposed(model, Links(model.first_outcome, model.successor))
     drop = engine.suited_to(model, kernels.drop_doomed)
@@ -118,9 +128,9 @@ def avoiding(model: Model, allowed: Bools, end: bool, refuge: Bools | None = Non
     return allowed
 
 
-def surely_reaching(model: Model, targets: Bools) -> tuple[Bools, Bools]:
+def surely_reaching(model: Process, targets: Bools) -> tuple[Bools, Bools]:
     """The states from which a target or the end can be reached for sure, and the pairs to use."""
-    allowed, hopeful = all_pairs(model), np.ones(model.end, dtype=bool)
+    allowed, hopeful = all_pairs(model), np.ones(model.state_count, dtype=bool)
     reaching = distances(model, targets) >= 0
     offsets, sources = neighbours(model).sources
     if not reaching[sources[gather(offsets, np.flatnonzero(~reaching))[0]]].any():
@@ -138,13 +148,13 @@ class EndComponents(NamedTuple):
     label: Ints  # for each state; -1 outside them
     inside: Bools  # the pairs that stay within their component
 
-    def holding(self, model: Model, pairs: Bools) -> Bools:
+    def holding(self, model: Process, pairs: Bools) -> Bools:
         """The states of the components that have one of these pairs inside."""
         labels = self.label[model.pair_state[pairs & self.inside]]
-        return mask_of(labels, model.end)[self.label] & (self.label >= 0)
+        return mask_of(labels, model.state_count)[self.label] & (self.label >= 0)
 
 
-def end_components(model: Model, allowed: Bools) -> EndComponents:
+def end_components(model: Process, allowed: Bools) -> EndComponents:
     """De Alfaro's algorithm: drop the pairs that leave their strong component, and repeat."""
     while allowed.any() and (allowed := avoiding(model, allowed, end=True)).any():
         pairs = np.flatnonzero(allowed)
@@ -154,24 +164,24 @@ def end_components(model: Model, allowed: Bools) -> EndComponents:
         if not crossing.any():
             return EndComponents(np.where(part.terminal, -1, label), allowed)
         allowed[pairs[np.logical_or.reduceat(crossing, part.first_outcome[:-1])]] = False
-    return EndComponents(np.full(model.end, -1), allowed)
+    return EndComponents(np.full(model.state_count, -1), allowed)
 
 
-def trapped(chain: Model) -> Bools:
+def trapped(chain: Process) -> Bools:
     """The states of a Markov chain from which it never ends."""
     never: Bools = distances(chain, chain.terminal) < 0
     return never
 
 
-def strong_components(model: Model) -> Ints:
+def strong_components(model: Process) -> Ints:
     """A label for each state of a model in which no outcome ends the episode."""
     offsets = model.first_outcome[model.first_pair]
-    if model.size + model.end < WORTH_SCIPY:
+    if model.transition_count + model.state_count < WORTH_SCIPY:
         return np.array(_tarjan(offsets.tolist(), model.successor.tolist()))
     from scipy.sparse import csgraph, csr_array
 
-    arrays = (np.ones(model.size), model.successor.copy(), offsets)
-    links = csr_array(arrays, shape=(model.end, model.end))
+    arrays = (np.ones(model.transition_count), model.successor.copy(), offsets)
+    links = csr_array(arrays, shape=(model.state_count, model.state_count))
     links.sum_duplicates()
     labels: Ints = csgraph.connected_components(links, connection="strong")[1]
     return labels

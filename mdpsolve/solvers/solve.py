@@ -1,12 +1,12 @@
 """The answer by whichever sound method suits the model."""
 
 from mdpsolve.errors import InputError
-from mdpsolve.model import Model
-from mdpsolve.policy import Policy
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
 from mdpsolve.results import Result
 from mdpsolve.solvers.answer import best, require_observed
-from mdpsolve.solvers.horizon import backward_induction
-from mdpsolve.solvers.sweeps import Shown
+from mdpsolve.solvers.textbook.backward_induction import backward_induction
+from mdpsolve.solvers.textbook.sweeps import Shown
 
 
 def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
@@ -21,7 +21,7 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     if average:
         if model.horizon:
             raise InputError("a problem with a horizon has no long-run average")
-        from mdpsolve.solvers.average import average_reward
+        from mdpsolve.solvers.optimum.average import average_reward
 
         return average_reward(model, accuracy)
     if model.horizon:

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mdpsolve.errors import InputError, Place
-from mdpsolve.model import Model
+from mdpsolve.model.model import Model
 from mdpsolve.output.exports.common import Export
 
 FORMATS = {

@@ -11,8 +11,8 @@ import numpy as np
 from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError
 from mdpsolve.limits import DECIMAL_EXPONENT
-from mdpsolve.model import Model, Observations
-from mdpsolve.names import Names
+from mdpsolve.model.model import Model, Observations
+from mdpsolve.model.names import Names
 from mdpsolve.output.saving import Writer
 
 
@@ -57,7 +57,7 @@ def left_out(model: Model, name: str, *features: str) -> list[str]:
 
 def with_end_state(model: Model) -> Model:
     """Where outcomes end the episode, let them lead to one more state, a terminal."""
-    if not (model.successor == model.end).any():
+    if not (model.successor == model.episode_end).any():
         return model
     names, name = list(model.states), "end"
     while name in names:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model import Model
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import printable
 from mdpsolve.output.exports.common import (
     Export,
@@ -27,7 +27,9 @@ RESERVED = (
 
 def export(model: Model, path: str) -> Export:
     refuse(model, NAME, "a horizon", "initial values")
-    limits.require(50 * model.size, limits.YAML_BYTES, f"bytes or so in {NAME}", "export to .npz")
+    limits.require(
+        50 * model.transition_count, limits.YAML_BYTES, f"bytes or so in {NAME}", "export to .npz"
+    )
     model = with_end_state(model.as_floats())
     if (lacking := ~model.terminal & (np.diff(model.first_pair) < len(model.actions))).any():
         raise InputError(

@@ -5,8 +5,7 @@ import shlex
 import numpy as np
 
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model import Model
-from mdpsolve.output import records
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import printable
 from mdpsolve.output.exports.common import (
     Export,
@@ -18,6 +17,7 @@ from mdpsolve.output.exports.common import (
     with_end_state,
 )
 from mdpsolve.output.reports.model_view import COLUMNS, transition_rows
+from mdpsolve.output.writers import records
 
 
 def export(model: Model, path: str) -> Export:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import offsets_of
-from mdpsolve.model import Model
+from mdpsolve.model.model import Model
 from mdpsolve.output.exports.common import Export, left_out, refuse, with_end_state
 
 
@@ -25,7 +25,7 @@ def export(model: Model, path: str) -> Export:
         "data": np.insert(model.probability, outcome_at, 1),
         "indices": np.insert(model.successor, outcome_at, terminals),
         "indptr": offsets_of(np.insert(np.diff(model.first_outcome), at, 1)),
-        "shape": (model.pair_count + len(terminals), model.end),
+        "shape": (model.pair_count + len(terminals), model.state_count),
         "states": list(model.states),
         "actions": list(model.actions),
         "objective": "min" if model.minimise else "max",

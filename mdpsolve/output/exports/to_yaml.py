@@ -8,7 +8,8 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Numbers
-from mdpsolve.model import Model
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.output.document import UNPRINTABLE
 from mdpsolve.output.exports.common import (
     Export,
@@ -19,14 +20,15 @@ from mdpsolve.output.exports.common import (
     with_end_state,
 )
 from mdpsolve.output.reports.model_view import transition_rows
-from mdpsolve.policy import OPTIMAL, Policy
 
 SHORTEST_ROW = 20
 
 
 def export(model: Model, path: str) -> Export:
     advice = "export to .npz or .csv"
-    limits.require(model.size * SHORTEST_ROW, limits.YAML_BYTES, "bytes or more of YAML", advice)
+    limits.require(
+        model.transition_count * SHORTEST_ROW, limits.YAML_BYTES, "bytes or more of YAML", advice
+    )
     lines = [line + "\n" for line in _lines(with_end_state(exactly(model)))]
     limits.require(sum(map(len, lines)), limits.YAML_BYTES, "bytes of YAML", advice)
     return as_text(lines, [])

@@ -4,7 +4,7 @@ from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.explain import ActionSum, Equation, Term, Working
 from mdpsolve.arrays import Number
 from mdpsolve.errors import listing
-from mdpsolve.model import Model
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import Sum, Sums
 from mdpsolve.output.numerals import Numerals
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from mdpsolve.analysis.belief import Beliefs, Update
 from mdpsolve.arrays import Numbers
-from mdpsolve.output import records
 from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.writers import records
 
 MOST_ROWS = 60
 
@@ -24,7 +24,7 @@ class BeliefReport(Report):
         # The end of the episode gets a row only where some probability has gone there.
         self.names = [
             self.model.successor_name(state)
-            for state in range(self.model.end + bool(self.last[-1]))
+            for state in range(self.model.state_count + bool(self.last[-1]))
         ]
 
     def _by_state(self, belief: Numbers) -> dict[str, Any]:
@@ -70,7 +70,7 @@ class BeliefReport(Report):
 
     def _board(self, title: str, belief: Numbers) -> Board:
         return pictures.value_board(
-            self.model.derive(minimise=False),
+            self.model.changed(minimise=False),
             title,
             belief[:-1],
             self.numerals,
@@ -92,7 +92,9 @@ class BeliefReport(Report):
 
     def document(self) -> list[Block]:
         model, updates, short = self.model, self.beliefs.updates, self.numerals.short
-        drawn = pictures.has_board(model) and model.end <= MOST_PRINTED and not self.last[-1]
+        drawn = (
+            pictures.has_board(model) and model.state_count <= MOST_PRINTED and not self.last[-1]
+        )
         start = "b_0: the start" + " (none is given, so any state)" * (model.start is None)
         blocks: list[Block] = [pictures.summary(model)]
         observed = any(update.likelihood is not None for update in updates)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mdpsolve.analysis.episode import Told
-from mdpsolve.analysis.simulate import NEGLIGIBLE, Episode, Simulation
-from mdpsolve.output import records
+from mdpsolve.analysis.episodes.episode import Told
+from mdpsolve.analysis.episodes.simulate import NEGLIGIBLE, Episode, Simulation
 from mdpsolve.output.document import Block, Paragraph, Sum, Sums, Table
 from mdpsolve.output.numerals import Numerals, datum, plural
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import chained, factor, signed
 from mdpsolve.output.reports.report import Report, View
+from mdpsolve.output.writers import records
 
 MOST_MOVES = 25
 MOST_ENDINGS = 20

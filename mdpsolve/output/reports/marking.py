@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mdpsolve.analysis.check import Marked
 from mdpsolve.analysis.explain import work_out
+from mdpsolve.analysis.marking.check import Marked
 from mdpsolve.errors import MdpError
-from mdpsolve.model import Model
-from mdpsolve.output import records
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, datum
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import Writer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.writers import records
 
 
 def table_name(marked: Marked) -> str:
@@ -109,7 +109,7 @@ class MarkingReport(Report):
         def mark(state: int) -> str:
             return "✗" if state in wrong else "✓"
 
-        if not (model.grid and model.end <= MOST_PRINTED):
+        if not (model.grid and model.state_count <= MOST_PRINTED):
             rows = [
                 [model.states[s], each.text, self._expected(marked, s), mark(s)]
                 for s, each in marked.answers.items()

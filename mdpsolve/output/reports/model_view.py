@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, gather, owners, sum_by
-from mdpsolve.model import Model
-from mdpsolve.output import records
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum, plural
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.reports.solution_data import Namer
+from mdpsolve.output.writers import records
 
 COLUMNS = ["state", "action", "next_state", "probability", "reward"]
 MOST_ROWS = 400
@@ -49,7 +49,7 @@ class ModelReport(Report):
 
     def _columns(self, escape: Any = str) -> Iterator[tuple[Any, ...]]:
         model = self.model
-        states = [escape(model.successor_name(state)) for state in range(model.end + 1)]
+        states = [escape(model.successor_name(state)) for state in range(model.state_count + 1)]
         *names, chances, rewards = transition_rows(
             model, self.pairs, states, list(map(escape, model.actions))
         )
@@ -81,11 +81,11 @@ class ModelReport(Report):
     def document(self) -> list[Block]:
         model = self.model
         counts = {
-            "state": model.end,
+            "state": model.state_count,
             "terminal": int(model.terminal.sum()),
             "action": len(model.actions),
             "state-action pair": model.pair_count,
-            "transition": model.size,
+            "transition": model.transition_count,
         }
         facts = [
             model.description,
@@ -101,7 +101,7 @@ class ModelReport(Report):
             pictures.summary(model),
             *(Paragraph(" ".join(fact.split())) for fact in facts if fact),
         ]
-        if (grid := model.grid) and (model.end <= MOST_PRINTED or self.view.in_full):
+        if (grid := model.grid) and (model.state_count <= MOST_PRINTED or self.view.in_full):
             drawn = pictures.board(
                 model,
                 "Map",
@@ -122,7 +122,7 @@ class ModelReport(Report):
             ]
         if len(self.pairs):
             blocks.append(self._transitions())
-        if self.state is None and model.end <= MATRIX_STATES:
+        if self.state is None and model.state_count <= MATRIX_STATES:
             blocks += map(self._matrix, np.unique(model.action[self.pairs]).tolist())
         elif len(self.pairs):
             rows = [
@@ -153,7 +153,7 @@ class ModelReport(Report):
 
     def _matrix(self, action: int) -> Table:
         model, rows = self.model, []
-        width = model.end + int(model.successor.max() == model.end)
+        width = model.state_count + int(model.successor.max() == model.state_count)
         for pair in np.flatnonzero(model.action == action):
             outcomes = list(model.outcomes(pair))
             chances = sum_by(model.successor[outcomes], model.probability[outcomes], width)

@@ -6,11 +6,11 @@ from itertools import groupby
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers, is_finite, mask_of
-from mdpsolve.layout import COORDINATES, MOVES, CellKind, Variables
-from mdpsolve.model import Model
+from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, Variables
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
 from mdpsolve.output.document import Board, Cell, Paragraph
 from mdpsolve.output.numerals import Numerals, plural
-from mdpsolve.policy import Policy
 
 WALL = Cell("#", "wall")
 MOST_TIES = 6
@@ -34,7 +34,7 @@ def summary(model: Model) -> Paragraph:
             parts.append(f"slip {given(1 - grid.slip['forward'])}" if usual else ways)
         parts.append(f"reward on {grid.reward_on}")
     else:
-        parts = [plural(model.end, "state"), plural(len(model.actions), "action"), gamma]
+        parts = [plural(model.state_count, "state"), plural(len(model.actions), "action"), gamma]
     parts += [f"horizon {model.horizon}"] * bool(model.horizon) + [
         "costs minimised"
     ] * model.minimise
@@ -81,7 +81,11 @@ def state_grid(model: Model) -> tuple[Ints, list[str], list[str]]:
         )
     assert isinstance(model.layout, Variables)
     down, across = model.layout.ranges.values()
-    return np.arange(model.end).reshape(len(down), -1), list(map(str, down)), list(map(str, across))
+    return (
+        np.arange(model.state_count).reshape(len(down), -1),
+        list(map(str, down)),
+        list(map(str, across)),
+    )
 
 
 def board(model: Model, title: str, cell: Callable[[int], Cell]) -> Board:
@@ -165,7 +169,7 @@ def _runs(numbers: Sequence[int]) -> list[str]:
 def policy_board(
     model: Model, title: str, text: Callable[[int], str], changed: Ints | None = None
 ) -> Board:
-    marked = mask_of(np.zeros(0, int) if changed is None else changed, model.end)
+    marked = mask_of(np.zeros(0, int) if changed is None else changed, model.state_count)
     return board(
         model,
         title,

@@ -8,7 +8,7 @@ import numpy as np
 
 from mdpsolve.arrays import Numbers, is_finite, pick
 from mdpsolve.errors import listing
-from mdpsolve.layout import Variables
+from mdpsolve.model.layout import Variables
 from mdpsolve.output.document import Bars, Block, Board, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, bound, plural
 from mdpsolve.output.reports import pictures
@@ -48,7 +48,7 @@ class SolutionReport(Report):
         return as_arrays(self.result, self.view.q)
 
     def plot(self, path: str) -> bytes:
-        from mdpsolve.output.plots import render
+        from mdpsolve.output.plots.figures import render
 
         return render(self.result, path, self.view.digits)
 
@@ -68,7 +68,7 @@ class SolutionReport(Report):
     def document(self) -> list[Block]:
         result, model = self.result, self.model
         blocks: list[Block] = [pictures.summary(model)]
-        if model.end > MOST_PRINTED and not self.view.in_full:
+        if model.state_count > MOST_PRINTED and not self.view.in_full:
             blocks += self._digest()
         else:
             groups = self._stages() if result.stages else [*self._trace(), self._final()]
@@ -76,7 +76,7 @@ class SolutionReport(Report):
             blocks += self._chart() + (self._q_table() if self.view.q else [])
         blocks += [Paragraph(text) for text in self._conclusion()]
         blocks += [Paragraph(note, "note") for note in self.notes()]
-        return blocks + (pictures.legend(model) if model.end <= MOST_PRINTED else [])
+        return blocks + (pictures.legend(model) if model.state_count <= MOST_PRINTED else [])
 
     def _actions(self, each: Iterate) -> Callable[[int], str] | None:
         if each.evaluated:
@@ -144,7 +144,7 @@ class SolutionReport(Report):
         if pictures.has_board(model):
             return [Boards([self._board(panel) for panel in group]) for group in groups]
         panels = [panel for group in groups for panel in group]
-        columns = [self._column(panel, range(model.end)) for panel in panels]
+        columns = [self._column(panel, range(model.state_count)) for panel in panels]
         numbered = isinstance(model.layout, Variables)
         heading = ",".join(model.layout.ranges) if isinstance(model.layout, Variables) else "state"
         align = "lr"[numbered] + "".join(
@@ -170,7 +170,7 @@ class SolutionReport(Report):
             not isinstance(layout, Variables)
             or len(layout.ranges) > 1
             or choice is None
-            or model.end < 10
+            or model.state_count < 10
         ):
             return []
         if not pictures.has_numeric_actions(model):
@@ -215,8 +215,8 @@ class SolutionReport(Report):
             else ""
         )
         pointer = (
-            f"{model.end:,} states are too many to print.{spread} To keep them all, add -o with a "
-            "file such as result.csv, result.json or result.npz."
+            f"{model.state_count:,} states are too many to print.{spread} To keep them all, "
+            "add -o with a file such as result.csv, result.json or result.npz."
         )
         return [
             Table("A few of the states", ["state", "U", "action"], rows, "lrl"),
@@ -253,7 +253,7 @@ class SolutionReport(Report):
                 f"Error in the {what}: " + (f"at most {bound(error)}." if error else "none.")
             )
         if (
-            model.end <= MOST_PRINTED
+            model.state_count <= MOST_PRINTED
             and result.ties
             and result.ties().sum() > np.count_nonzero(~model.terminal)
         ):

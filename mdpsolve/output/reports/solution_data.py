@@ -7,12 +7,12 @@ import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.errors import InputError
-from mdpsolve.layout import Variables
-from mdpsolve.model import Model
-from mdpsolve.output import records
+from mdpsolve.model.layout import Variables
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
 from mdpsolve.output.numerals import data, datum
 from mdpsolve.output.reports.pictures import describe_policy
-from mdpsolve.policy import Policy
+from mdpsolve.output.writers import records
 from mdpsolve.results import Iterate, Result, action_numbers
 
 
@@ -106,11 +106,11 @@ def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
             return list(
                 map(
                     records.cell,
-                    map(describe_policy(model, each.evaluated, False), range(model.end)),
+                    map(describe_policy(model, each.evaluated, False), range(model.state_count)),
                 )
             )
         if each.choice is None:
-            return [""] * model.end
+            return [""] * model.state_count
         return [actions[action] for action in action_numbers(model, each.choice).tolist()]
 
     extra: dict[str, list[Any]] = {}
@@ -119,7 +119,7 @@ def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
     for each in () if result.stages else result.trace:
         extra[f"U_{each.k}"] = data(each.values, exact)
     if with_q:
-        table = np.full((len(model.actions), model.end), None)
+        table = np.full((len(model.actions), model.state_count), None)
         table[model.action, model.pair_state] = data(result.q, exact)
         extra |= {
             f"q_{name}": column for name, column in zip(actions, table.tolist(), strict=False)
@@ -128,7 +128,7 @@ def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
     for each in result.stages or [
         Iterate(0, result.values, choice=result.choice, evaluated=result.evaluated)
     ]:
-        left = [[each.k] * model.end] * bool(result.stages)
+        left = [[each.k] * model.state_count] * bool(result.stages)
         yield from zip(
             states,
             data(each.values, exact),
@@ -137,7 +137,7 @@ def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
             *extra.values(),
             strict=True,
         )
-        extra = {name: [None] * model.end for name in extra}
+        extra = {name: [None] * model.state_count for name in extra}
 
 
 def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:

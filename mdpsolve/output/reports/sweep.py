@@ -8,13 +8,13 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Number
 from mdpsolve.errors import listing
-from mdpsolve.model import Model
-from mdpsolve.output import records
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import Block, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum, fixed, plural
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.reports.solution_data import Namer
+from mdpsolve.output.writers import records
 from mdpsolve.results import Interval, Point, Sweep, action_numbers, watched_states
 
 MOST_BOARDS = 24
@@ -42,7 +42,7 @@ class SweepReport(Report):
         return datum(value, self.model.exact)
 
     def plot(self, path: str) -> bytes:
-        from mdpsolve.output.plots import render
+        from mdpsolve.output.plots.figures import render
 
         return render(self.sweep, path, self.view.digits)
 
@@ -134,7 +134,7 @@ class SweepReport(Report):
 
     def _policy_table(self, title: str, choice: Ints) -> list[Block]:
         model = self.model
-        if model.end > MOST_PRINTED and not self.view.in_full:
+        if model.state_count > MOST_PRINTED and not self.view.in_full:
             return [
                 Paragraph(
                     "There are too many states to print the policies; -o FILE keeps them all."
@@ -166,9 +166,12 @@ class SweepReport(Report):
             if (
                 (choice := each.choice) is not None
                 and pictures.has_board(model)
-                and model.end <= MOST_PRINTED
+                and model.state_count <= MOST_PRINTED
             ):
-                signs = [pictures.best_actions(model, state, choice) for state in range(model.end)]
+                signs = [
+                    pictures.best_actions(model, state, choice)
+                    for state in range(model.state_count)
+                ]
                 changed = changed_states(previous, choice)
                 boards.append(
                     pictures.policy_board(model, f"{low} to {high}", signs.__getitem__, changed)
@@ -209,7 +212,9 @@ class SweepReport(Report):
 
     def _points(self) -> list[Block]:
         points, name = self.sweep.points, symbol(self.sweep)
-        if len(points) <= FEW_POINTS and all(point.model.end <= MOST_PRINTED for point in points):
+        if len(points) <= FEW_POINTS and all(
+            point.model.state_count <= MOST_PRINTED for point in points
+        ):
             return [self._point(point) for point in points]
         watched = self.model.states[watched_states(self.model)[0]]
         rows, previous = [], None
@@ -244,7 +249,9 @@ class SweepReport(Report):
         title = (
             f"{symbol(self.sweep)} = {self._label(point)}: {plural(point.iterations, 'iteration')}"
         )
-        signs = [pictures.best_actions(model, state, point.choice) for state in range(model.end)]
+        signs = [
+            pictures.best_actions(model, state, point.choice) for state in range(model.state_count)
+        ]
         if pictures.has_board(model):
             values = pictures.value_board(model, title, point.values, self.numerals)
             return Boards([values, pictures.policy_board(model, "Policy", signs.__getitem__)])

@@ -1,0 +1,1 @@
+"""Episodes: simulated ones, and the probability of a given one."""

@@ -1,0 +1,1 @@
+"""Mark work done by hand, and name the likely mistake."""

@@ -1,0 +1,1 @@
+"""How the solution changes with a parameter."""

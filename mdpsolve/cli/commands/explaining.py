@@ -1,0 +1,62 @@
+"""The command that shows the arithmetic: explain."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from mdpsolve.cli import delivery
+from mdpsolve.cli import options as shared
+from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.source import Source
+from mdpsolve.output.reports.report import Report, View
+
+if TYPE_CHECKING:
+    from mdpsolve.arrays import Ints
+    from mdpsolve.model.model import Model
+    from mdpsolve.model.policy import Policy
+
+
+def method(
+    model: "Model", policy: str | None, in_place: bool, order: str | None
+) -> tuple["Policy | None", "Ints | None"]:
+    from mdpsolve import api
+
+    followed = api.as_policy(model, policy) if policy else None
+    return followed, api.sweep_order(model, in_place, order)
+
+
+@click.command()
+@click.option("--state", metavar="STATE", help="One state, such as 3,3 (default: all of them).")
+@shared.iterations("How U_K came from the table before (default: at the solution).")
+@shared.policy("Under this policy")
+@shared.in_place
+@shared.common
+def explain(
+    source: Source,
+    output: Output,
+    state: str | None,
+    iterations: int | None,
+    policy: str | None,
+    in_place: bool,
+    order: str | None,
+) -> None:
+    """The arithmetic, term by term.
+
+    \b
+    Example:
+      mdpsolve explain problems/grid4x3.yaml --state 3,3 -k 2
+    """
+
+    def make(model: "Model", view: View) -> Report:
+        from mdpsolve.analysis import explain
+        from mdpsolve.analysis.exercise import Exercise
+        from mdpsolve.output.reports.explanation import ExplanationReport
+
+        chosen = None if state is None else model.find_state(state)
+        exercise = Exercise.posed(model, iterations, *method(model, policy, in_place, order))
+        return ExplanationReport(explain.explain(exercise, chosen), view)
+
+    delivery.run(source, output, make)
+
+
+COMMANDS = [explain]

@@ -1,0 +1,120 @@
+"""The commands that look at a model or run it: show, simulate and belief."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from mdpsolve.cli import delivery
+from mdpsolve.cli import options as shared
+from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.source import Source
+from mdpsolve.errors import Place
+from mdpsolve.output.reports.report import Report, View
+
+if TYPE_CHECKING:
+    from mdpsolve.model.model import Model
+
+
+@click.command()
+@click.option("--state", metavar="STATE", help="Only this state.")
+@click.option("--action", metavar="ACTION", help="Only this action.")
+@shared.common
+def show(source: Source, output: Output, state: str | None, action: str | None) -> None:
+    """The compiled model: its sizes, map, transitions and expected rewards.
+
+    \b
+    Example:
+      mdpsolve show problems/grid4x3.yaml --state 3,3
+    """
+
+    def make(model: "Model", view: View) -> Report:
+        from mdpsolve.output.reports.model_view import ModelReport
+
+        chosen_state = None if state is None else model.find_state(state)
+        chosen_action = None if action is None else model.find_action(action)
+        return ModelReport(model, chosen_state, chosen_action, view)
+
+    delivery.run(source, output, make)
+
+
+@click.command()
+@shared.policy("The policy (default optimal)", "optimal")
+@shared.start
+@click.option(
+    "--episodes",
+    type=click.IntRange(min=1),
+    default=3,
+    metavar="N",
+    help="How many to run (default 3). Up to 10 are printed.",
+)
+@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes the run repeatable.")
+@click.option(
+    "--max-steps",
+    type=click.IntRange(1, 10**7),
+    metavar="N",
+    help="Cut episodes off after N steps.",
+)
+@click.option(
+    "--episode",
+    metavar="TEXT",
+    help="One episode's probability and return: state, action, reward, state...",
+)
+@shared.common
+def simulate(
+    source: Source,
+    output: Output,
+    policy: str,
+    episodes: int,
+    seed: int | None,
+    max_steps: int | None,
+    episode: str | None,
+) -> None:
+    """Run episodes, and set their mean return beside the computed value.
+
+    \b
+    Example:
+      mdpsolve simulate problems/grid4x3.yaml --episodes 10000 --seed 1
+      mdpsolve simulate problems/grid4x3.yaml --episode "2,3 right 3,3 right 4,3"
+    """
+
+    def make(model: "Model", view: View) -> Report:
+        from mdpsolve import api
+        from mdpsolve.analysis.episodes import simulate
+        from mdpsolve.analysis.episodes.episode import follow
+        from mdpsolve.output.reports.episodes import EpisodeReport, SimulationReport
+        from mdpsolve.readers.expressions.context import number
+        from mdpsolve.readers.syntax.text import blame
+
+        followed = api.as_policy(model, policy)
+        if episode is None:
+            run = simulate.simulate(model, followed, episodes, seed, max_steps)
+            return SimulationReport(run, view)
+        with blame(Place("--episode")):
+            return EpisodeReport(follow(model, followed, episode, number), view)
+
+    delivery.run(source, output, make)
+
+
+@click.command()
+@shared.start
+@shared.common
+@click.argument("steps", nargs=-1, metavar="STEP...")
+def belief(source: Source, output: Output, steps: tuple[str, ...]) -> None:
+    """Where the agent may be after each STEP: an ACTION:OBSERVATION, or a bare ACTION.
+
+    \b
+    Example:
+      mdpsolve belief problems/tiger.yaml listen:growl-left listen:growl-left
+      mdpsolve belief problems/grid4x3.yaml up up right right right
+    """
+
+    def make(model: "Model", view: View) -> Report:
+        from mdpsolve.analysis.belief import track
+        from mdpsolve.output.reports.beliefs import BeliefReport
+
+        return BeliefReport(track(model, steps), view)
+
+    delivery.run(source, output, make)
+
+
+COMMANDS = [show, simulate, belief]

@@ -1,0 +1,1 @@
+"""The Model that every problem becomes, with its names, policies and layout."""

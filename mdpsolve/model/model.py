@@ -1,0 +1,228 @@
+"""The one form that every problem takes: a process, and all else that its author said about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, Self, SupportsIndex, TypedDict, Unpack
+
+import numpy as np
+
+from mdpsolve.arrays import Ints, Number, Numbers, gather, offsets_of
+from mdpsolve.errors import InputError, listing, quote, suggest
+from mdpsolve.model.layout import GridLayout, Landings, Variables
+from mdpsolve.model.names import Names
+from mdpsolve.model.policy import Policy
+from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
+
+END_NAME = "(end)"
+# What a reader leaves where gamma comes from the keys that all kinds share.
+NO_GAMMA = Fraction(-1)
+
+
+class Observations(NamedTuple):
+    names: Names
+    chances: Numbers  # by action, state arrived in, and observation
+
+
+class Settings(TypedDict, total=False):
+    """What may be changed in a model without touching its transitions."""
+
+    gamma: Fraction
+    minimise: bool
+    horizon: int | None
+    start: Numbers | None
+    initial_values: Numbers | None
+    observations: Observations | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(Process):
+    actions: Names
+    action: Ints  # for each pair
+    outcome_reward: Numbers | None = None  # None where the pair alone decides the reward
+    horizon: int | None = None
+    start: Numbers | None = None
+    initial_values: Numbers | None = None
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+    observations: Observations | None = None
+    layout: GridLayout | Variables | Landings | None = None
+    name: str = ""
+    description: str = ""
+    notes: tuple[str, ...] = ()  # what the reader ignored, repaired or assumed
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        assert len(self.action) == self.pair_count
+        assert self.outcome_reward is None or len(self.outcome_reward) == self.transition_count
+        for by_state in (self.start, self.initial_values):
+            assert by_state is None or len(by_state) == self.state_count
+
+    @classmethod
+    def build(
+        cls,
+        states: Names,
+        actions: Names,
+        pair_state: Ints,
+        pair_action: Ints,
+        first_outcome: Ints,
+        successor: Ints,
+        probability: Numbers,
+        *,
+        outcome_reward: Numbers | None = None,
+        pair_reward: Numbers | None = None,
+        pair_reward_magnitude: Numbers | None = None,
+        **rest: Any,
+    ) -> "Model":
+        """From pairs sorted by state and action, with valid probabilities that sum to about 1."""
+        if not (possible := probability != 0).all():
+            first_outcome = offsets_of(
+                np.add.reduceat(possible, first_outcome[:-1], dtype=np.int32)
+            )
+            successor, probability = successor[possible], probability[possible]
+            outcome_reward = None if outcome_reward is None else outcome_reward[possible]
+        probability = normalised(probability, first_outcome)
+        if pair_reward is not None:
+            reward = pair_reward
+            magnitude = np.abs(reward) if pair_reward_magnitude is None else pair_reward_magnitude
+        else:
+            assert outcome_reward is not None
+            reward, magnitude = expected_rewards(probability, outcome_reward, first_outcome)
+        return Model(
+            states=states,
+            actions=actions,
+            gamma=rest.pop("gamma", NO_GAMMA),
+            first_pair=offsets_of(np.bincount(pair_state, minlength=len(states))),
+            action=pair_action.astype(np.int32, copy=False),
+            first_outcome=first_outcome.astype(np.int32, copy=False),
+            successor=successor.astype(np.int32, copy=False),
+            probability=probability,
+            reward=reward,
+            reward_magnitude=magnitude,
+            outcome_reward=outcome_reward,
+            **rest,
+        )
+
+    @classmethod
+    def from_arrays(
+        cls,
+        P: Any,
+        R: Any,
+        gamma: float | Fraction,
+        *,
+        terminals: Any = (),
+        s_indices: Any = None,
+        a_indices: Any = None,
+    ) -> "Model":
+        """A model from pymdptoolbox's or QuantEcon's arrays, which are copied and never changed.
+
+        P has the shape (A,S,S), or is a list of A sparse matrices, and R the shape (S,), (S,A) or
+        (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
+        for each state-action pair.
+        """
+        from mdpsolve.model.from_arrays import model_parts
+
+        return cls.build(**model_parts(P, R, gamma, terminals, s_indices, a_indices))
+
+    @property
+    def grid(self) -> GridLayout | None:
+        return self.layout if isinstance(self.layout, GridLayout) else None
+
+    @property
+    def landing(self) -> Ints:
+        """The successors as an onlooker names them."""
+        return self.layout.states if isinstance(self.layout, Landings) else self.successor
+
+    @cached_property
+    def reward_scale(self) -> float:
+        """The largest |reward|, capped at 1."""
+        rewards = self.reward if self.outcome_reward is None else self.outcome_reward
+        return min(1.0, float(max(rewards.max(initial=0), -rewards.min(initial=0))))
+
+    def first_values(self) -> Numbers:
+        return self.zeros() if self.initial_values is None else self.initial_values.copy()
+
+    def rewards_by_outcome(self) -> Numbers:
+        if self.outcome_reward is None:
+            return np.repeat(self.reward, np.diff(self.first_outcome))
+        return self.outcome_reward
+
+    def reward_of(self, pair: int, outcome: int) -> Number:
+        """One entry of `rewards_by_outcome`, without building them all."""
+        return self.reward[pair] if self.outcome_reward is None else self.outcome_reward[outcome]
+
+    def action_name(self, pair: SupportsIndex) -> str:
+        return self.actions[int(self.action[pair])]
+
+    def successor_name(self, state: SupportsIndex) -> str:
+        return END_NAME if state == self.episode_end else self.states[state]
+
+    def find_state(self, name: object) -> int:
+        text = str(name)
+        if self.grid:
+            return self.grid.state(text)
+        if (state := self.states.find(text)) is None:
+            raise InputError(f"there is no state {quote(text)}", suggest(text, self.states))
+        return state
+
+    def find_action(self, text: str) -> int:
+        if (action := self.actions.find(text)) is None:
+            raise InputError(f"there is no action {quote(text)}", suggest(text, self.actions))
+        return action
+
+    def find_pair(self, state: SupportsIndex, action: int) -> int:
+        for pair in self.pairs(state):
+            if self.action[pair] == action:
+                return pair
+        legal = listing([self.action_name(pair) for pair in self.pairs(state)])
+        raise InputError(
+            f"state {quote(self.states[state])} has no action {quote(self.actions[action])}",
+            f"it has {legal}" if legal else "it is a terminal",
+        )
+
+    def contents(self) -> dict[str, Any]:
+        """The fields of a plain model, by name."""
+        return {each.name: getattr(self, each.name) for each in fields(Model)}
+
+    def changed(self, **settings: Unpack[Settings]) -> "Model":
+        contents = self.contents()
+        contents.update(settings)
+        return Model(**contents)
+
+    def under(self, policy: Policy) -> MarkovChain:
+        """The Markov chain that a policy induces."""
+        used = self.only(policy.pairs)
+        acting = np.flatnonzero(~used.terminal)
+        first_outcome = used.first_outcome[np.append(used.first_pair[acting], used.pair_count)]
+        weights = np.repeat(policy.weights(self.exact), np.diff(used.first_outcome))
+        probability = normalised(used.probability * weights, first_outcome)
+        outcomes, _ = gather(self.first_outcome, policy.pairs)
+        rewards = self.rewards_by_outcome()[outcomes]
+        reward, magnitude = expected_rewards(probability, rewards, first_outcome)
+        return used.rebuilt(
+            MarkovChain,
+            first_pair=offsets_of(~used.terminal),
+            first_outcome=first_outcome,
+            probability=probability,
+            reward=reward,
+            reward_magnitude=magnitude,
+        )
+
+    def _converted(self, exact: bool) -> Self:
+        def optional(values: Numbers | None) -> Numbers | None:
+            return None if values is None else converted(values, exact)
+
+        parts, outcome_reward = self._converted_parts(exact), optional(self.outcome_reward)
+        if exact and outcome_reward is not None:
+            parts["reward"], _ = expected_rewards(
+                parts["probability"], outcome_reward, self.first_outcome
+            )
+        seen = self.observations
+        return replace(
+            self,
+            **parts,
+            outcome_reward=outcome_reward,
+            start=optional(self.start),
+            initial_values=optional(self.initial_values),
+            observations=seen and Observations(seen.names, converted(seen.chances, exact)),
+        )

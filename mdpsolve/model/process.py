@@ -1,0 +1,250 @@
+"""The numbers of a Markov decision process, which are all that a solver needs.
+
+There is a row for each legal state-action pair. `first_pair` marks where each state's pairs begin,
+and `first_outcome` where each pair's outcomes begin in the flat arrays of successor and
+probability. A terminal state has no pairs. The successor `episode_end`, one past the last state,
+ends the episode. Numbers are floats, or fractions in object arrays.
+
+A *choice* is a deterministic policy: one pair for each state, with -1 at terminals.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
+
+import numpy as np
+
+from mdpsolve import limits
+from mdpsolve.arrays import (
+    EPSILON,
+    Bools,
+    Ints,
+    Number,
+    Numbers,
+    filled,
+    gather,
+    mask_of,
+    offsets_of,
+    owners,
+    to_fractions,
+)
+from mdpsolve.errors import listing
+from mdpsolve.model.names import Names
+
+AnyProcess = TypeVar("AnyProcess", bound="Process")
+
+
+class Parts(TypedDict, total=False):
+    """The fields of a process, as keywords."""
+
+    states: Names
+    gamma: Fraction
+    minimise: bool
+    first_pair: Ints
+    first_outcome: Ints
+    successor: Ints
+    probability: Numbers
+    reward: Numbers
+    reward_magnitude: Numbers
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Process:
+    states: Names
+    gamma: Fraction
+    minimise: bool = False  # whether the rewards are costs
+    first_pair: Ints
+    first_outcome: Ints
+    successor: Ints
+    probability: Numbers
+    reward: Numbers  # expected, for each pair
+    reward_magnitude: Numbers  # expected |reward|, which sets the rounding error of `reward`
+
+    def __post_init__(self) -> None:
+        assert len(self.first_pair) == len(self.states) + 1
+        assert self.first_pair[-1] == len(self.first_outcome) - 1
+        assert self.first_pair[-1] == len(self.reward) == len(self.reward_magnitude)
+        assert self.first_outcome[-1] == len(self.successor) == len(self.probability)
+        assert self.reward.dtype == self.probability.dtype
+
+    def __repr__(self) -> str:
+        sizes = f"{self.state_count} states, {self.pair_count} pairs"
+        return f"<{type(self).__name__}: {sizes}, gamma {float(self.gamma)}>"
+
+    @property
+    def state_count(self) -> int:
+        return len(self.first_pair) - 1
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.reward)
+
+    @property
+    def transition_count(self) -> int:
+        return len(self.successor)
+
+    @property
+    def episode_end(self) -> int:
+        """The successor that ends an episode."""
+        return self.state_count
+
+    @property
+    def exact(self) -> bool:
+        """Whether the numbers are fractions."""
+        return bool(self.probability.dtype == object)
+
+    @cached_property
+    def discount(self) -> Number:
+        """gamma, in the process's own kind of number."""
+        return self.number(self.gamma)
+
+    @cached_property
+    def one_minus_gamma(self) -> Number:
+        """Subtracted before rounding, so that it is accurate however close gamma is to 1."""
+        return self.number(1 - self.gamma)
+
+    @property
+    def sign(self) -> int:
+        """What turns the values into those of `maximising()`, and back."""
+        return -1 if self.minimise else 1
+
+    @cached_property
+    def pair_state(self) -> Ints:
+        return owners(self.first_pair)
+
+    @cached_property
+    def terminal(self) -> Bools:
+        terminal: Bools = self.first_pair[1:] == self.first_pair[:-1]
+        return terminal
+
+    @cached_property
+    def reward_scale(self) -> float:
+        """The largest |reward|, capped at 1."""
+        return min(1.0, float(self.reward_magnitude.max(initial=0)))
+
+    def number(self, value: Number) -> Number:
+        return Fraction(value) if self.exact else float(value)
+
+    def zeros(self) -> Numbers:
+        return filled(self.state_count, 0, self.exact)
+
+    def first_choice(self) -> Ints:
+        """Each state's first pair."""
+        return np.where(self.terminal, -1, self.first_pair[:-1]).astype(np.int64)
+
+    def pairs(self, state: SupportsIndex) -> range:
+        return range(*self.first_pair[int(state) : int(state) + 2])
+
+    def outcomes(self, pair: SupportsIndex) -> range:
+        return range(*self.first_outcome[int(pair) : int(pair) + 2])
+
+    def name_states(self, chosen: Bools, most: int = 8) -> str:
+        states = np.flatnonzero(chosen)
+        return listing([self.states[state] for state in states[:most]], most, len(states))
+
+    def parts(self) -> Parts:
+        return cast(Parts, {name: getattr(self, name) for name in Parts.__annotations__})
+
+    def rebuilt(self, kind: type[AnyProcess], **changes: Unpack[Parts]) -> AnyProcess:
+        """A bare process or chain with these parts changed. They must fit the rest."""
+        return kind(**(self.parts() | changes))
+
+    def paying(self, reward: Numbers) -> "Process":
+        """The same dynamics with another reward for each pair."""
+        return self.rebuilt(Process, reward=reward, reward_magnitude=np.abs(reward))
+
+    def maximising(self) -> "Process":
+        """The same problem with costs turned into rewards."""
+        if not self.minimise:
+            return self
+        return self.rebuilt(Process, minimise=False, reward=-self.reward)
+
+    def only(self, pairs: Ints) -> "Process":
+        """The same states with only these pairs, which rise. A state left with none is terminal."""
+        return self.rebuilt(Process, **self._rows(pairs))
+
+    def following(self, choice: Ints) -> "MarkovChain":
+        return self.rebuilt(MarkovChain, **self._rows(choice[choice >= 0]))
+
+    def _rows(self, pairs: Ints) -> Parts:
+        outcomes: Ints | Bools
+        if 2 * len(pairs) > self.pair_count:  # a mask is then the faster, and far the smaller
+            counts = np.diff(self.first_outcome)
+            outcomes = np.repeat(mask_of(pairs, self.pair_count), counts)
+            first_outcome = offsets_of(counts[pairs])
+        else:
+            outcomes, first_outcome = gather(self.first_outcome, pairs)
+        return Parts(
+            first_pair=np.searchsorted(pairs, self.first_pair).astype(np.int32),
+            first_outcome=first_outcome,
+            successor=self.successor[outcomes],
+            probability=self.probability[outcomes],
+            reward=self.reward[pairs],
+            reward_magnitude=self.reward_magnitude[pairs],
+        )
+
+    def as_fractions(self) -> Self:
+        """The same, with each float read as the fraction that it most likely stands for."""
+        if self.exact:
+            return self
+        limits.require(
+            self.transition_count, limits.EXACT_TRANSITIONS, "transitions in exact arithmetic"
+        )
+        return self._converted(exact=True)
+
+    def as_floats(self) -> Self:
+        return self._converted(exact=False) if self.exact else self
+
+    def _converted(self, exact: bool) -> Self:
+        return self.rebuilt(type(self), **self._converted_parts(exact))
+
+    def _converted_parts(self, exact: bool) -> Parts:
+        return Parts(
+            probability=normalised(converted(self.probability, exact), self.first_outcome),
+            reward=converted(self.reward, exact),
+            reward_magnitude=converted(self.reward_magnitude, exact),
+        )
+
+
+class MarkovChain(Process):
+    """A process with nothing to choose: each state has one row, or none if it is a terminal."""
+
+    def paying(self, reward: Numbers) -> "MarkovChain":
+        return self.rebuilt(MarkovChain, reward=reward, reward_magnitude=np.abs(reward))
+
+    def only(self, pairs: Ints) -> "MarkovChain":
+        return self.rebuilt(MarkovChain, **self._rows(pairs))
+
+    def by_state(self, by_row: Numbers) -> Numbers:
+        """A number for each row, such as its reward, as one for each state; 0 at terminals."""
+        values = self.zeros()
+        values[~self.terminal] = by_row
+        return values
+
+
+def converted(values: Numbers, exact: bool) -> Numbers:
+    return to_fractions(values) if exact else values.astype(float)
+
+
+def expected_rewards(
+    probability: Numbers, outcome_reward: Numbers, first_outcome: Ints
+) -> tuple[Numbers, Numbers]:
+    """Each pair's expected reward and expected |reward|. Outcomes lie along the last axis."""
+    terms = probability * outcome_reward
+    reward = np.add.reduceat(terms, first_outcome[:-1], axis=-1)
+    magnitude = np.add.reduceat(np.abs(terms, out=terms), first_outcome[:-1], axis=-1)
+    if reward.dtype != object:
+        # In floats 0.1*3 - 0.3 would make a free loop look like one that pays.
+        reward[np.abs(reward) <= 2 * EPSILON * magnitude] = 0
+    return reward, magnitude
+
+
+def normalised(probability: Numbers, first_outcome: Ints) -> Numbers:
+    """Each row rescaled to sum to 1."""
+    totals = np.add.reduceat(probability, first_outcome[:-1])
+    # Rescaling a sum that misses 1 by rounding alone would turn 0.7 into 0.7000000000000001.
+    off = np.abs(totals - 1) > (0 if probability.dtype == object else 4 * EPSILON)
+    if off.any():
+        probability = probability / np.repeat(np.where(off, totals, 1), np.diff(first_outcome))
+    return probability

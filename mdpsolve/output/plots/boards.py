@@ -1,0 +1,188 @@
+"""Heat maps and arrows for models whose states lie in rows and columns."""
+
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from mdpsolve.arrays import Ints, Numbers, is_finite, pick
+from mdpsolve.model.layout import MOVES, Variables
+from mdpsolve.model.model import Model
+from mdpsolve.output.document import printable
+from mdpsolve.output.numerals import fixed
+from mdpsolve.output.reports import pictures
+from mdpsolve.results import Result, action_numbers
+
+WALL = "#4a4a4a"
+# The widest boards on which numbers, and arrows, can still be read.
+NUMBERS_UP_TO = 12
+ARROWS_UP_TO = 60
+
+
+def _image(axes: Any, model: Model, by_state: Numbers, colours: Any, norm: Normalize) -> Any:
+    states, rows, columns = pictures.state_grid(model)
+    cells = pick(by_state.astype(float), states.ravel(), np.nan).reshape(states.shape)
+    is_grid = model.grid is not None
+    image = axes.imshow(
+        cells,
+        cmap=colours.with_extremes(bad=WALL if is_grid else "white"),
+        norm=norm,
+        origin="upper" if is_grid else "lower",
+        aspect="equal" if is_grid or 0.4 < len(rows) / len(columns) < 2.5 else "auto",
+    )
+    for axis, labels in ((axes.xaxis, columns), (axes.yaxis, rows)):
+        axis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
+        axis.set_major_formatter(
+            FuncFormatter(
+                lambda at, _, labels=labels: labels[int(at)] if 0 <= at < len(labels) else ""
+            )
+        )
+    if isinstance(model.layout, Variables):
+        axes.set(**dict(zip(("ylabel", "xlabel"), model.layout.ranges, strict=True)))
+    elif max(states.shape) <= ARROWS_UP_TO:
+        axes.hlines(
+            np.arange(len(rows) + 1) - 0.5, -0.5, len(columns) - 0.5, color="0.6", linewidth=0.6
+        )
+        axes.vlines(
+            np.arange(len(columns) + 1) - 0.5, -0.5, len(rows) - 0.5, color="0.6", linewidth=0.6
+        )
+    axes.spines[:].set_visible(True)
+    axes.tick_params(length=0)
+    return image
+
+
+def _position(model: Model, states: Ints) -> tuple[Ints, Ints]:
+    assert model.grid
+    return np.divmod(model.grid.cell_of_state[states], model.grid.frame.columns)
+
+
+def _arrows(
+    axes: Any, model: Model, pairs: Ints, length: float, lift: float, colour: Any = "black"
+) -> None:
+    moves = np.array(
+        [MOVES[name][:2] if name in MOVES else (0, 0) for name in model.actions], dtype=float
+    )
+    down, right = (moves[model.action[pairs]] * length).T
+    row, column = _position(model, model.pair_state[pairs])
+    # A lone arrow is centred. Tied ones start from the centre, so that they do not overlap.
+    lone = (
+        np.bincount(model.pair_state[pairs], minlength=model.state_count)[model.pair_state[pairs]]
+        == 1
+    )
+    reach, back = np.where(lone, 1, 0.62), np.where(lone, 0.5, 0)
+    axes.quiver(
+        column - back * right,
+        row - lift - back * down,
+        right * reach,
+        down * reach,
+        color=colour,
+        angles="xy",
+        scale_units="xy",
+        scale=1,
+        units="xy",
+        width=length / 11,
+        headwidth=4,
+        headlength=4,
+        headaxislength=3.6,
+    )
+
+
+def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
+    model, grid, values = result.model, result.model.grid, result.values.astype(float)
+    coloured = values.copy()
+    if grid:  # a terminal is coloured by its reward
+        rewards = grid.by_state(lambda kind: float(kind.reward or 0))
+        coloured[model.terminal] = rewards[model.terminal]
+    finite = coloured[is_finite(coloured)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (-1, 1)
+    span = (0.2, 0.8) if low < 0 < high else (0.5, 0.85) if high > 0 else (0.15, 0.5)
+    if low < 0 < high:
+        low, high = -max(-low, high), max(-low, high)
+    colours = ListedColormap(
+        matplotlib.colormaps["RdBu_r" if model.minimise else "RdBu"](np.linspace(*span, 256))
+    )
+    image = _image(axes, model, np.clip(coloured, low, high), colours, Normalize(low, high))
+    axes.set_title(name)
+    side = max(grid.frame[:2]) if grid else np.inf
+    if side > NUMBERS_UP_TO:
+        axes.figure.colorbar(image, ax=axes, shrink=0.7)
+    if not grid or side > ARROWS_UP_TO:
+        return
+    size = min(24, 95 / side)
+    pairs = (
+        result.evaluated.pairs
+        if result.evaluated
+        else np.flatnonzero(result.ties())
+        if result.ties
+        else np.zeros(0, int)
+    )
+    pairs = pairs[~grid.terminal[model.pair_state[pairs]]]
+    if len(pairs):
+        _arrows(axes, model, pairs, *((0.36, 0.15) if side <= NUMBERS_UP_TO else (0.7, 0)))
+    for state in range(model.state_count) if side <= NUMBERS_UP_TO else ():
+        row, column = _position(model, np.array(state))
+        if grid.terminal[state]:
+            axes.text(
+                column,
+                row,
+                pictures.terminal_label(grid.kind(state))[1:-1],
+                ha="center",
+                va="center",
+                fontsize=1.3 * size,
+                weight="bold",
+            )
+        else:
+            text = fixed(values[state], digits)
+            axes.text(
+                column,
+                row + 0.27,
+                text,
+                ha="center",
+                va="center",
+                fontsize=size * min(1, 6 / len(text)),
+            )
+
+
+def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
+    assert isinstance(model.layout, Variables)
+    actions, count = action_numbers(model, choice), len(model.actions)
+    numeric = pictures.has_numeric_actions(model)
+    palette = matplotlib.colormaps["PuOr" if numeric else "tab20"]
+    colours = ListedColormap(
+        palette(np.linspace(0.15, 0.85, count) if numeric else np.arange(count) % 20)
+    )
+    image = _image(
+        axes, model, np.where(actions < 0, np.nan, actions), colours, Normalize(-0.5, count - 0.5)
+    )
+    ticks = range(0, count, -(-count // 15))
+    bar = axes.figure.colorbar(image, ax=axes, shrink=0.7, ticks=ticks)
+    bar.set_ticklabels([printable(model.actions[each])[:16] for each in ticks])
+    axes.set_title(f"policy: {model.layout.action}")
+    states = pictures.state_grid(model)[0]
+    if max(states.shape) <= 25 and max(map(len, model.actions)) <= 2:
+        for (row, column), state in np.ndenumerate(states):
+            if actions[state] >= 0:
+                axes.text(
+                    column, row, model.actions[actions[state]], ha="center", va="center", fontsize=8
+                )
+
+
+def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | None) -> None:
+    if not model.grid:
+        actions = action_numbers(model, choice)
+        _image(
+            axes,
+            model,
+            np.where(actions < 0, np.nan, actions),
+            matplotlib.colormaps["PuOr"],
+            Normalize(-1, len(model.actions)),
+        )
+    else:
+        shade = model.grid.terminal.astype(float)
+        _arrows(axes, model, choice[(choice >= 0) & (shade == 0)], 0.7, 0)
+        if changed is not None:
+            shade[changed] = 2
+        _image(axes, model, shade, ListedColormap(["white", "0.8", "#ffc966"]), Normalize(0, 2))
+    axes.set(xticks=[], yticks=[], xlabel="", ylabel="")

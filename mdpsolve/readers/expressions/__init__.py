@@ -1,0 +1,1 @@
+"""Arithmetic in problem files: the parser, the evaluator and the parameters."""

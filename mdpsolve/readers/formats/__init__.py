@@ -1,0 +1,1 @@
+"""Problems in other programs' formats: tables, arrays and Cassandra's."""

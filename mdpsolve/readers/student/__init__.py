@@ -1,0 +1,1 @@
+"""What a student types beside a problem: answers, policies and sweep orders."""

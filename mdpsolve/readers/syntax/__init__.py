@@ -1,0 +1,1 @@
+"""Text, YAML and numbers, as people type them."""

@@ -1,0 +1,106 @@
+"""A file's text, and places in it."""
+
+import gc
+import math
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from mdpsolve import inputs
+from mdpsolve.errors import InputError, Place, TooLarge, closest, quote
+
+# In order of preference: nearly any bytes are valid Windows-1252.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+STANDARD_INPUT = "-"
+
+
+class Origin(NamedTuple):
+    """A file and its text, or an option, which has none."""
+
+    name: str
+    text: str = ""
+
+    def line(self, number: int) -> str:
+        lines = self.text.split("\n", number + 1)
+        return lines[number] if number < len(lines) else ""
+
+    def place(self, line: int, column: int = 0) -> Place:
+        """Lines and columns count from 0 here."""
+        if not self.text or line < 0:
+            return Place(self.name)
+        return Place(self.name, line + 1, column + 1, self.line(line))
+
+    def place_at(self, offset: int) -> Place:
+        column = offset - self.text.rfind("\n", 0, offset) - 1
+        return self.place(self.text.count("\n", 0, offset), column)
+
+
+def unreadable(path: str, error: OSError) -> InputError:
+    advice = ""
+    if isinstance(error, FileNotFoundError) and Path(path).parent.is_dir():
+        match = closest(Path(path).name, (each.name for each in Path(path).parent.iterdir()))
+        advice = f"did you mean {quote(str(Path(path).with_name(match)))}?" if match else ""
+    return InputError(f"cannot read this file: {error.strerror}", advice, Place(path))
+
+
+def read(path: str, limit: int) -> Origin:
+    name = "<stdin>" if path == STANDARD_INPUT else path
+    try:
+        if path == STANDARD_INPUT:
+            inputs.remember(sys.stdin.buffer)
+            data = sys.stdin.buffer.read(limit + 1)
+        else:
+            with open(path, "rb") as file:
+                inputs.remember(file)
+                data = file.read(limit + 1)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    except ValueError:
+        raise InputError(f"{quote(path)} is not a file name") from None
+    if len(data) > limit:
+        raise TooLarge(f"the file is larger than the limit of {limit:,} bytes", "", Place(name))
+    return decoded(name, data)
+
+
+def decoded(name: str, data: bytes) -> Origin:
+    readings = from_bytes(
+        data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    text = str(min(readings, key=lambda each: ENCODINGS.index(each.encoding), default="\0"))
+    if "\0" in text:
+        raise InputError(
+            "this is not text in UTF-8, UTF-16 or Windows-1252",
+            "save it as plain text in UTF-8; from a spreadsheet, as CSV",
+            Place(name),
+        )
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.startswith("```"):  # copied from a page of Markdown, fences and all
+        text = re.sub(r"(?m)^```\w* *$", "", text)
+    return Origin(name, text)
+
+
+@contextmanager
+def blame(place: Place) -> Iterator[None]:
+    """Give this place to a fault that has none yet."""
+    try:
+        yield
+    except InputError as error:
+        error.place = error.place or place
+        raise
+
+
+@contextmanager
+def many_objects() -> Iterator[None]:
+    """Pause the garbage collector, which would rescan every row read so far, again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""Markov chains: their linear systems and their long run."""

@@ -1,0 +1,1 @@
+"""The inner loops, in numpy and compiled by numba, behind one interface."""

@@ -1,0 +1,1 @@
+"""The optimal values and policy, with an error bound that is proved."""

@@ -1,0 +1,161 @@
+"""Cut a problem down to a part with finite values, in which the best policy is sure to end.
+
+At gamma = 1, states worth +inf or -inf are found from the cycles and set aside. Each set of states
+that one can roam for free becomes one state, with one more action: stay for ever, for 0.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, gather, offsets_of, pick
+from mdpsolve.errors import NoAnswer
+from mdpsolve.model.names import Names
+from mdpsolve.model.process import Process
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.optimum.cycles import Cycles, find_cycles, with_stops
+
+
+class Swinging(NoAnswer):
+    """The best total has no limit, because of a cycle whose mean reward is zero."""
+
+    def __init__(self, model: Process, states: Bools) -> None:
+        super().__init__(
+            f"the total reward from {model.name_states(states)} does not exist: the rewards of a "
+            "cycle cancel, so the running total swings for ever, and no way out does better",
+            "use a gamma below 1, a --horizon, or `solve --average`",
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    whole: Process
+    core: Process
+    infinite: Ints  # for each state of the whole: +1, -1, or 0 where the value is finite
+    cycles: Cycles | None = None
+    safe: Bools | None = None  # the pairs that risk no endless loss
+    # Where core and whole differ: the core state of each state, and the pair behind each core pair.
+    core_state: Ints | None = None
+    whole_pair: Ints | None = None
+
+    def spread(self, values: Numbers) -> Numbers:
+        """The core's values for the states of the whole, with 0 for the infinite ones."""
+        return values if self.core_state is None else pick(values, self.core_state)
+
+    def condense(self, values: Numbers) -> Numbers:
+        if self.core_state is None:
+            return values
+        condensed = np.zeros(self.core.state_count + 1, dtype=values.dtype)
+        condensed[self.core_state] = values
+        return condensed[:-1]
+
+    def lift(self, core_choice: Ints) -> Ints:
+        """A choice for the whole that earns what the core's does."""
+        if self.whole_pair is None or self.cycles is None or self.safe is None:
+            return core_choice
+        whole, free, paying = self.whole, self.cycles.free.inside, self.cycles.paying
+        chosen = pick(self.whole_pair, core_choice, -1)
+        choice = np.full(whole.state_count, -1)
+        chosen = chosen[chosen >= 0]
+        choice[whole.pair_state[chosen]] = chosen
+        # Within a free set, walk to the state whose exit was chosen. A fresh argmax could loop.
+        fallbacks = [paying]
+        if (paying >= 0).any():
+            fallbacks.append(graph.approach(whole, paying >= 0, self.safe, end=False))
+        if free.any():
+            fallbacks.append(graph.approach(whole, choice >= 0, free, end=False))
+        for fallback in [*fallbacks, first_marked(free, whole.first_pair), whole.first_choice()]:
+            choice = np.where(choice < 0, fallback, choice)
+        return choice
+
+
+def reduce(model: Process, budget: Budget | None = None) -> Reduction:
+    whole, infinite = _sealed(model), np.zeros(model.state_count, dtype=np.int8)
+    if whole.gamma < 1:
+        return Reduction(whole, whole, infinite)
+    cycles = find_cycles(whole, budget)
+    if not cycles.possible:
+        return Reduction(whole, whole, infinite, cycles)
+    paying, free = cycles.paying >= 0, cycles.free.label >= 0
+    bounded_below, safe = graph.surely_reaching(whole, whole.terminal | free | paying)
+    infinite[~bounded_below] = -1
+    if (cycles.balanced & ~bounded_below).any():
+        raise Swinging(whole, cycles.balanced & ~bounded_below)
+    if paying.any():
+        infinite[graph.distances(whole, paying, safe, end=False) >= 0] = 1
+        tempted = graph.distances(whole, paying, end=False) >= 0
+        if (undefined := tempted & (infinite <= 0)).any():
+            raise NoAnswer(
+                f"the total reward from {whole.name_states(undefined)} does not exist: chance "
+                "decides between a cycle that gains for ever and one that loses, which "
+                "is inf - inf",
+                "use a gamma below 1, a --horizon, or `solve --average`",
+            )
+    if not infinite.any() and not free.any():
+        return Reduction(whole, whole, infinite, cycles, safe)
+    return Reduction(whole, *_merged(whole, infinite, cycles, safe))
+
+
+def _sealed(model: Process) -> Process:
+    """Let the episode end at a state that only ever stays put for nothing, as arrays say it."""
+    acting = np.flatnonzero(~model.terminal)
+    first = model.first_pair[acting]
+    likely = acting[
+        (model.reward[first] == 0) & (model.successor[model.first_outcome[first]] == acting)
+    ]
+    if not len(likely):
+        return model
+    pairs, pair_offsets = gather(model.first_pair, likely)
+    outcomes, offsets = gather(model.first_outcome[model.first_pair], likely)
+    staying = model.successor[outcomes] == np.repeat(likely, np.diff(offsets))
+    absorbing = np.logical_and.reduceat(staying, offsets[:-1])
+    absorbing &= np.logical_and.reduceat(model.reward[pairs] == 0, pair_offsets[:-1])
+    if not absorbing.any():
+        return model
+    resting = likely[absorbing].astype(np.int32)
+    arriving = np.isin(model.successor, resting, kind="sort" if len(resting) < 8 else "table")
+    successor = model.successor.copy()
+    successor[arriving] = model.state_count
+    return model.rebuilt(Process, successor=successor)
+
+
+def _merged(
+    whole: Process, infinite: Ints, cycles: Cycles, safe: Bools
+) -> tuple[Process, Ints, Cycles, Bools, Ints, Ints]:
+    label, finite = cycles.free.label, infinite == 0
+    # A free set takes the place of its first state, which keeps neighbours close in memory.
+    first_member = np.full(whole.state_count, whole.state_count)
+    members = np.flatnonzero(label >= 0)
+    np.minimum.at(first_member, label[members], members)
+    leader = np.where(label >= 0, first_member[label], np.arange(whole.state_count))
+    leading = finite & (leader == np.arange(whole.state_count))
+    count = int(leading.sum())
+    core_state = np.where(finite, (np.cumsum(leading) - 1)[leader], -1)
+
+    pairs = np.flatnonzero(
+        safe & ~cycles.free.inside & np.repeat(finite, np.diff(whole.first_pair))
+    )
+    core = whole.only(pairs)
+    owner = np.repeat(core_state, np.diff(core.first_pair))
+    if len(members):
+        order = np.argsort(owner, kind="stable")
+        core, pairs = _reordered(core, order), pairs[order]
+    core = core.rebuilt(
+        Process,
+        states=Names.numbered(count),
+        first_pair=offsets_of(np.bincount(owner, minlength=count)),
+        successor=np.append(core_state, count).astype(np.int32)[core.successor],
+    )
+    if (roaming := label[leading] >= 0).any():
+        core, origin = with_stops(core, roaming)
+        pairs = pick(pairs, origin, -1)
+    return core, infinite, cycles, safe, core_state, pairs
+
+
+def _reordered(model: Process, pairs: Ints) -> Process:
+    """The pairs in this order. `first_pair` is left for the caller to set."""
+    outcomes, first_outcome = gather(model.first_outcome, pairs)
+    by_pair = {name: getattr(model, name)[pairs] for name in ("reward", "reward_magnitude")}
+    by_outcome = {name: getattr(model, name)[outcomes] for name in ("successor", "probability")}
+    return model.rebuilt(Process, first_outcome=first_outcome, **by_pair, **by_outcome)

@@ -1,0 +1,87 @@
+"""Which actions are optimal, and which of them to name as the policy."""
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
+from mdpsolve.model.process import Process
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.bellman import Advantages, Backup, outcome_states
+from mdpsolve.solvers.optimum.certificate import Accuracy, Candidate, loss_bound
+from mdpsolve.solvers.optimum.reduction import Reduction
+
+
+def tied_pairs(reduction: Reduction, choice: Ints, found: Advantages, doubt: Numbers) -> Bools:
+    """The pairs whose advantage is 0, given the `doubt` in each state's value."""
+    whole, infinite = reduction.whole, reduction.infinite
+    tied: Bools = found.gain >= -(found.rounding.max(initial=0) + 2 * doubt.max())
+    if not whole.exact:
+        near = np.flatnonzero(tied)
+        part = whole.only(near)
+        slack = found.rounding[near] + doubt[part.pair_state] + Backup(part).expect(doubt)
+        tied[near] = found.gain[near] >= -slack
+    if reduction.safe is not None and infinite.any():
+        here = infinite[whole.pair_state]
+        tied = np.where(here > 0, graph.may_enter(whole, infinite > 0), tied)
+        tied = (tied & reduction.safe) | (here < 0)
+    tied[choice[choice >= 0]] = True
+    return tied
+
+
+def first_that_earns(
+    reduction: Reduction,
+    values: Numbers,
+    choice: Ints,
+    tied: Bools,
+    found: Advantages,
+    accuracy: Accuracy,
+) -> tuple[Ints, Numbers]:
+    """The first tied action of each state, except where that would cost the policy its value.
+
+    `choice` is known to earn the values. Also returns how much the new choice may lose.
+    """
+    whole, finite = reduction.whole, reduction.infinite == 0
+    no_loss, pairs = np.zeros(whole.state_count), np.flatnonzero(tied)
+    # Only the tied pairs of finite states matter, so the rest look like terminals here.
+    pairs = pairs[finite[np.searchsorted(whole.first_pair, pairs, side="right") - 1]]
+    optimal = whole.only(pairs)
+    known = np.where(optimal.terminal, -1, np.searchsorted(pairs, choice))
+    first = ending = optimal.first_choice()
+    if whole.gamma == 1 and (first != known).any():
+        first, ending = _without_idle_loops(optimal, values == 0, known)
+    if (first == known).all():
+        return choice, no_loss
+    named = np.where(finite, pick(pairs, first, -1), choice)
+    if whole.exact:
+        return named, no_loss
+    found = Advantages(found.gain[pairs], found.rounding[pairs])
+    if whole.one_minus_gamma > 0:
+        shortfall = pick(found.rounding - found.gain, first).max(initial=0)
+        if accuracy.met(
+            values, quick := np.where(whole.terminal, 0, shortfall / whole.one_minus_gamma)
+        ):
+            return named, quick
+    loss = loss_bound(Candidate(optimal, values, ending, found, accuracy))
+    return (named, loss) if loss is not None and accuracy.met(values, loss) else (choice, no_loss)
+
+
+def _without_idle_loops(optimal: Process, worthless: Bools, known: Ints) -> tuple[Ints, Ints]:
+    """The choice to name, and the same with -1 wherever nothing is left to earn."""
+    staying = optimal.successor == outcome_states(optimal)
+    idle = np.logical_and.reduceat(staying, optimal.first_outcome[:-1])
+    useful = ~idle | worthless[optimal.pair_state]
+    free = (optimal.reward == 0) & worthless[optimal.pair_state]
+
+    def settled(choice: Ints) -> tuple[Bools, Bools]:
+        used = mask_of(choice, optimal.pair_count)
+        done = optimal.terminal | graph.states_of(
+            optimal, graph.avoiding(optimal, used & free, True)
+        )
+        return done, graph.distances(optimal, done, used) >= 0
+
+    first = first_marked(useful, optimal.first_pair)
+    done, arriving = settled(first)
+    if not arriving.all():
+        steered = graph.approach(optimal, arriving, useful)
+        first = np.where(arriving, first, np.where(steered >= 0, steered, known))
+        done, arriving = settled(first)
+    return first if arriving.all() else known, np.where(done, -1, first)

@@ -1,0 +1,211 @@
+import math
+
+import pytest
+from conftest import by_name, model_of
+from pytest import approx
+
+import mdpsolve
+from mdpsolve.readers.kinds.rules import batch, compiler, outcomes
+
+GAMBLER = """
+gamma: 1
+rules:
+  state: {capital: 0..100}
+  action:
+    stake: 1..min(capital, 100 - capital)
+  terminal: capital == 0 or capital == 100
+  steps:
+    - draw: {heads: bernoulli(0.4)}
+      set: {capital: capital + stake if heads else capital - stake}
+      reward: heads and capital + stake == 100
+"""
+# Puterman, Markov Decision Processes, sections 3.2.2 and 4.6.1.
+SHOP = """
+gamma: 1
+rules:
+  state: {stock: 0..3}
+  action: {order: 0..3 - stock}
+  steps:
+    - set: {stock: stock + order}
+      reward: -(4 + 2*order) if order > 0 else 0
+    - draw: {demand: {0: 1/4, 1: 1/2, 2: 1/4}}
+      set:
+        stock: max(stock - demand, 0)
+      reward: 8*min(stock, demand) - stock
+"""
+
+
+def one_step(draw, reward):
+    steps = f"    - draw:\n        x: {draw}\n      reward: {reward}\n"
+    return f"gamma: 0\nrules:\n  state: {{s: 4..4}}\n  action: [go]\n  steps:\n{steps}"
+
+
+def test_the_gambler_as_rules_agrees_with_the_kind(run):
+    as_rules, as_kind = run.json("vi -", GAMBLER), run.json("vi problems/gambler.yaml")
+    assert as_rules["values"] == approx(as_kind["values"], abs=1e-14)
+    assert as_rules["optimal_actions"] == as_kind["optimal_actions"]
+
+
+@pytest.mark.parametrize(
+    ("draw", "mean", "variance"),
+    [
+        ("poisson(s/2)", 2, 2),
+        ("poisson(900)", 900, 900),
+        ("poisson(0)", 0, 0),
+        ("binomial(s, 0.25)", 1, 0.75),
+        ("binomial(s, 1)", 4, 0),
+        ("bernoulli(30%)", 0.3, 0.21),
+        ("geometric(0.2)", 5, 20),
+        ("geometric(1)", 1, 0),
+        ("uniform(-1, s)", 1.5, 35 / 12),
+        ("{s: 1/s, 0: 1 - 1/s}", 1, 3),
+    ],
+)
+def test_moments_of_the_draws(draw, mean, variance):
+    moments = [model_of(one_step(draw, reward)).reward[0] for reward in ("x", f"(x - {mean})**2")]
+    assert moments == approx([mean, variance], rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("draw", "reward", "mean"),
+    [
+        ("uniform(0, 1)", "1/x if x else 5", 3),
+        ("uniform(0, 1)", "x > 0 and 1/x > 0", 0.5),
+        ("{0: 0, 2: 1}", "1/x", 0.5),
+        ("{3: 1}", "x*0.1 <= 0.3", 1),
+        ("{3: 1}", "x*0.1 // 0.1 + 0.3 // 0.1", 6),
+    ],
+)
+def test_branches_not_taken_and_decimals(draw, reward, mean):
+    assert model_of(one_step(draw, reward)).reward[0] == mean
+
+
+def test_a_rare_large_reward_does_not_swamp_the_mean():
+    model = model_of(one_step("binomial(100, 0.1)", "1.5**x"))
+    assert [model.reward[0], model.outcome_reward[0]] == approx([1.05**100] * 2, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("draw", "reward", "message"),
+    [("poisson(3)", "10**x", "tail"), ("{3: 1}", "x**40 % 7", "digits")],
+)
+def test_what_floats_would_get_wrong_is_refused(run, draw, reward, message):
+    assert message in run.error("vi -", one_step(draw, reward))
+
+
+def test_a_fair_bet_is_a_free_loop():
+    model = model_of(one_step("{9: 0.1, -1: 0.9}", "x"), gamma=1)
+    assert mdpsolve.solve(model).values[0] == 0
+
+
+@pytest.mark.parametrize("small_pieces", [False, True])
+def test_against_a_loop_over_every_draw(small_pieces, monkeypatch):
+    if small_pieces:
+        monkeypatch.setattr(batch, "ROWS_AT_ONCE", 7)
+        monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
+        monkeypatch.setattr(outcomes, "DENSE_ENTRIES", 0)
+    model = model_of("""
+        gamma: 0.9
+        rules:
+          state: {a: 0..3, b: -1..1}
+          action: {mode: [low, high], n: 1..2}
+          allowed: mode == 'high' or n <= a + 1
+          steps:
+            - draw: {x: 'binomial(n, 0.5)', y: 'uniform(0, x)'}
+              set: {a: 'min(a + x, 3)', b: 'max(b - y, -1)'}
+              reward: a*x
+            - draw: {z: bernoulli(0.3 if mode == 'low' else 0.6)}
+              set: {a: 'max(a - z, 0)', b: 1 if a == 3 else b}
+              reward: b - n*z
+        """)
+    assert model.pair_count == 12 * 4 - 3
+    for pair in range(model.pair_count):
+        a, b = map(int, model.states[model.pair_state[pair]].strip("()").split(","))
+        mode, n = model.action_name(pair).strip("()").split(",")
+        n, rate, chances, paid = int(n), 0.3 if mode == "low" else 0.6, {}, {}
+        draws = [(x, y, z) for x in range(n + 1) for y in range(x + 1) for z in (0, 1)]
+        for x, y, z in draws:
+            chance = math.comb(n, x) / 2**n / (x + 1) * (rate if z else 1 - rate)
+            a2, b2 = min(a + x, 3), max(b - y, -1)
+            name = f"({max(a2 - z, 0)},{1 if a2 == 3 else b2})"
+            chances[name] = chances.get(name, 0) + chance
+            paid[name] = paid.get(name, 0) + chance * (a * x + b2 - n * z)
+        found = {model.states[model.successor[o]]: o for o in model.outcomes(pair)}
+        assert {name: model.probability[o] for name, o in found.items()} == approx(chances)
+        assert {
+            name: model.probability[o] * model.outcome_reward[o] for name, o in found.items()
+        } == approx(paid)
+        assert model.reward[pair] == approx(sum(paid.values()))
+
+
+def test_finite_horizon(run):
+    result = run.json("vi - --horizon 3 --exact", SHOP)
+    assert list(result["values"].values()) == ["67/16", "129/16", "97/8", "227/16"]
+    assert [(stage["steps_left"], stage["policy"]["0"]) for stage in result["stages"]] == [
+        (3, "3"),
+        (2, "2"),
+        (1, "0"),
+    ]
+    # One item, never restocked, earns 8*3/4 - 1 for each month that it is still there.
+    assert run.json("evaluate - --horizon 2 --policy 0", SHOP)["values"]["1"] == approx(5 + 5 / 4)
+    sampled = run.json("simulate - --horizon 3 --start 0 --episodes 20000 --seed 1", SHOP)
+    assert sampled["expected_return"] == 67 / 16 and sampled["cut_off"] == 0
+    assert sampled["mean_return"] == approx(67 / 16, abs=4 * sampled["standard_error"])
+
+
+def test_average_reward_of_a_long_queue():
+    text = "gamma: 1\nrules:\n  state: {n: 0..3000}\n  action: [wait]\n  steps:\n"
+    text += (
+        "    - draw: {d: {1: 0.3, -1: 0.6, 0: 0.1}}\n      set:\n        n: max(0, min(n + d, "
+        "3000))\n      reward: n\n"
+    )
+    # The stationary length is geometric with ratio 1/2, from whichever end it is counted.
+    mirrored = text.replace("n + d", "n - d")
+    assert mdpsolve.solve(model_of(mirrored), average=True).values[0] == approx(2999)
+    assert by_name(mdpsolve.solve(model_of(text), average=True))["3000"] == approx(1)
+
+
+def test_sweeping_a_price(run):
+    intervals = run.json("sweep-r problems/inventory.yaml --param price --from 2 --to 9")[
+        "intervals"
+    ]
+    assert len(intervals) > 2
+    for each in intervals:
+        for price in (each["from"] + 1e-6, each["to"] - 1e-6):
+            assert (
+                run.json(f"solve problems/inventory.yaml --set price={price}")["policy"]
+                == each["policy"]
+            )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "messages"),
+    [
+        (
+            "max(stock - demand, 0)",
+            "stock - demand",
+            [":11:16:", "set to -1", "stock = 0", "order = 0", "demand = 1"],
+        ),
+        (
+            "8*min(stock, demand)",
+            "8/(stock - 2)",
+            [":12:15:", "division by zero", "stock = 0", "order = 2"],
+        ),
+        (
+            "stock + order}",
+            "min(stock + order, 3)}",
+            [":7:20:", "comma", '"min(stock + order, 3)"'],
+        ),
+        ("stock + order}", "stock + order/2}", ["whole number", "0.5"]),
+        ("stock + order}", "stock + ordr}", ["did you mean 'order'"]),
+        ("0..3 - stock", "1..3 - stock", ["no action", "stock = 3"]),
+        ("2: 1/4", "2: 1/5", ["sum to 0.95"]),
+        ("{0: 1/4, 1: 1/2, 2: 1/4}", "normal(1)", ["poisson(mean)"]),
+        ("{0: 1/4, 1: 1/2, 2: 1/4}", "poisson(1e9)", ["limit"]),
+        ("stock: 0..3}", "stock: 0..1e9}", ["limit"]),
+        ("0..3 - stock", "0..1e10", ["limit"]),
+    ],
+)
+def test_faults(run, old, new, messages):
+    error = run.error("vi -", SHOP.replace(old, new))
+    assert all(message in error for message in messages), error

@@ -1,0 +1,75 @@
+"""The solvers against every policy of random small MDPs. `--problems N` runs more of them."""
+
+import math
+import random
+from fractions import Fraction
+
+import oracle
+import pytest
+from conftest import by_name, model_of
+from enumeration import faults, named_policy
+
+import mdpsolve
+
+
+def test_each_method_of_solve(seeds, method):
+    assert faults({method: mdpsolve.solve}, seeds) == []
+
+
+def test_ties_are_the_actions_with_the_best_q(seeds):
+    for seed in seeds:
+        problem, gamma = oracle.random_problem(random.Random(seed), extreme=False)
+        truth = oracle.optimum(problem, gamma)
+        if truth is None or gamma > 0.9 and gamma < 1:
+            continue
+        result = mdpsolve.solve(model_of(oracle.as_yaml(problem, gamma)))
+        for state, actions in problem.items():
+            if abs(truth[state]) < math.inf:
+                q = {
+                    a: sum(p * (r + gamma * truth[t]) for t, p, r in rows)
+                    for a, rows in actions.items()
+                }
+                assert result.optimal_actions(state) == [a for a in q if q[a] == truth[state]], seed
+
+
+def test_evaluate(seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        problem, gamma = oracle.random_problem(rng)
+        mixed = {
+            s: {"mix": [(t, p / len(actions), r) for rows in actions.values() for t, p, r in rows]}
+            if actions
+            else {}
+            for s, actions in problem.items()
+        }
+        truth = oracle.optimum(mixed, gamma)
+        model = model_of(oracle.as_yaml(problem, gamma))
+        if truth is None:
+            with pytest.raises(mdpsolve.NoAnswer):
+                mdpsolve.evaluate(model)
+            continue
+        result = mdpsolve.evaluate(model)
+        for state, value in by_name(result).items():
+            assert (
+                value == truth[state] or abs(Fraction(value) - truth[state]) <= result.error_bound
+            ), seed
+            assert value == pytest.approx(truth[state], rel=1e-6, abs=1e-6 * model.reward_scale)
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_average_reward(seeds, confirmed, monkeypatch):
+    if not confirmed:
+        monkeypatch.setattr("mdpsolve.solvers.optimum.average.CONFIRMED_TRANSITIONS", 0)
+    for seed in seeds:
+        problem, gamma = oracle.random_problem(random.Random(seed), extreme=confirmed)
+        sign, truth = (-1) ** seed, oracle.best_gains(problem)
+        result = mdpsolve.solve(model_of(oracle.as_yaml(problem, gamma, sign)), average=True)
+        chain = oracle.Chain(problem, named_policy(result))
+        assert chain.gains() == truth, seed
+        assert {s: sign * g for s, g in by_name(result).items()} == pytest.approx(truth, abs=1e-12)
+        bias = dict(zip(problem, sign * result.bias, strict=True))
+        for s in problem:
+            ahead = chain.r[s] + sum(chain.p[s][t] * bias[t] for t in problem)
+            assert truth[s] + bias[s] == pytest.approx(
+                ahead, abs=1e-9 * max(1, *map(abs, bias.values()))
+            )
