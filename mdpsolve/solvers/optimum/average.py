@@ -6,6 +6,7 @@
 The gain g is the reward per step, and the bias h what a state earns beyond it. gamma plays no part.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
@@ -29,7 +30,7 @@ CONFIRMED_TRANSITIONS = 1_000
 SLIGHT_DISCOUNT = 1 - Fraction(1, 100_000)
 
 
-class Average(NamedTuple):
+class Round(NamedTuple):
     choice: Ints
     gain: Numbers
     bias: Numbers
@@ -38,7 +39,33 @@ class Average(NamedTuple):
     rounds: int
 
 
+class Average(NamedTuple):
+    gain: Numbers
+    bias: Numbers
+    q: Callable[[], Numbers]
+    choice: Ints
+    tied: Bools
+    error_bound: float
+    rounds: int
+
+
 def average_reward(model: Model, accuracy: float | None = None) -> Result:
+    found = best_gain(model, accuracy)
+    method = "multichain policy iteration"
+    return Result(
+        model,
+        found.gain,
+        found.error_bound,
+        method,
+        found.q,
+        found.rounds,
+        choice=found.choice,
+        ties=lambda: found.tied,
+        bias=found.bias,
+    )
+
+
+def best_gain(model: Process, accuracy: float | None = None) -> Average:
     work = _undiscounted(model)
     floats = work.as_floats()
     found = _iterate(floats, _first_choice(floats), None)
@@ -57,20 +84,13 @@ def average_reward(model: Model, accuracy: float | None = None) -> Result:
         > Accuracy(model.reward_scale, accuracy).allowed(found.gain.astype(float)).max()
     ):
         raise NoAnswer(f"the gain could be proved only to within {found.residual:.2g}")
-    return Result(
-        model,
-        found.gain * model.sign + 0,
-        found.residual,
-        "multichain policy iteration",
-        lambda: (
-            model.sign
-            * (advantages(work, found.bias).gain + (found.bias - found.gain)[model.pair_state])
-        ),
-        found.rounds,
-        choice=found.choice,
-        ties=lambda: found.tied,
-        bias=found.bias * model.sign + 0,
-    )
+
+    def q() -> Numbers:
+        relative = (found.bias - found.gain)[model.pair_state]
+        return model.sign * (advantages(work, found.bias)[0] + relative)
+
+    gain, bias = found.gain * model.sign + 0, found.bias * model.sign + 0
+    return Average(gain, bias, q, found.choice, found.tied, found.residual, found.rounds)
 
 
 def _undiscounted(model: Process) -> Process:
@@ -85,7 +105,7 @@ def _first_choice(model: Process) -> Ints:
     return first_best(model, model.reward)
 
 
-def _iterate(model: Process, choice: Ints, budget: Budget | None) -> Average:
+def _iterate(model: Process, choice: Ints, budget: Budget | None) -> Round:
     seen: set[int] = set()
     unpaid, precision = model.paying(model.reward * 0), 0 if model.exact else 1e-13
     while True:
@@ -112,5 +132,5 @@ def _iterate(model: Process, choice: Ints, budget: Budget | None) -> Average:
         if hash(improved.tobytes()) in seen:
             over = (surplus + rounding)[eligible].max(initial=0)
             under = (rounding - surplus)[choice[choice >= 0]].max(initial=0)
-            return Average(choice, gain, bias, tied, float(max(over, under)), len(seen))
+            return Round(choice, gain, bias, tied, float(max(over, under)), len(seen))
         choice = improved
