@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mdpsolve import progress
+from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.running import in_background, reporting_faults
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, missing_extra
@@ -72,7 +73,8 @@ def run(source: Source, output: Output, make: Callable[["LoadedModel", View], Re
 
     def work() -> tuple[Report, Callable[[], None], bytes | None]:
         view = View(output.digits, output.q, in_full=path is not None)
-        report = make(source.load(), view)
+        model = source.load()
+        report = WithModelNotes(make(model, view), model.notes)
         progress.report("writing the result")
         image = report.plot(output.plot) if output.plot else None
         return report, _prepared(report, output.chosen_format, path), image

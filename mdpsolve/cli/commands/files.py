@@ -7,6 +7,7 @@ import click
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.notes import each_once
 from mdpsolve.cli.running import in_background, reporting_faults
 from mdpsolve.cli.source import Source
 
@@ -29,10 +30,11 @@ def export(source: Source, output: Output) -> None:
 
     with reporting_faults():
         output.check_destinations()
-        exported = in_background(lambda: exports.export(source.load(), output.path or ""))
+        model = in_background(source.load)
+        exported = in_background(lambda: exports.export(model, output.path or ""))
         output.check_destinations()
         save(output.path or "", exported.write)
-        delivery.tell(*exported.notes)
+        delivery.tell(*each_once(model.notes, exported.notes))
 
 
 def _example_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
