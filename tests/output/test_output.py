@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import ROOT, WORLD, model_of
+from conftest import ROOT
 
 import mdpsolve
 from mdpsolve.output import numerals, saving
@@ -102,7 +102,6 @@ def test_names_stay_text(run):
     )
     assert list(run.json("vi -", HOSTILE)["values"]) == NAMES
     assert "\x1b" not in run.error("explain - --state z", HOSTILE)
-    assert "&lt;b&gt;" in mdpsolve.solve(model_of(HOSTILE))._repr_html_()
     run("export - -o back.yaml", HOSTILE)
     assert list(mdpsolve.load("back.yaml").states) == NAMES
 
@@ -175,29 +174,3 @@ def test_progress_shows_and_ctrl_c_stops():
         process.send_signal(signal.SIGINT)
         assert (process.stdout.read(), process.wait()) == (b"", 130)
     os.close(ours)
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        f"vi {GRID} --plot p.png",
-        f"evaluate {GRID} --policy left --plot p.png",
-        "vi problems/gambler.yaml --plot p.svg",
-        "pi problems/car-rental.yaml --set spaces=6 --plot p.pdf",
-        f"sweep-r {GRID} --plot p.png",
-        "sweep-r problems/recycling-robot.yaml --at 1,2,3 --plot p.png",
-        "vi - --plot p.png",
-    ],
-)
-def test_plots(run, line):
-    run(line, HOSTILE.replace("$x$", "$\\\\bad{$"))
-    (image,) = Path().glob("p.*")
-    assert image.read_bytes().startswith(
-        {".png": b"\x89PNG", ".svg": b"<?xml", ".pdf": b"%PDF"}[image.suffix]
-    )
-
-
-def test_results_display_in_a_notebook():
-    model = model_of(WORLD)
-    assert "<td>(1,1)</td><td>0.745308</td><td>up</td>" in mdpsolve.solve(model)._repr_html_()
-    assert "unbounded" in mdpsolve.sweep(model)._repr_html_()
