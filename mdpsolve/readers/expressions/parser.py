@@ -7,18 +7,17 @@ from typing import Any, NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, TooLarge, quote
+from mdpsolve.readers.syntax.numbers import UNSIGNED, UNSIGNED_WITH_POINT, mixes_commas, with_point
 
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">="}
     | dict(zip("０１２３４５６７８９．－＋", "0123456789.-+", strict=True))
     | {"≠": "!=", "‘": "'", "’": "'"}
 )
-NUMBER = r"(?:[0-9]+(?:[.,][0-9]+|\.)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 OTHER_TOKENS = r"""|[^\W\d]\w*|'[^']*'|"[^"]*"|\*\*|//|[<>=!]=|\S"""
-TOKEN = re.compile(NUMBER + OTHER_TOKENS)
+TOKEN = re.compile(UNSIGNED + OTHER_TOKENS)
 # Between a function's brackets a comma separates arguments.
-TOKEN_IN_CALL = re.compile(NUMBER.replace("[.,]", r"\.") + OTHER_TOKENS)
-THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
+TOKEN_IN_CALL = re.compile(UNSIGNED_WITH_POINT + OTHER_TOKENS)
 NAME = re.compile(r"[^\W\d]\w*")
 
 KEYWORDS = ("and", "or", "not", "if", "else")
@@ -49,15 +48,10 @@ class Expression(NamedTuple):
 
 def literal(text: str) -> Fraction:
     """One unsigned number, with a point or a decimal comma."""
-    if THOUSANDS.fullmatch(text):
-        raise InputError(
-            f"{text} could have a decimal comma or a thousands separator",
-            f"write {text.replace(',', '.')} or {text.replace(',', '')}",
-        )
     exponent = text.lower().partition("e")[2]
     if abs(int(exponent or 0)) > 10 * limits.DECIMAL_EXPONENT:
         raise out_of_range()
-    return Fraction(text.replace(",", "."))
+    return Fraction(with_point(text))
 
 
 def out_of_range() -> TooLarge:
@@ -146,7 +140,7 @@ class _Parser:
             inner = self.expression(0)
             self.expect(")")
             return inner
-        if re.fullmatch(NUMBER, token):
+        if re.fullmatch(UNSIGNED, token):
             return self.number()
         if len(token) > 1 and token[0] in "'\"":
             return Expression("text", value=self.advance()[1:-1])
@@ -174,7 +168,7 @@ class _Parser:
             arguments.append(self.expression(0))
         self.calls -= 1
         inside = self.text[start : self.end]
-        if len(arguments) > 2 and ", " in inside and re.search(r"(?<![\w.])\d+,\d", inside):
+        if len(arguments) > 2 and mixes_commas(inside):
             raise InputError(
                 f"in {quote(self.text)}, a comma between digits could be a decimal comma",
                 "in a function's arguments, write decimals with a point, and a space "

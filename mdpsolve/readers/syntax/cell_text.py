@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mdpsolve.errors import InputError, Place
 from mdpsolve.readers.syntax.nodes import Items, Node, Text
+from mdpsolve.readers.syntax.numbers import has_separating_comma
 from mdpsolve.readers.syntax.text import Origin
 
 # The rules of a Markdown or box-drawn table.
@@ -87,8 +88,8 @@ def split(rows: list[Row], empty: str | None = None, compact: bool = False) -> l
 
 def _separated_by_commas(texts: list[str]) -> bool:
     """Whether every row has a comma that cannot be a decimal comma."""
-    sure = re.compile(r",(?![0-9])|(?<![0-9]),|\.[0-9]+,|,[0-9]+[.,][0-9]")
-    return all("," in text and "\t" not in text for text in texts) and any(map(sure.search, texts))
+    everywhere = all("," in text and "\t" not in text for text in texts)
+    return everywhere and any(map(has_separating_comma, texts))
 
 
 def require_shape(rows: list[Row], height: int, width: int, what: str) -> None:

@@ -7,8 +7,8 @@ import yaml
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, TooLarge, quote
-from mdpsolve.readers.expressions.parser import THOUSANDS
 from mdpsolve.readers.syntax.nodes import Node, Text
+from mdpsolve.readers.syntax.numbers import could_be_one_number, may_group_thousands
 from mdpsolve.readers.syntax.text import Origin
 
 MAP_NEEDS_BAR = (
@@ -16,8 +16,6 @@ MAP_NEEDS_BAR = (
     "write `map: |` and put the rows, indented, on the lines below",
 )
 MAP_WITHOUT_BAR = re.compile(r"(?im)^ *(map): *(?:\n *)?(?:>|[^\s|\[\-\"'&]|-\d)")
-WHOLE_PART = re.compile(r"(?:.*[^\w.])?\d+")
-DECIMAL_PART = re.compile(r"\d+(?:[eE%*/ )].*)?")
 CELL_PART = re.compile(r"\(?\s*[\w+-]+\s*\)?")
 
 
@@ -70,13 +68,13 @@ def is_split_decimal(left: Node, right: Node) -> bool:
         and isinstance(right, Text)
         and not (left.style or right.style)
         and (left.line, left.column + len(left.text) + 1) == (right.line, right.column)
-        and bool(WHOLE_PART.fullmatch(left.text) and DECIMAL_PART.fullmatch(right.text))
+        and could_be_one_number(left.text, right.text)
     )
 
 
 def split_decimal_error(left: Node, right: Node) -> InputError:
     whole, decimals = left.as_text("a number"), right.as_text("a number")
-    grouped = THOUSANDS.fullmatch(f"{whole.lstrip('+-−')},{decimals}")
+    grouped = may_group_thousands(f"{whole},{decimals}")
     other = f"{whole}{decimals}" if grouped else f'"{whole},{decimals}"'
     return left.error(
         f"inside [...] or {{...}} a comma separates items, so the decimal comma splits "
