@@ -1,95 +1,262 @@
-"""Race `solve` against QuantEcon, mdpsolver and Storm, on the same arrays and in one run.
+"""Race `solve`, with default settings, against QuantEcon, mdpsolver and Storm on the same arrays.
 
-    python benchmarks/race.py [WORKLOAD...]
-
-Each peer tries each of its methods with no cap on iterations, in a process of its own, and counts
-with its fastest answer that agrees with ours. A method is stopped only once it has clearly lost to
-another peer method. Needs the `bench` extra, and Linux or macOS.
+Each peer counts with its fastest method, at about the loosest tolerance that agrees with mdpsolve.
+A method is stopped once it has lost to another peer method, and one that lost badly at the middle
+size sits out the large one. The table goes to stdout and each timing to stderr.
+Needs the `bench` extra, and Linux.
 """
 
-import multiprocessing
-import os
-import signal
+import argparse
+import math
+import pickle
+import statistics
 import sys
-import time
+from dataclasses import dataclass, field
+from pathlib import Path
 
-import numpy as np
-import solvers
-import workloads
+from timing import LONGEST_SECONDS, Ours, Timing, allowed_error, miss, time_peer
 
-REPEATS = 5
-REPEAT_SECONDS = 10
-# Both answers may be 1e-6 from the truth.
-AGREEMENT = 2 * solvers.ACCURACY
+SIZES = ["small", "middle", "large"]
+# A method is stopped at this multiple of the best time, and sits out the large size if it was
+# stopped at the middle one. The margin is wider there, since the order can change with the size.
+MARGIN = {"small": 2, "middle": 3, "large": 1.3}
+GRACE_SECONDS = 0.03
 
 
-def measure(pipe, prepare, method, workload, patience, environment):
-    os.environ.update(environment)
-    if prepare is solvers.ours:  # which of our kernels load depends on the model
-        prepare(workload, method)()
+@dataclass
+class Standings:
+    """How the peers did on one workload. A key is a peer's name and one of its methods."""
+
+    timings: dict[tuple, Timing | None] = field(default_factory=dict)
+
+    def ranked(self, peer=None):
+        """The keys of the right answers, fastest first."""
+        right = [
+            key
+            for key, timing in self.timings.items()
+            if timing and timing.values is not None and peer in (None, key[0])
+        ]
+        return sorted(right, key=lambda key: self.timings[key].seconds)
+
+    def best_seconds(self, peer=None):
+        ranked = self.ranked(peer)
+        return self.timings[ranked[0]].seconds if ranked else math.inf
+
+    def contenders(self, margin, peer=None):
+        limit = margin * self.best_seconds(peer)
+        return [key for key in self.ranked(peer) if self.timings[key].seconds <= limit]
+
+    def drop_losers_values(self):
+        for key in self.ranked()[1:]:
+            self.timings[key] = self.timings[key]._replace(values=())
+
+
+@dataclass
+class Outcome:
+    states: int
+    ours: Timing
+    plain: Timing | None  # without numba
+    peers: Standings
+
+    @property
+    def ratio(self):
+        return self.peers.best_seconds() / self.ours.seconds
+
+    @property
+    def plain_ratio(self):
+        """Against QuantEcon. If all its methods were stopped, the true ratio is higher."""
+        if not self.plain:
+            return None
+        seconds = self.peers.best_seconds("QuantEcon")
+        if seconds == math.inf:
+            timings = self.peers.timings.items()
+            seconds = min(each.seconds for key, each in timings if each and key[0] == "QuantEcon")
+        return seconds / self.plain.seconds
+
+
+def log(text):
+    print(text, file=sys.stderr, flush=True)
+
+
+def describe(key):
+    return f"{key[0]}, {', '.join(key[1])}"
+
+
+def race_peers(workload, size, reference, earlier, plain):
+    """`earlier` has the standings at the size before, which say what to try first."""
+    from peers import PEERS, QuantEcon
+
+    QuantEcon.compile()
+    kinds = {kind.__name__: kind for kind in PEERS}
+    keys = [(name, method) for name, kind in kinds.items() for method in kind.methods(workload)]
+    order = earlier.ranked()
+    if size == "large" and order:
+        order = earlier.contenders(MARGIN["middle"]) + earlier.contenders(1.5, "QuantEcon")
     else:
-        small = (
-            workloads.gambler(9, 0.4) if workload.gamma == 1 else workloads.random_model(50, 0.9)
-        )
-        prepare(small, method)()
-    times = []
-    while len(times) < REPEATS and sum(times) < REPEAT_SECONDS:
-        run = prepare(workload, method)
-        signal.setitimer(signal.ITIMER_REAL, patience)
-        start = time.perf_counter()
-        values = run()
-        times.append(time.perf_counter() - start)
-        signal.setitimer(signal.ITIMER_REAL, 0)
-    pipe.send((min(times), np.array(values)))
+        order += keys
+    standings, built = Standings(), {}
+    for key in dict.fromkeys(key for key in order if key in keys):
+        name, method = key
+        rival = standings.best_seconds()
+        if name == "QuantEcon" and size != "small":
+            # Its own best is wanted too, as the mark for running without numba.
+            rival = min(standings.best_seconds(name), max(rival, plain.seconds if plain else 10))
+        patience = min(MARGIN[size] * rival + GRACE_SECONDS, LONGEST_SECONDS)
+        before = earlier.timings.get(key)
+        tolerance = (before and before.tolerance) or 10 * allowed_error(workload, reference).min()
+        if name not in built:
+            built[name] = kinds[name](workload)
+        timing = time_peer(built[name], method, reference, tolerance, patience)
+        standings.timings[key] = timing
+        if timing is None:
+            log(f"  {describe(key)}: no right answer")
+        elif timing.values is None:
+            log(f"  {describe(key)}: stopped at {timing.seconds:.3g} s")
+        else:
+            log(f"  {describe(key)}: {timing.seconds:.3g} s at tolerance {timing.tolerance:.1e}")
+    standings.drop_losers_values()
+    return standings
 
 
-def best_time(prepare, method, workload, patience=0, environment=()):
-    """The best of a few runs and its values, or None if one took longer than `patience`."""
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    arguments = (sender, prepare, method, workload, patience, dict(environment))
-    process = multiprocessing.get_context("fork").Process(target=measure, args=arguments)
-    process.start()
-    sender.close()
-    try:
-        return receiver.recv()
-    except EOFError:
-        return None
-    finally:
-        process.join()
+class Race:
+    def __init__(self, sizes, peers_file, without_numba):
+        self.sizes, self.peers_file, self.without_numba = sizes, peers_file, without_numba
+        self.ours, self.plain = Ours(numba=True), Ours(numba=False)
+        self.saved = {}
+        if peers_file and peers_file.exists():
+            self.saved = pickle.loads(peers_file.read_bytes())
+        self.faults = []
+
+    def family(self, name, build, arguments):
+        """The outcome at each size that has one."""
+        outcomes, earlier = {}, Standings()
+        for size, argument in zip(SIZES, arguments, strict=True):
+            if size in self.sizes:
+                try:
+                    outcomes[size] = self.run(name, size, argument, build(argument), earlier)
+                    earlier = outcomes[size].peers
+                except Exception as error:  # one failure should not cost the rest of the table
+                    self.faults.append(f"{name}, {size}: {error!r}")
+                    log(f"  FAILED: {error!r}")
+            earlier = self.standings(name, argument) or earlier
+        return outcomes
+
+    def standings(self, name, argument):
+        return self.saved.get((name, argument))
+
+    def run(self, name, size, argument, workload, earlier):
+        log(f"{name}, {size}: {workload.size:,} states, {workload.matrix.nnz:,} transitions")
+        ours, plain = self.ours.time(workload), None
+        if ours.values is None:
+            raise TimeoutError(f"mdpsolve took over {ours.seconds} s")
+        log(f"  mdpsolve: {ours.seconds:.3g} s")
+        suits_quantecon = workload.gamma < 1 or workload.horizon
+        if self.without_numba and suits_quantecon and size == self.sizes[-1]:
+            plain = self.plain.time(workload)
+            log(f"  mdpsolve without numba: {plain.seconds:.3g} s")
+            if plain.values is not None and miss(workload, plain.values, ours.values) > 1:
+                raise ValueError("mdpsolve gives other values without numba")
+        peers = self.standings(name, argument)
+        peers = peers or race_peers(workload, size, ours.values, earlier, plain)
+        if not peers.ranked():
+            raise ValueError("no peer agrees with mdpsolve")
+        # Saved values were judged by an earlier answer of ours, which had an error of its own.
+        if miss(workload, ours.values, peers.timings[peers.ranked()[0]].values) > 2:
+            raise ValueError("mdpsolve disagrees with the saved values")
+        if self.peers_file and (name, argument) not in self.saved:
+            self.saved[name, argument] = peers
+            self.peers_file.write_bytes(pickle.dumps(self.saved))
+        return Outcome(workload.size, ours, plain, peers)
 
 
-def race(name):
-    workload = workloads.WORKLOADS[name]()
-    print(f"{name}: {workload.size:,} states, {workload.matrix.nnz:,} transitions")
-    ours, values = best_time(solvers.ours, None, workload)
-    plain, plain_values = best_time(solvers.ours, None, workload, 0, {"MDPSOLVE_NO_NUMBA": "1"})
-    assert np.abs(values - plain_values).max() <= AGREEMENT
-    print(f"  mdpsolve {ours:.3f} s, and {plain:.3f} s without numba", flush=True)
-    fastest = {}
-    for prepare, method in solvers.peers(workload):
-        peer = prepare.__name__
-        # QuantEcon's own best is wanted too, as the mark for running without numba.
-        rival = fastest.get(peer) if peer == "quantecon" else min(fastest.values(), default=None)
-        outcome = best_time(prepare, method, workload, 1.5 * rival + 0.5 if rival else 0)
-        if outcome is None:
-            print(f"  {peer} {method}: stopped, slower than {rival:.3f} s", flush=True)
-            continue
-        seconds, gap = outcome[0], np.abs(outcome[1] - values).max()
-        verdict = "agrees" if gap <= AGREEMENT else "DISAGREES, so not counted"
-        print(f"  {peer} {method}: {seconds:.3f} s, {verdict} ({gap:.1e})", flush=True)
-        if gap <= AGREEMENT:
-            fastest[peer] = min(seconds, fastest.get(peer, seconds))
-    if not fastest:
-        sys.exit("no peer agrees with mdpsolve")
-    for peer, seconds in fastest.items():
-        print(f"  => {seconds / ours:.1f}x {peer}; without numba {seconds / plain:.2f}x")
+def figure(number):
+    return f"{number:.0f}" if number >= 10 else f"{number:.2g}"
+
+
+def print_row(cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_header(cells):
+    print_row(cells)
+    print_row(["---"] * len(cells))
+
+
+def family_cells(outcomes, sizes):
+    cells = [figure(outcomes[size].ratio) if size in outcomes else "failed" for size in sizes]
+    if sizes[-1] not in outcomes:
+        return cells
+    last = outcomes[sizes[-1]]
+    plain = ""
+    if last.plain:
+        plain = figure(last.plain_ratio)
+        if last.plain.values is None:
+            plain = f"under {plain}"
+        elif not last.peers.ranked("QuantEcon"):
+            plain = f"over {plain}"
+    times = [f"{figure(seconds)} s" for seconds in (last.ours.seconds, last.peers.best_seconds())]
+    return [*cells, f"{last.states:,}", *times, describe(last.peers.ranked()[0]), plain]
+
+
+def summary(ratios):
+    """The geometric mean and the worst of some (ratio, family) pairs."""
+    if not ratios:
+        return ""
+    worst, name = min(ratios)
+    mean = statistics.geometric_mean(ratio for ratio, _ in ratios)
+    return f"{figure(mean)}; worst {figure(worst)} ({name})"
+
+
+def print_summaries(groups, results, sizes):
+    print()
+    titles = [size.title() for size in sizes]
+    print_header(["Geometric mean", *titles, "All sizes", "Without numba"])
+    for title, names in groups.items():
+        runs = [(name, *each) for name in names for each in results.get(name, {}).items()]
+        columns = [
+            [(outcome.ratio, name) for name, size, outcome in runs if size in wanted]
+            for wanted in [*([size] for size in sizes), sizes]
+        ]
+        columns.append([(outcome.plain_ratio, name) for name, _, outcome in runs if outcome.plain])
+        if runs:
+            print_row([title, *map(summary, columns)])
+
+
+def main():
+    # Imported here, so that the processes that time mdpsolve do not load Storm.
+    from families import TUNED
+    from held_out import HELD_OUT
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    option = parser.add_argument
+    option("families", nargs="*", metavar="FAMILY", help="by default, all")
+    option("--tuned", action="store_true", help="the families that the solvers are tuned on")
+    option("--held-out", action="store_true", help="the families kept out of tuning")
+    option("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    option("--peers", type=Path, metavar="FILE", help="save the peers' results, or reuse them")
+    option("--numba-only", action="store_true", help="skip the runs without numba")
+    options = parser.parse_args()
+    families, names = TUNED | HELD_OUT, options.families
+    if unknown := [name for name in names if name not in families]:
+        parser.error(f"there is no family {unknown[0]}; the tuned ones are {', '.join(TUNED)}")
+    if options.tuned:
+        names += TUNED
+    if options.held_out:
+        names += HELD_OUT
+    sizes = [size for size in SIZES if size in options.sizes]
+
+    race, results = Race(sizes, options.peers, not options.numba_only), {}
+    details = ["States", "`solve`", "Fastest peer", "Its method", "Without numba"]
+    print_header(["Family", *(size.title() for size in sizes), *details])
+    for name in dict.fromkeys(names or families):
+        results[name] = race.family(name, *families[name])
+        print_row([name, *family_cells(results[name], sizes)])
+    race.ours.close()
+    race.plain.close()
+    print_summaries({"Tuned": TUNED, "Held out": HELD_OUT, "All": families}, results, sizes)
+    if race.faults:
+        sys.exit("\n".join(race.faults))
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or workloads.WORKLOADS:
-        # A fresh process each, so that no workload inherits the heap of another.
-        process = multiprocessing.get_context("spawn").Process(target=race, args=(chosen,))
-        process.start()
-        process.join()
-        if process.exitcode:
-            sys.exit(process.exitcode)
+    main()

@@ -1,14 +1,17 @@
-"""The benchmark's models as bare arrays, one row for each state-action pair.
+"""Models as bare arrays, one row for each state-action pair, and the most basic families.
 
 They are built without mdpsolve, so every solver gets the same input and no hint of its origin.
 A terminal state has one action, which stays put for no reward.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
+
+# For up, down, left and right: the move itself, and the two at right angles to it.
+AHEAD_AND_ASIDE = [[0, 2, 3], [1, 2, 3], [2, 0, 1], [3, 0, 1]]
 
 
 @dataclass
@@ -19,6 +22,10 @@ class Workload:
     rewards: np.ndarray
     matrix: sparse.csr_matrix
     terminals: list[int] = field(default_factory=list)
+    # Where each value is the chance of reaching one of these terminals.
+    goals: list[int] = field(default_factory=list)
+    horizon: int | None = None
+    average: bool = False
 
     @property
     def size(self):
@@ -29,16 +36,54 @@ class Workload:
         return np.searchsorted(self.states, np.arange(self.size + 1))
 
 
+def from_pairs(gamma, states, rewards, matrix, terminals=()):
+    """From rows sorted by state. A terminal's rows are replaced by one that stays put."""
+    actions = np.arange(len(states)) - np.searchsorted(states, states)
+    if len(terminals):
+        keep = ~np.isin(states, terminals) | (actions == 0)
+        states, actions, rewards, matrix = states[keep], actions[keep], rewards[keep], matrix[keep]
+        ended = np.isin(states, terminals)
+        stay = (np.ones(ended.sum()), (np.flatnonzero(ended), states[ended]))
+        matrix = sparse.diags(1.0 - ended) @ matrix + sparse.csr_matrix(stay, shape=matrix.shape)
+        rewards = np.where(ended, 0.0, rewards)
+    matrix.eliminate_zeros()
+    matrix.sort_indices()
+    return Workload(gamma, states, actions, rewards, matrix, [int(each) for each in terminals])
+
+
+def transition_matrix(successors, chances, size):
+    """Successors and chances have the shape (rows, outcomes)."""
+    count, outcomes = successors.shape
+    chances = np.broadcast_to(chances, successors.shape).ravel()
+    rows = np.repeat(np.arange(count), outcomes)
+    return sparse.csr_matrix((chances, (rows, successors.ravel())), shape=(count, size))
+
+
 def from_tables(gamma, successors, chances, rewards, terminals=()):
     """Successors and chances have the shape (states, actions, outcomes)."""
     size, actions, outcomes = successors.shape
-    chances = np.broadcast_to(chances, successors.shape).reshape(-1)
-    rows = np.repeat(np.arange(size * actions), outcomes)
-    matrix = sparse.csr_matrix((chances, (rows, successors.ravel())), shape=(size * actions, size))
-    state, action = np.divmod(np.arange(size * actions), actions)
-    keep = ~np.isin(state, terminals) | (action == 0)
-    rewards = np.broadcast_to(rewards, (size, actions)).ravel()
-    return Workload(gamma, state[keep], action[keep], rewards[keep], matrix[keep], list(terminals))
+    chances = np.broadcast_to(chances, successors.shape).reshape(-1, outcomes)
+    matrix = transition_matrix(successors.reshape(-1, outcomes), chances, size)
+    rewards = np.broadcast_to(rewards, (size, actions)).ravel().astype(float)
+    return from_pairs(gamma, np.repeat(np.arange(size), actions), rewards, matrix, terminals)
+
+
+def shuffled(workload, seed=0):
+    """The same model with its states numbered at random."""
+    number = np.random.default_rng(seed).permutation(workload.size)
+    rows = np.argsort(number[workload.states], kind="stable")
+    matrix = workload.matrix[rows]
+    matrix = sparse.csr_matrix((matrix.data, number[matrix.indices], matrix.indptr), matrix.shape)
+    matrix.sort_indices()
+    return replace(
+        workload,
+        states=number[workload.states][rows],
+        actions=workload.actions[rows],
+        rewards=workload.rewards[rows],
+        matrix=matrix,
+        terminals=number[workload.terminals].tolist(),
+        goals=number[workload.goals].tolist(),
+    )
 
 
 def maze(side, gamma, seed=0, slip=0.2, walls=0.1):
@@ -54,11 +99,28 @@ def maze(side, gamma, seed=0, slip=0.2, walls=0.1):
     part = csgraph.connected_components(links, directed=False)[1][cells]
     kept = part == np.bincount(part).argmax()
     moves = np.searchsorted(cells[kept], moves[kept])
-    successors = moves[:, [[0, 2, 3], [1, 2, 3], [2, 0, 1], [3, 0, 1]]]
+    successors = moves[:, AHEAD_AND_ASIDE]
     goal = len(moves) - 1
-    successors[goal] = goal
-    rewards = np.where(np.arange(len(moves)) == goal, 0.0, -1.0)[:, None]
-    return from_tables(gamma, successors, [1 - slip, slip / 2, slip / 2], rewards, [goal])
+    return from_tables(gamma, successors, [1 - slip, slip / 2, slip / 2], -1.0, [goal])
+
+
+def frozen_lake(side, gamma, holes=0.08, seed=0):
+    """A move goes ahead or to either side with equal chances. Reaching the far corner pays 1."""
+    row, column = np.divmod(np.arange(side * side), side)
+    goal = side * side - 1
+    ends = np.random.default_rng(seed).random(side * side) < holes
+    ends[[0, 1, side, goal - side, goal - 1]] = False
+    ends[goal] = True
+    moves = np.transpose(
+        [
+            np.clip(row + down, 0, side - 1) * side + np.clip(column + right, 0, side - 1)
+            for down, right in [(-1, 0), (1, 0), (0, -1), (0, 1)]
+        ]
+    )
+    successors = moves[:, AHEAD_AND_ASIDE]
+    rewards = (successors == goal).mean(axis=2)
+    lake = from_tables(gamma, successors, 1 / 3, rewards, np.flatnonzero(ends))
+    return replace(lake, goals=[goal]) if gamma == 1 else lake
 
 
 def two_queues(capacity, gamma, arrivals=(0.2, 0.2), service=(0.5, 0.45), costs=(1.0, 1.5)):
@@ -96,13 +158,4 @@ def gambler(goal, p_heads):
         (chances, (rows, np.concatenate([states + stakes, states - stakes])))
     )
     rewards = p_heads * ((states + stakes == goal) & (stakes > 0))
-    return Workload(1.0, states, actions, rewards, matrix, [0, goal])
-
-
-WORKLOADS = {
-    "maze": lambda: maze(700, 0.999),
-    "maze-undiscounted": lambda: maze(500, 1.0),
-    "queues": lambda: two_queues(300, 0.999),
-    "random": lambda: random_model(100_000, 0.99),
-    "gambler": lambda: gambler(2000, 0.4),
-}
+    return Workload(1.0, states, actions, rewards, matrix, [0, goal], goals=[goal])

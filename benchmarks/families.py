@@ -1,0 +1,41 @@
+"""The families that the solvers are tuned on. Each has a small, a middle and a large size."""
+
+from dataclasses import replace
+
+from models.economics import career, household
+from models.operations import forest, inventory, pricing
+from models.protocols import firewire
+from workloads import frozen_lake, gambler, maze, random_model, shuffled, two_queues
+
+
+def other_queues(capacity):
+    rates = {"arrivals": (0.15, 0.25), "service": (0.4, 0.55), "costs": (2.0, 1.0)}
+    return shuffled(two_queues(capacity, 0.999, **rates))
+
+
+# For each name, a function and the three arguments to call it with.
+TUNED = {
+    "maze": (lambda side: maze(side, 0.999), (33, 150, 700)),
+    "maze-undiscounted": (lambda side: maze(side, 1.0), (33, 150, 500)),
+    "lake": (lambda side: frozen_lake(side, 0.999), (32, 100, 300)),
+    "lake-undiscounted": (lambda side: frozen_lake(side, 1.0), (32, 70, 120)),
+    "queues": (lambda capacity: two_queues(capacity, 0.999), (31, 100, 300)),
+    "queues-shuffled": (other_queues, (31, 100, 400)),
+    "queues-average": (
+        lambda capacity: replace(two_queues(capacity, 1.0), average=True),
+        (31, 60, 100),
+    ),
+    "random": (lambda states: random_model(states, 0.99), (1000, 10_000, 100_000)),
+    "gambler": (lambda goal: gambler(goal, 0.4), (500, 1000, 2000)),
+    "pricing": (pricing, (20, 100, 400)),
+    # An inventory's pairs grow with the square of its states, so these start smaller.
+    "inventory": (lambda capacity: inventory(capacity, 0.99), (150, 400, 1000)),
+    "inventory-horizon": (
+        lambda capacity: replace(inventory(capacity, 1.0), horizon=365),
+        (50, 100, 200),
+    ),
+    "forest": (forest, (1000, 30_000, 500_000)),
+    "household-shuffled": (lambda points: shuffled(household(points)), (300, 600, 1400)),
+    "career": (career, (25, 40, 70)),
+    "firewire": (firewire, (1, 12, 36)),
+}

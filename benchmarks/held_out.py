@@ -1,0 +1,3 @@
+"""The families kept out of tuning."""
+
+HELD_OUT = {}

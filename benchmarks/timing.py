@@ -1,0 +1,150 @@
+"""Time mdpsolve and each peer's methods on one workload, in processes that can be stopped."""
+
+import math
+import multiprocessing
+import os
+import signal
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+# mdpsolve promises 1e-6, and a peer's answer may be as far from the truth on the other side.
+AGREEMENT = 2e-6
+# A run is repeated this often, or until the repeats have taken this long.
+REPEATS = 7
+REPEAT_SECONDS = 0.6
+LONGEST_SECONDS = 60
+# The search for a looser tolerance ends after this many runs, or this long.
+TOLERANCES_TRIED = 5
+SEARCH_SECONDS = 1.5
+
+
+class Timing(NamedTuple):
+    seconds: float
+    values: np.ndarray | None  # None if it was stopped after these seconds
+    tolerance: float | None = None
+
+
+def allowed_error(workload, values):
+    reward_scale = min(1.0, np.abs(workload.rewards).max())
+    return AGREEMENT * np.maximum(np.abs(values), reward_scale)
+
+
+def miss(workload, values, reference):
+    """The worst error as a multiple of what is allowed, so that up to 1 is right."""
+    errors = np.abs(values - reference) / allowed_error(workload, reference)
+    return float(np.nan_to_num(errors, nan=np.inf, posinf=np.inf).max())
+
+
+def time_mdpsolve(workload):
+    import mdpsolve
+
+    times = []
+    # The first run may load kernels, so only a very slow one stands alone.
+    while len(times) < REPEATS and sum(times[1:]) < REPEAT_SECONDS and sum(times) < 5:
+        model = mdpsolve.Model.from_arrays(
+            workload.matrix,
+            workload.rewards,
+            workload.gamma,
+            s_indices=workload.states,
+            a_indices=workload.actions,
+        ).changed(horizon=workload.horizon)
+        start = time.perf_counter()
+        result = mdpsolve.solve(model, average=workload.average)
+        values, _ = result.values, result.policy
+        times.append(time.perf_counter() - start)
+    return Timing(min(times), values)
+
+
+def choose_engine(numba):
+    if not numba:
+        os.environ["MDPSOLVE_NO_NUMBA"] = "1"
+
+
+class Ours:
+    """A process that runs only mdpsolve, and stays warm from one workload to the next."""
+
+    def __init__(self, numba):
+        self.numba = numba
+        self.pool = None
+
+    def time(self, workload):
+        self.pool = self.pool or multiprocessing.get_context("spawn").Pool(
+            1, choose_engine, [self.numba]
+        )
+        try:
+            return self.pool.apply_async(time_mdpsolve, [workload]).get(LONGEST_SECONDS)
+        except multiprocessing.TimeoutError:
+            self.close()
+            return Timing(LONGEST_SECONDS, None)
+
+    def close(self):
+        if self.pool:
+            self.pool.terminate()
+            self.pool = None
+
+
+def search_tolerances(pipe, peer, method, reference, tolerance, patience):
+    """Send a timing for each right answer, looking for the loosest tolerance that gives one."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # the peers' warnings would break the table
+
+    def attempt(tolerance):
+        run = peer.prepare(method, tolerance)
+        signal.setitimer(signal.ITIMER_REAL, patience)  # its signal ends this process
+        start = time.perf_counter()
+        answer = run()
+        seconds = time.perf_counter() - start
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        values = peer.values(answer)
+        error = miss(peer.workload, values, reference)
+        if error <= 1:
+            pipe.send(Timing(seconds, values, tolerance))
+        return error
+
+    start = time.perf_counter()
+    right, wrong, last_error, runs = 0, math.inf, None, 0
+    for _ in range(TOLERANCES_TRIED):
+        error = attempt(tolerance)
+        runs += 1
+        if error <= 1:
+            right = tolerance
+        else:
+            wrong = tolerance
+        close_enough = 0.2 < error <= 1 or wrong < 4 * right
+        takes_no_tolerance = error == last_error and error <= 1 and runs > 2
+        out_of_time = right and time.perf_counter() - start > SEARCH_SECONDS
+        if close_enough or out_of_time or takes_no_tolerance or error == math.inf:
+            break
+        last_error = error
+        # An error is roughly proportional to the tolerance.
+        tolerance *= np.clip(0.6 / max(error, 1e-9), 1e-3, 30)
+        if not right < tolerance < wrong:
+            tolerance = math.sqrt(right * wrong)
+    while right and runs < TOLERANCES_TRIED + REPEATS:
+        if runs > 1 and time.perf_counter() - start > REPEAT_SECONDS:
+            break
+        attempt(right)
+        runs += 1
+
+
+def time_peer(peer, method, reference, tolerance, patience):
+    """A method's fastest right answer, or None if it gave only wrong ones.
+
+    A forked process inherits the imports, the compiled code and the peer's model.
+    """
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    arguments = (sender, peer, method, reference, tolerance, patience)
+    process = multiprocessing.get_context("fork").Process(target=search_tolerances, args=arguments)
+    process.start()
+    sender.close()
+    timings = []
+    try:
+        while True:
+            timings.append(receiver.recv())
+    except EOFError:
+        process.join()
+    if timings:
+        fastest = min(timings, key=lambda timing: timing.seconds)
+        return fastest._replace(tolerance=timings[-1].tolerance)
+    return Timing(patience, None) if process.exitcode == -signal.SIGALRM else None
