@@ -1,6 +1,7 @@
 """Faults that are reported to the user, with their place, cause and likely repair."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -43,6 +44,26 @@ class NoAnswer(MdpError):
     """No answer exists, or none could be proved."""
 
     exit_status = 3
+
+
+@contextmanager
+def blame(place: Place | Callable[[], Place]) -> Iterator[None]:
+    """Give this place to a fault that has none yet. A place that is slow to find can wait."""
+    try:
+        yield
+    except InputError as error:
+        if error.place is None:
+            error.place = place() if callable(place) else place
+        raise
+
+
+def keyword(name: str) -> str:
+    """How a message names a Python keyword. The command line shows its option instead."""
+    return f"`{name}=`"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def quote(text: str) -> str:

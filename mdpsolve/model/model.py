@@ -1,6 +1,6 @@
 """The one form that every problem takes: a process, and all else that its author said about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
@@ -11,13 +11,13 @@ import numpy as np
 from mdpsolve.arrays import Ints, Number, Numbers, gather, offsets_of
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.layout import GridLayout, Landings, Variables
-from mdpsolve.model.names import Names
+from mdpsolve.model.names import Names, pair_name
+from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
+from mdpsolve.model.rescaled import RescaledRows, rescaling_note
 
 END_NAME = "(end)"
-# What a reader leaves where gamma comes from the keys that all kinds share.
-NO_GAMMA = Fraction(-1)
 
 
 class Observations(NamedTuple):
@@ -41,6 +41,8 @@ class Model(Process):
     actions: Names
     action: Ints  # for each pair
     outcome_reward: Numbers | None = None  # None where the pair alone decides the reward
+    unmerged: OutcomeSource | None = None  # the real outcomes, where outcome_reward holds means
+    is_chain: bool = False  # written with no actions, so that there is no policy to show
     horizon: int | None = None
     start: Numbers | None = None
     initial_values: Numbers | None = None
@@ -50,6 +52,7 @@ class Model(Process):
     name: str = ""
     description: str = ""
     notes: tuple[str, ...] = ()  # what the reader ignored, repaired or assumed
+    rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,15 +75,27 @@ class Model(Process):
         outcome_reward: Numbers | None = None,
         pair_reward: Numbers | None = None,
         pair_reward_magnitude: Numbers | None = None,
-        **rest: Any,
+        unmerged: OutcomeSource | None = None,
+        rescaled: RescaledRows | None = None,
+        gamma: Fraction = Fraction(1),
+        minimise: bool = False,
+        start: Numbers | None = None,
+        initial_values: Numbers | None = None,
+        observations: Observations | None = None,
+        layout: GridLayout | Variables | Landings | None = None,
+        is_chain: bool = False,
+        notes: Sequence[str] = (),
     ) -> "Model":
         """From pairs sorted by state and action, with valid probabilities that sum to about 1."""
-        if not (possible := probability != 0).all():
+        possible = probability != 0
+        if not possible.all():
             first_outcome = offsets_of(
                 np.add.reduceat(possible, first_outcome[:-1], dtype=np.int32)
             )
             successor, probability = successor[possible], probability[possible]
             outcome_reward = None if outcome_reward is None else outcome_reward[possible]
+            if isinstance(layout, Landings):
+                layout = Landings(layout.states[possible])
         probability = normalised(probability, first_outcome)
         if pair_reward is not None:
             reward = pair_reward
@@ -88,10 +103,16 @@ class Model(Process):
         else:
             assert outcome_reward is not None
             reward, magnitude = expected_rewards(probability, outcome_reward, first_outcome)
+        if rescaled is not None:
+            worst = int(np.argmax(np.abs(rescaled.totals - 1)))
+            pair = rescaled.pairs[worst]
+            whose = pair_name(states[pair_state[pair]], actions[pair_action[pair]])
+            notes = [*notes, rescaling_note(whose, rescaled.totals[worst], len(rescaled.pairs) - 1)]
         return Model(
             states=states,
             actions=actions,
-            gamma=rest.pop("gamma", NO_GAMMA),
+            gamma=gamma,
+            minimise=minimise,
             first_pair=offsets_of(np.bincount(pair_state, minlength=len(states))),
             action=pair_action.astype(np.int32, copy=False),
             first_outcome=first_outcome.astype(np.int32, copy=False),
@@ -100,7 +121,14 @@ class Model(Process):
             reward=reward,
             reward_magnitude=magnitude,
             outcome_reward=outcome_reward,
-            **rest,
+            unmerged=unmerged,
+            rescaled=rescaled,
+            start=start,
+            initial_values=initial_values,
+            observations=observations,
+            layout=layout,
+            is_chain=is_chain,
+            notes=tuple(notes),
         )
 
     @classmethod
@@ -158,6 +186,9 @@ class Model(Process):
         return END_NAME if state == self.episode_end else self.states[state]
 
     def find_state(self, name: object) -> int:
+        """The position of a state, from its name. A whole number is a position already."""
+        if isinstance(name, int | np.integer):
+            return self.states.checked_position(int(name))
         text = str(name)
         if self.grid:
             return self.grid.state(text)

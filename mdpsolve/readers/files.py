@@ -53,14 +53,16 @@ def open_problem(path: str, terminals: Sequence[str] = (), fully_observed: bool 
         from mdpsolve.readers.formats import npz
 
         arrays = npz.open_arrays(path)
-        return Problem(Origin(path), dict(fields), reader=lambda keys, _: npz.read(arrays, keys))
+        return Problem(
+            Origin(path), dict(fields), reader=lambda keys, context: npz.read(arrays, keys, context)
+        )
     if suffix in (".mdp", ".pomdp"):
         from mdpsolve.readers.formats import cassandra
 
         _refuse_terminals(terminals)
         origin = text.read(path, limits.YAML_BYTES)
         return Problem(
-            origin, {}, {}, fully_observed, lambda _, context: cassandra.read(origin, context.exact)
+            origin, {}, {}, fully_observed, lambda _, context: cassandra.read(origin, context)
         )
     _refuse_terminals(terminals)
     return yaml_problem(text.read(path, limits.YAML_BYTES), fully_observed)

@@ -10,7 +10,7 @@ from typing import Any
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, closest, listing, quote, suggest
-from mdpsolve.model.model import NO_GAMMA, Model
+from mdpsolve.model.model import Model
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context
@@ -112,6 +112,7 @@ class Problem:
                 raise settings[name].error(
                     f"the parameter {quote(name)} is not used, so setting it would change nothing"
                 )
+        model = replace(model, notes=tuple(dict.fromkeys((*context.notes, *model.notes))))
         problem = replace(self, settings=settings, context=context)
         return LoadedModel(**model.contents(), problem=problem)
 
@@ -158,7 +159,9 @@ class Problem:
         if "gamma" in fields:
             with fields["gamma"].blamed():
                 changes["gamma"] = checked_gamma(context.number(fields["gamma"]))
-        elif model.gamma == NO_GAMMA:
+        elif context.file_gamma is not None:
+            changes["gamma"] = context.file_gamma
+        else:
             raise InputError(
                 "gamma, the discount, is missing",
                 "add a line such as `gamma: 0.9`, or give --gamma"

@@ -1,5 +1,6 @@
 """What every reader works with: the parameters, and numbers read exactly."""
 
+import math
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -10,12 +11,15 @@ from typing import NamedTuple
 from mdpsolve import limits
 from mdpsolve.arrays import Numbers, numbers
 from mdpsolve.errors import InputError, quote
+from mdpsolve.model.rescaled import rescaling_note
 from mdpsolve.model.validation import first_bad_sum, sum_error
 from mdpsolve.readers.expressions.evaluator import Scope, Undefined, check
 from mdpsolve.readers.expressions.parser import KEYWORDS, NAME, Expression, out_of_range, parse
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 LARGEST = 10**limits.DECIMAL_EXPONENT
+SMALLEST = Fraction(math.ulp(0.0))  # any float that a program computed can be read back
+FLOAT_NOISE = 1e-14
 
 
 def number(
@@ -34,7 +38,7 @@ def number(
                 raise
             # A root or a long power has no handy fraction, but may have a float.
             value = Fraction(Scope(1, False, parameters).value(tree)[0])
-    if value and not 1 <= abs(value) * LARGEST <= LARGEST**2:
+    if value and not SMALLEST <= abs(value) <= LARGEST:
         raise out_of_range()
     return value
 
@@ -64,6 +68,8 @@ class Context:
         # The parameters met so far as linear terms of rewards, and those met anywhere else.
         self.in_rewards: set[str] = set()
         self.elsewhere: set[str] = set()
+        self.notes: list[str] = []  # whole sentences on what was ignored, repaired or assumed
+        self.file_gamma: Fraction | None = None  # from a format that holds its own discount
 
     def define(self, key: Text, node: Node) -> None:
         check_name(key)
@@ -94,11 +100,8 @@ class Context:
 
     def _evaluate(self, node: Node) -> tuple[Fraction, Expression]:
         text = node.as_text("a number")
-        try:
+        with node.blamed():
             return number(text, self.parameters, self.exact), parse(text)
-        except InputError as error:
-            error.place = node.place
-            raise
 
     def number(self, node: Node, is_reward: bool = False) -> Fraction:
         value, tree = self._evaluate(node)
@@ -124,13 +127,20 @@ class Context:
             )
         return value
 
-    def distribution(self, nodes: Collection[Node], whose: str, whole: Node) -> list[Fraction]:
-        """Probabilities that sum to exactly 1."""
+    def typed_chances(self, nodes: Collection[Node], whose: str, whole: Node) -> list[Fraction]:
+        """Probabilities as they were typed, whose sum is 1 or very near it."""
         chances = [self.probability(node) for node in nodes]
-        total = sum(chances)
-        if first_bad_sum(numbers([total], False)) is not None:
+        if first_bad_sum(numbers([sum(chances)], False)) is not None:
             with whole.blamed():
                 raise sum_error(whose, list(chances))
+        return chances
+
+    def distribution(self, nodes: Collection[Node], whose: str, whole: Node) -> list[Fraction]:
+        """Probabilities that sum to exactly 1."""
+        chances = self.typed_chances(nodes, whose, whole)
+        total = sum(chances)
+        if abs(total - 1) > FLOAT_NOISE:
+            self.notes.append(rescaling_note(whose, float(total)))
         return [chance / total for chance in chances]
 
     def array(self, values: Collection[Fraction | int]) -> Numbers:

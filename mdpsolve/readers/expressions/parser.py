@@ -57,7 +57,7 @@ def literal(text: str) -> Fraction:
 def out_of_range() -> TooLarge:
     size = limits.DECIMAL_EXPONENT
     return TooLarge(
-        f"this number is past the limit: its size must be 0, or from 1e-{size} to 1e{size}"
+        f"this number is past the limit: its size must be 0, or from 5e-324 to 1e{size}"
     )
 
 

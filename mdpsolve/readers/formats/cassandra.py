@@ -8,17 +8,19 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, filled, offsets_of, owners, sum_by
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.model import NO_GAMMA, Model, Observations
+from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
-from mdpsolve.readers.expressions.context import number
+from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.formats.cassandra_tokens import EVERY, HEADS, NUMBER, Tokens
 from mdpsolve.readers.syntax.text import Origin, blame, many_objects
 
 
-def read(origin: Origin, exact: bool) -> Model:
+def read(origin: Origin, context: Context) -> Model:
     with many_objects():
-        return _Reader(Tokens(origin, exact)).model()
+        reader = _Reader(Tokens(origin, context.exact))
+        context.file_gamma = reader.gamma
+        return reader.model()
 
 
 def _chosen(index: int) -> slice:
@@ -28,7 +30,8 @@ def _chosen(index: int) -> slice:
 class _Reader:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens, self.exact = tokens, tokens.exact
-        self.gamma, self.minimise = NO_GAMMA, False
+        self.gamma: Fraction | None = None
+        self.minimise = False
         self.sets: dict[str, Names] = {}
         self.work = 0
         self.read_preamble()
@@ -254,7 +257,6 @@ class _Reader:
             successor,
             probability,
             outcome_reward=self.outcome_rewards(first_outcome, successor, observations),
-            gamma=self.gamma,
             minimise=self.minimise,
             start=self.start,
             observations=observations,

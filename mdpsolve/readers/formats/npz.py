@@ -3,7 +3,6 @@
 import zipfile
 import zlib
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,10 @@ import numpy as np
 from mdpsolve import inputs, limits
 from mdpsolve.errors import InputError, Place, listing, quote
 from mdpsolve.model.from_arrays import Rows, floats, integers
-from mdpsolve.model.model import NO_GAMMA, Model
+from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
 from mdpsolve.model.validation import first_bad_sum
+from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.syntax.nodes import Node
 from mdpsolve.readers.syntax.text import blame, unreadable
 
@@ -65,7 +65,7 @@ def open_arrays(path: str) -> dict[str, Any]:
     return arrays
 
 
-def read(arrays: dict[str, Any], fields: dict[str, Node]) -> Model:
+def read(arrays: dict[str, Any], fields: dict[str, Node], context: Context) -> Model:
     needed = (
         ("P", "R") if "P" in arrays or not arrays.keys() & set(PAIR_ROWS) - {"R"} else PAIR_ROWS
     )
@@ -89,6 +89,8 @@ def read(arrays: dict[str, Any], fields: dict[str, Node]) -> Model:
         s_indices=arrays.get("s_indices"),
         a_indices=arrays.get("a_indices"),
     )
+    if "gamma" in arrays:
+        context.file_gamma = model.gamma
     return replace(model, **_extras(arrays, model))
 
 
@@ -113,7 +115,7 @@ def _sparse_rows(arrays: dict[str, Any]) -> Rows:
 
 
 def _extras(arrays: dict[str, Any], model: Model) -> dict[str, Any]:
-    extras: dict[str, Any] = {} if "gamma" in arrays else {"gamma": Fraction(NO_GAMMA)}
+    extras: dict[str, Any] = {}
     for key, least in (("states", model.state_count), ("actions", len(model.actions))):
         if key in arrays and arrays[key].dtype.kind == "U":
             names = arrays[key].ravel().tolist()

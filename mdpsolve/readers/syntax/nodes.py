@@ -1,11 +1,11 @@
 """The values of a file as they were typed, each of which knows its place."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
 
 from mdpsolve.arrays import simplest_fraction
-from mdpsolve.errors import InputError, Place, closest, listing, quote
+from mdpsolve.errors import InputError, Place, blame, closest, listing, quote
 from mdpsolve.readers.syntax.text import Origin
 
 
@@ -22,14 +22,8 @@ class Node:
     def error(self, cause: str, advice: str = "") -> InputError:
         return InputError(cause, advice, self.place)
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
-        """Give this node's place to a fault that has none yet."""
-        try:
-            yield
-        except InputError as error:
-            error.place = error.place or self.place
-            raise
+    def blamed(self) -> AbstractContextManager[None]:
+        return blame(lambda: self.place)
 
     def _expected(self, what: str) -> InputError:
         found = "a list" if isinstance(self, Items) else "a mapping"

@@ -13,6 +13,7 @@ from charset_normalizer import from_bytes
 
 from mdpsolve import inputs
 from mdpsolve.errors import InputError, Place, TooLarge, closest, quote
+from mdpsolve.errors import blame as blame
 
 # In order of preference: nearly any bytes are valid Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -82,16 +83,6 @@ def decoded(name: str, data: bytes) -> Origin:
     if text.startswith("```"):  # copied from a page of Markdown, fences and all
         text = re.sub(r"(?m)^```\w* *$", "", text)
     return Origin(name, text)
-
-
-@contextmanager
-def blame(place: Place) -> Iterator[None]:
-    """Give this place to a fault that has none yet."""
-    try:
-        yield
-    except InputError as error:
-        error.place = error.place or place
-        raise
 
 
 @contextmanager
