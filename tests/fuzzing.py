@@ -16,6 +16,7 @@ from mdpsolve import MdpError, limits, load
 from mdpsolve.analysis.marking.check import check
 from mdpsolve.readers import table
 from mdpsolve.readers.expressions.context import Context, number
+from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.formats import cassandra, csv_table
 from mdpsolve.readers.student import answer_sheets, policies
