@@ -1,0 +1,134 @@
+"""The page that blocks are laid out on: its width, its alphabet and its styles."""
+
+import io
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rich.cells import cell_len
+from rich.columns import Columns
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.measure import Measurement
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from mdpsolve.output.document import printable
+
+Line: TypeAlias = list[Segment]
+Alignment: TypeAlias = Literal["left", "center", "right"]
+
+SIGNS = "↑↓←→↖↗↙↘○─│┌┐└┘█▄·−✓✗"
+ASCII_SIGNS = str.maketrans(SIGNS, "^v<>7913o-|++++#.*-+x")
+ASCII_WORDS = str.maketrans({"…": "...", "α": "alpha", "Σ": "sum", "±": "+/-"})
+BOLD = Style(bold=True)
+DIM = Style(dim=True)
+STYLES = {
+    "title": BOLD,
+    "note": Style(bold=True, color="magenta"),
+    "aside": DIM,
+    "wall": DIM,
+    "terminal": BOLD,
+    "changed": Style(bold=True, reverse=True),
+    "good": Style(bold=True, color="green"),
+    "bad": Style(bold=True, color="red"),
+}
+NARROWEST = 20
+GAP = 3  # between things side by side
+# Anything longer is read by searching and not by eye, and is not worth setting side by side.
+MOST_LINES_SIDE_BY_SIDE = 5_000
+
+
+def width_of(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def longest_word(text: str) -> int:
+    return max(map(width_of, text.split()), default=0)
+
+
+def padded(text: str, width: int, alignment: Alignment) -> str:
+    space = width - width_of(text)
+    if alignment == "left":
+        return text + " " * space
+    if alignment == "right":
+        return " " * space + text
+    return " " * (space // 2) + text + " " * (space - space // 2)
+
+
+@dataclass
+class Lines:
+    """Lines that are laid out already, in a form that rich can set beside others."""
+
+    lines: list[Line]
+    width: int
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(self.width, self.width)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        for line in self.lines:
+            yield from line
+            yield Segment.line()
+
+
+class Page:
+    def __init__(self, width: int, encoding: str, is_long: bool) -> None:
+        self.width = max(width, NARROWEST)
+        self.encoding = encoding
+        self.is_long = is_long
+        self._has_signs = SIGNS.encode(encoding, "replace").decode(encoding) == SIGNS
+        # It only measures and renders, the same on any system. Its width never squeezes a number.
+        self._console = Console(
+            file=io.StringIO(),
+            width=sys.maxsize,
+            height=1,
+            legacy_windows=False,
+            force_jupyter=False,
+        )
+
+    def clean(self, text: str) -> str:
+        """Text that the output can hold, and so has the width that it will have there."""
+        text = printable(text)
+        if text.isascii():
+            return text
+        if not self._has_signs:
+            text = text.translate(ASCII_SIGNS).translate(ASCII_WORDS)
+        return text.encode(self.encoding, "backslashreplace").decode(self.encoding)
+
+    def spelt(self, text: str) -> str:
+        """Finished text, with its frames in ASCII where the output has nothing better."""
+        return text if self._has_signs else text.translate(ASCII_SIGNS)
+
+    def wrap(self, text: str, width: int) -> list[str]:
+        """Clean text, broken only between words: a long number overruns and stays whole."""
+        if width_of(text) <= width:
+            return [text]
+        lines = Text(text).wrap(self._console, max(width, longest_word(text)))
+        return [line.plain.rstrip() for line in lines]
+
+    def paragraph(self, text: str, style: str, indent: int = 0) -> list[Line]:
+        if not text:
+            return []
+        lines = self.wrap(self.clean(text), max(self.width - indent, NARROWEST))
+        return [[Segment(" " * indent), Segment(line, STYLES.get(style))] for line in lines]
+
+    def drawn(self, renderable: RenderableType) -> Lines:
+        """At its natural width, even past the page's edge."""
+        lines = self._console.render_lines(renderable, pad=False)
+        return Lines(lines, max(map(Segment.get_line_length, lines)))
+
+    def side_by_side(self, panels: Sequence[Lines]) -> Iterator[Line]:
+        """As many across as fit, and the rest below."""
+        widths = sorted(panel.width for panel in panels)
+        two_fit = len(panels) > 1 and widths[0] + GAP + widths[1] <= self.width
+        if two_fit and sum(len(panel.lines) for panel in panels) <= MOST_LINES_SIDE_BY_SIDE:
+            options = self._console.options.update_width(max(self.width, widths[-1]))
+            columns = Columns(panels, padding=(1, GAP))
+            yield from self._console.render_lines(columns, options, pad=False)
+            return
+        for index, panel in enumerate(panels):
+            if index:
+                yield []
+            yield from panel.lines
