@@ -1,157 +1,128 @@
 """Send a command's report where the options say, in the format that they ask for."""
 
-import os
+import errno
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mdpsolve import progress
+from mdpsolve.cli import faults, interrupts, streams
+from mdpsolve.cli.destination import FOR_PEOPLE
+from mdpsolve.cli.destination import Output as Output
 from mdpsolve.cli.notes import WithModelNotes
-from mdpsolve.cli.running import in_background, reporting_faults
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import InputError, Place, missing_extra
-from mdpsolve.output.document import printable
+from mdpsolve.cli.waiting import in_background
 from mdpsolve.output.reports.report import Report, View
+from mdpsolve.output.saving import Drafts, Writer
 
 if TYPE_CHECKING:
     from mdpsolve.readers.problem import LoadedModel
 
-BY_EXTENSION = {
-    ".json": "json",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".npz": "npz",
-}
-FOR_PEOPLE = ("table", "markdown", "latex")
 
+@dataclass
+class Parcel:
+    """All that a run has to write. It is made whole before any of it goes out."""
 
-@dataclass(frozen=True)
-class Output:
-    """The options that say what to write, and where."""
+    files: Drafts
+    print_out: Callable[[], object] | None = None
+    notes: Sequence[str] = ()  # for standard error
+    exit_status: int = 0
 
-    path: str | None = None
-    format: str | None = None
-    digits: int = 4
-    q: bool = False
-    plot: str | None = None
-
-    @property
-    def destination(self) -> str | None:
-        return None if self.path == "-" else self.path
-
-    @property
-    def chosen_format(self) -> str:
-        by_extension = BY_EXTENSION.get(Path(self.destination or "").suffix.lower(), "table")
-        if by_extension == "npz" and self.format:
-            raise InputError("an .npz file holds arrays, so it takes no --format")
-        return self.format or by_extension
-
-    @property
-    def for_people(self) -> bool:
-        return self.chosen_format in FOR_PEOPLE
-
-    def check_destinations(self) -> None:
-        for path in filter(None, (self.destination, self.plot)):
-            from mdpsolve.output.saving import require_writable
-
-            require_writable(path)
-        if self.plot:
-            if Path(self.plot).suffix.lower() not in (".png", ".svg", ".pdf"):
-                raise InputError("a plot is a .png, .svg or .pdf file", "", Place(self.plot))
-            if find_spec("matplotlib") is None:
-                raise missing_extra("--plot", "plot")
+    def add(self, content: bytes, path: str | None) -> None:
+        if path is None:
+            self.print_out = lambda: sys.stdout.buffer.write(content)
+        else:
+            self.files.add(path, lambda file: file.write(content))
 
 
 def run(source: Source, output: Output, make: Callable[["LoadedModel", View], Report]) -> None:
     """Load the problem, make the report and deliver it."""
-    path = output.destination
+    output.check_report_extension()
+    format, path = output.chosen_format, output.destination
+    view = View(
+        output.digits,
+        output.q,
+        in_full=path is not None,
+        answer_key=format in ("markdown", "latex"),
+    )
 
-    def work() -> tuple[Report, Callable[[], None], bytes | None]:
-        view = View(output.digits, output.q, in_full=path is not None)
+    def pack(parcel: Parcel) -> None:
         model = source.load()
         report = WithModelNotes(make(model, view), model.notes)
+        if output.plot:
+            progress.report("drawing the plot")
+            if image := report.plot(output.plot):
+                parcel.add(image, output.plot)
         progress.report("writing the result")
-        image = report.plot(output.plot) if output.plot else None
-        return report, _prepared(report, output.chosen_format, path), image
-
-    with reporting_faults():
-        output.check_destinations()
-        format = output.chosen_format
-        report, deliver, image = in_background(work)
-        output.check_destinations()
-        if image:
-            write(image, output.plot)
-        deliver()
+        _add_report(parcel, report, format, path)
         if path or format not in (*FOR_PEOPLE, "json"):
-            tell(*report.notes())
-    sys.exit(report.exit_status)
+            parcel.notes = report.notes()
+        parcel.exit_status = report.exit_status
+
+    deliver(output, pack)
 
 
-def tell(*notes: str) -> None:
-    for note in notes:
-        print(printable(note), file=sys.stderr)
+def deliver(output: Output, pack: Callable[[Parcel], None]) -> None:
+    """Every command writes through here. `pack` does the work, and fills the parcel."""
+    output.check_destinations()
+    with interrupts.tidying_first(), Drafts() as files:
+        parcel = Parcel(files)
+        in_background(lambda: pack(parcel))
+        output.check_destinations()  # the work may have been long
+        if parcel.print_out:
+            with _until_the_reader_leaves():
+                parcel.print_out()
+                sys.stdout.flush()
+        files.publish()
+    faults.tell(*parcel.notes)
+    sys.exit(parcel.exit_status)
 
 
-def write(content: bytes, path: str | None) -> None:
-    if path:
-        from mdpsolve.output.saving import save
+@contextmanager
+def _until_the_reader_leaves() -> Iterator[None]:
+    """`| head` is no fault: the plot and the exit status are still owed."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second on Windows
+            raise
+        streams.give_up_on(sys.stdout)
 
-        save(path, lambda file: file.write(content))
+
+def _add_report(parcel: Parcel, report: Report, format: str, path: str | None) -> None:
+    if format == "npz" and path:
+        parcel.files.add(path, _arrays_writer(report.arrays()))
+    elif format == "table" and path is None:
+        from mdpsolve.output.writers import terminal
+
+        parcel.print_out = terminal.printer(report.document(), sys.stdout)
     else:
-        sys.stdout.buffer.write(content)
+        parcel.add(_as_text(report, format).encode(), path)
 
 
-def _prepared(report: Report, format: str, path: str | None) -> Callable[[], None]:
-    """Everything is laid out before anything is written."""
-    if format == "npz":
-        import numpy as np
+def _arrays_writer(arrays: dict[str, Any]) -> Writer:
+    import numpy as np
 
-        from mdpsolve.output.saving import save
+    return lambda file: np.savez(file, **arrays)
 
-        arrays: dict[str, Any] = report.arrays()
-        return lambda: save(path or "", lambda file: np.savez(file, **arrays))
+
+def _as_text(report: Report, format: str) -> str:
     if format == "table":
-        return _prepared_page(report, path)
-    if format in FOR_PEOPLE:
-        from mdpsolve.output.writers import latex, markdown
+        from mdpsolve.output.writers import terminal
 
-        text = (latex if format == "latex" else markdown).write(report.document())
-    else:
-        from mdpsolve.output.writers import records
+        return terminal.write(report.document())
+    if format == "markdown":
+        from mdpsolve.output.writers import markdown
 
-        text = (
-            records.as_json(report.data())
-            if format == "json"
-            else records.as_table(report.records(), ",\t"[format == "tsv"])
-        )
-    return lambda: write(text.encode(), path)
+        return markdown.write(report.document())
+    if format == "latex":
+        from mdpsolve.output.writers import latex
 
+        return latex.write(report.document())
+    from mdpsolve.output.writers import records
 
-def _prepared_page(report: Report, path: str | None) -> Callable[[], None]:
-    import shutil
-
-    from mdpsolve.output.writers import terminal
-
-    page = terminal.Page(
-        shutil.get_terminal_size().columns, bool(path) or terminal.can_encode(sys.stdout)
-    )
-    lines = page.lay_out(report.document())
-
-    def deliver() -> None:
-        if path:
-            write(terminal.as_text(lines).encode(), path)
-            return
-        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-        if (sys.stdout.isatty() or os.environ.get("FORCE_COLOR")) and not os.environ.get(
-            "NO_COLOR"
-        ):
-            terminal.print_in_colour(lines, sys.stdout)
-        else:
-            sys.stdout.write(terminal.as_text(lines))
-
-    return deliver
+    if format == "json":
+        return records.as_json(report.data())
+    return records.as_table(report.records(), "\t" if format == "tsv" else ",")

@@ -1,6 +1,5 @@
 """Options that several commands share, declared once."""
 
-import re
 from collections.abc import Callable
 from dataclasses import fields
 from fractions import Fraction
@@ -11,13 +10,45 @@ import click
 
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import InputError, Place, quote
+from mdpsolve.errors import InputError, Place, blame
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex")
 # Not checked here: the readers give the better message, and the type brings shell completion.
 PATH = click.Path(readable=False, allow_dash=True)
+
+
+class Number(click.ParamType):  # type: ignore[type-arg]  # not generic in click 8.2
+    """A number as a problem file would have it, such as 0,5 or 1/3 or 1e-6, as a Fraction."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        with blame(Place(param.opts[0] if param else self.name)):
+            return self.read(value) if isinstance(value, str) else value
+
+    def read(self, text: str) -> Fraction | list[Fraction]:
+        from mdpsolve.readers.expressions.context import number
+
+        return number(text)
+
+
+class NumberList(Number):
+    name = "numbers"
+
+    def read(self, text: str) -> list[Fraction]:
+        from mdpsolve.readers.expressions.context import number
+        from mdpsolve.readers.syntax.numbers import split_list
+
+        items = split_list(text)
+        if not items:
+            raise InputError("the list holds no number", "for example, -1,-0.5")
+        return [number(item) for item in items]
+
+
+NUMBER = Number()
+NUMBER_LIST = NumberList()
 
 
 def group(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -99,7 +130,9 @@ output = group(
 common = group(source, output)
 plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw a .png, .svg or .pdf.")
 q = click.option("--q", is_flag=True, help="Also print the table of Q.")
-tol = click.option("--tol", metavar="T", help="Stop when the largest change is below T.")
+tol = click.option(
+    "--tol", type=NUMBER, metavar="T", help="Stop when the largest change is below T."
+)
 in_place = group(
     click.option("--in-place", is_flag=True, help="Use each new value at once."),
     click.option(
@@ -130,41 +163,15 @@ def policy(help: str, default: str | None = None) -> Callable[[Command], Command
     return click.option("--policy", default=default, metavar="POLICY", help=f"{help}: {forms}.")
 
 
-def number(text: str | None, option: str) -> Fraction | None:
+def number(text: str | Fraction | None, option: str) -> Fraction | None:
     from mdpsolve.readers.expressions.context import number as read_number
-    from mdpsolve.readers.syntax.text import blame
 
     with blame(Place(option)):
-        return None if text is None else read_number(text)
+        return read_number(text) if isinstance(text, str) else text
 
 
 def number_list(text: str | None, option: str) -> list[Fraction] | None:
-    """Commas separate, unless semicolons or spaces do, which frees them for decimals."""
-    if text is None:
-        return None
-    parts = (
-        re.split(r"\s*;\s*|,?\s+", text.strip())
-        if re.search(r"[;\s]", text.strip())
-        else text.split(",")
-    )
-    if not re.search(r"[;\s]", text.strip()):
-        for left, right in zip(parts, parts[1:], strict=False):
-            whole_pair = re.fullmatch(r"[-+−]?[0-9]+", left) and right.isdecimal()
-            # 0,5 by itself may be a half, but 0,5,10 can only be a list.
-            lone_zero = left.lstrip("+") == "0" and (len(parts) == 2 or parts.count(left) > 1)
-            if whole_pair and (
-                re.match("0[0-9]", right)
-                or left in ("-0", "−0")
-                or lone_zero
-                or (len(parts) == 2 and left[0] in "-−" and right != "0")
-            ):
-                raise InputError(
-                    f"{quote(left + ',' + right)} looks like a decimal comma, but in a list "
-                    "commas separate",
-                    f'write {left}.{right} for one number, or "{left}; {right}" for two',
-                    Place(option),
-                )
-    return [value for part in parts if part and (value := number(part, option)) is not None] or None
+    return None if text is None else NUMBER_LIST.convert(text, click.Option([option]), None)
 
 
 def output_file(help: str, required: bool = False) -> Callable[[Command], Command]:

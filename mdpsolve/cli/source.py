@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
+from mdpsolve import progress
 from mdpsolve.errors import InputError, Place, quote
 
 if TYPE_CHECKING:
     from mdpsolve.readers.problem import LoadedModel
+    from mdpsolve.readers.syntax.nodes import Node
 
 
 @dataclass(frozen=True)
@@ -22,30 +25,45 @@ class Source:
     exact: bool = False
 
     def load(self) -> "LoadedModel":
+        progress.report("reading the problem")
         from mdpsolve.readers.files import open_problem
+
+        changes = self._changes()
+        problem = open_problem(self.file, self.terminals, self.fully_observed)
+        progress.report("building the model")
+        model = problem.compile(changes, self.exact)
+        progress.report("working")
+        return model
+
+    def _changes(self) -> dict[str, "Node"]:
+        """What --set and its short forms change, by name."""
         from mdpsolve.readers.problem import SWEPT_REWARD
         from mdpsolve.readers.syntax.nodes import as_node
 
         changes = {}
-        for each in self.settings:
-            name, equals, value = each.partition("=")
-            if not equals or not name.strip():
+        for setting in self.settings:
+            name, equals, value = setting.partition("=")
+            name = normalize("NFC", name.strip())
+            if not equals or not name:
                 raise InputError(
-                    f"expected NAME=VALUE, found {quote(each)}",
+                    f"expected NAME=VALUE, found {quote(setting)}",
                     "for example, --set gamma=0.9",
                     Place("--set"),
                 )
-            changes[name.strip()] = as_node(value.strip(), f"--set {name}")
-        shortcuts = {
-            "gamma": self.gamma,
-            "horizon": self.horizon,
-            "start": self.start,
-            SWEPT_REWARD: self.reward,
+            if name in changes:
+                raise InputError(f"{quote(name)} is given twice", "give it once", Place("--set"))
+            changes[name] = as_node(value.strip(), f"--set {name}")
+        short_forms = {
+            "--gamma": self.gamma,
+            "--horizon": self.horizon,
+            "--start": self.start,
+            "-r": self.reward,
         }
-        for name, typed in shortcuts.items():
-            if typed is not None:
-                if (name or "r") in changes:
-                    raise InputError(f"{name or 'r'} is given twice, once with --set")
-                changes[name] = as_node(typed, f"--{name}" if name else "-r")
-        problem = open_problem(self.file, self.terminals, self.fully_observed)
-        return problem.compile(changes, self.exact)
+        for option, typed in short_forms.items():
+            if typed is None:
+                continue
+            name = option.lstrip("-")
+            if name in changes:
+                raise InputError(f"{name} is given twice, once with --set", "", Place(option))
+            changes[SWEPT_REWARD if option == "-r" else name] = as_node(typed, option)
+        return changes

@@ -1,18 +1,12 @@
 """The commands that write problem files: export, new and schema."""
 
-from typing import TYPE_CHECKING
-
 import click
 
-from mdpsolve.cli import delivery
+from mdpsolve import progress
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.delivery import Output, Parcel, deliver
 from mdpsolve.cli.notes import each_once
-from mdpsolve.cli.running import in_background, reporting_faults
 from mdpsolve.cli.source import Source
-
-if TYPE_CHECKING:
-    pass
 
 
 @click.command()
@@ -25,16 +19,18 @@ def export(source: Source, output: Output) -> None:
     Example:
       mdpsolve export problems/grid4x3.yaml -o grid4x3.mdp
     """
-    from mdpsolve.output import exports
-    from mdpsolve.output.saving import save
 
-    with reporting_faults():
-        output.check_destinations()
-        model = in_background(source.load)
-        exported = in_background(lambda: exports.export(model, output.path or ""))
-        output.check_destinations()
-        save(output.path or "", exported.write)
-        delivery.tell(*each_once(model.notes, exported.notes))
+    def pack(parcel: Parcel) -> None:
+        from mdpsolve.output import exports
+
+        path = output.path or ""
+        model = source.load()
+        progress.report("writing the model")
+        exported = exports.export(model, path)
+        parcel.files.add(path, exported.write)
+        parcel.notes = each_once(model.notes, exported.notes)
+
+    deliver(output, pack)
 
 
 def _example_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
@@ -55,10 +51,9 @@ def new(output: Output, name: str | None) -> None:
     """
     from mdpsolve.readers import examples
 
-    with reporting_faults():
-        output.check_destinations()
-        text = examples.example_text(name) if name else examples.catalogue()
-        delivery.write(text.encode(), output.destination)
+    output.check_extension("a problem", (".yaml", ".yml"))
+    text = examples.example_text(name) if name else examples.catalogue()
+    deliver(output, lambda parcel: parcel.add(text.encode(), output.destination))
 
 
 @click.command()
@@ -72,10 +67,6 @@ def schema(output: Output) -> None:
     """
     from importlib.resources import files
 
-    with reporting_faults():
-        output.check_destinations()
-        text = files("mdpsolve").joinpath("problem.schema.json").read_bytes()
-        delivery.write(text, output.destination)
-
-
-COMMANDS = [export, new, schema]
+    output.check_extension("the schema", (".json",))
+    content = files("mdpsolve").joinpath("problem.schema.json").read_bytes()
+    deliver(output, lambda parcel: parcel.add(content, output.destination))

@@ -15,6 +15,7 @@ class View(NamedTuple):
     digits: int = 4
     q: bool = False
     in_full: bool = False  # true for a file, which has room for any model
+    answer_key: bool = False  # true for Markdown and LaTeX, which need no remarks about options
 
 
 class Report(ABC):

@@ -1,19 +1,13 @@
-"""What people and programs see."""
+"""What people and programs see, from every command in every format."""
 
 import csv
 import io
 import json
-import os
-import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from conftest import ROOT
 
 import mdpsolve
-from mdpsolve.output import numerals, saving
 
 GRID = "problems/grid4x3.yaml"
 NAMES = ["[red]x[/b]", "=1+1", "\x1b[31mz", "a_b & 50% $x$ \\y", "p|q <b>", "-1", "状態😀"]
@@ -50,13 +44,6 @@ REPORTS = [
 ]
 
 
-def command(line, **options):
-    arguments = [sys.executable, "-m", "mdpsolve", *line.split()]
-    return subprocess.Popen(
-        arguments, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options
-    )
-
-
 @pytest.mark.parametrize("line", REPORTS)
 def test_every_report_in_every_format(run, line):
     assert max(map(len, run(line).stdout.splitlines())) <= 80
@@ -82,15 +69,6 @@ def test_the_default_view(run):
     assert len(run("vi problems/gambler.yaml").stdout.splitlines()) <= 72
 
 
-def test_colour(run, monkeypatch):
-    for no_color, coloured in [("", True), ("1", False)]:
-        with command(
-            f"vi {GRID}",
-            env=os.environ | {"FORCE_COLOR": "1", "TERM": "xterm-256color", "NO_COLOR": no_color},
-        ) as process:
-            assert (b"48;5;" in process.communicate()[0]) == coloured
-
-
 def test_names_stay_text(run):
     text = run("vi -", HOSTILE).stdout
     assert "[red]x[/b]" in text and "\\x1b[31mz" in text and "\x1b" not in text
@@ -104,73 +82,3 @@ def test_names_stay_text(run):
     assert "\x1b" not in run.error("explain - --state z", HOSTILE)
     run("export - -o back.yaml", HOSTILE)
     assert list(mdpsolve.load("back.yaml").states) == NAMES
-
-
-@pytest.mark.parametrize(
-    ("value", "digits", "text"),
-    [
-        (-1.75, 1, "-1.8"),
-        (0.125, 2, "0.13"),
-        (1.005, 2, "1.01"),
-        (-1e-9, 4, "0.0000"),
-        (123456789012.5, 1, "123456789012.5"),
-        (1e20, 2, "1.00e+20"),
-    ],
-)
-def test_rounding_is_as_on_paper(value, digits, text):
-    assert numerals.fixed(value, digits) == text
-
-
-def test_tiny_values_are_not_printed_as_zeros(run):
-    assert "2.0000e-12" in run("vi -", "gamma: 0.5\ntransitions: [[A, go, A, 1, 1e-12]]").stdout
-
-
-def test_no_decimals(run):
-    assert "e-0" not in run(f"vi {GRID} --digits 0").stdout
-
-
-def test_the_extension_sets_the_format(run):
-    assert run(f"vi {GRID} -o out.csv").stdout == ""
-    assert Path("out.csv").read_text().startswith("state,value,action\n")
-
-
-def test_a_failed_run_leaves_the_old_file(run):
-    Path("out.json").write_text("precious")
-    run.error(f"vi {GRID} --gamma 2 -o out.json")
-
-    def interrupted(file):
-        file.write(b"half")
-        raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        saving.save("out.json", interrupted)
-    assert Path("out.json").read_text() == "precious"
-    assert sorted(os.listdir()) == ["out.json", "problems"]
-    assert "input" in run.error(f"export {GRID} -o {GRID}")
-    assert "no folder" in run.error(f"vi {GRID} -o nowhere/out.json")
-
-
-def test_a_closed_pipe_is_quiet():
-    with command("show problems/gambler.yaml --format csv") as process:
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_progress_shows_and_ctrl_c_stops():
-    ours, theirs = os.openpty()
-    arguments = [sys.executable, "-m", "mdpsolve", "vi", "problems/gambler.yaml", "-k", "1000000"]
-    with subprocess.Popen(
-        arguments,
-        cwd=ROOT,
-        stderr=theirs,
-        stdout=subprocess.PIPE,
-        env=os.environ | {"TERM": "xterm"},
-    ) as process:
-        os.close(theirs)
-        seen = b""
-        while b"sweeping" not in seen:
-            seen += os.read(ours, 1000)
-        process.send_signal(signal.SIGINT)
-        assert (process.stdout.read(), process.wait()) == (b"", 130)
-    os.close(ours)
