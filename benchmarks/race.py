@@ -106,7 +106,7 @@ def race_peers(workload, size, reference, earlier, plain):
         tolerance = (before and before.tolerance) or 10 * allowed_error(workload, reference).min()
         if name not in built:
             built[name] = kinds[name](workload)
-        timing = time_peer(built[name], method, reference, tolerance, patience)
+        timing = time_peer(built[name], method, reference, tolerance, rival, patience)
         standings.timings[key] = timing
         if timing is None:
             log(f"  {describe(key)}: no right answer")
@@ -138,11 +138,8 @@ class Race:
                 except Exception as error:  # one failure should not cost the rest of the table
                     self.faults.append(f"{name}, {size}: {error!r}")
                     log(f"  FAILED: {error!r}")
-            earlier = self.standings(name, argument) or earlier
+            earlier = self.saved.get((name, argument), earlier)
         return outcomes
-
-    def standings(self, name, argument):
-        return self.saved.get((name, argument))
 
     def run(self, name, size, argument, workload, earlier):
         log(f"{name}, {size}: {workload.size:,} states, {workload.matrix.nnz:,} transitions")
@@ -156,7 +153,7 @@ class Race:
             log(f"  mdpsolve without numba: {plain.seconds:.3g} s")
             if plain.values is not None and miss(workload, plain.values, ours.values) > 1:
                 raise ValueError("mdpsolve gives other values without numba")
-        peers = self.standings(name, argument)
+        peers = self.saved.get((name, argument))
         peers = peers or race_peers(workload, size, ours.values, earlier, plain)
         if not peers.ranked():
             raise ValueError("no peer agrees with mdpsolve")
@@ -170,7 +167,8 @@ class Race:
 
 
 def figure(number):
-    return f"{number:.0f}" if number >= 10 else f"{number:.2g}"
+    """Two significant digits, or more for a whole number."""
+    return f"{number:.{max(0, 1 - math.floor(math.log10(number)))}f}"
 
 
 def print_row(cells):

@@ -17,7 +17,8 @@ REPEAT_SECONDS = 0.6
 LONGEST_SECONDS = 60
 # The search for a looser tolerance ends after this many runs, or this long.
 TOLERANCES_TRIED = 5
-SEARCH_SECONDS = 1.5
+SEARCH_SECONDS = 1
+TIGHTEST_TOLERANCE = 1e-14
 
 
 class Timing(NamedTuple):
@@ -85,9 +86,10 @@ class Ours:
             self.pool = None
 
 
-def search_tolerances(pipe, peer, method, reference, tolerance, patience):
+def search_tolerances(pipe, peer, method, reference, tolerance, rival, patience):
     """Send a timing for each right answer, looking for the loosest tolerance that gives one."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # the peers' warnings would break the table
+    times = []
 
     def attempt(tolerance):
         run = peer.prepare(method, tolerance)
@@ -99,42 +101,43 @@ def search_tolerances(pipe, peer, method, reference, tolerance, patience):
         values = peer.values(answer)
         error = miss(peer.workload, values, reference)
         if error <= 1:
+            times.append(seconds)
             pipe.send(Timing(seconds, values, tolerance))
         return error
 
     start = time.perf_counter()
-    right, wrong, last_error, runs = 0, math.inf, None, 0
-    for _ in range(TOLERANCES_TRIED):
+    right, wrong, errors = 0, math.inf, []
+    while tolerance > TIGHTEST_TOLERANCE:
         error = attempt(tolerance)
-        runs += 1
+        errors.append(error)
         if error <= 1:
             right = tolerance
         else:
             wrong = tolerance
         close_enough = 0.2 < error <= 1 or wrong < 4 * right
-        takes_no_tolerance = error == last_error and error <= 1 and runs > 2
-        out_of_time = right and time.perf_counter() - start > SEARCH_SECONDS
-        if close_enough or out_of_time or takes_no_tolerance or error == math.inf:
+        takes_no_tolerance = errors[-3:] == [error] * 3
+        searched = len(errors) >= TOLERANCES_TRIED or time.perf_counter() - start > SEARCH_SECONDS
+        if error == math.inf or (right and (close_enough or takes_no_tolerance or searched)):
             break
-        last_error = error
         # An error is roughly proportional to the tolerance.
-        tolerance *= np.clip(0.6 / max(error, 1e-9), 1e-3, 30)
+        tolerance *= np.clip(0.6 / max(error, 1e-9), 1e-3, 30 if error <= 1 else 0.3)
         if not right < tolerance < wrong:
             tolerance = math.sqrt(right * wrong)
-    while right and runs < TOLERANCES_TRIED + REPEATS:
-        if runs > 1 and time.perf_counter() - start > REPEAT_SECONDS:
-            break
-        attempt(right)
-        runs += 1
+    # Only a method that may yet win is repeated.
+    if right and min(times) < 1.5 * rival and sum(times) < 2 * SEARCH_SECONDS:
+        while len(times) < 2 or (len(times) < REPEATS and sum(times) < REPEAT_SECONDS):
+            if attempt(right) > 1:
+                break
 
 
-def time_peer(peer, method, reference, tolerance, patience):
+def time_peer(peer, method, reference, tolerance, rival, patience):
     """A method's fastest right answer, or None if it gave only wrong ones.
 
+    `rival` is the time to beat, and a run is stopped after `patience` seconds.
     A forked process inherits the imports, the compiled code and the peer's model.
     """
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    arguments = (sender, peer, method, reference, tolerance, patience)
+    arguments = (sender, peer, method, reference, tolerance, rival, patience)
     process = multiprocessing.get_context("fork").Process(target=search_tolerances, args=arguments)
     process.start()
     sender.close()
