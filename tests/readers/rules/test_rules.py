@@ -5,7 +5,7 @@ from conftest import by_name, model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.readers.kinds.rules import batch, compiler, outcomes
+from mdpsolve.readers.kinds.rules import compiler, joining, sparse
 
 GAMBLER = """
 gamma: 1
@@ -101,9 +101,9 @@ def test_a_fair_bet_is_a_free_loop():
 @pytest.mark.parametrize("small_pieces", [False, True])
 def test_against_a_loop_over_every_draw(small_pieces, monkeypatch):
     if small_pieces:
-        monkeypatch.setattr(batch, "ROWS_AT_ONCE", 7)
+        monkeypatch.setattr(sparse, "ENTRIES_AT_ONCE", 7)
         monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
-        monkeypatch.setattr(outcomes, "DENSE_ENTRIES", 0)
+        monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
     model = model_of("""
         gamma: 0.9
         rules:

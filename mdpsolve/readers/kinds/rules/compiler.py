@@ -1,299 +1,186 @@
-"""Compile rules to a Model, for many states at once.
+"""Compile rules to a Model, a chunk of states at a time."""
 
-Each step is worked out once for each different situation that can come before it, and the steps
-are then joined from the last to the first. So the cost follows the size of the model, and not the
-product of all the draws.
-"""
-
-import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import EPSILON, Ints, Numbers, filled, mask_of, offsets_of, sum_by
+from mdpsolve.arrays import Array, Element, Ints, Numbers, gather, offsets_of
+from mdpsolve.errors import listing
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
+from mdpsolve.model.process import normalised
+from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
 from mdpsolve.model.validation import check_size
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.kinds.rules import draws, outcomes
-from mdpsolve.readers.kinds.rules.batch import Batch, fan_out, slices
-from mdpsolve.readers.kinds.rules.outcomes import Entries, Outcomes
-from mdpsolve.readers.kinds.rules.syntax import ActionVariable, Draw, Rules, Step
+from mdpsolve.readers.kinds.rules import expectations, joining, sparse, steps
+from mdpsolve.readers.kinds.rules.joining import SharedRows
+from mdpsolve.readers.kinds.rules.pairs import UNEVENNESS, allowed_pairs
+from mdpsolve.readers.kinds.rules.space import compound_name
+from mdpsolve.readers.kinds.rules.sparse import Rows
+from mdpsolve.readers.kinds.rules.syntax import Rules
+from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
 from mdpsolve.readers.syntax.nodes import Node
 
+# The first chunk shows how much each state costs, and the later ones are sized by that.
 FIRST_CHUNK = 2_000
-TRANSITIONS_IN_A_CHUNK = 1_500_000
-# Hidden variables: the number of a row's state, and of its action within the chunk.
-STATE, ACTION = "state number", "action number"
+LARGEST_CHUNK = 200_000
+ENTRIES_IN_A_CHUNK = 1_500_000
+# From this length on, copying a row whole is quicker than copying its entries one by one.
+WORTH_COPYING_WHOLE = 100
 
 
 class Chunk(NamedTuple):
+    """The pairs of some states."""
+
     pair_state: Ints
-    action_codes: Ints  # a column for each action variable
-    outcomes: Outcomes
+    action_codes: list[Ints]  # a column for each action variable
+    transitions: SharedRows
+    reward: Numbers
+    reward_magnitude: Numbers
+    typed_total: Numbers  # of the probabilities, before they were rescaled
+    way_count: int  # the entries of the steps' tables, before merging
+
+    @property
+    def transition_counts(self) -> Ints:
+        return self.transitions.rows.lengths.take(self.transitions.row_of)
 
 
 def read(node: Node, context: Context) -> Model:
     rules = Rules(node, context)
-    count = math.prod(len(each) for each in rules.ranges.values())
-    chunks: list[Chunk] = []
-    done, size, total = 0, FIRST_CHUNK, 0
     with node.blamed():
-        check_size(count, 0)
-        while done < count:
-            progress.report("compiling the rules", done, count)
-            states = np.arange(done, min(done + size, count))
-            if chunk := _chunk(rules, states, len(states) / count):
-                chunks.append(chunk)
-                total += len(chunk.outcomes.target)
-                size = int(
-                    np.clip(
-                        TRANSITIONS_IN_A_CHUNK * len(states) / len(chunk.outcomes.target),
-                        1,
-                        200_000,
-                    )
-                )
-            done += len(states)
-            # At this rate the model would be far too large, so there is no need to wait for it.
-            check_size(count, max(total, total * count // done // 3))
+        chunks = _all_chunks(rules)
     if not chunks:
         raise node.error("every state is terminal")
-    return _assembled(rules, count, chunks)
+    return _assembled(rules, chunks)
 
 
-def _assembled(rules: Rules, count: int, chunks: list[Chunk]) -> Model:
-    def column(name: str) -> Numbers:
-        parts = [getattr(chunk.outcomes, name) for chunk in chunks]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-    codes = np.concatenate([chunk.action_codes for chunk in chunks])
-    action = _numbered(codes)
-    examples = np.empty((action.max() + 1, codes.shape[1]), dtype=np.int64)
-    examples[action] = codes
-    mean, size = column("mean"), column("size")
-    if not rules.context.exact:
-        mean[np.abs(mean) <= 4 * EPSILON * size] = 0
-
-    def action_name(index: int) -> str:
-        return _name(
-            [_label(each, code) for each, code in zip(rules.actions, examples[index], strict=True)]
-        )
-
-    return Model.build(
-        Names(count, lambda state: _name([str(value) for value in _values(rules, state).values()])),
-        Names(len(examples), action_name),
-        np.concatenate([chunk.pair_state for chunk in chunks]),
-        action,
-        offsets_of(np.concatenate([np.diff(chunk.outcomes.offsets) for chunk in chunks])),
-        column("target"),
-        column("chance"),
-        outcome_reward=column("reward"),
-        pair_reward=mean,
-        pair_reward_magnitude=size,
-        layout=Variables(rules.ranges, _name([each.name for each in rules.actions])),
-    )
-
-
-def _numbered(codes: Ints) -> Ints:
-    """A number for each different row, in dictionary order."""
-    number = np.zeros(len(codes), dtype=np.int64)
-    for column in codes.T:
-        values, position = outcomes.distinct(column)
-        number = outcomes.distinct(number * len(values) + position)[1]
-    return number
-
-
-def _name(parts: list[str]) -> str:
-    return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
-
-
-def _label(variable: ActionVariable, code: int) -> str:
-    return variable.labels[code] if variable.labels else str(code)
-
-
-def _strides(rules: Rules) -> dict[str, int]:
-    sizes = [len(each) for each in rules.ranges.values()]
-    return {name: math.prod(sizes[index + 1 :]) for index, name in enumerate(rules.ranges)}
-
-
-def _values(rules: Rules, state: Ints | int) -> dict[str, Ints]:
-    """Each variable's value in one state or in many."""
-    return {
-        name: rules.ranges[name].start + state // stride % len(rules.ranges[name])  # type: ignore[misc]
-        for name, stride in _strides(rules).items()
-    }
-
-
-def _chunk(rules: Rules, states: Ints, share: float) -> Chunk | None:
-    def story(row: int) -> str:
-        return "in the state " + ", ".join(
-            f"{n} = {v}" for n, v in _values(rules, states[row]).items()
-        )
-
-    batch = Batch(rules, len(states), {STATE: states}, story)
-    batch.variables.update(
-        {name: batch.as_numbers(v) for name, v in _values(rules, states).items()}
-    )
-    if rules.terminal:
-        batch = batch.take(np.flatnonzero(batch.value(rules.terminal) == 0))
-    if not batch.count:
+def compile_states(rules: Rules, states: Ints, share: float) -> Chunk | None:
+    """None if all are terminal. The states are any `share` of the whole model."""
+    pairs = allowed_pairs(rules, states, share)
+    if pairs is None:
         return None
-    acting = batch
-    for variable in rules.actions:
-        batch = _with_action(batch, variable, share)
-    if rules.allowed:
-        batch = batch.take(np.flatnonzero(batch.value(rules.allowed) != 0))
-    served = mask_of(batch.variables[STATE] - states[0], len(states))[
-        acting.variables[STATE] - states[0]
+    tables = steps.step_tables(pairs.batch, share, sparse.merged, limits.RULE_OUTCOMES)
+    reward, magnitude = expectations.rewards(tables)
+    transitions = joining.transitions(tables, share)
+    way_count = sum(table.way_count for table in tables)
+    totals = expectations.typed_totals(tables)
+    return Chunk(pairs.batch.state, pairs.codes, transitions, reward, magnitude, totals, way_count)
+
+
+def _all_chunks(rules: Rules) -> list[Chunk]:
+    count = rules.space.count
+    check_size(count, 0)
+    chunks, done, transition_count = [], 0, 0
+    chunk_size = FIRST_CHUNK
+    while done < count:
+        progress.report("compiling the rules", done, count)
+        # A small remainder would repeat the work that it shares with this chunk.
+        stop = count if count - done < 1.5 * chunk_size else done + chunk_size
+        states = np.arange(done, stop)
+        chunk = compile_states(rules, states, len(states) / count)
+        if chunk:
+            chunks.append(chunk)
+            transition_count += int(chunk.transition_counts.sum())
+            entries = len(chunk.pair_state) + len(chunk.transitions.rows.target)
+            chunk_size = min(1 + ENTRIES_IN_A_CHUNK * len(states) // entries, LARGEST_CHUNK)
+        done = stop
+        # At this rate the model would be far too large, so there is no need to wait for it.
+        check_size(count, max(transition_count, transition_count * count // done // UNEVENNESS))
+    return chunks
+
+
+def _assembled(rules: Rules, chunks: list[Chunk]) -> Model:
+    pair_state = _end_to_end([chunk.pair_state for chunk in chunks]).astype(np.int32)
+    codes = [
+        _end_to_end([chunk.action_codes[index] for chunk in chunks])
+        for index in range(len(rules.actions))
     ]
-    if not served.all():
-        node = rules.allowed.node if rules.allowed else rules.actions[0].node
-        raise acting.error(
-            node,
-            int(np.argmin(served)),
-            "no action is possible",
-            "allow one, or make it `terminal`",
-        )
-    codes = np.stack([batch.variables[f"{each.name} code"] for each in rules.actions], axis=1)
-    batch.variables[ACTION] = _numbered(codes)
-    return Chunk(batch.variables[STATE], codes, _onward(batch, rules.steps, share))
+    pair_action = sparse.numbered(codes, len(pair_state)).astype(np.int32)
+    example_pairs = sparse.examples(pair_action)
+    action_codes = [column[example_pairs] for column in codes]
+    _note_what_never_happens(rules, pair_state, action_codes)
 
+    def action_name(action: int) -> str:
+        columns = zip(rules.actions, action_codes, strict=True)
+        return compound_name([variable.label(column[action]) for variable, column in columns])
 
-def _with_action(batch: Batch, variable: ActionVariable, share: float) -> Batch:
-    low, counts = np.zeros(batch.count, dtype=np.int64), np.full(batch.count, len(variable.labels))
-    if variable.ends:
-        low, high = (batch.whole(end, "the end of a range") for end in variable.ends)
-        counts = np.maximum(high - low + 1, 0)
-    with variable.node.blamed():
-        pairs = counts.sum(dtype=float)
-        limits.require(max(pairs, pairs / share / 3), limits.TRANSITIONS, "state-action pairs")
-    rows, k = fan_out(counts)
-    codes = low[rows] + k
-    values = (
-        batch.rules.context.array(variable.values)[k]
-        if variable.labels
-        else batch.as_numbers(codes)
+    rows = _written_out(chunks)
+    way_count = sum(chunk.way_count for chunk in chunks)
+    return Model.build(
+        Names(rules.space.count, rules.space.name),
+        Names(len(example_pairs), action_name),
+        pair_state,
+        pair_action,
+        rows.first_entry,
+        rows.target,
+        rows.chance,
+        outcome_reward=rows.reward,
+        pair_reward=_end_to_end([chunk.reward for chunk in chunks]),
+        pair_reward_magnitude=_end_to_end([chunk.reward_magnitude for chunk in chunks]),
+        unmerged=RuleOutcomes(rules, pair_state, pair_action, action_codes, way_count),
+        layout=Variables(rules.space.ranges, compound_name([each.name for each in rules.actions])),
+        rescaled=_rescaled(rules, chunks, rows.first_entry),
+        notes=rules.notes,
     )
-    batch = batch.take(rows).adding(
-        variable.name,
-        values,
-        lambda row: f", with the action {variable.name} = {_label(variable, codes[row])}",
-    )
-    batch.variables[f"{variable.name} code"] = codes
-    return batch
 
 
-def _drawn(
-    batch: Batch, origin: Ints, chance: Numbers, left: list[Draw], share: float
-) -> Iterator[tuple[Batch, Ints, Numbers]]:
-    """Every way the draws can fall, a slice at a time, with the row it came from and its chance."""
-    if not left:
-        yield batch, origin, chance
-        return
-    draw = left[0]
-    counts, at = draws.distribution(draw, batch)
-    with draw.node.blamed():
-        limit = limits.EXACT_RULE_OUTCOMES if batch.exact else limits.RULE_OUTCOMES
-        limits.require(
-            counts.sum() / share, limit, "outcomes of one step", "give each draw a step of its own"
+def _rescaled(rules: Rules, chunks: list[Chunk], first_outcome: Ints) -> RescaledRows | None:
+    if rules.rescaled_draw is None:
+        return None
+    place = rules.rescaled_draw.node.place
+    totals = _end_to_end([chunk.typed_total for chunk in chunks])
+    return rescaled_rows(totals, first_outcome, lambda _: place)
+
+
+def _end_to_end(parts: list[Array[Element]]) -> Array[Element]:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _written_out(chunks: list[Chunk]) -> Rows:
+    """A row of its own for each pair."""
+    counts = [chunk.transition_counts for chunk in chunks]
+    first_entry = offsets_of(_end_to_end(counts))
+    total, number_type = first_entry[-1], chunks[0].reward.dtype
+    target = np.empty(total, dtype=np.int32)
+    chance, reward = np.empty(total, dtype=number_type), np.empty(total, dtype=number_type)
+    start = 0
+    for chunk, lengths in zip(chunks, counts, strict=True):
+        rows, row_of, extra_reward = chunk.transitions
+        rows = rows._replace(
+            target=rows.target.astype(np.int32), chance=normalised(rows.chance, rows.first_entry)
         )
-    for some in slices(counts):
-        local, k = fan_out(counts[some])
-        values, chances = at(some[local], k)
-        chances = draws.normalised(local, chances) * chance[some[local]]
-        keep = np.flatnonzero(chances != 0)  # what cannot happen raises no error
-        rows, values = some[local[keep]], values[keep]
+        for some in sparse.slices(lengths):
+            span = slice(start, start + int(lengths[some].sum()))
+            _copy_rows(rows, row_of[some], target[span], chance[span], reward[span])
+            if extra_reward[some].any():
+                reward[span] += np.repeat(extra_reward[some], lengths[some])
+            start = span.stop
+    return Rows(first_entry, target, chance, reward)
 
-        def tell(row: int, values: Numbers = values) -> str:
-            return f", after drawing {draw.name} = {float(values[row]):.10g}"
 
-        part = share * counts[some].sum() / counts.sum()
-        yield from _drawn(
-            batch.take(rows).adding(draw.name, values, tell),
-            origin[rows],
-            chances[keep],
-            left[1:],
-            part,
+def _copy_rows(rows: Rows, chosen: Ints, target: Ints, chance: Numbers, reward: Numbers) -> None:
+    columns = [(rows.target, target), (rows.chance, chance), (rows.reward, reward)]
+    if len(target) >= WORTH_COPYING_WHOLE * len(chosen):
+        starts, stops = rows.first_entry[chosen].tolist(), rows.first_entry[chosen + 1].tolist()
+        spans = list(map(slice, starts, stops))
+        for source, destination in columns:
+            np.concatenate([source[span] for span in spans], out=destination)
+    else:
+        entries = gather(rows.first_entry, chosen)[0].astype(np.intp)
+        for source, destination in columns:
+            destination[:] = source.take(entries)
+
+
+def _note_what_never_happens(rules: Rules, pair_state: Ints, action_codes: list[Ints]) -> None:
+    if rules.terminal and np.bincount(pair_state, minlength=rules.space.count).all():
+        rules.note(
+            rules.terminal.node, "never", "this condition holds in no state, so none is terminal"
         )
-
-
-def _next_states(batch: Batch, step: Step) -> Ints:
-    state, strides = batch.variables[STATE], _strides(batch.rules)
-    for name, formula in step.sets.items():
-        values, allowed = batch.whole(formula, name), batch.rules.ranges[name]
-        batch.require(
-            (values >= allowed[0]) & (values <= allowed[-1]),
-            formula.node,
-            f"{name} is set to {{}}, outside its range {allowed[0]}..{allowed[-1]}",
-            values,
-            "keep it inside with min and max, or rule the action out with `allowed`",
-        )
-        state = state + (values - batch.variables[name].astype(np.int64)) * strides[name]
-    return state
-
-
-def _onward(batch: Batch, steps: list[Step], share: float) -> Outcomes:
-    """Where the remaining steps lead from each row."""
-    rules, step, later = batch.rules, steps[0], steps[1:]
-    still_needed = {each.name for each in rules.actions} & set[str]().union(
-        *(each.names() for each in later)
-    )
-    # A situation is a state and, while a later step needs it, the action.
-    actions = int(batch.variables[ACTION].max()) + 1 if still_needed else 1
-    whole = (batch, np.arange(batch.count), filled(batch.count, 1, batch.exact), step.draws, share)
-
-    def worked_out() -> Iterator[tuple[Batch, Entries]]:
-        for drawn, origin, chance in _drawn(*whole):
-            reward = (
-                drawn.value(step.reward) if step.reward else filled(drawn.count, 0, batch.exact)
-            )
-            situation = _next_states(drawn, step) * actions + (
-                drawn.variables[ACTION] if still_needed else 0
-            )
-            yield drawn, Entries(origin, situation, chance, reward)
-
-    parts, size, in_tail = [], filled(batch.count, 0, batch.exact), np.zeros(batch.count)
-    for _, part in worked_out():
-        weight = part.chance * np.abs(part.reward)
-        size += sum_by(part.row, weight, batch.count)
-        if any(draw.kind in draws.ENDLESS for draw in step.draws):
-            in_tail += sum_by(part.row, weight * (part.chance < draws.NEAR_THE_CUT), batch.count)
-        parts.append(outcomes.merged(part) if step.draws else part)
-    if step.reward and (heavy := in_tail > 1e-7 * np.maximum(size, 1)).any():
-        cause = (
-            "this reward is so large far out in a draw's endless tail that cutting the tail "
-            "would matter"
-        )
-        raise batch.error(step.reward.node, int(np.argmax(heavy)), cause, "cap the draw with min")
-    first = outcomes.concatenated(parts)
-    if len(parts) > 1 and len(step.draws) > 1:  # a row's draws may straddle two slices
-        first = outcomes.merged(first)
-    mean = sum_by(first.row, first.chance * first.reward, batch.count)
-    if not later:
-        offsets = offsets_of(np.bincount(first.row, minlength=batch.count))
-        return Outcomes(
-            offsets, first.target.astype(np.int32), first.chance, np.array(first.reward), mean, size
-        )
-
-    situations, position = outcomes.distinct(first.target)
-    source = np.empty(len(situations), dtype=np.int64)
-    source[position] = first.row
-
-    def story(row: int) -> str:
-        hits = (
-            (drawn, np.flatnonzero(part.target == situations[row])) for drawn, part in worked_out()
-        )
-        return next(drawn.story(int(rows[0])) for drawn, rows in hits if len(rows))
-
-    variables = batch.take(source, {*still_needed, ACTION}).variables
-    variables[STATE] = situations // actions
-    variables |= {name: batch.as_numbers(v) for name, v in _values(rules, variables[STATE]).items()}
-    then = _onward(Batch(rules, len(situations), variables, story), later, share)
-    mean += sum_by(first.row, first.chance * then.mean[position], batch.count)
-    size += sum_by(first.row, first.chance * then.size[position], batch.count)
-    return Outcomes(
-        *outcomes.joined(first._replace(target=position), batch.count, then, share), mean, size
-    )
+    for variable, codes in zip(rules.actions, action_codes, strict=True):
+        used = set(codes.tolist()) if variable.labels else set()
+        unused = [label for code, label in enumerate(variable.labels) if code not in used]
+        if unused:
+            text = f"no state allows {variable.name} to be {listing(unused)}"
+            rules.note(variable.node, "never", text)

@@ -1,150 +1,149 @@
-"""The values that a draw can take in each row, with their probabilities."""
+"""Make the draws of a step: in every way that they can fall, or once at random."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, numbers, sum_by
-from mdpsolve.model.validation import first_bad_sum
-from mdpsolve.readers.expressions.evaluator import tidied
+from mdpsolve.arrays import Ints, Numbers, filled, gather, offsets_of, sum_by
+from mdpsolve.model.sampling import Sampler
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.syntax import TABLE, Draw, Formula
+from mdpsolve.readers.kinds.rules.distributions import Domain, as_numbers
+from mdpsolve.readers.kinds.rules.sparse import distinct, examples, fan_out, numbered, slices
+from mdpsolve.readers.kinds.rules.syntax import Draw, Formula, Step, variables_of
 
-# An endless tail is cut where all that is left is below the rounding of a probability.
-NEGLIGIBLE = 1e-17
-NEAR_THE_CUT = 1e-15
-ENDLESS = ("poisson", "geometric")
-
-
-class Distribution(NamedTuple):
-    counts: Ints
-    # From rows and the number of a value within each: the values and their probabilities.
-    at: Callable[[Ints, Ints], tuple[Numbers, Numbers]]
+# With no more values than this, working a distribution out again is quicker than finding its twin.
+FEW_VALUES = 4
 
 
-def distribution(draw: Draw, batch: Batch) -> Distribution:
-    if batch.exact and draw.kind in ENDLESS:
-        raise draw.node.error(
-            f"a {draw.kind} draw has an endless tail, so its model cannot be exact",
-            "leave out --exact",
-        )
-    makers = {
-        "poisson": _poisson,
-        "binomial": _binomial,
-        "bernoulli": _bernoulli,
-        "geometric": _geometric,
-        "uniform": _uniform,
-        TABLE: _table,
-    }
-    counts, at = makers[draw.kind](draw, batch)
-    cause = f"this draw has {{}} values, past the limit of {limits.DRAW_VALUES:,}"
-    batch.require(counts <= limits.DRAW_VALUES, draw.node, cause, counts)
-    return Distribution(counts.astype(np.int64), at)
+class Ways(NamedTuple):
+    """Ways that the draws can fall, each with the row that it came from."""
+
+    batch: Batch
+    origin: Ints
+    chance: Numbers
+    excess: Numbers | None = None  # by how much the typed probabilities on the way sum to over 1
 
 
-def _chance(formula: Formula, batch: Batch) -> Numbers:
-    chance = tidied(batch.value(formula))
-    batch.require(
-        (chance >= 0) & (chance <= 1),
-        formula.node,
-        "a probability must be between 0 and 1, but is {}",
-        chance,
-    )
-    return chance
+class Support(NamedTuple):
+    """Some rows' distributions. Rows of the same case share one."""
+
+    case: Ints  # for each row
+    first_value: Ints  # for each case
+    values: Numbers
+    chances: Numbers
 
 
-def _log_factorials(most: int) -> Numbers:
-    return np.array([math.lgamma(n + 1) for n in range(most + 1)])
+class RowDistributions:
+    """A draw's distribution in each row of a batch."""
+
+    def __init__(self, draw: Draw, batch: Batch) -> None:
+        self.case: Ints = np.arange(batch.count)
+        if not variables_of(draw.arguments):
+            self.case = np.zeros(batch.count, dtype=np.int64)
+            batch = batch.take(self.case[:1], keep=())
+        signature = cycle(draw.distribution.signature.items())
+        arguments = [_argument(batch, formula, *next(signature)) for formula in draw.arguments]
+        self.distribution = draw.distribution(arguments)
+        for holds, cause, values in self.distribution.requirements():
+            batch.require(holds, draw.node, cause, values)
+
+        counts = self.distribution.counts()
+        cause = f"this draw has {{}} values, past the limit of {limits.DRAW_VALUES:,}"
+        batch.require(counts <= limits.DRAW_VALUES, draw.node, cause, counts)
+        self._case_counts = counts.astype(np.int64)
+        if batch.count > 1 and self._case_counts.mean() > FEW_VALUES:
+            twins = numbered(arguments, batch.count)
+            self.case = examples(twins)[twins]
+
+    @property
+    def counts(self) -> Ints:
+        """For each row, at most how many values the draw has."""
+        return self._case_counts.take(self.case)
+
+    def support(self, rows: Ints | slice) -> Support:
+        cases, case = distinct(self.case[rows])
+        owner, k = fan_out(self._case_counts[cases])
+        values, chances = self.distribution.at(cases[owner], k)
+        # What a cut tail or rounding left out goes back, so that no probability is lost.
+        chances = chances / sum_by(owner, chances, len(cases))[owner]
+        possible = chances != 0  # what cannot happen must raise no error
+        first_value = offsets_of(np.bincount(owner[possible]))
+        return Support(case, first_value, values[possible], chances[possible])
 
 
-def _log_power(base: Numbers, exponent: Ints) -> Numbers:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(exponent == 0, 0, exponent * np.log(base))
+def _argument(batch: Batch, formula: Formula, name: str, domain: Domain) -> Numbers:
+    if domain is Domain.WHOLE:
+        return as_numbers(batch.whole(formula, name), batch.exact)
+    if domain is Domain.PROBABILITY:
+        return batch.probability(formula)
+    return batch.value(formula)
 
 
-def _poisson(draw: Draw, batch: Batch) -> Distribution:
-    mean = batch.value(draw.arguments[0])
-    batch.require(mean >= 0, draw.node, "a mean cannot be negative, but is {}", mean)
-
-    def at(rows: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        rate = mean[rows]
-        chance = np.exp(_log_power(rate, k) - rate - _log_factorials(k.max())[k])
-        chance[(k > rate + 1) & (chance < NEGLIGIBLE)] = 0
-        return k.astype(float), chance
-
-    return Distribution(np.ceil(mean + 9 * np.sqrt(mean) + 12), at)
-
-
-def _binomial(draw: Draw, batch: Batch) -> Distribution:
-    trials, chance = batch.whole(draw.arguments[0], "n"), _chance(draw.arguments[1], batch)
-    batch.require(trials >= 0, draw.node, "n cannot be negative, but is {}", trials)
-    if batch.exact:
-        batch.require(
-            trials <= 500, draw.node, "n = {} is past the limit of 500 for exact arithmetic", trials
-        )
-
-    def at(rows: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        n, p = trials[rows], chance[rows]
-        if batch.exact:
-            terms = zip(n.tolist(), k.tolist(), p, strict=True)
-            return batch.as_numbers(k), numbers(
-                (math.comb(m, j) * x**j * (1 - x) ** (m - j) for m, j, x in terms), True
-            )
-        logs = _log_factorials(n.max())
-        return k.astype(float), np.exp(
-            logs[n] - logs[k] - logs[n - k] + _log_power(p, k) + _log_power(1 - p, n - k)
-        )
-
-    return Distribution(trials + 1, at)
-
-
-def _bernoulli(draw: Draw, batch: Batch) -> Distribution:
-    chance = _chance(draw.arguments[0], batch)
-    return Distribution(
-        np.full(batch.count, 2),
-        lambda rows, k: (batch.as_numbers(k), np.where(k, chance[rows], 1 - chance[rows])),
+def _having_drawn(batch: Batch, draw: Draw, values: Numbers) -> Batch:
+    return batch.adding(
+        draw.name, values, lambda row: f", after drawing {draw.name} = {float(values[row]):.10g}"
     )
 
 
-def _geometric(draw: Draw, batch: Batch) -> Distribution:
-    chance = _chance(draw.arguments[0], batch)
-    batch.require(chance > 0, draw.node, "a geometric draw needs p above {}", chance)
-    with np.errstate(divide="ignore"):
-        counts = np.floor(math.log(NEGLIGIBLE) / np.log1p(-chance)) + 1
-
-    def at(rows: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        return k + 1.0, (1 - chance[rows]) ** k * np.where(k + 1 < counts[rows], chance[rows], 1)
-
-    return Distribution(counts, at)
+def all_ways(step: Step, batch: Batch, share: float) -> Iterator[Ways]:
+    """A slice at a time, in the order of the rows. The batch is `share` of the whole model."""
+    before = Ways(batch, np.arange(batch.count), filled(batch.count, 1, batch.exact))
+    return _continued(before, step.draws, step.variables(), share)
 
 
-def _uniform(draw: Draw, batch: Batch) -> Distribution:
-    low, high = (batch.whole(end, "an end of uniform") for end in draw.arguments)
-    batch.require(low <= high, draw.node, "uniform's low end {} is above its high end", low)
-    counts = high - low + 1
-    return Distribution(
-        counts,
-        lambda rows, k: (batch.as_numbers(low[rows] + k), 1 / batch.as_numbers(counts[rows])),
-    )
-
-
-def _table(draw: Draw, batch: Batch) -> Distribution:
-    values = np.stack([batch.value(each) for each in draw.arguments[0::2]])
-    chances = np.stack([_chance(each, batch) for each in draw.arguments[1::2]])
-    totals = chances.sum(axis=0)
-    if (row := first_bad_sum(totals)) is not None:
-        raise batch.error(
-            draw.node, row, f"the probabilities of this draw sum to {float(totals[row]):.8g}, not 1"
+def _continued(ways: Ways, draws: Sequence[Draw], needed: set[str], share: float) -> Iterator[Ways]:
+    if not draws:
+        yield ways
+        return
+    draw = draws[0]
+    distributions = RowDistributions(draw, ways.batch)
+    counts = distributions.counts
+    total = counts.sum()
+    excess = distributions.distribution.excess()
+    if excess is not None:
+        ways.batch.rules.rescaled_draw = draw
+        excess = excess[distributions.case]
+        ways = ways._replace(excess=excess if ways.excess is None else ways.excess + excess)
+    with draw.node.blamed():
+        advice = "give each draw a step of its own"
+        limits.require(
+            total / share, most_outcomes(ways.batch.exact), "outcomes of one step", advice
         )
-    return Distribution(
-        np.full(batch.count, len(values)), lambda rows, k: (values[k, rows], chances[k, rows])
-    )
+    for some in slices(counts):
+        support = distributions.support(some)
+        drawn, offsets = gather(support.first_value, support.case)
+        rows = np.repeat(np.arange(some.start, some.stop), np.diff(offsets))
+        chance = ways.chance.take(rows) * support.chances.take(drawn)
+        if not chance.all():  # a product underflowed
+            rows, drawn, chance = rows[chance != 0], drawn[chance != 0], chance[chance != 0]
+        further = Ways(
+            _having_drawn(ways.batch.take(rows, needed), draw, support.values.take(drawn)),
+            ways.origin.take(rows),
+            chance,
+            None if ways.excess is None else ways.excess[rows],
+        )
+        if further.batch.count:
+            yield from _continued(further, draws[1:], needed, share * counts[some].sum() / total)
 
 
-def normalised(rows: Ints, chances: Numbers) -> Numbers:
-    """`rows` rise from 0. What a cut tail or rounding left out goes back, so nothing is lost."""
-    totals = sum_by(rows, chances, int(rows[-1]) + 1)
-    return chances / totals[rows]
+def most_outcomes(exact: bool) -> int:
+    return limits.EXACT_RULE_OUTCOMES if exact else limits.RULE_OUTCOMES
+
+
+def at_random(step: Step, batch: Batch, rng: np.random.Generator) -> Batch:
+    """The batch with one value of each draw in each row."""
+    for draw in step.draws:
+        distributions = RowDistributions(draw, batch)
+        # With the rows of a case together, only the first of them costs a whole distribution.
+        order = np.argsort(distributions.case, kind="stable")
+        is_first = distributions.case[order] == order
+        values = filled(batch.count, 0, batch.exact)
+        for some in slices(np.where(is_first, distributions.counts[order], 0)):
+            support = distributions.support(order[some])
+            drawn = Sampler(support.chances, support.first_value).draw(support.case, rng)
+            values[order[some]] = support.values[drawn]
+        batch = _having_drawn(batch, draw, values)
+    return batch
