@@ -16,7 +16,6 @@ from mdpsolve import MdpError, limits, load
 from mdpsolve.analysis.marking.check import check
 from mdpsolve.readers import table
 from mdpsolve.readers.expressions.context import Context, number
-from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.formats import cassandra, csv_table
 from mdpsolve.readers.student import answer_sheets, policies
@@ -92,7 +91,7 @@ TARGETS = {
         ],
     ),
     "cassandra": (
-        lambda data: cassandra.read(text.decoded("fuzz.pomdp", data), exact=len(data) % 4 == 0),
+        lambda data: cassandra.read(text.decoded("fuzz.pomdp", data), Context(len(data) % 4 == 0)),
         [
             "discount: 0.9 values: cost states: a b actions: x y observations: 2\nstart "
             "include: a\n"
