@@ -27,14 +27,27 @@ __all__ = [
     "value_iteration",
 ]
 
+_HOMES = {
+    "InputError": "errors",
+    "MdpError": "errors",
+    "Model": "model.model",
+    "NoAnswer": "errors",
+    "Result": "results",
+    "Sweep": "results",
+    "evaluate": "api",
+    "load": "readers.files",
+    "policy_iteration": "api",
+    "solve": "api",
+    "sweep": "api",
+    "value_iteration": "api",
+}
+
 
 def __getattr__(name: str) -> Any:
     # The command line imports this package on every run, and should load only what it uses.
-    if name in __all__:
-        for home in ("errors", "model.model", "results", "readers.files", "api"):
-            if found := getattr(import_module(f"mdpsolve.{home}"), name, None):
-                return found
-    raise AttributeError(f"module 'mdpsolve' has no attribute {name!r}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mdpsolve' has no attribute {name!r}")
+    return getattr(import_module(f"mdpsolve.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

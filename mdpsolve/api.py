@@ -1,6 +1,7 @@
 """The solvers as Python users and the command line call them. See docs/python.md."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -9,15 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mdpsolve.arrays import Ints, simplest_fraction
-from mdpsolve.errors import InputError
+from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result, Sweep
 from mdpsolve.solvers.answer import require_observed
-from mdpsolve.solvers.solve import optimal_policy, solve
-from mdpsolve.solvers.textbook import value_iteration as vi
-from mdpsolve.solvers.textbook.backward_induction import backward_induction
-from mdpsolve.solvers.textbook.sweeps import Shown, StopRule
+from mdpsolve.solvers.runs.horizon import run_backward_induction
+from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
+from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
+from mdpsolve.solvers.solve import optimal_policy, solve, solve_policy
 
 __all__ = ["evaluate", "policy_iteration", "solve", "sweep", "value_iteration"]
 
@@ -26,7 +27,7 @@ Number: TypeAlias = float | Fraction
 PolicyLike: TypeAlias = (
     str | os.PathLike[str] | Mapping[Any, Any] | Ints | list[int] | Policy | Result
 )
-Show: TypeAlias = int | Iterable[int] | str | Shown | None
+Show: TypeAlias = int | Iterable[int] | str | None
 
 
 def value_iteration(
@@ -44,7 +45,7 @@ def value_iteration(
     rule, visits = StopRule(tol, epsilon, iterations), sweep_order(model, in_place, order)
     if model.horizon:
         return _to_horizon(model, None, rule, visits, _shown(show))
-    return vi.value_iteration(model, rule, visits, _shown(show))
+    return run_value_iteration(model, rule, visits, _shown(show))
 
 
 def policy_iteration(
@@ -55,18 +56,17 @@ def policy_iteration(
     show: Show = None,
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
-    from mdpsolve.solvers.textbook import policy_iteration as pi
+    from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
 
     require_observed(model)
     start = None if policy is None else as_policy(model, policy)
     if model.horizon:
         note = "With a horizon, one backward pass finds the best policy, so there are no rounds."
-        return replace(backward_induction(model, None, Shown()), notes=[note])
+        return replace(run_backward_induction(model, None, _shown(show)), remarks=[note])
     if eval_sweeps is None:
-        return pi.policy_iteration(model, start, _shown(show))
-    if eval_sweeps < 1:
-        raise InputError("each evaluation needs at least one sweep")
-    return pi.modified_policy_iteration(model, start, eval_sweeps, _shown(show))
+        return run_policy_iteration(model, start, _shown(show))
+    require_count(eval_sweeps, "eval_sweeps", least=1)
+    return run_modified_policy_iteration(model, start, eval_sweeps, _shown(show))
 
 
 def evaluate(
@@ -80,20 +80,14 @@ def evaluate(
     show: Show = None,
 ) -> Result:
     """A policy's values: by the linear system or, with any of the options, by sweeps."""
-    from mdpsolve.solvers.textbook import evaluation
-
     require_observed(model)
-    rule, visits, shown = (
-        StopRule(tol, None, iterations),
-        sweep_order(model, in_place, order),
-        _shown(show),
-    )
+    rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
+    followed = as_policy(model, policy)
     if model.horizon:
-        return _to_horizon(model, as_policy(model, policy), rule, visits, shown)
-    by_sweeps = rule.given or visits is not None or show is not None
-    return evaluation.evaluate(
-        model, as_policy(model, policy), rule if by_sweeps else None, visits, shown
-    )
+        return _to_horizon(model, followed, rule, visits, _shown(show))
+    if rule.given or visits is not None or show is not None:
+        return run_evaluation(model, followed, rule, visits, _shown(show))
+    return solve_policy(model, followed)
 
 
 def sweep(
@@ -144,22 +138,43 @@ def _to_horizon(
     if order is not None or (rule.given and not 0 < (rule.iterations or 0) <= model.horizon):
         raise InputError(
             f"with a horizon of {model.horizon}, there are exactly that many synchronous sweeps",
-            f"the only stop option that applies is -k, from 1 to {model.horizon}",
+            f"the only way to stop early is {keyword('iterations')}, from 1 to {model.horizon}",
         )
     left = rule.iterations or model.horizon
     if policy and policy.later:
         policy = Policy.staged(
             [policy.at(step) for step in range(model.horizon - left, model.horizon)], policy.name
         )
-    return backward_induction(model.changed(horizon=left), policy, shown)
+    return run_backward_induction(model.changed(horizon=left), policy, shown)
 
 
 def _shown(show: Show) -> Shown:
-    if isinstance(show, Shown):
-        return show
-    if isinstance(show, str | int):
-        return Shown.parse(str(show))
-    return Shown(tuple(range(k, k + 1) for k in show or ()))
+    if show is None:
+        return Shown()
+    if isinstance(show, str):
+        return _read_shown(show)
+    numbers = list(show) if isinstance(show, Iterable) else [show]
+    for k in numbers:
+        require_count(k, "show", least=0)
+    return Shown(tuple(range(k, k + 1) for k in numbers))
+
+
+def _read_shown(text: str) -> Shown:
+    """From `1,2,5-7`, `all` or `none`."""
+    word = text.strip().lower()
+    if word in ("all", "none"):
+        return Shown(everything=word == "all")
+    ranges = []
+    for part in re.split(r"[,; ]+", word):
+        ends = re.fullmatch(r"([0-9]{1,9})(?:(?:-|\.\.)([0-9]{1,9}))?", part)
+        if not ends or int(ends[1]) > int(ends[2] or ends[1]):
+            raise InputError(
+                f"{keyword('show')} cannot take {quote(text)}", "write 1,2,5-7 or all or none"
+            )
+        first, last = int(ends[1]), int(ends[2] or ends[1])
+        require_count(last, "show", least=0)
+        ranges.append(range(first, last + 1))
+    return Shown(tuple(ranges))
 
 
 def _fraction(value: Number) -> Fraction:

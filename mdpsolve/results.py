@@ -1,10 +1,10 @@
-"""What the solvers return."""
+"""What the solvers return: a type for each kind of result."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,18 +12,80 @@ from mdpsolve.arrays import Bools, Ints, Number, Numbers, pick
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 
-NOTEBOOK_ROWS = 60
+Value = TypeVar("Value")
 
 
-class Iterate(NamedTuple):
-    """U_k, a round of policy iteration, or a stage with k steps left."""
+class Deferred(Generic[Value]):
+    """Work that is done once, when it is first called for or pickled."""
+
+    def __init__(self, work: Callable[[], Value]) -> None:
+        self._work = work
+
+    @cached_property
+    def _value(self) -> Value:
+        return self._work()
+
+    def __call__(self) -> Value:
+        return self._value
+
+    def __getstate__(self) -> dict[str, Value]:
+        return {"_value": self._value}
+
+
+class BestActions(NamedTuple):
+    choice: Ints  # the policy's pair in each state, or -1 at a terminal
+    ties: Deferred[Bools]  # the pairs that are as good as the chosen ones
+
+
+# What lies behind a table of values: the best actions, or a given policy. U_0 has neither.
+Actions: TypeAlias = BestActions | Policy | None
+
+
+class Stop(Enum):
+    """Why the iterations ended."""
+
+    TOLERANCE = auto()  # the largest change fell below the threshold
+    EPSILON = auto()  # it was at most epsilon (1 - gamma) / gamma
+    COUNT = auto()  # the sweeps that were asked for were done
+    HORIZON = auto()
+    STABLE_POLICY = auto()
+    STABLE_POLICY_AND_VALUES = auto()
+    SWEEP_CAP = auto()
+    ROUND_CAP = auto()
+    SWEEPS_DIVERGE = auto()  # some values are infinite, so no sweeps were counted
+    ROUNDS_DIVERGE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    """U_k, round k of policy iteration, or the stage with k steps left."""
 
     k: int
     values: Numbers
-    delta: Number | None = None
-    choice: Ints | None = None
-    tied: Bools | None = None
-    evaluated: Policy | None = None
+    delta: Number | None = None  # the largest change from the one before
+    actions: Actions = None
+    look_ahead: Deferred[Numbers] | None = None
+
+    @property
+    def q(self) -> Numbers | None:
+        """The Q that produced a sweep or a stage, or by which a round's policy was improved."""
+        return None if self.look_ahead is None else self.look_ahead()
+
+    @property
+    def choice(self) -> Ints | None:
+        return self.actions.choice if isinstance(self.actions, BestActions) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """How a textbook algorithm ran."""
+
+    stop: Stop
+    threshold: float | None = None  # for the stops that compare the largest change with one
+    in_place: bool = False
+    by_rounds: bool = False  # of policy iteration, rather than by sweeps
+    trace: Sequence[Iterate] = ()  # the iterates that were asked for
+    deltas: Sequence[float] = ()  # the largest change in each sweep or round
 
 
 class Cycle(NamedTuple):
@@ -34,67 +96,111 @@ class Cycle(NamedTuple):
     mean_reward: Number | None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """`values` follow `model.states`, and lie within `error_bound` of the true ones."""
+    """What every kind has. `values` follow `model.states`, within `error_bound` of the truth."""
 
     model: Model
     values: Numbers
     error_bound: float | None
     method: str
-    look_ahead: Callable[[], Numbers]
+    actions: Actions
+    look_ahead: Deferred[Numbers]
     iterations: int | None = None
-    stop: str = ""  # why the iterations ended
-    k: int | None = None  # set where the values are the iterate U_k rather than the limit
-    choice: Ints | None = None  # the policy's pair in each state, or -1
-    ties: Callable[[], Bools] | None = None
-    evaluated: Policy | None = None
-    notes: Sequence[str] = ()
-    trace: Sequence[Iterate] = ()
-    deltas: Sequence[float] = ()  # the largest change in each iteration
-    stages: Sequence[Iterate] = ()
-    cycles: Sequence[Cycle] = ()
-    bias: Numbers | None = None  # for average reward, where `values` is the gain
+    history: History | None = None
+    remarks: Sequence[str] = ()  # the solver's own notes
+    # Any result may be asked for these, but only one kind can be given each.
+    stages: Sequence[Iterate] = field(default=(), init=False)
+    bias: Numbers | None = field(default=None, init=False)
 
-    @cached_property
+    @property
+    def notes(self) -> list[str]:
+        return [*self.model.notes, *self.remarks]
+
+    @property
+    def stop(self) -> Stop | None:
+        return self.history.stop if self.history else None
+
+    @property
+    def trace(self) -> Sequence[Iterate]:
+        return self.history.trace if self.history else ()
+
+    @property
+    def earlier_iterates(self) -> Sequence[Iterate]:
+        """The trace, without any iterate that is this result itself."""
+        return self.trace
+
+    @property
     def q(self) -> Numbers:
         """Q for each pair; `model.pair_state` and `model.action` say which."""
         return self.look_ahead()
+
+    @property
+    def evaluated(self) -> Policy | None:
+        """The policy whose values these are, if one was given."""
+        return self.actions if isinstance(self.actions, Policy) else None
+
+    @property
+    def choice(self) -> Ints | None:
+        """The best pair in each state, or -1 at a terminal."""
+        return self.actions.choice if isinstance(self.actions, BestActions) else None
 
     @property
     def policy(self) -> Ints | None:
         """For each state an index into `model.actions`, or -1 at a terminal."""
         return None if self.choice is None else action_numbers(self.model, self.choice)
 
-    def optimal_actions(self, state: str) -> list[str]:
-        if self.ties is None:
-            return []
+    def ties(self) -> Bools:
+        """Which pairs are among their state's best."""
+        if isinstance(self.actions, BestActions):
+            return self.actions.ties()
+        return np.zeros(self.model.pair_count, dtype=bool)
+
+    def optimal_actions(self, state: str | int) -> list[str]:
+        """The names of the best actions in a state, which is given by name or by position."""
         pairs, tied = self.model.pairs(self.model.find_state(state)), self.ties()
         return [self.model.action_name(pair) for pair in pairs if tied[pair]]
-
-    def __getstate__(self) -> dict[str, object]:
-        """Work out what is otherwise left until asked for, so that a result can be pickled."""
-        ties = self.ties and partial(np.asarray, self.ties())
-        return self.__dict__ | {"look_ahead": partial(np.asarray, self.q), "ties": ties}
 
     def __repr__(self) -> str:
         return f"<Result of {self.method}: {self.values!r}, error_bound={self.error_bound}>"
 
     def _repr_html_(self) -> str:
-        model, choice = self.model, self.choice
-        rows = (
-            [name, _cell(self.values[state])]
-            + (
-                []
-                if choice is None
-                else [model.action_name(choice[state]) if choice[state] >= 0 else ""]
-            )
-            for state, name in enumerate(model.states)
-        )
-        header = ["state", "value" if self.bias is None else "gain", "action"]
-        return _html_table(
-            self.method, header[: 2 if choice is None else 3], rows, model.state_count
-        )
+        from mdpsolve.notebook import result_table
+
+        return result_table(self)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Solution(Result):
+    """The true values, of the optimum or of a policy: the limit that any sweeps approach."""
+
+    cycles: Sequence[Cycle] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Approximation(Result):
+    """U_k itself, where the caller's rule stopped the sweeps, with the actions that gave it."""
+
+    k: int
+
+    @property
+    def earlier_iterates(self) -> Sequence[Iterate]:
+        return [each for each in self.trace if each.k != self.k]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FiniteHorizon(Result):
+    """Every stage, from the first step to the last. `values` are the first stage's."""
+
+    stages: Sequence[Iterate] = field()
+    stage_values: Numbers  # a row for each stage
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AverageReward(Result):
+    """`values` are the gain, the long-run reward per step. The bias is what is earned beyond it."""
+
+    bias: Numbers = field()
 
 
 def action_numbers(model: Model, choice: Ints) -> Ints:
@@ -141,6 +247,8 @@ class Sweep:
         return f"<Sweep of {self.parameter}: {size}>"
 
     def _repr_html_(self) -> str:
+        from mdpsolve.notebook import cell, html_table
+
         def policy(model: Model, choice: Ints | None) -> str:
             if choice is None:
                 return "unbounded"
@@ -152,15 +260,13 @@ class Sweep:
 
         if self.points:
             header, count = [self.parameter, "iterations", "policy"], len(self.points)
-            rows = (
-                [_cell(p.at), str(p.iterations), policy(p.model, p.choice)] for p in self.points
-            )
+            rows = ([cell(p.at), str(p.iterations), policy(p.model, p.choice)] for p in self.points)
         else:
             header, count = ["from", "to", "policy"], len(self.intervals)
             rows = (
-                [_cell(i.low), _cell(i.high), policy(self.model, i.choice)] for i in self.intervals
+                [cell(i.low), cell(i.high), policy(self.model, i.choice)] for i in self.intervals
             )
-        return _html_table(f"sweep of {self.parameter}", header, rows, count)
+        return html_table(f"sweep of {self.parameter}", header, rows, count)
 
 
 def watched_states(model: Model) -> Ints:
@@ -170,19 +276,3 @@ def watched_states(model: Model) -> Ints:
     if model.start is not None:
         spread[0] = int(np.argmax(model.start))
     return np.array(list(dict.fromkeys(spread)))
-
-
-def _cell(value: Number) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
-def _html_table(caption: str, header: list[str], rows: Iterable[list[str]], count: int) -> str:
-    from html import escape
-
-    def row(cells: list[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    if count > NOTEBOOK_ROWS:
-        caption += f" (the first {NOTEBOOK_ROWS} of {count:,} rows)"
-    body = "".join(row(cells, "td") for cells in islice(rows, NOTEBOOK_ROWS))
-    return f"<table><caption>{escape(caption)}</caption>{row(header, 'th')}{body}</table>"

@@ -1,16 +1,17 @@
-"""The sound optimum as a Result in the user's terms, with the cycles behind any infinite values."""
+"""The sound optimum as a result, with the cycles behind any infinite values."""
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers
-from mdpsolve.errors import InputError
+from mdpsolve.arrays import Ints, Numbers, is_finite
+from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
+from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain, Process
-from mdpsolve.results import Cycle, Result
+from mdpsolve.results import BestActions, Cycle, Deferred, Solution
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.optimum.optimum import Optimum, optimum
-from mdpsolve.solvers.textbook.sweeps import q_of_sweep
+from mdpsolve.solvers.bellman import look_ahead
+from mdpsolve.solvers.optimum.optimum import Optimum, optimum, policy_values
 
 # The mean reward of a larger cycle is not worth a linear solve.
 MEASURED_CYCLE = 2_000
@@ -21,37 +22,55 @@ def require_observed(model: Model) -> None:
         raise InputError(
             "this problem has observations, so its state is hidden and its utilities are not "
             "those of the underlying MDP",
-            "add --fully-observed to solve that MDP anyway, or track the state with `belief`",
+            f"load it with {keyword('fully_observed')} to solve that MDP anyway, or track the "
+            "state with `mdpsolve belief`",
         )
 
 
-def in_user_terms(model: Model, found: Optimum) -> Result:
+def true_values(model: Model, policy: Policy | None) -> Optimum:
+    """The optimum or, given a policy, what it earns."""
+    return optimum(model) if policy is None else policy_values(model, policy)
+
+
+def as_solution(model: Model, found: Optimum, policy: Policy | None = None) -> Solution:
+    """What the sound solver found, for the optimum or for this policy."""
     values = found.values
-    return Result(
-        model,
-        values,
-        found.error_bound,
-        found.method,
-        lambda: q_of_sweep(model, values, values),
-        found.rounds,
-        choice=found.choice,
-        ties=found.ties,
-        cycles=cycles_of(model, values, found.choice),
+    if is_finite(values).all():
+        cycles = []
+    elif policy is None:
+        cycles = _cycles(model, values, found.choice)
+    else:
+        cycles = _cycles_under(model, policy, values)
+    return Solution(
+        model=model,
+        values=values,
+        error_bound=found.error_bound,
+        method=found.method,
+        actions=policy or BestActions(found.choice, Deferred(found.ties)),
+        look_ahead=Deferred(lambda: look_ahead(model, values)),
+        iterations=found.rounds,
+        cycles=cycles,
     )
 
 
-def best(model: Model, accuracy: float | None = None) -> Result:
-    return in_user_terms(model, optimum(model, accuracy))
+def _cycles_under(model: Model, policy: Policy, values: Numbers) -> list[Cycle]:
+    """The cycles of the policy's chain, told in the model's own pairs."""
+    chain, cycles = model.under(policy), []
+    for cycle in _cycles(chain, values, chain.first_choice()):
+        inside = np.isin(model.pair_state[policy.pairs], chain.pair_state[cycle.pairs])
+        cycles.append(cycle._replace(pairs=policy.pairs[inside]))
+    return cycles
 
 
-def cycles_of(model: Process, values: Numbers, choice: Ints) -> list[Cycle]:
+def _cycles(model: Process, values: Numbers, choice: Ints) -> list[Cycle]:
     """One closed class of the policy for each sign of infinity."""
+    from mdpsolve.solvers.chains.long_run import LongRun
+
     cycles = []
     for value in (np.inf, -np.inf):
-        if not (infinite := values == value).any():
+        infinite = values == value
+        if not infinite.any():
             continue
-        from mdpsolve.solvers.chains.long_run import LongRun
-
         chain = _among(model, choice[infinite])
         label = graph.end_components(chain, graph.all_pairs(chain)).label[:-1]
         pairs, mean = choice[infinite][label == label[label >= 0][0]], None

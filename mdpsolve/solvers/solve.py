@@ -1,12 +1,14 @@
 """The answer by whichever sound method suits the model."""
 
-from mdpsolve.errors import InputError
+from dataclasses import replace
+
+from mdpsolve.errors import InputError, NoAnswer, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.results import Result
-from mdpsolve.solvers.answer import best, require_observed
-from mdpsolve.solvers.textbook.backward_induction import backward_induction
-from mdpsolve.solvers.textbook.sweeps import Shown
+from mdpsolve.results import AverageReward, BestActions, Deferred, Result, Solution
+from mdpsolve.solvers.answer import as_solution, require_observed
+from mdpsolve.solvers.optimum.optimum import optimum, policy_values
+from mdpsolve.solvers.runs.horizon import run_backward_induction
 
 
 def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
@@ -17,16 +19,24 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     """
     require_observed(model)
     if accuracy is not None and not accuracy > 0:
-        raise InputError("the accuracy must be above 0")
+        raise InputError(f"{keyword('accuracy')} must be above 0")
     if average:
-        if model.horizon:
-            raise InputError("a problem with a horizon has no long-run average")
-        from mdpsolve.solvers.optimum.average import average_reward
+        return _best_average(model, accuracy)
+    if not model.horizon:
+        return as_solution(model, optimum(model, accuracy))
+    result = run_backward_induction(model)
+    if accuracy is not None and result.error_bound and result.error_bound > accuracy:
+        raise NoAnswer(
+            f"the values could be proved only to within {result.error_bound:.2g}",
+            f"floats hold about 16 digits: use fractions, or a larger {keyword('accuracy')}",
+        )
+    return result
 
-        return average_reward(model, accuracy)
-    if model.horizon:
-        return backward_induction(model, None, Shown())
-    return best(model, accuracy)
+
+def solve_policy(model: Model, policy: Policy) -> Solution:
+    """A policy's values, where there is no horizon."""
+    solution = as_solution(model, policy_values(model, policy), policy)
+    return replace(solution, method="policy evaluation by the linear system", iterations=None)
 
 
 def optimal_policy(model: Model) -> Policy:
@@ -34,3 +44,21 @@ def optimal_policy(model: Model) -> Policy:
     choices = [stage.choice for stage in result.stages] or [result.choice]
     stages = [Policy.choosing(choice, "optimal") for choice in choices if choice is not None]
     return Policy.staged(stages, "optimal")
+
+
+def _best_average(model: Model, accuracy: float | None) -> AverageReward:
+    from mdpsolve.solvers.optimum.average import best_gain
+
+    if model.horizon:
+        raise InputError("a problem with a horizon has no long-run average")
+    found = best_gain(model, accuracy)
+    return AverageReward(
+        model=model,
+        values=found.gain,
+        error_bound=found.error_bound,
+        method="multichain policy iteration",
+        actions=BestActions(found.choice, Deferred(lambda: found.tied)),
+        look_ahead=Deferred(found.q),
+        iterations=found.rounds,
+        bias=found.bias,
+    )

@@ -1,14 +1,15 @@
 """The commands that solve: vi, pi, evaluate and solve."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import click
 
+import mdpsolve
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
-from mdpsolve.cli.options import number
 from mdpsolve.cli.source import Source
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 
@@ -16,29 +17,34 @@ if TYPE_CHECKING:
     from mdpsolve.model.model import Model
     from mdpsolve.results import Result
 
-MOST_ROUNDS_SHOWN = 20
 
-
-def _report(source: Source, output: Output, solve: Callable[[Any, "Model"], "Result"]) -> None:
+def _report(
+    source: Source, output: Output, show: str | None, solver: Callable[["Model"], "Result"]
+) -> None:
     def make(model: "Model", view: View) -> Report:
-        from mdpsolve import api
         from mdpsolve.output.reports.solution import SolutionReport
 
-        return SolutionReport(solve(api, model), view)
+        return SolutionReport(solver(model), view, asked=bool(show))
 
     delivery.run(source, output, make)
 
 
-def _shown(show: str | None, output: Output, model: "Model", default: str) -> str | None:
-    """Iterates are shown unasked only to people, and only of a model small enough to print."""
-    unasked = output.for_people and model.state_count <= MOST_PRINTED
-    return show or (default if unasked else None)
+def _shown(show: str | None, output: Output, model: "Model", first: int) -> str | None:
+    """What --show says. Unasked, people get the first few iterates of a printable model."""
+    if show:
+        return show
+    if output.for_people and model.state_count <= MOST_PRINTED:
+        return f"1-{first}"
+    return None
 
 
 @click.command()
 @shared.tol
 @click.option(
-    "--epsilon", metavar="E", help="Stop when the largest change is at most E(1-gamma)/gamma."
+    "--epsilon",
+    type=shared.NUMBER,
+    metavar="E",
+    help="Stop when the largest change is at most E(1-gamma)/gamma.",
 )
 @shared.iterations("Do exactly K sweeps.")
 @shared.in_place
@@ -49,8 +55,8 @@ def _shown(show: str | None, output: Output, model: "Model", default: str) -> st
 def vi(
     source: Source,
     output: Output,
-    tol: str | None,
-    epsilon: str | None,
+    tol: Fraction | None,
+    epsilon: Fraction | None,
     iterations: int | None,
     in_place: bool,
     order: str | None,
@@ -66,19 +72,19 @@ def vi(
       mdpsolve vi problems/grid4x3.yaml
       mdpsolve vi problems/grid4x3.yaml -r -2 -k 3 --q
     """
-    _report(
-        source,
-        output,
-        lambda api, model: api.value_iteration(
+
+    def solver(model: "Model") -> "Result":
+        return mdpsolve.value_iteration(
             model,
-            tol=number(tol, "--tol"),
-            epsilon=number(epsilon, "--epsilon"),
+            tol=tol,
+            epsilon=epsilon,
             iterations=iterations,
             in_place=in_place,
             order=order,
-            show=_shown(show, output, model, "1-3" if output.plot else "1,2"),
-        ),
-    )
+            show=_shown(show, output, model, first=3 if output.plot else 2),
+        )
+
+    _report(source, output, show, solver)
 
 
 @click.command()
@@ -89,9 +95,7 @@ def vi(
     metavar="M",
     help="Modified policy iteration: evaluate by M sweeps.",
 )
-@shared.show(
-    f"Which rounds to print (default the first {MOST_ROUNDS_SHOWN}, or 2 with --eval-sweeps)"
-)
+@shared.show("Which rounds to print (default as many as fit a few screens)")
 @shared.q
 @shared.common
 @shared.plot
@@ -104,17 +108,14 @@ def pi(
     Example:
       mdpsolve pi problems/grid4x3.yaml --policy up
     """
-    rounds = f"1-{2 if eval_sweeps else MOST_ROUNDS_SHOWN}"
-    _report(
-        source,
-        output,
-        lambda api, model: api.policy_iteration(
-            model,
-            policy,
-            eval_sweeps=eval_sweeps,
-            show=_shown(show, output, model, rounds),
-        ),
-    )
+
+    def solver(model: "Model") -> "Result":
+        from mdpsolve.output.reports.solution_panels import room_for
+
+        shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
+        return mdpsolve.policy_iteration(model, policy, eval_sweeps=eval_sweeps, show=shown)
+
+    _report(source, output, show, solver)
 
 
 @click.command()
@@ -130,7 +131,7 @@ def evaluate(
     source: Source,
     output: Output,
     policy: str,
-    tol: str | None,
+    tol: Fraction | None,
     iterations: int | None,
     in_place: bool,
     order: str | None,
@@ -145,31 +146,33 @@ def evaluate(
       mdpsolve evaluate problems/corners.yaml --q
       mdpsolve evaluate problems/corners.yaml --policy down=0.7,right=0.3 -k 2
     """
-    sweeps = tol or iterations is not None or in_place or order
-    _report(
-        source,
-        output,
-        lambda api, model: api.evaluate(
+    by_sweeps = tol is not None or iterations is not None or in_place or order
+
+    def solver(model: "Model") -> "Result":
+        return mdpsolve.evaluate(
             model,
             policy,
-            tol=number(tol, "--tol"),
+            tol=tol,
             iterations=iterations,
             in_place=in_place,
             order=order,
-            show=_shown(show, output, model, "1,2") if sweeps else show,
-        ),
-    )
+            show=_shown(show, output, model, first=2) if by_sweeps else show,
+        )
+
+    _report(source, output, show, solver)
 
 
 @click.command()
-@click.option("--accuracy", metavar="E", help="The largest absolute error allowed.")
+@click.option(
+    "--accuracy", type=shared.NUMBER, metavar="E", help="The largest absolute error allowed."
+)
 @click.option(
     "--average", is_flag=True, help="The best long-run reward per step: gain, bias and policy."
 )
 @shared.q
 @shared.common
 @shared.plot
-def solve(source: Source, output: Output, accuracy: str | None, average: bool) -> None:
+def solve(source: Source, output: Output, accuracy: Fraction | None, average: bool) -> None:
     """The answer, by the fastest sound method.
 
     \b
@@ -178,11 +181,7 @@ def solve(source: Source, output: Output, accuracy: str | None, average: bool) -
       mdpsolve solve problems/machine.yaml --average
     """
 
-    def call(api: Any, model: "Model") -> Any:
-        allowed = number(accuracy, "--accuracy")
-        return api.solve(model, None if allowed is None else float(allowed), average)
+    def solver(model: "Model") -> "Result":
+        return mdpsolve.solve(model, None if accuracy is None else float(accuracy), average)
 
-    _report(source, output, call)
-
-
-COMMANDS = [vi, pi, evaluate, solve]
+    _report(source, output, None, solver)

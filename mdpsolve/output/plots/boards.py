@@ -1,5 +1,6 @@
 """Heat maps and arrows for models whose states lie in rows and columns."""
 
+import math
 from typing import Any
 
 import matplotlib
@@ -19,6 +20,7 @@ WALL = "#4a4a4a"
 # The widest boards on which numbers, and arrows, can still be read.
 NUMBERS_UP_TO = 12
 ARROWS_UP_TO = 60
+CENTRED = {"ha": "center", "va": "center"}
 
 
 def _image(axes: Any, model: Model, by_state: Numbers, colours: Any, norm: Normalize) -> Any:
@@ -58,9 +60,9 @@ def _position(model: Model, states: Ints) -> tuple[Ints, Ints]:
     return np.divmod(model.grid.cell_of_state[states], model.grid.frame.columns)
 
 
-def _arrows(
-    axes: Any, model: Model, pairs: Ints, length: float, lift: float, colour: Any = "black"
-) -> None:
+def _arrows(axes: Any, model: Model, pairs: Ints, length: float, lift: float) -> None:
+    if not len(pairs):
+        return
     moves = np.array(
         [MOVES[name][:2] if name in MOVES else (0, 0) for name in model.actions], dtype=float
     )
@@ -77,7 +79,7 @@ def _arrows(
         row - lift - back * down,
         right * reach,
         down * reach,
-        color=colour,
+        color="black",
         angles="xy",
         scale_units="xy",
         scale=1,
@@ -90,59 +92,54 @@ def _arrows(
 
 
 def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
-    model, grid, values = result.model, result.model.grid, result.values.astype(float)
-    coloured = values.copy()
-    if grid:  # a terminal is coloured by its reward
-        rewards = grid.by_state(lambda kind: float(kind.reward or 0))
-        coloured[model.terminal] = rewards[model.terminal]
-    finite = coloured[is_finite(coloured)]
-    low, high = (finite.min(), finite.max()) if len(finite) else (-1, 1)
-    span = (0.2, 0.8) if low < 0 < high else (0.5, 0.85) if high > 0 else (0.15, 0.5)
-    if low < 0 < high:
-        low, high = -max(-low, high), max(-low, high)
-    colours = ListedColormap(
-        matplotlib.colormaps["RdBu_r" if model.minimise else "RdBu"](np.linspace(*span, 256))
-    )
-    image = _image(axes, model, np.clip(coloured, low, high), colours, Normalize(low, high))
+    """A heat map. On a grid, the arrows and numbers are added where they can be read."""
+    model, grid = result.model, result.model.grid
+    image = _heat_map(axes, model, result.values)
     axes.set_title(name)
-    side = max(grid.frame[:2]) if grid else np.inf
+    side = max(grid.frame.rows, grid.frame.columns) if grid else np.inf
     if side > NUMBERS_UP_TO:
         axes.figure.colorbar(image, ax=axes, shrink=0.7)
     if not grid or side > ARROWS_UP_TO:
         return
-    size = min(24, 95 / side)
-    pairs = (
-        result.evaluated.pairs
-        if result.evaluated
-        else np.flatnonzero(result.ties())
-        if result.ties
-        else np.zeros(0, int)
-    )
+    pairs = result.evaluated.pairs if result.evaluated else np.flatnonzero(result.ties())
     pairs = pairs[~grid.terminal[model.pair_state[pairs]]]
-    if len(pairs):
-        _arrows(axes, model, pairs, *((0.36, 0.15) if side <= NUMBERS_UP_TO else (0.7, 0)))
-    for state in range(model.state_count) if side <= NUMBERS_UP_TO else ():
-        row, column = _position(model, np.array(state))
-        if grid.terminal[state]:
-            axes.text(
-                column,
-                row,
-                pictures.terminal_label(grid.kind(state))[1:-1],
-                ha="center",
-                va="center",
-                fontsize=1.3 * size,
-                weight="bold",
-            )
+    if side > NUMBERS_UP_TO:
+        _arrows(axes, model, pairs, length=0.7, lift=0)
+    else:
+        _arrows(axes, model, pairs, length=0.36, lift=0.15)
+        _write_numbers(axes, model, result.values, digits, font_size=min(24, 95 / side))
+
+
+def _heat_map(axes: Any, model: Model, values: Numbers) -> Any:
+    """Blue is good and red is bad, with white at 0 where there are both."""
+    coloured = values.astype(float)
+    if model.grid:  # a terminal is coloured by its reward
+        rewards = model.grid.by_state(lambda kind: float(kind.reward or 0))
+        coloured[model.terminal] = rewards[model.terminal]
+    finite = coloured[is_finite(coloured)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (-1, 1)
+    if low < 0 < high:
+        low, high = -max(-low, high), max(-low, high)
+        shades = np.linspace(0.2, 0.8, 256)
+    elif high > 0:
+        shades = np.linspace(0.5, 0.85, 256)
+    else:
+        shades = np.linspace(0.15, 0.5, 256)
+    colours = ListedColormap(matplotlib.colormaps["RdBu_r" if model.minimise else "RdBu"](shades))
+    return _image(axes, model, np.clip(coloured, low, high), colours, Normalize(low, high))
+
+
+def _write_numbers(axes: Any, model: Model, values: Numbers, digits: int, font_size: float) -> None:
+    assert model.grid
+    rows, columns = _position(model, np.arange(model.state_count))
+    for state, (row, column) in enumerate(zip(rows, columns, strict=True)):
+        if model.grid.terminal[state]:
+            text = pictures.terminal_label(model.grid.kind(state)).strip("[]")
+            axes.text(column, row, text, fontsize=1.3 * font_size, weight="bold", **CENTRED)
         else:
-            text = fixed(values[state], digits)
-            axes.text(
-                column,
-                row + 0.27,
-                text,
-                ha="center",
-                va="center",
-                fontsize=size * min(1, 6 / len(text)),
-            )
+            text = fixed(float(values[state]), digits)
+            fitted = font_size * min(1, 6 / len(text))
+            axes.text(column, row + 0.27, text, fontsize=fitted, **CENTRED)
 
 
 def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
@@ -156,7 +153,7 @@ def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
     image = _image(
         axes, model, np.where(actions < 0, np.nan, actions), colours, Normalize(-0.5, count - 0.5)
     )
-    ticks = range(0, count, -(-count // 15))
+    ticks = range(0, count, math.ceil(count / 15))
     bar = axes.figure.colorbar(image, ax=axes, shrink=0.7, ticks=ticks)
     bar.set_ticklabels([printable(model.actions[each])[:16] for each in ticks])
     axes.set_title(f"policy: {model.layout.action}")
@@ -164,9 +161,7 @@ def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
     if max(states.shape) <= 25 and max(map(len, model.actions)) <= 2:
         for (row, column), state in np.ndenumerate(states):
             if actions[state] >= 0:
-                axes.text(
-                    column, row, model.actions[actions[state]], ha="center", va="center", fontsize=8
-                )
+                axes.text(column, row, model.actions[actions[state]], fontsize=8, **CENTRED)
 
 
 def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | None) -> None:

@@ -1,77 +1,55 @@
-"""Figures fit for a lecture slide. Needs matplotlib. Users' names are never read as math."""
+"""The figure of a result: its values, its policy, and how the iterations converged."""
 
-import io
-import warnings
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from mdpsolve.arrays import Numbers, is_finite, pick
+from mdpsolve.arrays import Numbers, pick
 from mdpsolve.errors import listing
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.output.document import printable
 from mdpsolve.output.plots import boards as plot_boards
+from mdpsolve.output.plots.slide import image_of, new_slide, plottable, quantity
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.sweep import changed_states, symbol
-from mdpsolve.results import Result, Sweep, action_numbers, watched_states
+from mdpsolve.results import (
+    Approximation,
+    AverageReward,
+    FiniteHorizon,
+    Result,
+    Stop,
+    Sweep,
+    action_numbers,
+    watched_states,
+)
 
-STYLE: Any = {
-    "font.size": 14,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "text.parse_math": False,
-    "text.usetex": False,
-    "svg.fonttype": "path",
-    "legend.frameon": False,
-}
-SLIDE = (12.8, 7.2)
 MOST_LABELS = 30
+MOST_CURVES = 6
 MOST_POLICIES = 12
 
 
 def render(subject: Result | Sweep, path: str, digits: int) -> bytes:
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # a name in a script that the font lacks
-        figure = Figure(figsize=SLIDE, layout="constrained")
-        figure.suptitle(printable(pictures.summary(subject.model).text)[:110])
+    with new_slide(subject.model) as figure:
         if isinstance(subject, Sweep):
             _draw_sweep(figure, subject)
         else:
-            _draw_result(figure, subject, digits)
-        image = io.BytesIO()
-        figure.savefig(image, format=Path(path).suffix[1:].lower(), dpi=125)
-    return image.getvalue()
+            draw_result(figure, subject, digits)
+        return image_of(figure, path)
 
 
-def _quantity(model: Model) -> str:
-    return "cost" if model.minimise else "utility"
-
-
-def _draw_result(figure: Figure, result: Result, digits: int) -> None:
-    model, converges = result.model, len(result.deltas) > 1
-    if model.grid:
-        layout, ratios = (
-            [["values", "change"] if converges else ["values"]],
-            [5, 3][: 1 + converges],
-        )
-    elif pictures.has_board(model):
-        layout, ratios = [["policy", "values"] if result.choice is not None else ["values"]], None
+def draw_result(figure: Figure, result: Result, digits: int) -> None:
+    model, changes = result.model, _changes(result)
+    axes = _panels(figure, result, with_changes=len(changes) > 1)
+    if isinstance(result, AverageReward):
+        name = "gain"
+    elif isinstance(result, Approximation):
+        name = f"U_{result.k}"
     else:
-        rows = ["values", "policy"] if result.choice is not None else ["values"]
-        layout, ratios = [[row, "change"][: 1 + converges] for row in rows], [5, 3][: 1 + converges]
-    axes = figure.subplot_mosaic(layout, width_ratios=ratios)  # type: ignore[arg-type]
-    name = (
-        "gain"
-        if result.bias is not None
-        else _quantity(model)
-        if result.k is None
-        else f"U_{result.k}"
-    )
+        name = quantity(model)
     if pictures.has_board(model):
         plot_boards.draw_values(axes["values"], result, name, digits)
         if "policy" in axes and result.choice is not None:
@@ -81,7 +59,28 @@ def _draw_result(figure: Figure, result: Result, digits: int) -> None:
         if "policy" in axes:
             _draw_actions(axes["policy"], result)
     if "change" in axes:
-        _draw_convergence(axes["change"], result)
+        _draw_convergence(axes["change"], changes)
+
+
+def _changes(result: Result) -> Sequence[float]:
+    """The largest change in each iteration, unless one table was asked for by its number."""
+    if isinstance(result, FiniteHorizon):
+        return [float(stage.delta or 0) for stage in reversed(result.stages)]
+    if result.history is None or result.stop is Stop.COUNT:
+        return ()
+    return result.history.deltas
+
+
+def _panels(figure: Figure, result: Result, with_changes: bool) -> dict[str, Any]:
+    """Axes named values, policy and change. A grid's policy is drawn over its values."""
+    model = result.model
+    with_policy = result.choice is not None and not model.grid
+    rows: Any = [["values"], ["policy"]] if with_policy else [["values"]]
+    if pictures.has_board(model) and not model.grid:
+        return figure.subplot_mosaic([["policy", "values"]] if with_policy else rows)
+    if with_changes:
+        return figure.subplot_mosaic([[*row, "change"] for row in rows], width_ratios=[5, 3])
+    return figure.subplot_mosaic(rows)
 
 
 def _state_axis(axes: Any, model: Model) -> Numbers:
@@ -95,27 +94,26 @@ def _state_axis(axes: Any, model: Model) -> Numbers:
     if model.state_count <= MOST_LABELS:
         names = [printable(name)[:16] for name in model.states]
         axes.set_xticks(range(model.state_count), names, rotation=90 * (sum(map(len, names)) > 50))
-    return np.arange(model.state_count)
-
-
-def _plottable(values: Numbers) -> Numbers:
-    return np.where(is_finite(values), values, np.nan).astype(float)
+    return np.arange(model.state_count, dtype=float)
 
 
 def _draw_curves(axes: Any, result: Result, name: str) -> None:
     model = result.model
-    positions, ordered = (
-        _state_axis(axes, model),
-        isinstance(model.layout, Variables) or model.state_count > MOST_LABELS,
-    )
-    hidden = np.where(model.terminal & ordered, np.nan, 0)
-    style = {} if ordered else {"marker": "o", "linestyle": "", "markersize": 9}
-    for each in [each for each in result.trace if each.k != result.k][:6]:
-        label = f"round {each.k}" if each.evaluated and not result.evaluated else f"sweep {each.k}"
-        axes.plot(positions, _plottable(each.values) + hidden, label=label, linewidth=1.3, **style)
-    axes.plot(
-        positions, _plottable(result.values) + hidden, "k", label="final", linewidth=2.2, **style
-    )
+    positions = _state_axis(axes, model)
+    # Lines suit states that lie on a scale. A terminal's 0 would only put a cliff in them.
+    as_lines = isinstance(model.layout, Variables) or model.state_count > MOST_LABELS
+    style = {} if as_lines else {"marker": "o", "linestyle": "", "markersize": 9}
+
+    def curve(values: Numbers, **look: Any) -> None:
+        heights = plottable(values)
+        if as_lines:
+            heights[model.terminal] = np.nan
+        axes.plot(positions, heights, **style, **look)
+
+    iteration = "round" if result.history and result.history.by_rounds else "sweep"
+    for each in result.earlier_iterates[:MOST_CURVES]:
+        curve(each.values, label=f"{iteration} {each.k}", linewidth=1.3)
+    curve(result.values, label="final", linewidth=2.2, color="black")
     axes.set_ylabel(name)
     if len(axes.lines) > 1:
         axes.legend(fontsize=12)
@@ -123,7 +121,7 @@ def _draw_curves(axes: Any, result: Result, name: str) -> None:
 
 def _draw_actions(axes: Any, result: Result) -> None:
     model = result.model
-    assert result.choice is not None and result.ties is not None
+    assert result.choice is not None
     positions = _state_axis(axes, model)
     numeric = pictures.has_numeric_actions(model)
     heights = (
@@ -135,21 +133,22 @@ def _draw_actions(axes: Any, result: Result) -> None:
         axes.set_yticks(heights, [printable(name)[:16] for name in model.actions])
     elif numeric:
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    tied, size = np.flatnonzero(result.ties()), 9 if model.state_count <= MOST_LABELS else 4
+    tied = np.flatnonzero(result.ties())
+    marker_size = 9 if model.state_count <= MOST_LABELS else 4
     if len(tied) > np.count_nonzero(~model.terminal):
         axes.plot(
             positions[model.pair_state[tied]],
             heights[model.action[tied]],
             "o",
             color="0.75",
-            markersize=size,
+            markersize=marker_size,
             label="as good",
         )
     axes.plot(
         positions,
         pick(heights, action_numbers(model, result.choice), np.nan),
         "o",
-        markersize=size,
+        markersize=marker_size,
         label="policy",
     )
     axes.set_ylabel(model.layout.action if isinstance(model.layout, Variables) else "action")
@@ -157,8 +156,8 @@ def _draw_actions(axes: Any, result: Result) -> None:
         axes.legend(fontsize=12)
 
 
-def _draw_convergence(axes: Any, result: Result) -> None:
-    deltas = np.array(result.deltas)
+def _draw_convergence(axes: Any, changes: Sequence[float]) -> None:
+    deltas = np.array(changes)
     shown = (deltas > 0) & np.isfinite(deltas)
     axes.plot(
         np.arange(1, len(deltas) + 1)[shown],
@@ -202,7 +201,7 @@ def _draw_sweep(figure: Figure, sweep: Sweep) -> None:
         for point in sorted(sweep.points, key=lambda point: point.at)
     ]
     for column, name in enumerate(names if curve else ()):
-        values = _plottable(np.array([each[column] for _, each in curve]))
+        values = plottable(np.array([each[column] for _, each in curve]))
         marker = "o" if 0 < len(sweep.points) < 40 else ""
         axes.plot(
             [at for at, _ in curve],
@@ -218,7 +217,7 @@ def _draw_sweep(figure: Figure, sweep: Sweep) -> None:
             axes.axvspan(float(each.low), float(each.high), color="0.9", label="unbounded")
     if sweep.intervals:
         axes.set_xlim(float(sweep.intervals[0].low), float(sweep.intervals[-1].high))
-    axes.set(xlabel=symbol(sweep), ylabel=_quantity(model))
+    axes.set(xlabel=symbol(sweep), ylabel=quantity(model))
     if axes.get_legend_handles_labels()[0]:
         axes.legend(fontsize=12, frameon=True, framealpha=1, edgecolor="white")
     for index, each in enumerate(drawn):

@@ -1,35 +1,35 @@
 """The report of vi, pi, evaluate and solve."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from mdpsolve.arrays import Numbers, is_finite, pick
-from mdpsolve.errors import listing
 from mdpsolve.model.layout import Variables
 from mdpsolve.output.document import Bars, Block, Board, Boards, Paragraph, Table
-from mdpsolve.output.numerals import Numerals, bound, plural
-from mdpsolve.output.reports import pictures
+from mdpsolve.output.numerals import Numerals
+from mdpsolve.output.reports import pictures, solution_panels, solution_text
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.results import Cycle, Iterate, Result, action_numbers, watched_states
+from mdpsolve.output.reports.solution_panels import Panel, Row
+from mdpsolve.results import (
+    Approximation,
+    AverageReward,
+    FiniteHorizon,
+    Result,
+    action_numbers,
+    watched_states,
+)
 
 MOST_Q_COLUMNS = 12
-MOST_STAGES = 12
-
-
-class Panel(NamedTuple):
-    """Something known for each state: a board of its own, or a column of the one table."""
-
-    title: str
-    heading: str
-    content: Numbers | Callable[[int], str]
+FEWEST_BARS = 10
 
 
 class SolutionReport(Report):
-    def __init__(self, result: Result, view: View) -> None:
-        self.result, self.model, self.view = result, result.model, view
+    """`asked` says that the user chose the trace: then just that is shown, each with its Q."""
+
+    def __init__(self, result: Result, view: View, asked: bool = False) -> None:
+        self.result, self.model, self.view, self.asked = result, result.model, view, asked
         self.numerals = Numerals(view.digits, self.model.exact)
 
     def data(self) -> dict[str, Any]:
@@ -53,232 +53,168 @@ class SolutionReport(Report):
         return render(self.result, path, self.view.digits)
 
     def notes(self) -> list[str]:
-        result = self.result
-        notes = [*result.notes, *map(self._cycle, result.cycles)]
-        if (
-            result.cycles
-            and result.model.terminal.sum() == 0
-            or any(c.value * self.model.sign > 0 for c in result.cycles)
-        ):
-            notes.append(
-                "For the long-run reward per step, use `mdpsolve solve --average`; or lower gamma."
-            )
-        return notes
+        on_cycles = solution_text.notes_on_cycles(self.result, self.numerals, self.view.answer_key)
+        return [*self.result.notes, *on_cycles]
 
     def document(self) -> list[Block]:
         result, model = self.result, self.model
+        printable = model.state_count <= MOST_PRINTED
         blocks: list[Block] = [pictures.summary(model)]
-        if model.state_count > MOST_PRINTED and not self.view.in_full:
-            blocks += self._digest()
+        if printable or self.view.in_full:
+            blocks += self._stages() if isinstance(result, FiniteHorizon) else self._iterates()
+            blocks += self._chart()
+            if self.view.q:
+                blocks += self._q_tables()
         else:
-            groups = self._stages() if result.stages else [*self._trace(), self._final()]
-            blocks += self._arranged([group for group in groups if group])
-            blocks += self._chart() + (self._q_table() if self.view.q else [])
-        blocks += [Paragraph(text) for text in self._conclusion()]
+            blocks += self._digest()
+        blocks.append(Paragraph(solution_text.how_it_was_found(result, self.view.answer_key)))
+        blocks += [Paragraph(line) for line in solution_text.accuracy(result)]
+        if printable and not self._ends_with_last_round() and self._has_ties():
+            blocks.append(
+                Paragraph("Where actions tie, all are shown, and the first is the policy's.")
+            )
         blocks += [Paragraph(note, "note") for note in self.notes()]
-        return blocks + (pictures.legend(model) if model.state_count <= MOST_PRINTED else [])
+        if printable:
+            blocks += pictures.legend(model)
+        return blocks
 
-    def _actions(self, each: Iterate) -> Callable[[int], str] | None:
-        if each.evaluated:
-            return pictures.describe_policy(self.model, each.evaluated, arrows=True)
-        if (choice := each.choice) is None:
-            return None
-        return lambda state: pictures.best_actions(self.model, state, choice, each.tied)
+    def _has_ties(self) -> bool:
+        return bool(self.result.ties().sum() > np.count_nonzero(~self.model.terminal))
 
-    def _trace(self) -> list[list[Panel]]:
-        trace = [each for each in self.result.trace if each.k != self.result.k]
-        rounds = [
-            [
-                Panel(f"Round {each.k}: policy", f"policy {each.k}", actions),
-                Panel("its values", f"U {each.k}", each.values),
-            ]
-            for each in trace
-            if each.evaluated and (actions := self._actions(each))
-        ]
-        return rounds or [[Panel(f"U_{each.k}", f"U_{each.k}", each.values) for each in trace]]
+    def _ends_with_last_round(self) -> bool:
+        """An answer key does not print the last round a second time, as the solution."""
+        return self.view.answer_key and solution_panels.ends_with_last_round(self.result)
 
-    def _final(self) -> list[Panel]:
+    def _iterates(self) -> list[Block]:
         result = self.result
-        panels = [Panel("Values" if result.evaluated else "Utilities", "U", result.values)]
-        if result.k is not None:
-            panels = [Panel(f"U_{result.k}", f"U_{result.k}", result.values)]
-        if result.bias is not None:
-            panels = [Panel("Gain", "gain", result.values), Panel("Bias", "bias", result.bias)]
-        tied = result.ties() if result.ties else None
-        if actions := self._actions(
-            Iterate(0, result.values, None, result.choice, tied, result.evaluated)
-        ):
-            title = (
-                "Policy"
-                if result.k is None or result.evaluated
-                else f"Actions that gave U_{result.k}"
-            )
-            layout = self.model.layout
-            panels.append(
-                Panel(title, layout.action if isinstance(layout, Variables) else "action", actions)
-            )
-        return panels
+        rows = solution_panels.trace_rows(result)
+        if self._ends_with_last_round():
+            conclusion = f"The policy of round {result.iterations} is optimal."
+            return [*self._arranged(rows), Paragraph(conclusion)]
+        blocks = self._arranged([*rows, solution_panels.final_row(result)])
+        by_rounds = result.history and result.history.by_rounds
+        if by_rounds and not self.asked and 0 < len(rows) < (result.iterations or 0):
+            blocks.append(self._left_out(f"The rounds after round {len(rows)}"))
+        return blocks
 
-    def _stages(self) -> list[list[Panel]]:
-        """Every stage's policy. Of many stages, those that repeat the one before are merged."""
-        stages = list(self.result.stages)
+    def _stages(self) -> list[Block]:
+        """The stages that were asked for, or else each stage at which the policy changes."""
+        model, stages = self.model, self.result.stages
+        if self.asked:
+            first = stages[0]
+            chosen = [first, *(each for each in self.result.trace[::-1] if each.k != first.k)]
+            return self._arranged([solution_panels.stage_row(model, s, s.k) for s in chosen])
+        spans = solution_panels.spans(stages)
+        shown = spans if self.view.in_full else spans[: solution_panels.room_for(model)]
+        rows = [solution_panels.stage_row(model, stages[-s.most], s.fewest) for s in shown]
+        blocks = self._arranged(rows)
+        if len(shown) < len(spans):
+            blocks.append(self._left_out(f"The stages with under {shown[-1].fewest:,} steps left"))
+        return blocks
 
-        def policy(stage: Iterate) -> object:
-            if len(stages) <= MOST_STAGES:
-                return stage.k
-            return id(stage.evaluated) if stage.choice is None else stage.choice.tobytes()
+    def _left_out(self, what: str) -> Paragraph:
+        if self.view.answer_key:
+            return Paragraph(f"{what} are left out.", "aside")
+        how = "write them all with -o FILE" if self.model.horizon else "choose some with --show"
+        return Paragraph(f"{what} are left out: {how}.", "aside")
 
-        groups = []
-        for _, same in groupby(stages, policy):
-            first, *rest = same
-            left = f"{first.k}-{rest[-1].k}" if rest else str(first.k)
-            steps = f"{left} steps left" if rest else f"{plural(first.k, 'step')} left"
-            group = [Panel(f"U_{first.k}", f"U_{first.k}", first.values)]
-            if actions := self._actions(first):
-                group.append(Panel(f"Policy, {steps}", f"{left} left", actions))
-            groups.append(group)
-        return groups
-
-    def _arranged(self, groups: list[list[Panel]]) -> list[Block]:
+    def _arranged(self, rows: list[Row]) -> list[Block]:
+        """Boards where the states have a shape, and else one table with a column for each panel."""
         model = self.model
         if pictures.has_board(model):
-            return [Boards([self._board(panel) for panel in group]) for group in groups]
-        panels = [panel for group in groups for panel in group]
-        columns = [self._column(panel, range(model.state_count)) for panel in panels]
-        numbered = isinstance(model.layout, Variables)
-        heading = ",".join(model.layout.ranges) if isinstance(model.layout, Variables) else "state"
-        align = "lr"[numbered] + "".join(
-            "l" if callable(panel.content) else "r" for panel in panels
-        )
-        rows = [list(row) for row in zip(model.states, *columns, strict=True)]
-        return [Table("", [heading, *(panel.heading for panel in panels)], rows, align)]
+            return [Boards([self._board(panel) for panel in row]) for row in rows]
+        if isinstance(model.layout, Variables):
+            header, align = [",".join(model.layout.ranges)], "r"
+        else:
+            header, align = ["state"], "l"
+        columns = [list(model.states)]
+        for row in rows:
+            for panel in row:
+                header.append(panel.heading)
+                align += "l" if callable(panel.content) else "r"
+                columns.append(self._column(panel))
+        return [Table("", header, [list(cells) for cells in zip(*columns, strict=True)], align)]
 
     def _board(self, panel: Panel) -> Board:
         if callable(panel.content):
             return pictures.policy_board(self.model, panel.title, panel.content)
         return pictures.value_board(self.model, panel.title, panel.content, self.numerals)
 
-    def _column(self, panel: Panel, states: Iterable[int]) -> list[str]:
-        if callable(content := panel.content):
-            return [content(state) or "-" for state in states]
-        text = self.numerals.for_table(content)
-        return [text(content[state]) for state in states]
+    def _column(self, panel: Panel) -> list[str]:
+        if callable(panel.content):
+            return [panel.content(state) or "-" for state in range(self.model.state_count)]
+        return list(map(self.numerals.for_table(panel.content), panel.content))
 
     def _chart(self) -> list[Block]:
+        """Where the state and the action are both amounts, the policy as bars."""
         model, layout, choice = self.model, self.model.layout, self.result.choice
-        if (
-            not isinstance(layout, Variables)
-            or len(layout.ranges) > 1
-            or choice is None
-            or model.state_count < 10
-        ):
+        if not isinstance(layout, Variables) or len(layout.ranges) > 1 or choice is None:
             return []
-        if not pictures.has_numeric_actions(model):
+        if model.state_count < FEWEST_BARS or not pictures.has_numeric_actions(model):
             return []
-        heights = pick(
-            np.array([int(name) for name in model.actions]), action_numbers(model, choice)
-        )
+        amounts = np.array([int(name) for name in model.actions])
+        heights = pick(amounts, action_numbers(model, choice))
         ((name, positions),) = layout.ranges.items()
         return [Bars(f"{layout.action} against {name}", positions, heights.tolist())]
 
-    def _q_table(self) -> list[Block]:
-        model, q, k = self.model, self.result.q, self.result.k
-        text = self.numerals.for_table(q)
-        title = f"Q_{k - 1}, from which U_{k} came" if k else "Q"
+    def _q_tables(self) -> list[Block]:
+        result = self.result
+        by_rounds = result.history and result.history.by_rounds
+        tables: dict[str, Numbers] = {}
+        if self.asked or self._ends_with_last_round():
+            for each in result.trace:
+                if each.q is not None:
+                    tables[f"Round {each.k}: Q" if by_rounds else _q_title(each.k)] = each.q
+        if isinstance(result, Approximation) and result.k:
+            tables[_q_title(result.k)] = result.q
+        elif isinstance(result, FiniteHorizon):
+            tables[_q_title(len(result.stages))] = result.q
+        elif not self._ends_with_last_round():
+            tables["Q"] = result.q
+        return [self._q_table(title, q) for title, q in tables.items()]
+
+    def _q_table(self, title: str, q: Numbers) -> Table:
+        model, text = self.model, self.numerals.for_table(q)
         if len(model.actions) > MOST_Q_COLUMNS:
             rows = [
-                [model.states[model.pair_state[p]], model.action_name(p), text(q[p])]
-                for p in range(len(q))
+                [model.states[model.pair_state[pair]], model.action_name(pair), text(q[pair])]
+                for pair in range(model.pair_count)
             ]
-            return [Table(title, ["state", "action", "Q"], rows, "llr")]
+            return Table(title, ["state", "action", "Q"], rows, "llr")
         rows = []
         for state in np.flatnonzero(~model.terminal):
-            known = {model.action[pair]: text(q[pair]) for pair in model.pairs(state)}
-            rows.append(
-                [model.states[state], *(known.get(a, "-") for a in range(len(model.actions)))]
-            )
-        return [Table(title, ["state", *model.actions], rows, "l" + "r" * len(model.actions))]
+            cells = ["-"] * len(model.actions)
+            for pair in model.pairs(state):
+                cells[model.action[pair]] = text(q[pair])
+            rows.append([model.states[state], *cells])
+        return Table(title, ["state", *model.actions], rows, "l" + "r" * len(model.actions))
 
     def _digest(self) -> list[Block]:
-        result, model = self.result, self.model
-        states, text = watched_states(model).tolist(), self.numerals.for_table(result.values)
-        actions = self._actions(
-            Iterate(0, result.values, None, result.choice, None, result.evaluated)
-        )
+        """In place of a model too large to print."""
+        model, values = self.model, self.result.values
+        text = self.numerals.for_table(values)
+        action = solution_panels.action_text(model, self.result.actions, with_ties=False)
         rows = [
-            [model.states[s], text(result.values[s]), actions(s) if actions else ""] for s in states
+            [model.states[state], text(values[state]), action(state)]
+            for state in watched_states(model).tolist()
         ]
-        finite = result.values[is_finite(result.values)]
-        spread = (
-            f" Finite values run from {text(finite.min())} to {text(finite.max())}."
-            if len(finite)
-            else ""
-        )
-        pointer = (
-            f"{model.state_count:,} states are too many to print.{spread} To keep them all, "
-            "add -o with a file such as result.csv, result.json or result.npz."
-        )
+        sentences = [f"{model.state_count:,} states are too many to print."]
+        finite = values[is_finite(values)]
+        if len(finite):
+            sentences.append(
+                f"Finite values run from {text(finite.min())} to {text(finite.max())}."
+            )
+        if not self.view.answer_key:
+            sentences.append(
+                "To keep them all, add -o with a file such as result.csv, result.json or "
+                "result.npz."
+            )
+        heading = "gain" if isinstance(self.result, AverageReward) else "U"
         return [
-            Table("A few of the states", ["state", "U", "action"], rows, "lrl"),
-            Paragraph(pointer),
+            Table("A few of the states", ["state", heading, "action"], rows, "lrl"),
+            Paragraph(" ".join(sentences)),
         ]
 
-    def _conclusion(self) -> list[str]:
-        result, model = self.result, self.model
-        how = result.method[0].upper() + result.method[1:]
-        if result.evaluated:
-            how = (
-                f"The policy {result.evaluated.name}, by "
-                f"{result.method.replace('policy evaluation by ', '')}"
-            )
-        if result.stop and result.iterations:
-            how += f": {plural(result.iterations, 'iteration')} (stop rule: {result.stop})"
-        elif result.stop:
-            how += f": {result.stop}"
-        lines, error = [how + "."], result.error_bound
-        if result.bias is not None:
-            lines.append("Gain is the long-run mean per step, so gamma plays no part.")
-        if result.k is not None and error is not None:
-            distance = "infinitely far from" if error == np.inf else f"within {bound(error)} of"
-            lines.append(f"This is U_{result.k}, not the limit: it is {distance} the true values.")
-        elif error is not None:
-            what = (
-                "gain"
-                if result.bias is not None
-                else "finite values"
-                if result.cycles
-                else "values"
-            )
-            lines.append(
-                f"Error in the {what}: " + (f"at most {bound(error)}." if error else "none.")
-            )
-        if (
-            model.state_count <= MOST_PRINTED
-            and result.ties
-            and result.ties().sum() > np.count_nonzero(~model.terminal)
-        ):
-            lines.append("Where actions tie, all are shown, and the first is the policy's.")
-        return lines
 
-    def _cycle(self, cycle: Cycle) -> str:
-        model = self.model
-        infinite = self.result.values == cycle.value
-        steps = [
-            f"{model.states[model.pair_state[p]]} ({model.action_name(p)})" for p in cycle.pairs[:6]
-        ]
-        what = "cost" if model.minimise else "reward"
-        mean = (
-            ""
-            if cycle.mean_reward is None
-            else f", at a mean {what} of {self.numerals.short(cycle.mean_reward)} a step"
-        )
-        fate = (
-            "can go on"
-            if cycle.value * model.sign > 0 and not self.result.evaluated
-            else "may have to go on"
-        )
-        return (
-            f"U = {cycle.value:+} at {model.name_states(infinite, 6)}: the agent {fate} "
-            "for ever in "
-            f"the cycle {listing(steps, 6, len(cycle.pairs))}{mean}."
-        )
+def _q_title(k: int) -> str:
+    return f"Q_{k - 1}, from which U_{k} came"

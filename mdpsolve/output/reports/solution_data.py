@@ -11,9 +11,19 @@ from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.output.numerals import data, datum
+from mdpsolve.output.reports import solution_text
 from mdpsolve.output.reports.pictures import describe_policy
 from mdpsolve.output.writers import records
-from mdpsolve.results import Iterate, Result, action_numbers
+from mdpsolve.results import (
+    Actions,
+    Approximation,
+    AverageReward,
+    FiniteHorizon,
+    Iterate,
+    Result,
+    Solution,
+    action_numbers,
+)
 
 
 class Namer:
@@ -39,105 +49,137 @@ class Namer:
         return nested
 
     def ties(self, tied: Bools) -> dict[str, list[str]]:
-        pairs = np.flatnonzero(tied)
-        return {
-            state: list(actions)
-            for state, actions in self.by_pair(pairs, range(len(pairs))).items()
-        }
+        return self.actions_by_state(np.flatnonzero(tied))
 
     def mixed_policy(self, policy: Policy) -> dict[str, Any]:
         exact = self.model.exact
         nested = self.by_pair(policy.pairs, data(policy.weights(exact), exact))
         return {state: mix if len(mix) > 1 else next(iter(mix)) for state, mix in nested.items()}
 
+    def q(self, q: Numbers) -> dict[str, dict[str, Any]]:
+        return self.by_pair(np.arange(self.model.pair_count), data(q, self.model.exact))
+
+    def actions_behind(self, actions: Actions) -> dict[str, Any]:
+        if actions is None:
+            return {}
+        if isinstance(actions, Policy):
+            return {"policy": self.mixed_policy(actions)}
+        return {"policy": self.policy(actions.choice), "optimal_actions": self.ties(actions.ties())}
+
     def table(self, each: Iterate) -> dict[str, Any]:
-        entry: dict[str, Any] = {"values": self.values(each.values)}
-        if each.evaluated:
-            entry["policy"] = self.mixed_policy(each.evaluated)
-        elif each.choice is not None and each.tied is not None:
-            entry |= {"policy": self.policy(each.choice), "optimal_actions": self.ties(each.tied)}
-        return entry
+        return {"values": self.values(each.values), **self.actions_behind(each.actions)}
+
+    def actions_by_state(self, pairs: Ints) -> dict[str, list[str]]:
+        nested = self.by_pair(pairs, range(len(pairs)))
+        return {state: list(actions) for state, actions in nested.items()}
 
 
 def as_data(result: Result, with_q: bool) -> dict[str, Any]:
     model, namer = result.model, Namer(result.model)
-    tied = result.ties() if result.ties else None
     found = {"method": result.method, "gamma": datum(model.gamma, model.exact)}
-    found |= namer.table(Iterate(0, result.values, None, result.choice, tied, result.evaluated))
-    if result.bias is not None:
-        found |= {"gain": found.pop("values"), "bias": namer.values(result.bias)}
+    if isinstance(result, AverageReward):
+        found |= {"gain": namer.values(result.values), "bias": namer.values(result.bias)}
+    else:
+        found["values"] = namer.values(result.values)
+    found |= namer.actions_behind(result.actions)
     if result.iterations is not None:
         found["iterations"] = result.iterations
-    if result.stop:
-        found["stop"] = result.stop
-    if result.k is not None:
+    if result.history:
+        found["stop"] = solution_text.stop_rule(result.history, result.iterations)
+        if not isinstance(result, FiniteHorizon):
+            found["is_limit"] = isinstance(result, Solution)
+    if isinstance(result, Approximation):
         found["k"] = result.k
     found["error_bound"] = datum(result.error_bound, False)
     if with_q:
-        found["q"] = namer.by_pair(np.arange(model.pair_count), data(result.q, model.exact))
+        found["q"] = namer.q(result.q)
     if result.trace:
-        found["trace"] = [
-            {"k": each.k, "delta": datum(each.delta, model.exact), **namer.table(each)}
-            for each in result.trace
-        ]
-    if result.stages:
+        found["trace"] = [_trace_entry(namer, each, with_q) for each in result.trace]
+    if isinstance(result, FiniteHorizon):
         found["stages"] = [{"steps_left": each.k, **namer.table(each)} for each in result.stages]
-    if result.cycles:
+    if solution_text.cycles(result):
         found["cycles"] = [
             {
                 "value": datum(cycle.value, False),
                 "mean_reward": datum(cycle.mean_reward, model.exact),
-                "actions": {
-                    s: list(a)
-                    for s, a in namer.by_pair(cycle.pairs, range(len(cycle.pairs))).items()
-                },
+                "actions": namer.actions_by_state(cycle.pairs),
             }
-            for cycle in result.cycles
+            for cycle in solution_text.cycles(result)
         ]
-    return found | {"notes": list(result.notes)}
+    return found | {"notes": result.notes}
+
+
+def _trace_entry(namer: Namer, each: Iterate, with_q: bool) -> dict[str, Any]:
+    entry = {"k": each.k, "delta": datum(each.delta, namer.model.exact), **namer.table(each)}
+    if with_q and each.q is not None:
+        entry["q"] = namer.q(each.q)
+    return entry
 
 
 def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
-    model, exact = result.model, result.model.exact
-    states, actions = list(map(records.cell, model.states)), [*map(records.cell, model.actions), ""]
-
-    def action_column(each: Iterate) -> list[str]:
-        if each.evaluated:
-            return list(
-                map(
-                    records.cell,
-                    map(describe_policy(model, each.evaluated, False), range(model.state_count)),
-                )
-            )
-        if each.choice is None:
-            return [""] * model.state_count
-        return [actions[action] for action in action_numbers(model, each.choice).tolist()]
-
-    extra: dict[str, list[Any]] = {}
-    if result.bias is not None:
-        extra["bias"] = data(result.bias, exact)
-    for each in () if result.stages else result.trace:
-        extra[f"U_{each.k}"] = data(each.values, exact)
+    """A row for each state or, with a horizon, for each state at each stage."""
+    if isinstance(result, FiniteHorizon):
+        yield from _stage_records(result, with_q)
+        return
+    model = result.model
+    columns = Columns(model)
+    table = columns.leading(result.values, result.actions)
+    if isinstance(result, AverageReward):
+        table["bias"] = data(result.bias, model.exact)
+    for each in result.trace:
+        table[f"U_{each.k}"] = data(each.values, model.exact)
     if with_q:
-        table = np.full((len(model.actions), model.state_count), None)
-        table[model.action, model.pair_state] = data(result.q, exact)
-        extra |= {
-            f"q_{name}": column for name, column in zip(actions, table.tolist(), strict=False)
-        }
-    yield ["state", "value", "action", *["steps_left"] * bool(result.stages), *extra]
-    for each in result.stages or [
-        Iterate(0, result.values, choice=result.choice, evaluated=result.evaluated)
-    ]:
-        left = [[each.k] * model.state_count] * bool(result.stages)
-        yield from zip(
-            states,
-            data(each.values, exact),
-            action_column(each),
-            *left,
-            *extra.values(),
-            strict=True,
-        )
-        extra = {name: [None] * model.state_count for name in extra}
+        table |= columns.q(result.q)
+        for each in result.trace:
+            if each.q is not None:
+                table |= columns.q(each.q, prefix=f"U_{each.k}_")
+    yield [records.cell(heading) for heading in table]
+    yield from zip(*table.values(), strict=True)
+
+
+def _stage_records(result: FiniteHorizon, with_q: bool) -> Iterator[Sequence[Any]]:
+    """Q is filled in for the first stage, and for those that were asked for."""
+    columns, horizon = Columns(result.model), len(result.stages)
+    with_own_q = {horizon, *(each.k for each in result.trace)}
+    for stage in result.stages:
+        table = columns.leading(stage.values, stage.actions)
+        table["steps_left"] = [stage.k] * result.model.state_count
+        if with_q:
+            table |= columns.q(stage.q if stage.k in with_own_q else None)
+        if stage.k == horizon:
+            yield [records.cell(heading) for heading in table]
+        yield from zip(*table.values(), strict=True)
+
+
+class Columns:
+    """Turns a model's arrays into columns with a cell for each state, under their headings."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.states = [records.cell(name) for name in model.states]
+        self.actions = [records.cell(name) for name in model.actions]
+
+    def leading(self, values: Numbers, actions: Actions) -> dict[str, list[Any]]:
+        cells = data(values, self.model.exact)
+        return {"state": self.states, "value": cells, "action": self._actions(actions)}
+
+    def _actions(self, actions: Actions) -> list[str]:
+        model = self.model
+        if actions is None:
+            return [""] * model.state_count
+        if isinstance(actions, Policy):
+            describe = describe_policy(model, actions, False)
+            return [records.cell(describe(state)) for state in range(model.state_count)]
+        numbers = action_numbers(model, actions.choice).tolist()
+        return [self.actions[number] if number >= 0 else "" for number in numbers]
+
+    def q(self, q: Numbers | None, prefix: str = "") -> dict[str, list[Any]]:
+        model = self.model
+        cells = np.full((len(model.actions), model.state_count), None)
+        if q is not None:
+            cells[model.action, model.pair_state] = data(q, model.exact)
+        headings = [f"{prefix}q_{name}" for name in model.actions]
+        return dict(zip(headings, cells.tolist(), strict=True))
 
 
 def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
@@ -155,8 +197,23 @@ def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
         arrays["states"] = list(model.states)
     if with_q:
         arrays |= {"q": result.q, "s_indices": model.pair_state, "a_indices": model.action}
-    if result.stages:
-        arrays["stage_values"] = [stage.values for stage in result.stages]
-        if choices := [stage.choice for stage in result.stages if stage.choice is not None]:
-            arrays["stage_policies"] = [action_numbers(model, choice) for choice in choices]
+    if result.trace:
+        arrays["trace_k"] = [each.k for each in result.trace]
+        arrays["trace_values"] = [each.values for each in result.trace]
+        if with_q:
+            no_q = np.full(model.pair_count, np.nan)  # nothing produced U_0
+            arrays["trace_q"] = [no_q if each.q is None else each.q for each in result.trace]
+    if isinstance(result, FiniteHorizon):
+        arrays["stage_values"] = result.stage_values
+        if result.evaluated is None:
+            arrays["stage_policies"] = _stage_policies(result)
     return arrays
+
+
+def _stage_policies(result: FiniteHorizon) -> Ints:
+    """Filled a row at a time, since a list of the rows would double the memory."""
+    policies = np.empty(result.stage_values.shape, dtype=np.int32)
+    for step, stage in enumerate(result.stages):
+        assert stage.choice is not None
+        policies[step] = action_numbers(result.model, stage.choice)
+    return policies

@@ -1,57 +1,46 @@
-"""Backward induction: with n steps left the values are U_n, and the policy is what gave them."""
+"""Backward induction, for a finite horizon (Puterman, sections 4.2 and 4.5).
 
-import numpy as np
+    U_n(s) = max over a of the sum over s' of P(s'|s,a) (R(s,a,s') + gamma U_{n-1}(s'))
 
-from mdpsolve import limits, progress
-from mdpsolve.arrays import EPSILON, Numbers, sum_by
-from mdpsolve.model.model import Model
+U_0 is what each state is worth when time runs out. With n steps left the values are U_n, and the
+best action is the one that gave them.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from mdpsolve.arrays import Ints, Numbers, sum_by
 from mdpsolve.model.policy import Policy
-from mdpsolve.results import Iterate, Result
-from mdpsolve.solvers.bellman import Backup
-from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.textbook.sweeps import Shown, largest_change, winners
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.bellman import greedy, look_ahead
 
 
-def backward_induction(model: Model, policy: Policy | None, shown: Shown) -> Result:
-    """The best values at every stage or, given a policy, what it earns."""
-    horizon = model.horizon or 0
-    limits.require(horizon * model.state_count, limits.KEPT_VALUES, "values over all the stages")
-    backup, budget = Backup(model), Budget() if model.exact else None
-    values, stages, rounding = model.first_values(), [], 0.0
-    terms = 4 + int(np.diff(model.first_outcome).max(initial=0))
-    q: Numbers = model.reward
-    for left in range(1, horizon + 1):
-        progress.report("backward induction", left, horizon)
-        before, q = values, backup.look_ahead(values)
-        if budget:
-            budget.spend(2 * model.transition_count, values)
-        else:
-            size = model.reward_magnitude.max(initial=0) + np.abs(values).max()
-            rounding = model.discount * rounding + terms * EPSILON * size
-        if policy is None:
-            values = model.sign * backup.best(model.sign * q) + 0
-            stage = Iterate(
-                left, values, largest_change(before, values), *winners(model, q, before)
-            )
-        else:
-            now = policy.at(horizon - left)
-            weighted = now.weights(model.exact) * q[now.pairs]
-            values = sum_by(model.pair_state[now.pairs], weighted, model.state_count)
-            stage = Iterate(left, values, largest_change(before, values), evaluated=now)
-        stages.append(stage)
-    choice, tied = stages[-1].choice, stages[-1].tied
-    return Result(
-        model,
-        values,
-        float(rounding),
-        "backward induction",
-        lambda: q,
-        horizon,
-        f"the horizon of {horizon}",
-        choice=choice,
-        ties=None if tied is None else lambda: tied,
-        evaluated=policy,
-        trace=[stage for stage in stages if shown.wants(stage.k)],
-        deltas=[float(stage.delta or 0) for stage in stages],
-        stages=stages[::-1],
-    )
+class Stage(NamedTuple):
+    steps_left: int
+    values: Numbers
+    choice: Ints | None  # the best pair in each state, unless a policy was given
+
+
+def best_stages(mdp: Process, utilities: Numbers, horizon: int) -> Iterator[Stage]:
+    """The best values and actions with 1, 2, ... steps left."""
+    for steps_left in range(1, horizon + 1):
+        utilities, choice = greedy(mdp, utilities)
+        yield Stage(steps_left, utilities, choice)
+
+
+def backward_evaluation(
+    mdp: Process, policy: Policy, utilities: Numbers, horizon: int
+) -> Iterator[Stage]:
+    """What a policy earns with 1, 2, ... steps left: the mean of Q in place of its max."""
+    for steps_left in range(1, horizon + 1):
+        now = policy.at(horizon - steps_left)
+        q = look_ahead(mdp, utilities)
+        weighted = now.weights(mdp.exact) * q[now.pairs]
+        utilities = sum_by(mdp.pair_state[now.pairs], weighted, mdp.state_count)
+        yield Stage(steps_left, utilities, None)
+
+
+def backward_induction(*arguments: Any) -> Any:
+    from mdpsolve.solvers.runs.horizon import run_backward_induction
+
+    return run_backward_induction(*arguments)

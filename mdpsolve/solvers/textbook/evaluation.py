@@ -1,67 +1,49 @@
-"""The value of a policy: U = R + gamma P U on the Markov chain that it induces.
+"""Policy evaluation (Sutton and Barto, section 4.1; Russell and Norvig, chapter 17).
 
-The chain is a model with one action, so it gets the optimum's guarantees, and its sweeps are
-value iteration's (Sutton and Barto, section 4.1).
+    U(s) = the sum over a and s' of pi(a|s) P(s'|s,a) (R(s,a,s') + gamma U(s'))
+
+A policy leaves nothing to choose, so it turns the MDP into a Markov chain. With no max left, the
+equations are linear: they can be swept as in value iteration, or solved outright.
 """
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import suppress
 
-import numpy as np
-
-from mdpsolve.arrays import Ints
+from mdpsolve.arrays import Ints, Numbers, is_finite
+from mdpsolve.errors import NoAnswer
 from mdpsolve.model.model import Model
-from mdpsolve.model.names import Names
 from mdpsolve.model.policy import Policy
-from mdpsolve.results import Result
-from mdpsolve.solvers.answer import in_user_terms
+from mdpsolve.model.process import MarkovChain
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.chains.linear import ChainSystem
 from mdpsolve.solvers.optimum.optimum import policy_values
-from mdpsolve.solvers.textbook.sweeps import Shown, StopRule, q_of_sweep, run_sweeps
-from mdpsolve.solvers.textbook.value_iteration import value_iteration
+from mdpsolve.solvers.textbook.value_iteration import Update, value_updates
 
 
-def _with_one_action(model: Model, policy: Policy) -> Model:
-    chain = model.under(policy)
-    return Model(
-        **chain.parts(),
-        actions=Names.listed([policy.name]),
-        action=np.zeros(chain.pair_count, dtype=np.int32),
-        initial_values=model.initial_values,
-    )
+def iterative_evaluation(
+    mdp: Model, policy: Policy, utilities: Numbers, order: Ints | None = None
+) -> Iterator[Update]:
+    """U_1, U_2, ... of a policy from U_0. Given an order of the states, the sweeps are in place."""
+    chain = induced_chain(mdp, policy)
+    yield from value_updates(chain, utilities, order)
 
 
-def evaluate(
-    model: Model, policy: Policy, rule: StopRule | None, order: Ints | None, shown: Shown
-) -> Result:
-    """By sweeps if there is a stop rule, even the default one, and else by the linear system."""
-    chain = _with_one_action(model, policy)
-    if rule is None:
-        result = replace(
-            in_user_terms(chain, policy_values(model, policy)),
-            method="policy evaluation by the linear system",
-            iterations=None,
-        )
-    else:
-        method = "policy evaluation by sweeps" + ("" if order is None else " in place")
-        result = replace(value_iteration(chain, rule, order, shown), method=method)
+def exact_evaluation(
+    mdp: Model, policy: Policy, guess: Numbers, budget: Budget | None = None
+) -> Numbers:
+    """The solution of U = R + gamma P U. A close `guess` only makes it quicker to find."""
+    chain = induced_chain(mdp, policy)
+    if mdp.gamma < 1 or not graph.trapped(chain).any():
+        with suppress(NoAnswer):
+            start = guess if is_finite(guess).all() else None
+            return ChainSystem(chain, budget).solve(chain.reward, start)
+    # Undiscounted, a policy that never ends makes the equations singular. Its totals may still
+    # exist, or be infinite, and the sound solver tells which.
+    return policy_values(mdp, policy).values
 
-    def look_ahead() -> np.ndarray:
-        if not result.k:
-            return q_of_sweep(model, result.values, result.values)
-        before = run_sweeps(chain, StopRule(iterations=result.k), order, Shown()).before
-        return q_of_sweep(model, before, result.values, order)
 
-    def pairs_behind(chain_pairs: Ints) -> Ints:
-        used = np.isin(model.pair_state[policy.pairs], chain.pair_state[chain_pairs])
-        pairs: Ints = policy.pairs[used]
-        return pairs
-
-    return replace(
-        result,
-        model=model,
-        look_ahead=look_ahead,
-        choice=None,
-        ties=None,
-        evaluated=policy,
-        trace=[each._replace(choice=None, tied=None) for each in result.trace],
-        cycles=[cycle._replace(pairs=pairs_behind(cycle.pairs)) for cycle in result.cycles],
-    )
+def induced_chain(mdp: Model, policy: Policy) -> MarkovChain:
+    if policy.shares is None:
+        return mdp.following(policy.pairs)  # with no actions to mix, the rows are only picked
+    return mdp.under(policy)

@@ -3,11 +3,11 @@
 from enumeration import faults
 
 import mdpsolve
-from mdpsolve.solvers.textbook import sweeps
+from mdpsolve.solvers.runs import stopping
 
 
 def test_classroom_solvers(seeds, monkeypatch):
-    monkeypatch.setattr(sweeps, "MOST_SWEEPS", 300)
+    monkeypatch.setattr(stopping, "MOST_SWEEPS", 300)
     solvers = {
         "vi": mdpsolve.value_iteration,
         "vi in place": lambda model: mdpsolve.value_iteration(model, in_place=True),

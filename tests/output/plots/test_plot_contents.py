@@ -1,0 +1,65 @@
+"""What the figures draw."""
+
+import numpy as np
+from conftest import ROOT, WORLD, model_of
+from matplotlib.quiver import Quiver
+from pytest import approx
+
+import mdpsolve
+from mdpsolve.output.plots.figures import draw_result
+from mdpsolve.output.plots.slide import new_slide
+
+
+def panels(result):
+    with new_slide(result.model) as figure:
+        draw_result(figure, result, 3)
+    return {axes.get_label(): axes for axes in figure.axes}
+
+
+def curves(axes):
+    return {line.get_label(): dict(line.get_xydata().tolist()) for line in axes.lines}
+
+
+def test_the_4x3_world_has_the_books_numbers_and_arrows_in_their_cells():
+    axes = panels(mdpsolve.value_iteration(model_of(WORLD)))["values"]
+    written = {tuple(map(round, text.get_position())): text.get_text() for text in axes.texts}
+    assert [written[column, 0] for column in range(4)] == ["0.852", "0.908", "0.958", "+1"]
+    assert [written[column, 2] for column in range(4)] == ["0.745", "0.695", "0.651", "0.428"]
+    colours = axes.images[0].get_array()
+    assert colours.mask[1, 1] and (colours[1, 3], colours[2, 0]) == approx((-1, 0.7453), abs=1e-4)
+    (arrows,) = (each for each in axes.collections if isinstance(each, Quiver))
+    assert axes.yaxis_inverted()
+    ways = {(1, 0): "→", (-1, 0): "←", (0, -1): "↑", (0, 1): "↓"}
+    drawn = {
+        (round(y), round(x)): ways[np.sign(u), np.sign(v)]
+        for x, y, u, v in zip(arrows.X, arrows.Y, arrows.U, arrows.V, strict=True)
+    }
+    assert "".join(drawn[cell] for cell in sorted(drawn)) == "→→→↑↑↑←←←"
+
+
+def test_the_largest_change_of_each_sweep_but_not_beside_a_table_that_was_asked_for():
+    model = model_of("gamma: 0.5\ntransitions: [[A, go, A, 1, 1]]")
+    (line,) = panels(mdpsolve.value_iteration(model, tol=0.2))["change"].lines
+    assert line.get_xydata().tolist() == [[1, 1], [2, 0.5], [3, 0.25], [4, 0.125]]
+    (line,) = panels(mdpsolve.solve(model.changed(horizon=3)))["change"].lines
+    assert line.get_ydata().tolist() == [1, 0.5, 0.25]
+    assert "change" not in panels(mdpsolve.value_iteration(model, iterations=4))
+
+
+def test_the_gamblers_curves_and_stakes():
+    model = mdpsolve.load(ROOT / "problems" / "gambler.yaml")
+    axes = panels(mdpsolve.value_iteration(model, show=[1]))
+    values = curves(axes["values"])
+    assert [values["sweep 1"][capital] for capital in (49, 50)] == [0, 0.4]
+    assert [values["final"][capital] for capital in (25, 50, 75)] == approx([0.16, 0.4, 0.64])
+    stakes = curves(axes["policy"])
+    assert [stakes["policy"][capital] for capital in (25, 50, 51)] == [25, 50, 1]
+    assert stakes["as good"][51] == 49
+
+
+def test_a_policy_over_two_variables():
+    model = mdpsolve.load(ROOT / "problems" / "car-rental.yaml")
+    axes = panels(mdpsolve.solve(model))["policy"]
+    actions = axes.images[0].get_array()
+    # Sutton and Barto, figure 4.2: five cars leave a full first lot, and four a full second one.
+    assert [model.actions[int(actions[cell])] for cell in [(20, 0), (0, 20)]] == ["5", "-4"]

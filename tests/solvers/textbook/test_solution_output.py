@@ -1,0 +1,83 @@
+"""What vi, pi, evaluate and solve print."""
+
+import csv
+import re
+
+import numpy as np
+import pytest
+
+GRID = "problems/grid4x3.yaml"
+# Staying pays 1 a step, so at gamma 1/2 it has Q = 1, 1.5 + 0.25, ...; leaving pays 1.5 once.
+CHOICE = "gamma: 0.5\nterminals: [T]\ntransitions: [[A, leave, T, 1, 1.5], [A, stay, A, 1, 1]]"
+STAYING = [1, 1.75, 1.875]
+FIELD = "gamma: 0.99\ngrid:\n  step_reward: -0.04\n  slip: 0.2\n  map: |\n" + "".join(
+    f"    {'. ' * 39}{'.' if row else '+1'}\n" for row in range(30)
+)
+
+
+@pytest.mark.parametrize("stop", ["-k 3", "--horizon 3"])
+def test_each_shown_sweep_has_its_q_in_every_format(run, stop):
+    line = f"vi - {stop} --show all --q"
+    assert [each["q"]["A"]["stay"] for each in run.json(line, CHOICE)["trace"]] == STAYING
+    for form in ("table", "markdown", "latex"):
+        text = run(f"{line} --format {form}", CHOICE).stdout
+        assert re.findall(r"from which.*?A\b.*?1\.5000.*?(\d\.\d+)", text, re.DOTALL) == [
+            f"{q:.4f}" for q in STAYING
+        ]
+    rows = csv.DictReader(run(f"{line} --format csv", CHOICE).stdout.splitlines())
+    rows = [row for row in rows if row["state"] == "A"]
+    if stop == "-k 3":
+        assert [float(rows[0][f"U_{k}_q_stay"]) for k in (1, 2, 3)] == STAYING
+    else:
+        assert [float(row["q_stay"]) for row in rows] == STAYING[::-1]
+    run(f"{line} -o r.npz", CHOICE)
+    with np.load("r.npz") as saved:
+        assert saved["trace_q"][:, 1].tolist() == STAYING
+
+
+def test_the_stages_in_an_npz_file(run):
+    run("solve - --horizon 3 -o r.npz", CHOICE)
+    with np.load("r.npz") as saved:
+        assert saved["stage_values"].tolist() == [[1.875, 0], [1.75, 0], [1.5, 0]]
+        assert saved["stage_policies"].tolist() == [[1, -1], [1, -1], [0, -1]]
+
+
+def test_the_limit_is_told_from_an_iterate(run):
+    assert "This is U_3, not the limit" in run(f"vi {GRID} -k 3").stdout
+    assert run.json(f"vi {GRID}")["is_limit"] and not run.json(f"vi {GRID} --tol 1")["is_limit"]
+
+
+@pytest.mark.parametrize("form", ["markdown", "latex"])
+@pytest.mark.parametrize("line", [f"vi {GRID} -k 2", f"vi {GRID} -r 1"])
+def test_an_answer_key_names_no_option(run, line, form):
+    option = r" -k |-(\{\})?-average"
+    assert re.search(option, run(line).stdout)
+    assert not re.search(option, run(f"{line} --format {form}").stdout)
+
+
+def test_an_answer_key_gives_each_round_once(run):
+    text = run("pi - --format markdown", CHOICE).stdout
+    header, _, row = [
+        [cell.strip() for cell in line.split("|")[1:-1]]
+        for line in text.splitlines()
+        if "|" in line
+    ][:3]
+    assert header == ["state", "Round 1 policy", "Round 1 U", "Round 2 policy", "Round 2 U"]
+    assert row == ["A", "leave", "1.5000", "stay", "2.0000"]
+    assert "The policy of round 2 is optimal" in text
+
+
+@pytest.mark.parametrize("line", ["pi -", "solve - --horizon 100", "vi - --horizon 100"])
+def test_default_output_stays_short(run, line):
+    text = run(line, FIELD).stdout
+    assert text.count("\n") < 600 and "are left out" in text
+
+
+def test_stages_that_were_asked_for(run):
+    text = run(f"vi {GRID} --horizon 50 --show 2,30").stdout
+    assert re.findall(r"Policy, (\d+) steps left", text) == ["50", "30", "2"]
+
+
+def test_stages_with_one_policy_are_merged(run):
+    header = run("solve - --horizon 50", CHOICE).stdout.splitlines()[2]
+    assert re.split(r"\s{2,}", header.strip()) == ["state", "U_50", "50-2 left", "U_1", "1 left"]
