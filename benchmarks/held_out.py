@@ -144,11 +144,11 @@ def consensus(barrier):
 
 HELD_OUT = {
     "bus-engine": (bus_engine, (1000, 10_000, 100_000)),
-    "job-search": (job_search, (500, 5000, 100_000)),
-    "pig-shuffled": (lambda goal: shuffled(pig(goal)), (45, 150, 400)),
-    "racetrack": (racetrack, (9, 36, 150)),
+    "job-search": (job_search, (500, 4000, 25_000)),
+    "pig-shuffled": (lambda goal: shuffled(pig(goal)), (45, 150, 450)),
+    "racetrack": (racetrack, (9, 36, 120)),
     "taxi-shuffled": (lambda side: shuffled(taxi(side)), (7, 20, 50)),
-    "swing-option": (swing_option, (14, 45, 150)),
-    "admission": (admission, (16, 30, 56)),
-    "consensus": (consensus, (8, 24, 80)),
+    "swing-option": (swing_option, (14, 45, 180)),
+    "admission": (admission, (16, 25, 38)),
+    "consensus": (consensus, (8, 24, 56)),
 }
