@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-import mdpsolve
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
@@ -74,7 +73,9 @@ def vi(
     """
 
     def solver(model: "Model") -> "Result":
-        return mdpsolve.value_iteration(
+        from mdpsolve import api
+
+        return api.value_iteration(
             model,
             tol=tol,
             epsilon=epsilon,
@@ -110,10 +111,11 @@ def pi(
     """
 
     def solver(model: "Model") -> "Result":
+        from mdpsolve import api
         from mdpsolve.output.reports.solution_panels import room_for
 
         shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
-        return mdpsolve.policy_iteration(model, policy, eval_sweeps=eval_sweeps, show=shown)
+        return api.policy_iteration(model, policy, eval_sweeps=eval_sweeps, show=shown)
 
     _report(source, output, show, solver)
 
@@ -149,7 +151,9 @@ def evaluate(
     by_sweeps = tol is not None or iterations is not None or in_place or order
 
     def solver(model: "Model") -> "Result":
-        return mdpsolve.evaluate(
+        from mdpsolve import api
+
+        return api.evaluate(
             model,
             policy,
             tol=tol,
@@ -182,6 +186,8 @@ def solve(source: Source, output: Output, accuracy: Fraction | None, average: bo
     """
 
     def solver(model: "Model") -> "Result":
-        return mdpsolve.solve(model, None if accuracy is None else float(accuracy), average)
+        from mdpsolve import api
+
+        return api.solve(model, None if accuracy is None else float(accuracy), average)
 
     _report(source, output, None, solver)
