@@ -13,7 +13,7 @@ from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
-from mdpsolve.results import Result, Sweep
+from mdpsolve.results import Result, Sweep, action_numbers
 from mdpsolve.solvers.answer import require_observed
 from mdpsolve.solvers.runs.horizon import run_backward_induction
 from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
@@ -117,10 +117,25 @@ def as_policy(model: Model, policy: PolicyLike) -> Policy:
     from mdpsolve.readers.student import policies
 
     if isinstance(policy, Result):
-        policy = policy.evaluated or np.asarray(policy.policy)
+        return _policy_of(policy, model)
     if not isinstance(policy, Policy):
         policy = policies.from_python(policy, model)
     return optimal_policy(model) if policy is OPTIMAL else policy
+
+
+def _policy_of(result: Result, model: Model) -> Policy:
+    """By action numbers, since the result may be of a model with other parameters."""
+    if result.evaluated:
+        return result.evaluated
+    choices = [result.choice]
+    if len(result.stages) == model.horizon:
+        choices = [stage.choice for stage in result.stages]
+    stages = []
+    for choice in choices:
+        if choice is None:
+            raise InputError("this result is U_0, which no actions gave, so it has no policy")
+        stages.append(as_policy(model, action_numbers(result.model, choice)))
+    return Policy.staged(stages, stages[0].name)
 
 
 def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:

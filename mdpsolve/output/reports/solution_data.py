@@ -211,8 +211,9 @@ def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
 
 
 def _stage_policies(result: FiniteHorizon) -> Ints:
-    """Filled a row at a time, since a list of the rows would double the memory."""
-    policies = np.empty(result.stage_values.shape, dtype=np.int32)
+    """In the smallest integers that fit, and a row at a time, since there may be many stages."""
+    smallest = np.min_scalar_type(-len(result.model.actions) - 1)
+    policies = np.empty(result.stage_values.shape, dtype=smallest)
     for step, stage in enumerate(result.stages):
         assert stage.choice is not None
         policies[step] = action_numbers(result.model, stage.choice)

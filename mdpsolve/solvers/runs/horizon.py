@@ -43,7 +43,8 @@ def run_backward_induction(
     for stage in within_budget(model, steps):
         progress.report("backward induction", stage.steps_left, horizon)
         stages.store(stage)
-    trace = [stages[horizon - k] for k in range(1, horizon + 1) if shown.wants(k)]
+    last = horizon if shown.everything else min(shown.last, horizon)
+    trace = [stages[horizon - k] for k in range(1, last + 1) if shown.wants(k)]
     if shown.wants(0):
         trace.insert(0, Iterate(0, model.first_values()))
     first = stages[0]

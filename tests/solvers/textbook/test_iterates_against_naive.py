@@ -169,5 +169,5 @@ def test_stages(seed, exact, evaluating):
             assert_best_actions(problem, model, stage, compared)
     errors = [abs(Fraction(x) - values[s]) for s, x in table(model, result.values).items()]
     assert max(errors) <= result.error_bound < 1e-12
-    earned = mdpsolve.evaluate(model, result if evaluating else "optimal")
-    assert table(model, earned.values) == like(values, exact)
+    for policy in (result, "uniform" if evaluating else "optimal"):
+        assert table(model, mdpsolve.evaluate(model, policy).values) == like(values, exact)
