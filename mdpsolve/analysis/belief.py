@@ -31,11 +31,9 @@ class Beliefs(NamedTuple):
 
 
 def track(model: Model, steps: Sequence[str]) -> Beliefs:
-    start = model.start
-    if start is None:
-        start = ~model.terminal * model.number(Fraction(1, max(int((~model.terminal).sum()), 1)))
-    belief = start = padded(start)
-    updates, budget = [], Budget() if model.exact else None
+    belief = start = padded(_even_start(model) if model.start is None else model.start)
+    budget = Budget() if model.exact else None
+    updates = []
     for number, step in enumerate(steps, 1):
         action, observation = _read_step(model, step)
         if budget:
@@ -44,7 +42,8 @@ def track(model: Model, steps: Sequence[str]) -> Beliefs:
         likelihood, evidence = None, model.number(1)
         if model.observations and observation is not None:
             likelihood = padded(model.observations.chances[action, :, observation])
-            if not (evidence := (likelihood * predicted).sum()):
+            evidence = (likelihood * predicted).sum()
+            if not evidence:
                 raise InputError(
                     f"step {number}: the observation "
                     f"{quote(model.observations.names[observation])} is impossible here",
@@ -54,6 +53,13 @@ def track(model: Model, steps: Sequence[str]) -> Beliefs:
             belief = likelihood * predicted / evidence
         updates.append(Update(action, observation, predicted, likelihood, evidence, belief))
     return Beliefs(model, start, updates)
+
+
+def _even_start(model: Model) -> Numbers:
+    acting = np.flatnonzero(~model.terminal)
+    start = model.zeros()
+    start[acting] = model.number(Fraction(1, max(len(acting), 1)))
+    return start
 
 
 def _read_step(model: Model, step: str) -> tuple[int, int | None]:
@@ -67,7 +73,8 @@ def _read_step(model: Model, step: str) -> tuple[int, int | None]:
             "this problem has no observations",
             "give bare actions, or add `observations` to the file",
         )
-    if (observation := model.observations.names.find(name)) is None:
+    observation = model.observations.names.find(name)
+    if observation is None:
         raise InputError(
             f"there is no observation {quote(name)}", suggest(name, model.observations.names)
         )
@@ -77,14 +84,15 @@ def _read_step(model: Model, step: str) -> tuple[int, int | None]:
 def _predicted(model: Model, belief: Numbers, action: int, number: int) -> Numbers:
     resting = model.grid.terminal if model.grid else model.terminal
     choice = first_marked(model.action == action, model.first_pair)
-    if (stranded := (choice < 0) & ~resting & (belief[:-1] > 0)).any():
+    stranded = (choice < 0) & ~resting & (belief[:-1] > 0)
+    if stranded.any():
         raise InputError(
             f"step {number}: the agent may be in {model.name_states(stranded)}, where there is no "
             f"action {quote(model.actions[action])}"
         )
     moving = model.following(choice)
     flow = belief[outcome_states(moving)] * moving.probability
-    predicted: Numbers = sum_by(moving.successor, flow, model.state_count + 1) + belief * np.append(
-        choice < 0, True
-    )
+    predicted = sum_by(moving.successor, flow, len(belief))
+    staying = np.append(choice < 0, True)
+    predicted[staying] += belief[staying]
     return predicted

@@ -6,12 +6,17 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.exercise import Exercise
-from mdpsolve.arrays import Number
+from mdpsolve.analysis.outcomes import list_outcomes
+from mdpsolve.arrays import Ints, Number, mask_of
 from mdpsolve.errors import InputError
+from mdpsolve.model.outcomes import OutcomeTable
+
+# A linear system is written out whole if it has no more equations than this.
+SOLVABLE_BY_HAND = 30
 
 
 class Term(NamedTuple):
-    next: int
+    next_state: int
     probability: Number
     reward: Number
     utility: Number
@@ -44,9 +49,11 @@ class Equation(NamedTuple):
 
 class Explanation(NamedTuple):
     exercise: Exercise
-    workings: list[Working]
+    by_state: list[Working]
+    workings: list[Working]  # with states that have the same numbers grouped
     system: list[Equation]
-    whole: bool
+    whole: bool  # whether it is of every state
+    notes: list[str]
 
 
 def explain(exercise: Exercise, state: int | None) -> Explanation:
@@ -60,55 +67,68 @@ def explain(exercise: Exercise, state: int | None) -> Explanation:
             "terms to write out",
             "name one state with --state",
         )
-    groups: dict[object, Working] = {}
-    for each in np.flatnonzero(~model.terminal).tolist() if state is None else [state]:
-        working = work_out(exercise, each)
-        if (group := groups.setdefault(_arithmetic(exercise, working), working)) is not working:
-            group.states.append(each)
+    states = np.flatnonzero(~model.terminal) if state is None else np.array([state])
+    by_state, notes = _workings(exercise, states)
+    workings = _grouped(exercise, by_state) if state is None else by_state
     system = _linear_system(exercise, state) if exercise.policy and exercise.k is None else []
-    return Explanation(exercise, list(groups.values()), system, state is None)
+    return Explanation(exercise, by_state, workings, system, state is None, notes)
 
 
 def work_out(exercise: Exercise, state: int) -> Working:
+    (working,), _ = _workings(exercise, np.array([state]))
+    return working
+
+
+def _workings(exercise: Exercise, states: Ints) -> tuple[list[Working], list[str]]:
+    """One for each state, and notes on them."""
     model, policy = exercise.model, exercise.policy_now
-    weights = {}
-    if policy:
-        mine = model.pair_state[policy.pairs] == state
-        weights = dict(
-            zip(policy.pairs[mine].tolist(), policy.weights(model.exact)[mine], strict=True)
-        )
-    sums = []
-    for pair in weights or model.pairs(state):
-        terms = [
-            Term(
-                int(model.successor[outcome]),
-                model.probability[outcome],
-                model.reward_of(pair, outcome),
-                exercise.seen[outcome],
-                bool(model.grid and model.grid.bumped[outcome]),
-            )
-            for outcome in model.outcomes(pair)
-        ]
-        sums.append(
-            ActionSum(pair, terms, exercise.q[pair], bool(exercise.tied[pair]), weights.get(pair))
-        )
-    return Working([state], sums, exercise.values[state])
+    pairs = np.arange(model.pair_count) if policy is None else policy.pairs
+    wanted = mask_of(states, model.state_count)[model.pair_state[pairs]]
+    pairs = pairs[wanted]
+    weights = None if policy is None else policy.weights(model.exact)[wanted]
+    listing = list_outcomes(model, pairs)
+    workings = {state: Working([state], [], exercise.values[state]) for state in states.tolist()}
+    for row, pair in enumerate(pairs.tolist()):
+        terms = _terms(exercise, pair, listing.table, row)
+        weight = None if weights is None else weights[row]
+        action_sum = ActionSum(pair, terms, exercise.q[pair], bool(exercise.tied[pair]), weight)
+        workings[int(model.pair_state[pair])].sums.append(action_sum)
+    return list(workings.values()), listing.notes()
+
+
+def _terms(exercise: Exercise, pair: int, table: OutcomeTable, row: int) -> list[Term]:
+    model, listed, stored = exercise.model, table.outcomes(row), exercise.model.outcomes(pair)
+    successors = table.successor[listed].tolist()
+    utility_of = dict(zip(model.successor[stored].tolist(), exercise.seen[stored], strict=True))
+    # A grid merges no rewards, so its listed outcomes are its stored ones.
+    bumped = model.grid.bumped[stored].tolist() if model.grid else [False] * len(listed)
+    columns = zip(successors, table.probability[listed], table.reward[listed], bumped, strict=True)
+    return [
+        Term(successor, probability, reward, utility_of[successor], bump)
+        for successor, probability, reward, bump in columns
+        if successor in utility_of  # a chance near 1e-320 may have underflowed in the model alone
+    ]
+
+
+def _grouped(exercise: Exercise, by_state: list[Working]) -> list[Working]:
+    groups: dict[object, Working] = {}
+    for working in by_state:
+        group = groups.setdefault(_arithmetic(exercise, working), working._replace(states=[]))
+        group.states.extend(working.states)
+    return list(groups.values())
 
 
 def _arithmetic(exercise: Exercise, working: Working) -> object:
     """What two states must share for one working to serve both."""
 
-    def rounded(*numbers: Number) -> tuple[object, ...]:
-        return tuple(
-            f"{each + 0:.12g}" if isinstance(each, float) else str(each) for each in numbers
-        )
+    def rounded(term: Term) -> tuple[str, ...]:
+        numbers = (term.probability, term.reward, term.utility)
+        if exercise.model.exact:
+            return tuple(map(str, numbers))
+        return tuple(f"{number + 0:.12g}" for number in numbers)  # adding 0 turns -0 into 0
 
     return tuple(
-        (
-            exercise.model.action[each.pair],
-            each.weight,
-            *sorted(rounded(*term[1:4]) for term in each.terms),
-        )
+        (exercise.model.action[each.pair], each.weight, *sorted(map(rounded, each.terms)))
         for each in working.sums
     )
 
@@ -117,20 +137,17 @@ def _linear_system(exercise: Exercise, state: int | None) -> list[Equation]:
     """Every equation where there are few enough to solve by hand, and else the state's own."""
     assert exercise.policy
     chain = exercise.model.under(exercise.policy)
+    rows = range(chain.pair_count)
+    if state is not None and len(rows) > SOLVABLE_BY_HAND:
+        rows = chain.pairs(state)
     equations = []
-    for pair in (
-        range(chain.pair_count) if state is None or chain.pair_count <= 30 else chain.pairs(state)
-    ):
+    for row in rows:
         coefficients: dict[int, Number] = {}
-        for outcome in chain.outcomes(pair):
+        for outcome in chain.outcomes(row):
             other = int(chain.successor[outcome])
-            if other < chain.state_count and not chain.terminal[other] and chain.gamma:
-                coefficients[other] = (
-                    coefficients.get(other, 0) + chain.discount * chain.probability[outcome]
-                )
-        equations.append(
-            Equation(
-                int(chain.pair_state[pair]), chain.reward[pair], dict(sorted(coefficients.items()))
-            )
-        )
+            if chain.gamma and other != chain.episode_end and not chain.terminal[other]:
+                weight = chain.discount * chain.probability[outcome]
+                coefficients[other] = coefficients.get(other, 0) + weight
+        in_order = dict(sorted(coefficients.items()))
+        equations.append(Equation(int(chain.pair_state[row]), chain.reward[row], in_order))
     return equations

@@ -27,7 +27,7 @@ class OutcomeSource(Protocol):
     def listed(self, pairs: Ints, most: int) -> "OutcomeTable | None":
         """A row for each of these pairs, or None if that would take over `most` outcomes."""
 
-    def sampled(self, pairs: Ints, rng: np.random.Generator) -> Sample:
+    def sampled(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
         """One outcome for each of these pairs, which may repeat."""
 
 
@@ -63,7 +63,7 @@ class OutcomeTable:
     def _sampler(self) -> Sampler:
         return Sampler(self.probability, self.first_outcome)
 
-    def sampled(self, pairs: Ints, rng: np.random.Generator) -> Sample:
+    def sampled(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
         chosen = self._sampler.draw(pairs, rng)
         reward = self.reward[chosen].astype(float, copy=False)
         return Sample(self.successor[chosen], self.landing[chosen], reward)

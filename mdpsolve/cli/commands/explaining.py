@@ -57,6 +57,3 @@ def explain(
         return ExplanationReport(explain.explain(exercise, chosen), view)
 
     delivery.run(source, output, make)
-
-
-COMMANDS = [explain]

@@ -8,11 +8,13 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import Place
+from mdpsolve.errors import Place, blame
 from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+
+DEFAULT_EPISODES = 3
 
 
 @click.command()
@@ -38,14 +40,13 @@ def show(source: Source, output: Output, state: str | None, action: str | None) 
 
 
 @click.command()
-@shared.policy("The policy (default optimal)", "optimal")
+@shared.policy("The policy (default optimal; for --episode, its actions as given)")
 @shared.start
 @click.option(
     "--episodes",
     type=click.IntRange(min=1),
-    default=3,
     metavar="N",
-    help="How many to run (default 3). Up to 10 are printed.",
+    help=f"How many to run (default {DEFAULT_EPISODES}). Up to 10 are printed.",
 )
 @click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes the run repeatable.")
 @click.option(
@@ -63,8 +64,8 @@ def show(source: Source, output: Output, state: str | None, action: str | None) 
 def simulate(
     source: Source,
     output: Output,
-    policy: str,
-    episodes: int,
+    policy: str | None,
+    episodes: int | None,
     seed: int | None,
     max_steps: int | None,
     episode: str | None,
@@ -83,14 +84,21 @@ def simulate(
         from mdpsolve.analysis.episodes.episode import follow
         from mdpsolve.output.reports.episodes import EpisodeReport, SimulationReport
         from mdpsolve.readers.expressions.context import number
-        from mdpsolve.readers.syntax.text import blame
 
-        followed = api.as_policy(model, policy)
         if episode is None:
-            run = simulate.simulate(model, followed, episodes, seed, max_steps)
+            followed = api.as_policy(model, policy or "optimal")
+            run = simulate.simulate(model, followed, episodes or DEFAULT_EPISODES, seed, max_steps)
             return SimulationReport(run, view)
+        given_policy = api.as_policy(model, policy) if policy else None
         with blame(Place("--episode")):
-            return EpisodeReport(follow(model, followed, episode, number), view)
+            given = follow(model, given_policy, episode, number)
+        for_runs = {"--episodes": episodes, "--seed": seed, "--max-steps": max_steps}
+        notes = [
+            f"{option} has no effect with --episode, which runs nothing."
+            for option, value in for_runs.items()
+            if value is not None
+        ]
+        return EpisodeReport(given, view, notes)
 
     delivery.run(source, output, make)
 
@@ -115,6 +123,3 @@ def belief(source: Source, output: Output, steps: tuple[str, ...]) -> None:
         return BeliefReport(track(model, steps), view)
 
     delivery.run(source, output, make)
-
-
-COMMANDS = [show, simulate, belief]

@@ -4,11 +4,12 @@ from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.explain import ActionSum, Equation, Term, Working
 from mdpsolve.arrays import Number
 from mdpsolve.errors import listing
-from mdpsolve.model.model import Model
 from mdpsolve.output.document import Sum, Sums
 from mdpsolve.output.numerals import Numerals
 
 MOST_TERMS = 30
+MOST_BEST_ACTIONS = 6
+MOST_GROUPED_STATES = 40
 
 
 def signed(text: str) -> str:
@@ -41,56 +42,60 @@ class Writer:
 
     def term(self, term: Term) -> str:
         given, later = self.numerals.given, self.numerals.short(term.utility)
-        future = (
-            plus(later) if self.model.gamma == 1 else f"+ {given(self.model.gamma)}·{factor(later)}"
-        )
+        if self.model.gamma == 1:
+            future = plus(later)
+        else:
+            future = f"+ {given(self.model.gamma)}·{factor(later)}"
         return f"{given(term.probability)}·({signed(given(term.reward))} {future})"
 
+    def landing(self, term: Term) -> str:
+        name = self.model.successor_name(term.next_state)
+        return f"{name} (bump)" if term.bumped else name
+
     def action(self, each: ActionSum) -> Sum:
-        model, shown = self.model, each.terms[:MOST_TERMS]
+        shown = each.terms[:MOST_TERMS]
         terms = chained([self.term(term) for term in shown])
-        if hidden := len(each.terms) - len(shown):
-            terms.append(f"+ … ({hidden} more)")
-        landings = [model.successor_name(term.next) + " (bump)" * term.bumped for term in shown]
+        if len(shown) < len(each.terms):
+            terms.append(f"+ … ({len(each.terms) - len(shown):,} more)")
+        landings = listing([self.landing(term) for term in shown], MOST_TERMS, len(each.terms))
         mark = "best" if each.best and each.weight is None else ""
-        remark = "lands in " + listing(landings, MOST_TERMS, len(each.terms))
-        return Sum(f"{model.action_name(each.pair)}:", [*terms, self.result(each.q)], mark, remark)
+        label = f"{self.model.action_name(each.pair)}:"
+        return Sum(label, [*terms, self.result(each.q)], mark, f"lands in {landings}")
 
     def working(self, working: Working) -> Sums:
-        model, numerals = self.model, self.numerals
-        name, others = (
-            model.states[working.states[0]],
-            [model.states[each] for each in working.states[1:]],
-        )
-        title = utility(name, self.exercise.k) + (
-            f", and with the same numbers {listing(others, 40)}" if others else ""
-        )
+        name, *others = (self.model.states[state] for state in working.states)
+        title = label = utility(name, self.exercise.k)
+        if others:
+            title += f", and with the same numbers {listing(others, MOST_GROUPED_STATES)}"
         if not working.sums:
             total = ["= 0, since it is a terminal"]
-        elif working.sums[0].weight is not None:
-            weighted = [
-                f"{numerals.given(each.weight or 0)}·{factor(numerals.short(each.q))}"
-                for each in working.sums
-            ]
-            first, *rest = chained(weighted)
-            total = [f"= {first}", *rest] * (len(weighted) > 1) + [self.result(working.value)]
+        elif working.sums[0].weight is None:
+            total = self._best_of(working)
         else:
-            best = [model.action_name(each.pair) for each in working.sums if each.best]
-            total = [
-                self.result(working.value) + ",",
-                f"by {' or '.join(best[:6])}" + " …" * (len(best) > 6),
-            ]
-        return Sums(
-            title, [*map(self.action, working.sums), Sum(utility(name, self.exercise.k), total)]
+            total = self._mean_of(working)
+        return Sums(title, [*map(self.action, working.sums), Sum(label, total)])
+
+    def _best_of(self, working: Working) -> list[str]:
+        best = [self.model.action_name(each.pair) for each in working.sums if each.best]
+        by = "by " + " or ".join(best[:MOST_BEST_ACTIONS])
+        if len(best) > MOST_BEST_ACTIONS:
+            by += " …"
+        return [self.result(working.value) + ",", by]
+
+    def _mean_of(self, working: Working) -> list[str]:
+        if len(working.sums) == 1:
+            return [self.result(working.value)]
+        given, short = self.numerals.given, self.numerals.short
+        first, *rest = chained(
+            [f"{given(each.weight)}·{factor(short(each.q))}" for each in working.sums]
         )
+        return [f"= {first}", *rest, self.result(working.value)]
 
     def equation(self, equation: Equation) -> Sum:
-        model: Model = self.model
-        given = self.numerals.given
+        states, given = self.model.states, self.numerals.given
         terms = [
-            f"+ {given(weight)}·{utility(model.states[other])}"
+            f"+ {given(weight)}·{utility(states[other])}"
             for other, weight in equation.coefficients.items()
         ]
-        return Sum(
-            utility(model.states[equation.state]), [f"= {signed(given(equation.constant))}", *terms]
-        )
+        constant = f"= {signed(given(equation.constant))}"
+        return Sum(utility(states[equation.state]), [constant, *terms])

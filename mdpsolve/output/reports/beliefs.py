@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpsolve.analysis.belief import Beliefs, Update
 from mdpsolve.arrays import Numbers
+from mdpsolve.model.model import END_NAME
 from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports import pictures
@@ -14,6 +15,7 @@ from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.writers import records
 
 MOST_ROWS = 60
+UPDATE_RULE = "b'(s') = α·P(e|s')·predicted(s'), where predicted(s') = Σ P(s'|s,a)·b(s)."
 
 
 class BeliefReport(Report):
@@ -22,19 +24,18 @@ class BeliefReport(Report):
         self.numerals = Numerals(view.digits, self.model.exact)
         self.last = beliefs.updates[-1].belief if beliefs.updates else beliefs.start
         # The end of the episode gets a row only where some probability has gone there.
-        self.names = [
-            self.model.successor_name(state)
-            for state in range(self.model.state_count + bool(self.last[-1]))
-        ]
+        self.names = list(self.model.states)
+        if self.last[self.model.episode_end]:
+            self.names.append(END_NAME)
 
     def _by_state(self, belief: Numbers) -> dict[str, Any]:
         return dict(zip(self.names, data(belief, self.model.exact), strict=False))
 
     def _observation(self, update: Update) -> str | None:
         seen = self.model.observations
-        return (
-            None if seen is None or update.observation is None else seen.names[update.observation]
-        )
+        if seen is None or update.observation is None:
+            return None
+        return seen.names[update.observation]
 
     def data(self) -> dict[str, Any]:
         steps = [
@@ -63,10 +64,9 @@ class BeliefReport(Report):
         )
 
     def _title(self, number: int, update: Update) -> str:
+        title = f"b_{number}: {self.model.actions[update.action]}"
         observation = self._observation(update)
-        return f"b_{number}: {self.model.actions[update.action]}" + (
-            f", then {observation}" if observation else ""
-        )
+        return f"{title}, then {observation}" if observation else title
 
     def _board(self, title: str, belief: Numbers) -> Board:
         return pictures.value_board(
@@ -90,50 +90,46 @@ class BeliefReport(Report):
         ]
         return Table(title, ["state", *columns], rows, "l" + "r" * len(columns))
 
+    def _observed(self, title: str, update: Update, on_boards: bool) -> list[Block]:
+        assert update.likelihood is not None
+        short = self.numerals.short
+        alpha = Paragraph(f"P(e) = {short(update.evidence)}, so α = {short(1 / update.evidence)}.")
+        if on_boards:
+            action = self.model.actions[update.action]
+            predicted = self._board(f"Predicted after {action}", update.predicted)
+            return [Boards([predicted, self._board(title, update.belief)]), alpha]
+        columns = {
+            "predicted": update.predicted,
+            "P(e|s')": update.likelihood,
+            "product": update.likelihood * update.predicted,
+            "b'": update.belief,
+        }
+        return [self._table(title, columns), alpha]
+
     def document(self) -> list[Block]:
-        model, updates, short = self.model, self.beliefs.updates, self.numerals.short
-        drawn = (
-            pictures.has_board(model) and model.state_count <= MOST_PRINTED and not self.last[-1]
-        )
-        start = "b_0: the start" + " (none is given, so any state)" * (model.start is None)
+        model, updates = self.model, self.beliefs.updates
+        may_have_ended = bool(self.last[model.episode_end])
+        fits = model.state_count <= MOST_PRINTED
+        on_boards = pictures.has_board(model) and fits and not may_have_ended
         blocks: list[Block] = [pictures.summary(model)]
-        observed = any(update.likelihood is not None for update in updates)
-        if observed:
-            blocks.append(
-                Paragraph(
-                    "b'(s') = α·P(e|s')·predicted(s'), where predicted(s') = Σ P(s'|s,a)·b(s)."
-                )
-            )
-        blocks.append(
-            Boards([self._board(start, self.beliefs.start)])
-            if drawn
-            else self._table(start, {"b": self.beliefs.start})
-        )
-        for number, update in enumerate(updates, 1):
-            title, columns = self._title(number, update), {"b": update.belief}
-            if update.likelihood is not None:
-                product = update.likelihood * update.predicted
-                columns = {
-                    "predicted": update.predicted,
-                    "P(e|s')": update.likelihood,
-                    "product": product,
-                    "b'": update.belief,
-                }
-            if not drawn:
-                blocks.append(self._table(title, columns))
-            elif update.likelihood is not None:
-                predicted = self._board(
-                    f"Predicted after {model.actions[update.action]}", update.predicted
-                )
-                blocks.append(Boards([predicted, self._board(title, update.belief)]))
+
+        def add(title: str, belief: Numbers) -> None:
+            if not on_boards:
+                blocks.append(self._table(title, {"b": belief}))
             elif isinstance(blocks[-1], Boards):
-                blocks[-1].boards.append(self._board(title, update.belief))
+                blocks[-1].boards.append(self._board(title, belief))
             else:
-                blocks.append(Boards([self._board(title, update.belief)]))
-            if update.likelihood is not None:
-                blocks.append(
-                    Paragraph(
-                        f"P(e) = {short(update.evidence)}, so α = {short(1 / update.evidence)}."
-                    )
-                )
+                blocks.append(Boards([self._board(title, belief)]))
+
+        if any(update.likelihood is not None for update in updates):
+            blocks.append(Paragraph(UPDATE_RULE))
+        if model.start is None:
+            add("b_0: the start (none is given, so any state)", self.beliefs.start)
+        else:
+            add("b_0: the start", self.beliefs.start)
+        for number, update in enumerate(updates, 1):
+            if update.likelihood is None:
+                add(self._title(number, update), update.belief)
+            else:
+                blocks += self._observed(self._title(number, update), update, on_boards)
         return blocks

@@ -1,10 +1,11 @@
 """The reports of simulate: many episodes, or one that the user gave."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mdpsolve.analysis.episodes.episode import Told
+from mdpsolve.analysis.episodes.episode import GivenEpisode
 from mdpsolve.analysis.episodes.simulate import NEGLIGIBLE, Episode, Simulation
+from mdpsolve.arrays import Number
 from mdpsolve.output.document import Block, Paragraph, Sum, Sums, Table
 from mdpsolve.output.numerals import Numerals, datum, plural
 from mdpsolve.output.reports import pictures
@@ -12,6 +13,14 @@ from mdpsolve.output.reports.arithmetic import chained, factor, signed
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records
 
+STEP_COLUMNS = [
+    "state",
+    "action",
+    "reward",
+    "next_state",
+    "policy_probability",
+    "transition_probability",
+]
 MOST_MOVES = 25
 MOST_ENDINGS = 20
 # Fewer episodes than this are too few for a normal approximation.
@@ -47,7 +56,7 @@ class SimulationReport(Report):
 
     def data(self) -> dict[str, Any]:
         run, model = self.run, self.model
-        found = {
+        found: dict[str, Any] = {
             "episodes": self.count,
             "seed": run.seed,
             "mean_return": self.mean,
@@ -61,22 +70,22 @@ class SimulationReport(Report):
             "cut_off": run.cut_off,
             "notes": self.notes(),
         }
-        traces = [
+        if run.episodes:
+            found["traces"] = [self._trace(episode) for episode in run.episodes]
+        return found
+
+    def _trace(self, episode: Episode) -> dict[str, Any]:
+        model = self.model
+        steps = [
             {
-                "start": model.states[episode.start],
-                "steps": [
-                    {
-                        "action": model.action_name(m.pair),
-                        "reward": m.reward,
-                        "next": model.successor_name(m.next),
-                    }
-                    for m in episode.moves
-                ],
-                "return": episode.total,
+                "action": model.action_name(move.pair),
+                "reward": move.reward,
+                "next": model.successor_name(move.next_state),
             }
-            for episode in run.episodes
+            for move in episode.moves
         ]
-        return found | ({"traces": traces} if traces else {})
+        start = model.states[episode.start]
+        return {"start": start, "steps": steps, "return": episode.discounted_return}
 
     def records(self) -> Iterator[Sequence[Any]]:
         yield ["episode", "return", "steps"]
@@ -91,16 +100,16 @@ class SimulationReport(Report):
         model = self.model
         shown = episode.moves if self.view.in_full else episode.moves[:MOST_MOVES]
         moves = [
-            f"{model.action_name(m.pair)} {self.numerals.given(m.reward)} "
-            f"{model.successor_name(m.next)}"
-            for m in shown
+            f"{model.action_name(move.pair)} {self.numerals.given(move.reward)} "
+            f"{model.successor_name(move.next_state)}"
+            for move in shown
         ]
-        moves += [f"… {len(episode.moves) - len(shown):,} more"] * (len(shown) < len(episode.moves))
-        title = (
-            f"Episode {number}: "
-            f"{plural(len(episode.moves), 'step')}{', cut off' * episode.cut_off}, return "
-            f"{self.numerals.short(episode.total)}"
-        )
+        if len(shown) < len(episode.moves):
+            moves.append(f"… {len(episode.moves) - len(shown):,} more")
+        title = f"Episode {number}: {plural(len(episode.moves), 'step')}"
+        if episode.cut_off:
+            title += ", cut off"
+        title += f", return {self.numerals.short(episode.discounted_return)}"
         return Sums(title, [Sum(model.states[episode.start], moves)])
 
     def document(self) -> list[Block]:
@@ -112,7 +121,8 @@ class SimulationReport(Report):
         blocks: list[Block] = [pictures.summary(model), Paragraph(lead)]
         blocks += [self._episode(number, episode) for number, episode in enumerate(run.episodes, 1)]
         rows = [["mean return", short(self.mean)]]
-        if interval := self._interval():
+        interval = self._interval()
+        if interval:
             rows.append(
                 ["95% confidence interval", f"{short(interval[0])} to {short(interval[1])}"]
             )
@@ -130,70 +140,80 @@ class SimulationReport(Report):
 
 
 class EpisodeReport(Report):
-    def __init__(self, told: Told, view: View) -> None:
-        self.told, self.model, self.view = told, told.model, view
-        self.header = [
-            "state",
-            "action",
-            "reward",
-            "next_state",
-            "policy_probability",
-            "transition_probability",
-        ]
+    def __init__(self, episode: GivenEpisode, view: View, notes: Sequence[str] = ()) -> None:
+        self.episode, self.model, self.view, self._notes = episode, episode.model, view, notes
+        self.numerals = Numerals(view.digits, self.model.exact)
 
-    def _rows(self, name: Any, number: Any) -> list[list[Any]]:
+    def notes(self) -> Sequence[str]:
+        return self._notes
+
+    def _rows(self, name: Callable[[str], str], number: Callable[[Number], Any]) -> list[list[Any]]:
         model = self.model
         return [
             [
                 name(model.states[model.pair_state[step.pair]]),
                 name(model.action_name(step.pair)),
                 number(step.reward),
-                name(model.successor_name(step.next)),
-                number(step.choosing),
-                number(step.happening),
+                name(model.successor_name(step.next_state)),
+                number(step.policy_probability),
+                number(step.transition_probability),
             ]
-            for step in self.told.steps
+            for step in self.episode.steps
         ]
 
-    def _number(self, value: Any) -> Any:
+    def _number(self, value: Number) -> Any:
         return datum(value, self.model.exact)
 
     def data(self) -> dict[str, Any]:
-        steps = [dict(zip(self.header, row, strict=True)) for row in self._rows(str, self._number)]
-        return {
-            "probability": self._number(self.told.probability),
-            "return": self._number(self.told.total),
-            "steps": steps,
+        rows = self._rows(str, self._number)
+        found = {
+            "probability": self._number(self.episode.probability),
+            "return": self._number(self.episode.discounted_return),
+            "steps": [dict(zip(STEP_COLUMNS, row, strict=True)) for row in rows],
         }
+        if self._notes:
+            found["notes"] = list(self._notes)
+        return found
 
     def records(self) -> list[list[Any]]:
-        return [self.header, *self._rows(records.cell, self._number)]
+        return [STEP_COLUMNS, *self._rows(records.cell, self._number)]
+
+    def _table(self) -> Table:
+        rows, policy = self._rows(str, self.numerals.given), self.episode.policy
+        if policy is None:
+            rows = [[*step, transition] for *step, _, transition in rows]
+            header = ["s", "a", "r", "s'", "p(s',r|s,a)"]
+            return Table("The episode, with its actions as given", header, rows, "llrlr")
+        header = ["s", "a", "r", "s'", "policy(a|s)", "p(s',r|s,a)"]
+        return Table(f"The episode under the policy {policy.name}", header, rows, "llrlrr")
+
+    def _probability(self) -> Sum:
+        given = self.numerals.given
+        factors: list[str] = []
+        for step in self.episode.steps:
+            chance = given(step.transition_probability)
+            if self.episode.policy:
+                chance = f"({given(step.policy_probability)}·{chance})"
+            factors.append(f"· {chance}" if factors else chance)
+        return Sum("probability:", [*factors, f"= {given(self.episode.probability)}"])
+
+    def _return(self) -> Sum:
+        gamma, terms = self.numerals.given(self.model.gamma), []
+        for t, step in enumerate(self.episode.steps):
+            reward = factor(self.numerals.given(step.reward))
+            if t == 0 or self.model.gamma == 1:
+                terms.append(reward)
+            elif t == 1:
+                terms.append(f"{gamma}·{reward}")
+            else:
+                terms.append(f"{gamma}^{t}·{reward}")
+        total = signed(self.numerals.short(self.episode.discounted_return))
+        return Sum("return:", [*chained(terms), f"= {total}"])
 
     def document(self) -> list[Block]:
-        told, model = self.told, self.model
-        numerals = Numerals(self.view.digits, model.exact)
-        given, gamma = numerals.given, numerals.given(model.gamma)
-        chances = [
-            f"{'· ' * bool(t)}({given(step.choosing)}·{given(step.happening)})"
-            for t, step in enumerate(told.steps)
-        ]
-        weights = ["", f"{gamma}·", *(f"{gamma}^{t}·" for t in range(2, len(told.steps)))]
-        rewards = [
-            weight * (model.gamma != 1) + factor(given(step.reward))
-            for weight, step in zip(weights, told.steps, strict=False)
-        ]
-        sums = [
-            Sum("probability:", [*chances, f"= {given(told.probability)}"]),
-            Sum("return:", [*chained(rewards), f"= {signed(numerals.short(told.total))}"]),
-        ]
-        header = ["s", "a", "r", "s'", "policy(a|s)", "p(s',r|s,a)"]
         return [
-            pictures.summary(model),
-            Table(
-                f"The episode under the policy {told.policy.name}",
-                header,
-                self._rows(str, given),
-                "llrlrr",
-            ),
-            Sums("Given its first state", sums),
+            pictures.summary(self.model),
+            self._table(),
+            Sums("Given its first state", [self._probability(), self._return()]),
+            *(Paragraph(note, "note") for note in self._notes),
         ]

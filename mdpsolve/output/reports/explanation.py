@@ -12,6 +12,8 @@ from mdpsolve.output.reports.arithmetic import Writer
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records
 
+TERM_COLUMNS = ["next_state", "probability", "reward", "utility"]
+
 
 class ExplanationReport(Report):
     def __init__(self, explanation: Explanation, view: View) -> None:
@@ -22,10 +24,16 @@ class ExplanationReport(Report):
         return datum(value, self.model.exact)
 
     def _term(self, term: Term) -> dict[str, Any]:
-        numbers = {
-            name: self.number(getattr(term, name)) for name in ("probability", "reward", "utility")
+        return {
+            "next": self.model.successor_name(term.next_state),
+            "probability": self.number(term.probability),
+            "reward": self.number(term.reward),
+            "utility": self.number(term.utility),
+            "bump": term.bumped,
         }
-        return {"next": self.model.successor_name(term.next), **numbers, "bump": term.bumped}
+
+    def notes(self) -> list[str]:
+        return self.explanation.notes
 
     def _working(self, working: Working) -> dict[str, Any]:
         sums = {self.model.action_name(each.pair): each for each in working.sums}
@@ -62,56 +70,40 @@ class ExplanationReport(Report):
                 }
                 for each in self.explanation.system
             ]
+        if self.notes():
+            found["notes"] = self.notes()
         return found
 
     def records(self) -> Iterator[Sequence[Any]]:
-        from mdpsolve.analysis.explain import work_out
-
         model = self.model
-        yield [
-            "state",
-            "value",
-            "action",
-            "q",
-            "best",
-            "next_state",
-            "probability",
-            "reward",
-            "utility",
-        ]
-        for state in sorted(state for each in self.explanation.workings for state in each.states):
-            working = work_out(self.exercise, state)
+        yield ["state", "value", "action", "q", "best", *TERM_COLUMNS]
+        for working in self.explanation.by_state:
+            state, value = records.cell(model.states[working.states[0]]), self.number(working.value)
             for each in working.sums:
-                lead = [
-                    records.cell(model.states[state]),
-                    self.number(working.value),
-                    records.cell(model.action_name(each.pair)),
-                ]
+                action, best = records.cell(model.action_name(each.pair)), str(each.best).lower()
                 for term in each.terms:
-                    next_state = records.cell(model.successor_name(term.next))
-                    yield [
-                        *lead,
-                        self.number(each.q),
-                        str(each.best).lower(),
-                        next_state,
-                        *map(self.number, term[1:4]),
-                    ]
+                    next_state = records.cell(model.successor_name(term.next_state))
+                    numbers = map(self.number, (term.probability, term.reward, term.utility))
+                    yield [state, value, action, self.number(each.q), best, next_state, *numbers]
 
-    def document(self) -> list[Block]:
-        exercise, writer = self.exercise, Writer(self.exercise, self.view.digits)
-        source = "U(next) at the solution" if exercise.k is None else f"U_{exercise.k - 1}(next)"
+    def _key(self) -> str:
+        exercise = self.exercise
+        future = "U(next) at the solution" if exercise.k is None else f"U_{exercise.k - 1}(next)"
         if exercise.order is not None:
-            source = f"U(next), from U_{exercise.k} where that is already known"
-        what = "cost" if self.model.minimise else "reward"
-        key = f"Each term is probability·({what} + {'gamma·' * (self.model.gamma != 1)}{source})."
+            future = f"U(next), from U_{exercise.k} where that is already known"
+        if self.model.gamma != 1:
+            future = f"gamma·{future}"
+        paid = "cost" if self.model.minimise else "reward"
+        key = f"Each term is probability·({paid} + {future})."
         if exercise.policy:
             key += f" The actions are those of the policy {exercise.policy.name}."
-        blocks: list[Block] = [pictures.summary(self.model), Paragraph(key)]
+        return key
+
+    def document(self) -> list[Block]:
+        writer = Writer(self.exercise, self.view.digits)
+        blocks: list[Block] = [pictures.summary(self.model), Paragraph(self._key())]
         blocks += map(writer.working, self.explanation.workings)
-        if system := self.explanation.system:
-            blocks.append(
-                Sums(
-                    "The linear system, with terminals worth 0", list(map(writer.equation, system))
-                )
-            )
-        return blocks
+        equations = [writer.equation(equation) for equation in self.explanation.system]
+        if equations:
+            blocks.append(Sums("The linear system, with terminals worth 0", equations))
+        return blocks + [Paragraph(note, "note") for note in self.notes()]

@@ -1,12 +1,15 @@
 """The report of show: the compiled model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers, gather, owners, sum_by
+from mdpsolve.analysis.outcomes import Listing, list_outcomes, stored_outcomes
+from mdpsolve.arrays import Ints, Number, Numbers, owners, sum_by
 from mdpsolve.model.model import Model
+from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum, plural
 from mdpsolve.output.reports import pictures
@@ -16,21 +19,29 @@ from mdpsolve.output.writers import records
 
 COLUMNS = ["state", "action", "next_state", "probability", "reward"]
 MOST_ROWS = 400
+MOST_ROWS_OF_ONE_STATE = 10_000
 MATRIX_STATES = 16
 
 
 def transition_rows(
-    model: Model, pairs: Ints, states: Sequence[str], actions: Sequence[str]
+    model: Model,
+    pairs: Ints,
+    states: Sequence[str],
+    actions: Sequence[str],
+    outcomes: OutcomeTable | None = None,
 ) -> tuple[list[str], list[str], list[str], Numbers, Numbers]:
-    """The five columns for these pairs. `states` has a last name for the end."""
-    outcomes, offsets = gather(model.first_outcome, pairs)
-    pair = pairs[owners(offsets)]
+    """The five columns for these pairs, by default with the outcomes that the solvers have.
+
+    `states` has a last name for the end.
+    """
+    outcomes = outcomes or stored_outcomes(model, pairs)
+    pair = pairs[owners(outcomes.first_outcome)]
     return (
         [states[each] for each in model.pair_state[pair].tolist()],
         [actions[each] for each in model.action[pair].tolist()],
-        [states[each] for each in model.successor[outcomes].tolist()],
-        model.probability[outcomes],
-        model.rewards_by_outcome()[outcomes],
+        [states[each] for each in outcomes.successor.tolist()],
+        outcomes.probability,
+        outcomes.reward,
     )
 
 
@@ -47,17 +58,24 @@ class ModelReport(Report):
         self.pairs = np.flatnonzero(chosen)
         self.given = Numerals(view.digits, model.exact).given
 
-    def _columns(self, escape: Any = str) -> Iterator[tuple[Any, ...]]:
+    @cached_property
+    def _listing(self) -> Listing:
+        return list_outcomes(self.model, self.pairs)
+
+    def notes(self) -> list[str]:
+        return self._listing.notes()
+
+    def _columns(self, escape: Callable[[str], str] = str) -> Iterator[tuple[Any, ...]]:
         model = self.model
         states = [escape(model.successor_name(state)) for state in range(model.state_count + 1)]
         *names, chances, rewards = transition_rows(
-            model, self.pairs, states, list(map(escape, model.actions))
+            model, self.pairs, states, list(map(escape, model.actions)), self._listing.table
         )
         return zip(*names, data(chances, model.exact), data(rewards, model.exact), strict=True)
 
     def data(self) -> dict[str, Any]:
         model, namer = self.model, Namer(self.model)
-        found = {
+        found: dict[str, Any] = {
             "name": model.name,
             "gamma": datum(model.gamma, model.exact),
             "objective": "min" if model.minimise else "max",
@@ -70,15 +88,17 @@ class ModelReport(Report):
             ),
             "transitions": [dict(zip(COLUMNS, row, strict=True)) for row in self._columns()],
         }
-        return found | (
-            {"observations": list(model.observations.names)} if model.observations else {}
-        )
+        if model.observations:
+            found["observations"] = list(model.observations.names)
+        if self.notes():
+            found["notes"] = self.notes()
+        return found
 
     def records(self) -> Iterator[Sequence[Any]]:
         yield COLUMNS
         yield from self._columns(records.cell)
 
-    def document(self) -> list[Block]:
+    def _facts(self) -> list[Paragraph]:
         model = self.model
         counts = {
             "state": model.state_count,
@@ -97,63 +117,58 @@ class ModelReport(Report):
             facts.append(f"Named policies: {', '.join(model.policies)}.")
         if model.observations:
             facts.append(f"Observations: {', '.join(model.observations.names[:30])}.")
-        blocks: list[Block] = [
-            pictures.summary(model),
-            *(Paragraph(" ".join(fact.split())) for fact in facts if fact),
-        ]
-        if (grid := model.grid) and (model.state_count <= MOST_PRINTED or self.view.in_full):
-            drawn = pictures.board(
-                model,
-                "Map",
-                lambda s: pictures.terminal_cell(model, s) or Cell(grid.kind(s).symbol),
-            )
-            blocks.append(Boards([drawn]))
-        if (
-            np.diff(model.first_outcome)[self.pairs].sum()
-            > MOST_ROWS * (1 if self.state is None else 25)
-            and not self.view.in_full
-        ):
-            return [
-                *blocks,
-                Paragraph(
-                    "There are too many transitions to print: choose with --state and --action, "
-                    "or add -o FILE."
-                ),
-            ]
+        return [Paragraph(" ".join(fact.split())) for fact in facts if fact]
+
+    def _is_too_long(self) -> bool:
+        if self.view.in_full:
+            return False
+        most = MOST_ROWS if self.state is None else MOST_ROWS_OF_ONE_STATE
+        stored = np.diff(self.model.first_outcome)[self.pairs].sum()
+        return bool(stored > most) or len(self._listing.table.successor) > MOST_ROWS_OF_ONE_STATE
+
+    def document(self) -> list[Block]:
+        model, grid = self.model, self.model.grid
+        blocks: list[Block] = [pictures.summary(model), *self._facts()]
+        if grid and (model.state_count <= MOST_PRINTED or self.view.in_full):
+
+            def cell(state: int) -> Cell:
+                return pictures.terminal_cell(model, state) or Cell(grid.kind(state).symbol)
+
+            blocks.append(Boards([pictures.board(model, "Map", cell)]))
+        if self._is_too_long():
+            advice = "choose with --state and --action, or add -o FILE"
+            return [*blocks, Paragraph(f"There are too many transitions to print: {advice}.")]
         if len(self.pairs):
             blocks.append(self._transitions())
         if self.state is None and model.state_count <= MATRIX_STATES:
             blocks += map(self._matrix, np.unique(model.action[self.pairs]).tolist())
         elif len(self.pairs):
-            rows = [
-                [
-                    model.states[model.pair_state[p]],
-                    model.action_name(p),
-                    self.given(model.reward[p]),
-                ]
-                for p in self.pairs
-            ]
+            rows = [[*self._pair(pair), self.given(model.reward[pair])] for pair in self.pairs.tolist()]
             blocks.append(Table("Expected rewards", ["state", "action", "r(s,a)"], rows, "llr"))
-        return blocks + pictures.legend(model)
+        return blocks + pictures.legend(model) + [Paragraph(note, "note") for note in self.notes()]
+
+    def _pair(self, pair: int) -> list[str]:
+        return [self.model.states[self.model.pair_state[pair]], self.model.action_name(pair)]
 
     def _transitions(self) -> Table:
         """Outcomes with the same next state and reward are one row of p(s',r|s,a)."""
-        model, rewards, rows = self.model, self.model.rewards_by_outcome(), []
-        for pair in self.pairs:
-            merged: dict[tuple[int, Any], Any] = {}
-            for outcome in model.outcomes(pair):
-                key = model.successor[outcome], rewards[outcome]
-                merged[key] = merged.get(key, 0) + model.probability[outcome]
-            lead = [model.states[model.pair_state[pair]], model.action_name(pair)]
-            rows += [
-                [*lead, model.successor_name(to), self.given(paid), self.given(p)]
-                for (to, paid), p in merged.items()
-            ]
+        table, rows = self._listing.table, []
+        for row, pair in enumerate(self.pairs.tolist()):
+            chance_of: dict[tuple[int, Number], Number] = {}
+            for outcome in table.outcomes(row):
+                key = table.successor[outcome], table.reward[outcome]
+                chance_of[key] = chance_of.get(key, 0) + table.probability[outcome]
+            names = self._pair(pair)
+            for (successor, reward), chance in chance_of.items():
+                next_state = self.model.successor_name(successor)
+                rows.append([*names, next_state, self.given(reward), self.given(chance)])
         return Table("p(s',r|s,a)", ["s", "a", "s'", "r", "p"], rows, "lllrr")
 
     def _matrix(self, action: int) -> Table:
         model, rows = self.model, []
-        width = model.state_count + int(model.successor.max() == model.state_count)
+        width = model.state_count
+        if model.episode_end in model.successor:
+            width += 1
         for pair in np.flatnonzero(model.action == action):
             outcomes = list(model.outcomes(pair))
             chances = sum_by(model.successor[outcomes], model.probability[outcomes], width)

@@ -1,11 +1,8 @@
-import math
-
 import pytest
 from conftest import by_name, model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.readers.kinds.rules import compiler, joining, sparse
 
 GAMBLER = """
 gamma: 1
@@ -98,46 +95,6 @@ def test_a_fair_bet_is_a_free_loop():
     assert mdpsolve.solve(model).values[0] == 0
 
 
-@pytest.mark.parametrize("small_pieces", [False, True])
-def test_against_a_loop_over_every_draw(small_pieces, monkeypatch):
-    if small_pieces:
-        monkeypatch.setattr(sparse, "ENTRIES_AT_ONCE", 7)
-        monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
-        monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
-    model = model_of("""
-        gamma: 0.9
-        rules:
-          state: {a: 0..3, b: -1..1}
-          action: {mode: [low, high], n: 1..2}
-          allowed: mode == 'high' or n <= a + 1
-          steps:
-            - draw: {x: 'binomial(n, 0.5)', y: 'uniform(0, x)'}
-              set: {a: 'min(a + x, 3)', b: 'max(b - y, -1)'}
-              reward: a*x
-            - draw: {z: bernoulli(0.3 if mode == 'low' else 0.6)}
-              set: {a: 'max(a - z, 0)', b: 1 if a == 3 else b}
-              reward: b - n*z
-        """)
-    assert model.pair_count == 12 * 4 - 3
-    for pair in range(model.pair_count):
-        a, b = map(int, model.states[model.pair_state[pair]].strip("()").split(","))
-        mode, n = model.action_name(pair).strip("()").split(",")
-        n, rate, chances, paid = int(n), 0.3 if mode == "low" else 0.6, {}, {}
-        draws = [(x, y, z) for x in range(n + 1) for y in range(x + 1) for z in (0, 1)]
-        for x, y, z in draws:
-            chance = math.comb(n, x) / 2**n / (x + 1) * (rate if z else 1 - rate)
-            a2, b2 = min(a + x, 3), max(b - y, -1)
-            name = f"({max(a2 - z, 0)},{1 if a2 == 3 else b2})"
-            chances[name] = chances.get(name, 0) + chance
-            paid[name] = paid.get(name, 0) + chance * (a * x + b2 - n * z)
-        found = {model.states[model.successor[o]]: o for o in model.outcomes(pair)}
-        assert {name: model.probability[o] for name, o in found.items()} == approx(chances)
-        assert {
-            name: model.probability[o] * model.outcome_reward[o] for name, o in found.items()
-        } == approx(paid)
-        assert model.reward[pair] == approx(sum(paid.values()))
-
-
 def test_finite_horizon(run):
     result = run.json("vi - --horizon 3 --exact", SHOP)
     assert list(result["values"].values()) == ["67/16", "129/16", "97/8", "227/16"]
@@ -209,3 +166,60 @@ def test_sweeping_a_price(run):
 def test_faults(run, old, new, messages):
     error = run.error("vi -", SHOP.replace(old, new))
     assert all(message in error for message in messages), error
+
+
+def test_a_heavy_tail_is_found_when_a_later_step_pays_for_it(run):
+    text = """
+        gamma: 0.5
+        rules:
+          state: {n: 0..60}
+          action: [go]
+          steps:
+            - {draw: {x: poisson(3)}, set: {n: "min(x, 60)"}}
+            - reward: 10**n
+        """
+    assert "tail" in run.error("vi -", text)
+
+
+def test_the_exact_binomial_has_a_limit(run):
+    assert "limit of 500" in run.error("vi - --exact", one_step("binomial(501, 0.5)", "x"))
+    assert run.json("vi - --exact", one_step("binomial(500, 0.5)", "x"))["values"] == {"4": "250"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("2: 1/4}}", "2: 1/4}, rain: bernoulli(0.5)}", "Line 9: the draw 'rain' is not used"),
+        ("3 - stock}", "3 - stock, mood: [good, bad]}", "no step uses 'mood'"),
+        ("  steps:\n", "  steps:\n    - {}\n", "Line 7: this step is empty"),
+        ("  steps:\n", "  terminal: 0\n  steps:\n", "holds in no state"),
+        ("  steps:\n", "  allowed: 4 - order\n  steps:\n", "is the number 4"),
+        ("0..3 - stock}", "[0, 1, 9]}\n  allowed: stock + order <= 3", "allows order to be 9"),
+        ("{0: 1/4, 1: 1/2, 2: 1/4}", "{0: 0.333333, 1: 0.333333, 2: 0.333333}", "sum to 0.999999"),
+    ],
+)
+def test_what_is_ignored_repaired_or_assumed_is_noted(run, old, new, note):
+    assert model_of(SHOP).notes == ()
+    (found,) = run.json("solve - --gamma 0.9", SHOP.replace(old, new))["notes"]
+    assert note in found
+
+
+@pytest.mark.parametrize(
+    ("reward", "message"),
+    [
+        ("2*buy", "used as a number"),
+        ("buy == 5", "used as a number"),
+        ("1 if buy else 0", "used as a number"),
+        ("s == 'all'", "used as a number"),
+        ("buy < 'all'", "used as a number"),
+        ("buy == 'rock'", "never equal"),
+    ],
+)
+def test_a_name_is_not_a_number(run, reward, message):
+    text = one_step("bernoulli(1)", f"x*({reward})")
+    assert message in run.error("vi -", text.replace("[go]", "{buy: [0, 5, all], hand: [rock]}"))
+
+
+def test_a_draw_may_be_a_name():
+    text = one_step("""{"'rock'": 1/4, "'paper'": 3/4}""", "x == action")
+    assert model_of(text.replace("[go]", "[rock, paper]")).reward.tolist() == [0.25, 0.75]

@@ -133,7 +133,7 @@ def most_outcomes(exact: bool) -> int:
     return limits.EXACT_RULE_OUTCOMES if exact else limits.RULE_OUTCOMES
 
 
-def at_random(step: Step, batch: Batch, rng: np.random.Generator) -> Batch:
+def at_random(step: Step, batch: Batch, rng: "np.random.Generator") -> Batch:
     """The batch with one value of each draw in each row."""
     for draw in step.draws:
         distributions = RowDistributions(draw, batch)

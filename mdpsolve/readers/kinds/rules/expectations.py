@@ -38,7 +38,8 @@ def typed_totals(tables: list[StepTable]) -> Numbers:
     excesses = [table.excess for table in tables]
     if not any(excess.any() for excess in excesses):
         return np.ones(len(excesses[0]))
-    return 1 + from_each_step(tables, excesses)[0].astype(float)
+    totals: Numbers = 1 + from_each_step(tables, excesses)[0].astype(float)
+    return totals
 
 
 def _mean(table: StepTable, by_entry: Numbers) -> Numbers:

@@ -20,7 +20,7 @@ from mdpsolve.readers.kinds.rules.steps import StepTable
 DENSE_ENTRIES = 10_000_000
 # About how many multiplications a dense product does in the time that merging takes for one path.
 DENSE_ADVANTAGE = 300
-# Shorter rows than this cost less to join than to compare.
+# Rows with fewer paths than this cost less to join than to compare.
 LONG_ROW = 4
 
 
@@ -48,7 +48,8 @@ def transitions(tables: list[StepTable], share: float) -> SharedRows:
                 entries = sparse.merged(entries)
         rows = entries.as_rows()
         exact = table.situations.exact
-        if drawing_steps > 1 and len(entries.row) >= LONG_ROW * count and not exact:
+        path_count = len(rows.target) if onward is None else _path_count(rows, onward.rows)
+        if drawing_steps > 1 and path_count >= LONG_ROW * count and not exact:
             own = _without_twins(rows)
         else:
             own = SharedRows(rows, np.arange(count), filled(count, 0, exact))
@@ -85,9 +86,13 @@ def _without_twins(rows: Rows) -> SharedRows:
     return SharedRows(rows.take(kept), row_of, extra_reward)
 
 
+def _path_count(first: Rows, then: Rows) -> int:
+    return int(then.lengths.take(first.target).sum())
+
+
 def _joined(first: Rows, then: Rows, share: float) -> Rows:
     """`first` followed by `then`, whose rows are the targets of `first`."""
-    path_count = int(then.lengths.take(first.target).sum())
+    path_count = _path_count(first, then)
     exact = first.chance.dtype == object
     targets, column = sparse.distinct(then.target)
     height, middle, width = first.row_count, then.row_count, len(targets)

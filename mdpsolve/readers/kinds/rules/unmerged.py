@@ -47,7 +47,7 @@ class RuleOutcomes:
             return None
         return _as_outcomes(entries.as_rows())
 
-    def sampled(self, pairs: Ints, rng: np.random.Generator) -> Sample:
+    def sampled(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
         if self.way_count > MOST_TABULATED:
             return self._evaluated(pairs, rng)
         situation, total = pairs, np.zeros(len(pairs))
@@ -63,7 +63,7 @@ class RuleOutcomes:
         tables = steps.step_tables(every_pair, 1, lambda entries: entries, self.way_count)
         return [_as_outcomes(table.entries.as_rows()) for table in tables]
 
-    def _evaluated(self, pairs: Ints, rng: np.random.Generator) -> Sample:
+    def _evaluated(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
         batch, total = self._batch(pairs), np.zeros(len(pairs))
         action = steps.carried(batch, self.rules.steps)
         for step in self.rules.steps:

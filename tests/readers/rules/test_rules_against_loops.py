@@ -1,0 +1,153 @@
+"""The compiler, and the real outcomes, against plain loops over every draw."""
+
+import math
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from conftest import model_of
+from pytest import approx
+
+from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
+from mdpsolve.readers.kinds.rules import compiler, joining, sparse, unmerged
+
+MIXED = """
+gamma: 0.9
+rules:
+  state: {a: 0..3, b: -1..1}
+  action: {mode: [low, high], n: 1..2}
+  allowed: mode == 'high' or n <= a + 1
+  steps:
+    - draw: {x: 'binomial(3*n, 0.5)', y: 'uniform(0, x)'}
+      set: {a: 'min(a + x, 3)', b: 'max(b - y, -1)'}
+      reward: a*x/10
+    - draw: {z: bernoulli(0.3 if mode == 'low' else 0.6)}
+      set: {a: 'max(a - z, 0)', b: 1 if a == 3 else b}
+      reward: (b - n*z)/10
+"""
+# Many rows are equal, or equal but for a reward.
+REDRAWN = """
+gamma: 0.9
+rules:
+  state: {a: 0..5, b: 0..5}
+  action: {mode: [stay, half, all], n: 1..1}
+  steps:
+    - reward: -a*n
+    - draw: {x: 'uniform(0, 5)'}
+      set: {a: x if mode == 'all' else a}
+      reward: b
+    - draw: {y: 'binomial(5, (a + 1)/7)'}
+      set: {b: b if mode == 'stay' else y}
+      reward: y if mode == 'half' else 0
+    - reward: a*b
+"""
+
+
+def binomial(n, p):
+    return [(k, math.comb(n, k) * p**k * (1 - p) ** (n - k)) for k in range(n + 1)]
+
+
+def mixed(a, b, mode, n):
+    rate = Fraction(3 if mode == "low" else 6, 10)
+    for x, chance in binomial(3 * n, Fraction(1, 2)):
+        for y in range(x + 1):
+            for z, later in binomial(1, rate):
+                a2, b2 = min(a + x, 3), max(b - y, -1)
+                name = f"({max(a2 - z, 0)},{1 if a2 == 3 else b2})"
+                yield name, Fraction(a * x + b2 - n * z, 10), chance / (x + 1) * later
+
+
+def redrawn(a, b, mode, n):
+    for x in range(6):
+        a2 = x if mode == "all" else a
+        for y, chance in binomial(5, Fraction(a2 + 1, 7)):
+            b2 = b if mode == "stay" else y
+            yield f"({a2},{b2})", -a * n + b + (y if mode == "half" else 0) + a2 * b2, chance / 6
+
+
+def truth(model, pair, loop):
+    """The chance of each next state and reward."""
+    a, b = map(int, model.states[model.pair_state[pair]].strip("()").split(","))
+    mode, n = model.action_name(pair).strip("()").split(",")
+    chances = Counter()
+    for name, reward, chance in loop(a, b, mode, int(n)):
+        chances[name, reward] += chance
+    return chances
+
+
+@pytest.fixture(params=["whole", "in small pieces"])
+def pieces(request, monkeypatch):
+    """Small pieces take the paths of a large model."""
+    if request.param != "whole":
+        monkeypatch.setattr(sparse, "ENTRIES_AT_ONCE", 70)
+        monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
+        monkeypatch.setattr(compiler, "ENTRIES_IN_A_CHUNK", 100)
+        monkeypatch.setattr(compiler, "WORTH_COPYING_WHOLE", 0)
+        monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
+        monkeypatch.setattr(unmerged, "MOST_TABULATED", 0)
+
+
+each_model = pytest.mark.parametrize(
+    ("text", "loop", "pair_count"), [(MIXED, mixed, 45), (REDRAWN, redrawn, 108)], ids=["a", "b"]
+)
+
+
+@each_model
+def test_the_merged_model(text, loop, pair_count, pieces):
+    model = model_of(text)
+    assert model.pair_count == pair_count
+    for pair in range(pair_count):
+        chances, paid = Counter(), Counter()
+        for (name, reward), chance in truth(model, pair, loop).items():
+            chances[name] += float(chance)
+            paid[name] += float(chance * reward)
+        outcomes = model.outcomes(pair)
+        names = [model.states[state] for state in model.successor[outcomes]]
+        assert sorted(names) == sorted(chances)
+        assert model.probability[outcomes] == approx([chances[name] for name in names])
+        assert model.outcome_reward[outcomes] == approx([paid[n] / chances[n] for n in names])
+        assert model.reward[pair] == approx(paid.total())
+
+
+@each_model
+@pytest.mark.parametrize("exact", [False, True])
+def test_the_listed_outcomes(text, loop, pair_count, exact, pieces):
+    model = model_of(text).as_fractions() if exact else model_of(text)
+    pairs = np.arange(pair_count)[::-2]
+    table = list_outcomes(model, pairs).table
+    for row, pair in enumerate(pairs):
+        expected = truth(model, pair, loop)
+        assert len(table.outcomes(row)) == len(expected)
+        for outcome in table.outcomes(row):
+            reward = Fraction(table.reward[outcome]).limit_denominator(1000)
+            chance = expected[model.states[table.successor[outcome]], reward]
+            assert table.probability[outcome] == (chance if exact else approx(float(chance)))
+
+
+@each_model
+def test_the_sampled_outcomes(text, loop, pair_count, pieces):
+    model, count = model_of(text), 20_000
+    pairs = [4, 20, pair_count - 1]
+    sample = outcome_source(model).sampled(np.tile(pairs, count), np.random.default_rng(3))
+    for index, pair in enumerate(pairs):
+        expected = {(s, float(r)): float(p) for (s, r), p in truth(model, pair, loop).items()}
+        states, rewards = sample.successor[index::3], sample.reward[index::3].round(9)
+        counts = Counter(zip(states.tolist(), rewards.tolist(), strict=True))
+        seen = {(model.states[state], reward): n for (state, reward), n in counts.items()}
+        assert seen.keys() <= expected.keys()
+        for outcome, chance in expected.items():
+            assert abs(seen.get(outcome, 0) - count * chance) <= 1 + 4.5 * (count * chance) ** 0.5
+
+
+def test_equal_rows_are_worked_out_once_and_agree_to_the_last_bit():
+    model = model_of(REDRAWN)
+    rows = {
+        (model.successor[outcomes].tobytes(), model.probability[outcomes].tobytes())
+        for pair in range(model.pair_count)
+        if model.action_name(pair) != "(stay,1)"
+        for outcomes in [model.outcomes(pair)]
+    }
+    assert len(rows) == 6 + 1
+    chunk = compiler.compile_states(model.unmerged.rules, np.arange(36), 1)
+    assert chunk.transitions.rows.row_count <= 36 + 6 + 1
