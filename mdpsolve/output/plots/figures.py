@@ -165,9 +165,9 @@ def _draw_convergence(axes: Any, changes: Sequence[float]) -> None:
         marker="o" if len(deltas) < 60 else "",
         markersize=4,
     )
-    axes.set(
-        yscale="log" if shown.any() else "linear", xlabel="iteration k", title="largest change"
-    )
+    # A log scale is labelled only at powers of ten, so a narrow range would have no labels.
+    wide = shown.any() and deltas[shown].max() >= 10 * deltas[shown].min()
+    axes.set(yscale="log" if wide else "linear", xlabel="iteration k", title="largest change")
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter("")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

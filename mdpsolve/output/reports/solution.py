@@ -87,7 +87,7 @@ class SolutionReport(Report):
 
     def _iterates(self) -> list[Block]:
         result = self.result
-        rows = solution_panels.trace_rows(result)
+        rows = solution_panels.trace_rows(result, self.view.answer_key)
         if self._ends_with_last_round():
             conclusion = f"The policy of round {result.iterations} is optimal."
             return [*self._arranged(rows), Paragraph(conclusion)]

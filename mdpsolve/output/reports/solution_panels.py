@@ -52,10 +52,10 @@ def ends_with_last_round(result: Result) -> bool:
     return result.trace[-1].k == result.iterations
 
 
-def trace_rows(result: Result) -> list[Row]:
+def trace_rows(result: Result, answer_key: bool) -> list[Row]:
     """A row for each round, or one for all the sweeps."""
     if result.history and result.history.by_rounds:
-        return [_round(result.model, each) for each in result.trace]
+        return [_round(result.model, each, answer_key) for each in result.trace]
     sweeps = [_values(each.k, each.values) for each in result.earlier_iterates]
     return [sweeps] if sweeps else []
 
@@ -112,9 +112,13 @@ def _values(k: int, values: Numbers) -> Panel:
     return Panel(f"U_{k}", f"U_{k}", values)
 
 
-def _round(model: Model, each: Iterate) -> Row:
+def _round(model: Model, each: Iterate, answer_key: bool) -> Row:
     name = f"Round {each.k}"
+    if answer_key:
+        policy_heading, values_heading = f"{name} policy", f"{name} U"
+    else:  # short, so that more rounds fit across a terminal
+        policy_heading, values_heading = f"policy {each.k}", f"U {each.k}"
     return [
-        Panel(f"{name}: policy", f"{name} policy", action_text(model, each.actions)),
-        Panel(f"{name}: values", f"{name} U", each.values),
+        Panel(f"{name}: policy", policy_heading, action_text(model, each.actions)),
+        Panel(f"{name}: values", values_heading, each.values),
     ]
