@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Number, Numbers, is_finite
+from mdpsolve.errors import counted
 
 ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
 
@@ -31,11 +32,18 @@ def data(values: Numbers, exact: bool) -> list[Any]:
 
 def fixed(value: Number, digits: int) -> str:
     """Rounded as on paper: -1.75 becomes -1.8, even when the float is a hair short of it."""
-    if not abs(value) < 1e15:
-        return "undefined" if value != value else f"{float(value):.{digits}e}"
-    decimal = Decimal(f"{float(value):.{14 if digits < 10 and abs(value) < 1e4 else 17}g}")
-    rounded = decimal.quantize(Decimal(1).scaleb(-digits), context=ROUNDING)
-    return f"{rounded if rounded else abs(rounded):f}"
+    if value != value:
+        return "undefined"
+    number = float(value)
+    if abs(number) >= 1e15:
+        return f"{number:.{digits}e}"
+    in_last_places = abs(number) * 10.0**digits
+    if abs(in_last_places % 1 - 0.5) > 1e-12 * in_last_places:  # far from a half: no doubt
+        return f"{number:z.{digits}f}"
+    # Where 14 significant digits hold all that is printed, the rest is rounding noise.
+    significant = 14 if digits < 10 and abs(number) < 1e4 else 17
+    decimal = Decimal(f"{number:.{significant}g}")
+    return f"{decimal.quantize(Decimal(1).scaleb(-digits), context=ROUNDING):zf}"
 
 
 class Numerals:
@@ -49,7 +57,7 @@ class Numerals:
         with np.errstate(invalid="ignore"):
             largest = np.abs(values[is_finite(values)]).max(initial=0)
         if 0 < largest < 10.0 ** -max(self.digits, 4):
-            return lambda value: f"{value + 0.0:.{self.digits}e}"
+            return lambda value: f"{value:z.{self.digits}e}"
         return lambda value: fixed(value, self.digits)
 
     def short(self, value: Number) -> str:
@@ -65,14 +73,15 @@ class Numerals:
         """A number from the problem, such as a probability, as it was probably typed."""
         if self.exact or not abs(value) < math.inf:
             return self.short(value)
-        if len(plain := f"{float(value) + 0.0:.13g}") <= 8 + 6 * (0.9999 < value < 1):
+        plain = f"{float(value):z.13g}"
+        nearly_one = 0.9999 < value < 1  # it must not be rounded to certainty
+        if len(plain) <= (14 if nearly_one else 8):
             return plain
         simple = Fraction(value).limit_denominator(100)
         return str(simple) if abs(simple - value) < 1e-14 * abs(value) else self.short(value)
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+plural = counted
 
 
 def bound(error: float) -> str:

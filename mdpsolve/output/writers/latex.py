@@ -3,7 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mdpsolve.output.document import Block, Board, Boards, Cell, Paragraph, Sums, Table, printable
+from mdpsolve.output.document import (
+    PLAIN_NUMBER,
+    Block,
+    Board,
+    Boards,
+    Cell,
+    Paragraph,
+    Sums,
+    Table,
+    printable,
+)
 
 ARROWS = {
     "↑": "up",
@@ -32,17 +42,21 @@ ESCAPES = str.maketrans(
     | {"−": "$-$"}
 )
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
+SUBSCRIPTED = re.compile(r"(?<![\w\\])([UQb])\\_([0-9]+)\b")
+MINUS = re.compile(r"(?<![\w$-])-(?=[0-9]|inf\b)")
 ROWS_ON_A_PAGE = 40
 COLUMNS_ON_A_PAGE = 7
 LINE_CHARACTERS = 62
+CELL_CHARACTERS = 45  # a column with a longer cell is set as paragraphs
 
 
 def escape(text: str) -> str:
-    escaped = printable(text).translate(ESCAPES)
-    escaped = re.sub(
-        r"(?<![\w\\])([UQb])\\_([0-9]+)\b", r"$\1_{\2}$", escaped.replace("--", "-{}-")
-    )
-    return re.sub(r"(?<![\w$-])-(?=[0-9]|inf\b)", "$-$", escaped)
+    if PLAIN_NUMBER.fullmatch(text):
+        return text.replace("-", "$-$")
+    escaped = printable(text).translate(ESCAPES).replace("--", "-{}-")
+    if "_" in escaped:
+        escaped = SUBSCRIPTED.sub(r"$\1_{\2}$", escaped)
+    return MINUS.sub("$-$", escaped)
 
 
 def write(blocks: Sequence[Block]) -> str:
@@ -87,7 +101,9 @@ def _table(table: Table) -> Iterator[str]:
     for first in range(1, max(len(table.header), 2), COLUMNS_ON_A_PAGE):
         columns = [0, *range(len(table.header))[first : first + COLUMNS_ON_A_PAGE]]
         align = "".join(
-            r"p{0.5\linewidth}" if any(len(row[c]) > 45 for row in table.rows) else table.align[c]
+            r"p{0.5\linewidth}"
+            if any(len(row[c]) > CELL_CHARACTERS for row in table.rows)
+            else table.align[c]
             for c in columns
         )
         header, *rows = (
@@ -108,21 +124,20 @@ def _board(board: Board) -> Iterator[str]:
             else escape(cell.text)
         )
 
-    across = max(62 // (3 + max(len(cell.text) for row in board.cells for cell in row)), 1)
+    longest = max(len(cell.text) for row in board.cells for cell in row)
+    across = max(LINE_CHARACTERS // (longest + 3), 1)
     for first in range(0, len(board.column_labels), across):
         labels = board.column_labels[first : first + across]
         rule = rf"\cline{{2-{len(labels) + 1}}}"
         axis = _row([rf"\multicolumn{{1}}{{c}}{{{escape(label)}}}" for label in ("", *labels)])
-        lines = [rule]
-        for label, row in zip(board.row_labels, board.cells, strict=True):
-            lines.append(
-                _row([escape(label), *map(text, row[first : first + across])]) + " " + rule
-            )
-        yield _tabular(
-            board.title,
-            "r|" + "c|" * len(labels),
-            [axis, *lines] if board.labels_on_top else [*lines, axis],
-        )
+        rows = [
+            _row([escape(label), *map(text, row[first : first + across])]) + " " + rule
+            for label, row in zip(board.row_labels, board.cells, strict=True)
+        ]
+        for top in range(0, len(rows), ROWS_ON_A_PAGE):
+            lines = [rule, *rows[top : top + ROWS_ON_A_PAGE]]
+            lines = [axis, *lines] if board.labels_on_top else [*lines, axis]
+            yield _tabular(board.title, "r|" + "c|" * len(labels), lines)
 
 
 def _math(term: str) -> str:

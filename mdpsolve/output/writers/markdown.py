@@ -3,12 +3,25 @@
 import re
 from collections.abc import Sequence
 
-from mdpsolve.output.document import Block, Board, Boards, Cell, Paragraph, Sums, Table, printable
+from mdpsolve.output.document import (
+    PLAIN_NUMBER,
+    Block,
+    Board,
+    Boards,
+    Cell,
+    Paragraph,
+    Sum,
+    Sums,
+    Table,
+    printable,
+)
 
 SPECIAL = re.compile(r"(?<!\bU)_|U_(?![0-9]+\b)|[\\`*\[\]<>|#&~$]")
 
 
 def escape(text: str) -> str:
+    if PLAIN_NUMBER.fullmatch(text):
+        return text
     return SPECIAL.sub(lambda match: match[0][:-1] + "\\" + match[0][-1], printable(text))
 
 
@@ -25,14 +38,17 @@ def write(blocks: Sequence[Block]) -> str:
             rows = [[escape(text) for text in row] for row in (block.header, *block.rows)]
             parts += [_title(block.title), _table(rows, block.align)]
         elif isinstance(block, Sums):
-            items = [
-                f"- {escape(each.label)} {escape(' '.join(each.terms))}"
-                + (f" **← {each.mark}**" if each.mark else "")
-                + (f"  \n  *{escape(each.remark)}*" if each.remark else "")
-                for each in block.sums
-            ]
-            parts += [_title(block.title), "\n".join(items)]
+            parts += [_title(block.title), "\n".join(map(_sum, block.sums))]
     return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def _sum(each: Sum) -> str:
+    item = f"- {escape(each.label)} {escape(' '.join(each.terms))}"
+    if each.mark:
+        item += f" **← {each.mark}**"
+    if each.remark:
+        item += f"  \n  *{escape(each.remark)}*"
+    return item
 
 
 def _title(text: str) -> str:

@@ -21,18 +21,15 @@ def cell(name: str) -> str:
 
 def as_json(data: Mapping[str, Any]) -> str:
     """A line for each key, and for each item of a list of objects."""
-    dump = json.JSONEncoder(allow_nan=False).encode
+    dump = json.JSONEncoder(allow_nan=False, check_circular=False).encode
 
     def laid_out(value: Any) -> str:
         if isinstance(value, list) and value and isinstance(value[0], dict):
             return "[\n    " + ",\n    ".join(map(dump, value)) + "\n  ]"
         return dump(value)
 
-    return (
-        "{\n"
-        + ",\n".join(f"  {dump(key)}: {laid_out(value)}" for key, value in data.items())
-        + "\n}\n"
-    )
+    entries = ",\n".join(f"  {dump(key)}: {laid_out(value)}" for key, value in data.items())
+    return f"{{\n{entries}\n}}\n"
 
 
 def as_table(rows: Iterable[Sequence[Any]], separator: str) -> str:
