@@ -139,6 +139,10 @@ class SimulationReport(Report):
         return blocks + [Paragraph(note, "note") for note in self.notes()]
 
 
+def _worked(label: str, terms: list[str], result: str) -> Sum:
+    return Sum(label, terms if terms == [result] else [*terms, f"= {result}"])
+
+
 class EpisodeReport(Report):
     def __init__(self, episode: GivenEpisode, view: View, notes: Sequence[str] = ()) -> None:
         self.episode, self.model, self.view, self._notes = episode, episode.model, view, notes
@@ -195,7 +199,7 @@ class EpisodeReport(Report):
             if self.episode.policy:
                 chance = f"({given(step.policy_probability)}·{chance})"
             factors.append(f"· {chance}" if factors else chance)
-        return Sum("probability:", [*factors, f"= {given(self.episode.probability)}"])
+        return _worked("probability:", factors, given(self.episode.probability))
 
     def _return(self) -> Sum:
         gamma, terms = self.numerals.given(self.model.gamma), []
@@ -208,7 +212,7 @@ class EpisodeReport(Report):
             else:
                 terms.append(f"{gamma}^{t}·{reward}")
         total = signed(self.numerals.short(self.episode.discounted_return))
-        return Sum("return:", [*chained(terms), f"= {total}"])
+        return _worked("return:", chained(terms), total)
 
     def document(self) -> list[Block]:
         return [

@@ -137,15 +137,22 @@ class ModelReport(Report):
             blocks.append(Boards([pictures.board(model, "Map", cell)]))
         if self._is_too_long():
             advice = "choose with --state and --action, or add -o FILE"
-            return [*blocks, Paragraph(f"There are too many transitions to print: {advice}.")]
+            blocks.append(Paragraph(f"There are too many transitions to print: {advice}."))
+            if self.state is not None:
+                blocks.append(self._expected_rewards())
+            return blocks
         if len(self.pairs):
             blocks.append(self._transitions())
         if self.state is None and model.state_count <= MATRIX_STATES:
             blocks += map(self._matrix, np.unique(model.action[self.pairs]).tolist())
         elif len(self.pairs):
-            rows = [[*self._pair(pair), self.given(model.reward[pair])] for pair in self.pairs.tolist()]
-            blocks.append(Table("Expected rewards", ["state", "action", "r(s,a)"], rows, "llr"))
+            blocks.append(self._expected_rewards())
         return blocks + pictures.legend(model) + [Paragraph(note, "note") for note in self.notes()]
+
+    def _expected_rewards(self) -> Table:
+        reward = self.model.reward
+        rows = [[*self._pair(pair), self.given(reward[pair])] for pair in self.pairs.tolist()]
+        return Table("Expected rewards", ["state", "action", "r(s,a)"], rows, "llr")
 
     def _pair(self, pair: int) -> list[str]:
         return [self.model.states[self.model.pair_state[pair]], self.model.action_name(pair)]

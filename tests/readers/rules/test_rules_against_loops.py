@@ -83,7 +83,6 @@ def pieces(request, monkeypatch):
         monkeypatch.setattr(sparse, "ENTRIES_AT_ONCE", 70)
         monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
         monkeypatch.setattr(compiler, "ENTRIES_IN_A_CHUNK", 100)
-        monkeypatch.setattr(compiler, "WORTH_COPYING_WHOLE", 0)
         monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
         monkeypatch.setattr(unmerged, "MOST_TABULATED", 0)
 

@@ -27,8 +27,6 @@ from mdpsolve.readers.syntax.nodes import Node
 FIRST_CHUNK = 2_000
 LARGEST_CHUNK = 200_000
 ENTRIES_IN_A_CHUNK = 1_500_000
-# From this length on, copying a row whole is quicker than copying its entries one by one.
-WORTH_COPYING_WHOLE = 100
 
 
 class Chunk(NamedTuple):
@@ -148,29 +146,18 @@ def _written_out(chunks: list[Chunk]) -> Rows:
     start = 0
     for chunk, lengths in zip(chunks, counts, strict=True):
         rows, row_of, extra_reward = chunk.transitions
-        rows = rows._replace(
-            target=rows.target.astype(np.int32), chance=normalised(rows.chance, rows.first_entry)
-        )
+        targets, chances = rows.target.astype(np.int32), normalised(rows.chance, rows.first_entry)
         for some in sparse.slices(lengths):
-            span = slice(start, start + int(lengths[some].sum()))
-            _copy_rows(rows, row_of[some], target[span], chance[span], reward[span])
+            entries = gather(rows.first_entry, row_of[some])[0].astype(np.intp)
+            span = slice(start, start + len(entries))
+            # Only with "clip" does numpy write straight into `out`. No index needs clipping.
+            targets.take(entries, out=target[span], mode="clip")
+            chances.take(entries, out=chance[span], mode="clip")
+            rows.reward.take(entries, out=reward[span], mode="clip")
             if extra_reward[some].any():
                 reward[span] += np.repeat(extra_reward[some], lengths[some])
             start = span.stop
     return Rows(first_entry, target, chance, reward)
-
-
-def _copy_rows(rows: Rows, chosen: Ints, target: Ints, chance: Numbers, reward: Numbers) -> None:
-    columns = [(rows.target, target), (rows.chance, chance), (rows.reward, reward)]
-    if len(target) >= WORTH_COPYING_WHOLE * len(chosen):
-        starts, stops = rows.first_entry[chosen].tolist(), rows.first_entry[chosen + 1].tolist()
-        spans = list(map(slice, starts, stops))
-        for source, destination in columns:
-            np.concatenate([source[span] for span in spans], out=destination)
-    else:
-        entries = gather(rows.first_entry, chosen)[0].astype(np.intp)
-        for source, destination in columns:
-            destination[:] = source.take(entries)
 
 
 def _note_what_never_happens(rules: Rules, pair_state: Ints, action_codes: list[Ints]) -> None:
