@@ -77,11 +77,11 @@ def listing(names: Sequence[str], most: int = 8, total: int | None = None) -> st
     return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
-def closest(word: str, known: Iterable[str]) -> str | None:
+def closest(word: str, known: Iterable[str], likeness: float = 0.6) -> str | None:
     from difflib import get_close_matches
 
     by_lower_case = {name.lower()[:60]: name for name in islice(known, 20_000) if name != word}
-    matches = get_close_matches(word.lower()[:60], by_lower_case, n=1)
+    matches = get_close_matches(word.lower()[:60], by_lower_case, n=1, cutoff=likeness)
     return by_lower_case[matches[0]] if matches else None
 
 

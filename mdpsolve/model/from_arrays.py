@@ -1,183 +1,268 @@
 """Validate the arrays of pymdptoolbox and QuantEcon, and lay them out as a model's pair rows."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, gather, mask_of, offsets_of, owners
-from mdpsolve.errors import InputError
-from mdpsolve.model.names import Names
-from mdpsolve.model.validation import check_size, checked_gamma, first_bad_sum, sum_error
+from mdpsolve.arrays import Bools, Ints, Numbers, gather, mask_of, offsets_of, owners, sum_by
+from mdpsolve.errors import InputError, quote
+from mdpsolve.model.array_checks import (
+    Rows,
+    floats,
+    integers,
+    is_single_precision,
+    is_sparse,
+    is_sparse_list,
+    sparse_rows,
+)
+from mdpsolve.model.names import Names, pair_name
+from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
+from mdpsolve.model.terminals import EXIT, exit_rewards, ignored_rows_notes, vanishing_reward
+from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 
 
-class Rows(NamedTuple):
-    """A matrix in compressed sparse rows."""
+class BuildArguments(TypedDict):
+    """What `Model.build` takes."""
 
-    data: Numbers
-    indices: Ints
-    indptr: Ints
-    columns: int
+    states: Names
+    actions: Names
+    pair_state: Ints
+    pair_action: Ints
+    first_outcome: Ints
+    successor: Ints
+    probability: Numbers
+    outcome_reward: Numbers | None
+    pair_reward: Numbers | None
+    rescaled: RescaledRows | None
+    notes: list[str]
 
 
-def model_parts(
-    P: Any, R: Any, gamma: Any, terminals: Any, s_indices: Any, a_indices: Any
-) -> dict[str, Any]:
-    """The arguments of `Model.build`."""
+class PairRows(NamedTuple):
+    """A row of P for each state-action pair, in any order."""
+
+    matrix: Rows
+    state: Ints
+    action: Ints
+    reward: Numbers
+    by_outcome: bool  # whether there is a reward for each entry of the matrix, or for each row
+    single_precision: bool
+    notes: list[str]
+
+    @property
+    def state_count(self) -> int:
+        return self.matrix.columns
+
+
+def pair_rows(P: Any, R: Any, s_indices: Any, a_indices: Any) -> PairRows:
     if (s_indices is None) != (a_indices is None):
         raise InputError("s_indices and a_indices go together")
+    notes: list[str] = []
     if s_indices is None:
-        rows, state, action = _stacked(P)
-        rewards, by_outcome = _rewards(R, rows, state, action)
+        matrix, state, action = _stacked(P)
+        reward, by_outcome = _rewards(R, matrix, state, action, notes)
     else:
-        rows, by_outcome = _rows(P, "P"), False
-        state = integers(s_indices, "s_indices", rows.columns)
+        matrix, by_outcome = sparse_rows(P, "P"), False
+        state = integers(s_indices, "s_indices", matrix.columns)
         action = integers(a_indices, "a_indices", limits.TRANSITIONS)
-        rewards = floats(R, "R")
-        if not state.shape == action.shape == rewards.shape == (len(rows.indptr) - 1,):
+        reward, count = floats(R, "R"), len(matrix.indptr) - 1
+        if not state.shape == action.shape == reward.shape == (count,):
             raise InputError(
-                f"P has {len(rows.indptr) - 1} rows, so s_indices, a_indices and R need one number "
-                f"for each; their shapes are {state.shape}, {action.shape} and {rewards.shape}"
+                f"P has {count} rows, so s_indices, a_indices and R need one number "
+                f"for each; their shapes are {state.shape}, {action.shape} and {reward.shape}"
             )
-    size = rows.columns
-    check_size(size, len(rows.data))
+    check_size(matrix.columns, len(matrix.data))
     if not len(state):
         raise InputError("P is empty")
-    terminal = mask_of(integers(terminals, "terminals", size).ravel(), size)
-    legal = ~terminal[state]
-    if not by_outcome:
-        legal &= rewards != -np.inf  # QuantEcon's mark for an action that a state lacks
-    actions = int(action.max()) + 1
-    keys = state * actions + action
+    return PairRows(matrix, state, action, reward, by_outcome, is_single_precision(P), notes)
+
+
+def terminal_states(terminals: Any, states: Names) -> dict[int, float | None]:
+    """Each terminal and its own value, if any, from positions, names, a mask or a mapping."""
+    if isinstance(terminals, Mapping):
+        worths = floats(list(terminals.values()), "the terminals' values").tolist()
+        return dict(zip(terminal_states(list(terminals), states), worths, strict=True))
+    if isinstance(terminals, str) or not isinstance(terminals, Iterable):
+        terminals = [] if terminals is None else [terminals]
+    if not isinstance(terminals, np.ndarray) or terminals.dtype.kind == "U":
+        terminals = [_position(each, states) for each in terminals]
+    given = np.ravel(terminals)
+    if given.dtype == bool:
+        if len(given) != len(states):
+            raise InputError(
+                f"as a mask, terminals needs an entry for each of {len(states)} states"
+            )
+        return dict.fromkeys(np.flatnonzero(given).tolist())
+    if len(given) == len(states) > 1 and np.isin(given, (0, 1)).all():
+        raise InputError(
+            "terminals could be a mask of 0 and 1, or the numbers of states",
+            "give a mask as True and False",
+        )
+    return dict.fromkeys(integers(given, "terminals", len(states)).tolist())
+
+
+def _position(terminal: Any, states: Names) -> Any:
+    if not isinstance(terminal, str):
+        return terminal
+    if (state := states.find(terminal)) is None:
+        raise InputError(f"there is no state {quote(terminal)} to make a terminal")
+    return state
+
+
+def build_arguments(
+    rows: PairRows, worths: Mapping[int, float | None], states: Names, actions: Names | None = None
+) -> BuildArguments:
+    """`worths` has the terminals, each with its own value or None."""
+    terminal = mask_of(np.array(list(worths), dtype=np.int64), len(states))
+    notes = rows.notes + _judge_terminals(rows, terminal, states)
+    legal = ~terminal[rows.state]
+    if not rows.by_outcome:
+        legal &= rows.reward != -np.inf  # QuantEcon's mark for an action that a state lacks
+    actions = actions or Names.numbered(int(rows.action.max()) + 1)
+    if exits := {state: worth for state, worth in worths.items() if worth is not None}:
+        actions = Names.listed(list(dict.fromkeys((*actions, EXIT))))
+        rows = _with_exits(rows, exits, actions.index(EXIT))
+        legal = np.append(legal, [True] * len(exits))
+
+    def whose(row: int) -> str:
+        return pair_name(states[rows.state[row]], actions[rows.action[row]])
+
+    keys = rows.state * len(actions) + rows.action
     pairs = np.flatnonzero(legal)
     pairs = pairs[np.argsort(keys[pairs], kind="stable")]
-    if len(twice := pairs[1:][np.diff(keys[pairs]) == 0]):
-        raise InputError(f"state {state[twice[0]]}, action {action[twice[0]]} has two rows")
-    if len(stuck := np.flatnonzero(~terminal & ~mask_of(state[pairs], size))):
+    twice = pairs[1:][np.diff(keys[pairs]) == 0]
+    if len(twice):
+        raise InputError(f"{whose(twice[0])} has two rows")
+    stuck = np.flatnonzero(~terminal & ~mask_of(rows.state[pairs], len(states)))
+    if len(stuck):
         raise InputError(
-            f"state {stuck[0]} has no action", "give it one, or list it under terminals"
+            f"state {states[stuck[0]]} has no action", "give it one, or list it under terminals"
         )
-    outcomes, first_outcome = gather(rows.indptr, pairs)
-    probability = rows.data[outcomes]
-    rewards = rewards[outcomes if by_outcome else pairs]
-    if not (np.abs(rewards) <= 10.0**limits.DECIMAL_EXPONENT).all():
+    outcomes, first_outcome = gather(rows.matrix.indptr, pairs)
+    probability = rows.matrix.data[outcomes]
+    reward = rows.reward[outcomes if rows.by_outcome else pairs]
+    if not (np.abs(reward) <= 10.0**limits.DECIMAL_EXPONENT).all():
         raise InputError(
             f"R must hold finite numbers, within the limit 1e{limits.DECIMAL_EXPONENT}"
         )
-    _check_probabilities(probability, first_outcome, state[pairs], action[pairs])
-    return {
-        "states": Names.numbered(size),
-        "actions": Names.numbered(actions),
-        "pair_state": state[pairs],
-        "pair_action": action[pairs],
-        "first_outcome": first_outcome,
-        "successor": rows.indices[outcomes],
-        "probability": probability,
-        "outcome_reward" if by_outcome else "pair_reward": rewards,
-        "gamma": checked_gamma(gamma),
-    }
+
+    pair_of = owners(first_outcome)
+    negative = np.flatnonzero(~(probability >= 0))
+    if len(negative):
+        raise InputError(
+            f"{whose(pairs[pair_of[negative[0]]])} has the probability "
+            f"{probability[negative[0]]:g}, which is not between 0 and 1"
+        )
+    totals = sum_by(pair_of, probability, len(pairs))
+    if (pair := first_bad_sum(totals)) is not None:
+        raise sum_error(
+            whose(pairs[pair]),
+            probability[first_outcome[pair] : first_outcome[pair + 1]].tolist(),
+            "each row of P holds the chances of the next states, for one state and action",
+        )
+    return BuildArguments(
+        states=states,
+        actions=actions,
+        pair_state=rows.state[pairs],
+        pair_action=rows.action[pairs],
+        first_outcome=first_outcome,
+        successor=rows.matrix.indices[outcomes],
+        probability=probability,
+        outcome_reward=reward if rows.by_outcome else None,
+        pair_reward=None if rows.by_outcome else reward,
+        rescaled=rescaled_rows(totals, first_outcome, single_precision=rows.single_precision),
+        notes=notes,
+    )
 
 
-def floats(values: Any, name: str) -> Numbers:
-    try:
-        if not np.iscomplexobj(values):
-            return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"{name} must be a rectangular array of real numbers")
+def _judge_terminals(rows: PairRows, terminal: Bools, states: Names) -> list[str]:
+    """Their rows are ignored, with a note, unless they hold a reward for ending."""
+    ignored = np.flatnonzero(terminal[rows.state])
+    entries, offsets = gather(rows.matrix.indptr, ignored)
+    row = ignored[owners(offsets)]
+    possible = rows.matrix.data[entries] != 0
+    entries, row = entries[possible], row[possible]
+    state, successor = rows.state[row], rows.matrix.indices[entries]
+    reward = rows.reward[entries if rows.by_outcome else row]
+    if not rows.by_outcome:  # a row of zeros leads nowhere, but may have a reward
+        empty = np.setdiff1d(ignored, row)
+        state, successor = (np.append(each, rows.state[empty]) for each in (state, successor))
+        reward = np.append(reward, rows.reward[empty])
+    pays = np.isfinite(reward) & (reward != 0)
+    lost = np.flatnonzero(exit_rewards(terminal, state, successor, pays))
+    if len(lost):
+        raise vanishing_reward(states[state[lost[0]]], reward[lost[0]])
+    return ignored_rows_notes(states, state[(successor != state) | pays])
 
 
-def integers(values: Any, name: str, bound: int) -> Ints:
-    array = np.asarray(values)
-    if array.dtype.kind not in "iuf" or not (
-        (array >= 0) & (array < bound) & (array == np.floor(array))
-    ).all():  # fmt: skip
-        raise InputError(f"{name} must hold whole numbers from 0 to {bound - 1}")
-    return array.astype(np.int64)
-
-
-def _rows(matrix: Any, name: str) -> Rows:
-    if isinstance(matrix, Rows):
-        return matrix
-    if hasattr(matrix, "tocsr"):
-        sparse = matrix.tocsr()
-        return Rows(floats(sparse.data, name), sparse.indices, sparse.indptr, sparse.shape[1])
-    dense = floats(matrix, name)
-    if dense.ndim != 2:
-        raise InputError(f"{name} must be a matrix here, but has the shape {dense.shape}")
-    row, column = np.nonzero(dense)
-    offsets = offsets_of(np.bincount(row, minlength=len(dense)))
-    return Rows(dense[row, column], column, offsets, dense.shape[1])
-
-
-def _is_sparse_list(matrices: Any) -> bool:
-    listed = isinstance(matrices, list | tuple) or getattr(matrices, "dtype", None) == np.dtype("O")
-    return listed and any(hasattr(matrix, "tocsr") for matrix in matrices)
+def _with_exits(rows: PairRows, worths: dict[int, float], action: int) -> PairRows:
+    """With a row for each of these terminals, which pays its value and ends the episode."""
+    matrix, count = rows.matrix, len(worths)
+    episode_end = rows.state_count
+    return rows._replace(
+        matrix=matrix._replace(
+            data=np.append(matrix.data, np.ones(count)),
+            indices=np.append(matrix.indices, np.full(count, episode_end)),
+            indptr=np.append(matrix.indptr, matrix.indptr[-1] + 1 + np.arange(count)),
+        ),
+        state=np.append(rows.state, list(worths)),
+        action=np.append(rows.action, np.full(count, action)),
+        reward=np.append(rows.reward, list(worths.values())),
+    )
 
 
 def _stacked(P: Any) -> tuple[Rows, Ints, Ints]:
     """One matrix for each action, stacked, with the state and action of each row."""
-    if hasattr(P, "tocsr"):
+    if is_sparse(P) or isinstance(P, Rows):
         raise InputError("one sparse matrix P needs s_indices and a_indices to name its rows")
-    if not _is_sparse_list(P):
+    if not is_sparse_list(P):
         P = floats(P, "P")
         if P.ndim != 3 or P.shape[1] != P.shape[2] or not P.size:
             raise InputError(
                 f"P must have the shape (A,S,S), not {P.shape}",
                 "QuantEcon's Q, of shape (S,A,S), becomes P with Q.transpose(1, 0, 2)",
             )
-    blocks = [_rows(matrix, "P") for matrix in P]
-    size = blocks[0].columns
-    if any(block.columns != size or len(block.indptr) != size + 1 for block in blocks):
-        raise InputError(f"every matrix in P must have the shape ({size}, {size})")
-    rows = Rows(
+    blocks = [sparse_rows(matrix, "P") for matrix in P]
+    count = blocks[0].columns
+    if any(block.columns != count or len(block.indptr) != count + 1 for block in blocks):
+        raise InputError(f"every matrix in P must have the shape ({count}, {count})")
+    matrix = Rows(
         np.concatenate([block.data for block in blocks]),
         np.concatenate([block.indices for block in blocks]),
         offsets_of(np.concatenate([np.diff(block.indptr) for block in blocks])),
-        size,
+        count,
     )
-    action, state = np.divmod(np.arange(len(blocks) * size), size)
-    return rows, state, action
+    action, state = np.divmod(np.arange(len(blocks) * count), count)
+    return matrix, state, action
 
 
-def _rewards(R: Any, rows: Rows, state: Ints, action: Ints) -> tuple[Numbers, bool]:
+def _rewards(
+    R: Any, matrix: Rows, state: Ints, action: Ints, notes: list[str]
+) -> tuple[Numbers, bool]:
     """The reward of each row or, where the second result is true, of each outcome."""
-    size, actions = rows.columns, int(action[-1]) + 1
+    states, actions = matrix.columns, int(action[-1]) + 1
     shape: tuple[int, ...]
-    if _is_sparse_list(R):
-        shape = (len(R), *R[0].shape)
-        if shape == (actions, size, size) and all(each.shape == shape[1:] for each in R):
+    if is_sparse_list(R):
+        shape = (len(R), *np.shape(R[0]))
+        if shape == (actions, states, states) and all(np.shape(each) == shape[1:] for each in R):
             from scipy import sparse
 
-            stacked = sparse.csr_array(sparse.vstack(list(R)))
-            return floats(stacked[owners(rows.indptr), rows.indices], "R"), True
+            stacked = sparse.csr_array(sparse.vstack([sparse.csr_array(each) for each in R]))
+            return floats(stacked[owners(matrix.indptr), matrix.indices], "R"), True
     else:
-        table = floats(R.toarray() if hasattr(R, "tocsr") else R, "R")
+        table = floats(R.toarray() if is_sparse(R) else R, "R")
         shape = table.shape
-        if shape == (size,):
+        if shape == (states,):
             return table[state], False
-        if shape == (size, actions):
+        if shape == (states, actions):
+            if states == actions and not np.array_equal(table, table.T):
+                notes.append("R is square, and was read with a row for each state.")
             return table[state, action], False
-        if shape == (actions, size, size):
-            return table.reshape(-1, size)[owners(rows.indptr), rows.indices], True
+        if shape == (actions, states, states):
+            return table.reshape(-1, states)[owners(matrix.indptr), matrix.indices], True
     raise InputError(
-        f"R has the shape {shape}, but P calls for (S,) = ({size},), (S,A) = ({size}, {actions}) "
-        f"or (A,S,S) = ({actions}, {size}, {size})",
-        "transpose it" if shape == (actions, size) else "",
+        f"R has the shape {shape}, but P calls for (S,) = ({states},), "
+        f"(S,A) = ({states}, {actions}) or (A,S,S) = ({actions}, {states}, {states})",
+        "transpose it" if shape == (actions, states) else "",
     )
-
-
-def _check_probabilities(chances: Numbers, offsets: Ints, state: Ints, action: Ints) -> None:
-    pair_of = owners(offsets)
-    if len(bad := np.flatnonzero(~(chances >= 0))):
-        pair = pair_of[bad[0]]
-        raise InputError(
-            f"state {state[pair]}, action {action[pair]} has the probability {chances[bad[0]]:g}, "
-            "which is not between 0 and 1"
-        )
-    if (pair := first_bad_sum(np.bincount(pair_of, chances, len(state)))) is not None:
-        raise sum_error(
-            f"state {state[pair]}, action {action[pair]}",
-            chances[offsets[pair] : offsets[pair + 1]].tolist(),
-            "each row of P holds the chances of the next states, for one state and action",
-        )

@@ -53,7 +53,7 @@ class Frame(NamedTuple):
         return labels.get(self.coordinates, row)
 
     def column_label(self, column: int) -> int:
-        return column + (self.coordinates == "xy")
+        return column + 1 if self.coordinates == "xy" else column
 
     def name(self, cell: int) -> str:
         if self.coordinates == "index":
@@ -119,7 +119,7 @@ class GridLayout:
     @cached_property
     def terminal(self) -> Bools:
         """The terminal cells. With rewards on leaving, their states still have an action."""
-        return self.by_state(lambda kind: kind.terminal)
+        return self.by_state(lambda kind: kind.terminal).astype(bool)
 
     def kind(self, state: int) -> CellKind:
         return self.kinds[int(self.kind_of_cell[self.cell_of_state[state]])]

@@ -10,12 +10,14 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Number, Numbers, gather, offsets_of
 from mdpsolve.errors import InputError, listing, quote, suggest
+from mdpsolve.model.from_arrays import build_arguments, pair_rows, terminal_states
 from mdpsolve.model.layout import GridLayout, Landings, Variables
 from mdpsolve.model.names import Names, pair_name
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
 from mdpsolve.model.rescaled import RescaledRows, rescaling_note
+from mdpsolve.model.validation import checked_gamma
 
 END_NAME = "(end)"
 
@@ -148,9 +150,10 @@ class Model(Process):
         (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
         for each state-action pair.
         """
-        from mdpsolve.model.from_arrays import model_parts
-
-        return cls.build(**model_parts(P, R, gamma, terminals, s_indices, a_indices))
+        rows = pair_rows(P, R, s_indices, a_indices)
+        states = Names.numbered(rows.state_count)
+        arguments = build_arguments(rows, terminal_states(terminals, states), states)
+        return cls.build(**arguments, gamma=checked_gamma(gamma))
 
     @property
     def grid(self) -> GridLayout | None:

@@ -3,14 +3,9 @@
 from pathlib import Path
 
 from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.readers.kinds.registry import KINDS
 
-# The example that shows each kind best.
-FOR_KIND = {
-    "grid": "grid4x3",
-    "transitions": "recycling-robot",
-    "rules": "inventory",
-    "gymnasium": "frozen-lake",
-}
+FOR_KIND = {name: kind.example for name, kind in KINDS.items() if kind.example != name}
 
 
 def examples() -> dict[str, Path]:

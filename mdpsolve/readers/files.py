@@ -1,26 +1,29 @@
 """Open a problem of any format, which its extension tells."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from mdpsolve import limits, progress
 from mdpsolve.errors import InputError, Place
 from mdpsolve.model.model import Model
-from mdpsolve.readers.problem import Problem, top_fields
+from mdpsolve.readers.keys import top_fields
+from mdpsolve.readers.problem import Problem
 from mdpsolve.readers.syntax import text, yaml_tree
-from mdpsolve.readers.syntax.nodes import Items, Node, Text
+from mdpsolve.readers.syntax.nodes import Node, as_node
 from mdpsolve.readers.syntax.text import Origin
 
 SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
+# Names or positions, or a mapping from names to values.
+Terminals: TypeAlias = Iterable[str | int] | Mapping[str, object] | str | int
 
 
 def load(
     path: str | os.PathLike[str],
     /,
     *,
-    terminals: Sequence[str] = (),
+    terminals: Terminals = (),
     fully_observed: bool = False,
     **parameters: Any,
 ) -> Model:
@@ -28,12 +31,10 @@ def load(
     return open_problem(os.fspath(path), terminals, fully_observed).compile(parameters, exact=False)
 
 
-def open_problem(path: str, terminals: Sequence[str] = (), fully_observed: bool = False) -> Problem:
+def open_problem(path: str, terminals: Terminals = (), fully_observed: bool = False) -> Problem:
     suffix = Path(path).suffix.lower()
-    listed = Items(
-        [Text(str(name), Origin("--terminal")) for name in terminals], Origin("--terminal")
-    )
-    fields: Mapping[str, Node] = {"terminals": listed} if terminals else {}
+    listed = _terminals_node(terminals)
+    fields: dict[str, Node] = {} if listed is None else {"terminals": listed}
     if path != text.STANDARD_INPUT:
         progress.report(f"reading {Path(path).name}")
     if suffix in SPREADSHEETS:
@@ -46,7 +47,7 @@ def open_problem(path: str, terminals: Sequence[str] = (), fully_observed: bool 
         rows = csv_table.parse(origin)
         return Problem(
             Origin(path),
-            dict(fields),
+            fields,
             reader=lambda keys, context: table.build(rows, keys, context),
         )
     if suffix == ".npz":
@@ -54,17 +55,17 @@ def open_problem(path: str, terminals: Sequence[str] = (), fully_observed: bool 
 
         arrays = npz.open_arrays(path)
         return Problem(
-            Origin(path), dict(fields), reader=lambda keys, context: npz.read(arrays, keys, context)
+            Origin(path), fields, reader=lambda keys, context: npz.read(arrays, keys, context)
         )
     if suffix in (".mdp", ".pomdp"):
         from mdpsolve.readers.formats import cassandra
 
-        _refuse_terminals(terminals)
+        _refuse_terminals(listed)
         origin = text.read(path, limits.YAML_BYTES)
         return Problem(
             origin, {}, {}, fully_observed, lambda _, context: cassandra.read(origin, context)
         )
-    _refuse_terminals(terminals)
+    _refuse_terminals(listed)
     return yaml_problem(text.read(path, limits.YAML_BYTES), fully_observed)
 
 
@@ -72,8 +73,17 @@ def yaml_problem(origin: Origin, fully_observed: bool = False) -> Problem:
     return Problem(origin, top_fields(yaml_tree.parse(origin)), fully_observed=fully_observed)
 
 
-def _refuse_terminals(terminals: Sequence[str]) -> None:
-    if terminals:
+def _terminals_node(terminals: Terminals) -> Node | None:
+    if isinstance(terminals, Mapping):
+        return as_node(terminals, "--terminal") if terminals else None
+    if isinstance(terminals, str) or not isinstance(terminals, Iterable):
+        terminals = [terminals]
+    listed = list(terminals)
+    return as_node(listed, "--terminal") if listed else None
+
+
+def _refuse_terminals(terminals: Node | None) -> None:
+    if terminals is not None:
         raise InputError(
             "--terminal is for .csv, .tsv and .npz files", "other files name their own terminals"
         )

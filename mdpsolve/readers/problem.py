@@ -4,25 +4,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from mdpsolve import limits
-from mdpsolve.errors import InputError, closest, listing, quote, suggest
+from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
 from mdpsolve.model.model import Model
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.kinds import gambler, grid
-from mdpsolve.readers.syntax.nodes import Entries, Node, Text, as_node
+from mdpsolve.readers.keys import KEYS as KEYS
+from mdpsolve.readers.keys import SETTABLE
+from mdpsolve.readers.kinds.registry import KINDS as KINDS
+from mdpsolve.readers.kinds.registry import Kind, kinds_in
+from mdpsolve.readers.syntax.nodes import NOTHING, Entries, Node, Text, as_node
 from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.readers.syntax.words import course_repair
 
-KINDS = ("grid", "gambler", "transitions", "rules", "gymnasium")
-SETTABLE = ("gamma", "objective", "horizon", "start", "initial_values", "name", "description")
-TABLE_KEYS = ("terminals", "states", "actions", "rewards")
-KEYS = (*SETTABLE, "parameters", "policies", "observations", *KINDS, *TABLE_KEYS)
-KIND_SETTABLE = {"grid": grid.SETTABLE, "gambler": gambler.SETTABLE}
 STATE_MAPS = {
     "start": state_maps.read_start,
     "initial_values": state_maps.read_initial_values,
@@ -35,47 +33,8 @@ SWEPT_REWARD = ""
 Reader = Callable[[dict[str, Node], Context], Model]
 
 
-def top_fields(root: Node) -> dict[str, Node]:
-    entries = root.as_mapping("a problem: keys such as `gamma` and `grid`")
-    for key, _ in entries.pairs:
-        for kind, module in (("grid", grid), ("gambler", gambler)):
-            if key.text in module.KEYS and key.text not in KEYS:
-                raise key.error(
-                    f"{quote(key.text)} belongs under `{kind}`", "indent it like the keys there"
-                )
-        if key.text.lower() in ("discount", "discount_factor", "γ"):
-            raise key.error(f"a problem has no key {quote(key.text)}", "did you mean 'gamma'?")
-    fields = entries.fields("a problem", KEYS)
-    kinds = [kind for kind in KINDS if kind in fields]
-    if len(kinds) != 1:
-        found = f"this one has {' and '.join(kinds)}" if kinds else "`mdpsolve new` lists examples"
-        raise (fields[kinds[1]] if kinds else root).error(
-            f"a problem has exactly one of {listing(KINDS)}", found
-        )
-    for name in TABLE_KEYS:
-        if name in fields and kinds != ["transitions"]:
-            advice = "indent it under `grid`" if kinds == ["grid"] and name in grid.KEYS else ""
-            raise fields[name].error(
-                f"at the top of a file, {quote(name)} goes with `transitions` only", advice
-            )
-    for kind in KIND_SETTABLE:
-        for key, _ in (
-            fields[kind].as_mapping(f"the keys of the {kind}").pairs if kind in fields else []
-        ):
-            if key.text in (*SETTABLE, "parameters", "policies", "observations"):
-                raise key.error(
-                    f"{quote(key.text)} belongs at the top of the file", "remove its indentation"
-                )
-    return fields
-
-
 def read_kind(fields: dict[str, Node], context: Context) -> Model:
-    kind = next(kind for kind in KINDS if kind in fields)
-    module = import_module(
-        "mdpsolve.readers.kinds." + {"rules": "rules.compiler", "gymnasium": "gym"}.get(kind, kind)
-    )
-    model: Model = module.read(fields if kind == "transitions" else fields[kind], context)
-    return model
+    return kinds_in(fields)[0].read(fields, context)
 
 
 @dataclass(frozen=True)
@@ -88,11 +47,13 @@ class Problem:
     # What compiling these very settings found out about the parameters.
     context: Context = field(default_factory=Context)
 
-    def compile(self, changes: Mapping[str, Any], exact: bool) -> "LoadedModel":
+    def compile(self, changes: Mapping[str, object], exact: bool) -> "LoadedModel":
         settings = dict(self.settings)
         for name, value in changes.items():
             if name == SWEPT_REWARD:
                 name = self.reward_parameter()
+                if name in changes:
+                    raise InputError(f"{name} is given twice, once with --set", "", Place("-r"))
             settings[name] = as_node(value, f"{name} = {value}")
         model = self._compiled(settings, exact=False)
         return model.as_fractions() if exact else model
@@ -101,57 +62,68 @@ class Problem:
         context, fields = Context(exact, Path(self.origin.name).parent), self._overridden(settings)
         for key, value in self._parameters().pairs:
             context.define(key, settings.get(key.text, value))
-        try:
+        with blame(self.origin.place(-1)):
             model = self.reader(fields, context)
-        except InputError as error:
-            error.place = error.place or self.origin.place(-1)
-            raise
         model = self._with_shared_keys(model.as_fractions() if exact else model, fields, context)
-        for name in settings.keys() & context.parameters.keys() - {"gamma", "horizon"}:
-            if name not in context.in_rewards | context.elsewhere:
-                raise settings[name].error(
-                    f"the parameter {quote(name)} is not used, so setting it would change nothing"
-                )
-        model = replace(model, notes=tuple(dict.fromkeys((*context.notes, *model.notes))))
+        notes = (*self.origin.notes, *context.notes, *model.notes, *_unused(settings, context))
+        model = replace(model, notes=tuple(dict.fromkeys(notes)))
         problem = replace(self, settings=settings, context=context)
         return LoadedModel(**model.contents(), problem=problem)
 
     def _parameters(self) -> Entries:
-        node = self.fields.get("parameters", Text("", self.origin))
+        node = self.fields.get("parameters", NOTHING)
         return node.as_mapping("named numbers, such as {r: -0.04}")
 
-    def _kind_keys(self) -> tuple[str, tuple[str, ...]]:
-        if "gymnasium" in self.fields:
-            return "gymnasium", tuple(
-                self.fields["gymnasium"].as_mapping("an environment's keys").by_name()
-            )
-        return next(
-            ((kind, keys) for kind, keys in KIND_SETTABLE.items() if kind in self.fields), ("", ())
-        )
+    @property
+    def _kind(self) -> Kind | None:
+        """None for a file in another format."""
+        return next(iter(kinds_in(self.fields)), None)
+
+    def _own_keys(self) -> Entries:
+        """What stands under the kind's key."""
+        assert self._kind is not None
+        node = self.fields[self._kind.name]
+        if self._kind.any_keys and isinstance(node, Text):  # an environment's id by itself
+            return Entries([(Text("id", node.origin), node)], node.origin, node.line, node.column)
+        return node.as_mapping(f"the keys of the {self._kind.name}")
+
+    def _settable_own_keys(self) -> tuple[str, ...]:
+        if self._kind is None:
+            return ()
+        return tuple(self._own_keys().by_name()) if self._kind.any_keys else self._kind.settable
 
     def _require_settable(self, name: str) -> None:
-        known = [*self._parameters().by_name(), *self._kind_keys()[1], *SETTABLE]
-        if name not in known and ("gymnasium" not in self.fields or closest(name, known)):
-            raise InputError(
-                f"this problem has no parameter or key {quote(name)} to set", suggest(name, known)
-            )
+        known = [*self._parameters().by_name(), *self._settable_own_keys(), *SETTABLE]
+        if name in known:
+            return
+        advice = course_repair(name, known)
+        if self._kind and self._kind.any_keys and not advice and not closest(name, known):
+            return
+        raise InputError(
+            f"this problem has no parameter or key {quote(name)} to set",
+            advice or suggest(name, known),
+        )
 
     def _overridden(self, settings: Mapping[str, Node]) -> dict[str, Node]:
         fields, parameters = dict(self.fields), self._parameters().by_name()
-        kind, _ = self._kind_keys()
+        own: dict[str, tuple[Text, Node]] = {}
         for name, value in settings.items():
             with value.blamed():
                 self._require_settable(name)
             if name in parameters and name not in ("gamma", "horizon"):
                 continue
-            if name in SETTABLE:
-                fields[name] = value
+            if name not in SETTABLE:
+                own[name.lower()] = Text(name, value.origin), value
+            elif value.is_null:
+                fields.pop(name, None)
             else:
-                old = fields[kind].as_mapping("keys")
-                pairs = [pair for pair in old.pairs if pair[0].text.lower() != name.lower()]
-                fields[kind] = Entries(
-                    [*pairs, (Text(name, value.origin), value)], old.origin, old.line, old.column
-                )
+                fields[name] = value
+        if own and self._kind:
+            old = self._own_keys()
+            kept = [pair for pair in old.pairs if pair[0].text.lower() not in own]
+            fields[self._kind.name] = Entries(
+                [*kept, *own.values()], old.origin, old.line, old.column
+            )
         return fields
 
     def _with_shared_keys(self, model: Model, fields: dict[str, Node], context: Context) -> Model:
@@ -178,17 +150,23 @@ class Problem:
             changes["horizon"] = context.integer(fields["horizon"], "the horizon", 1)
             with fields["horizon"].blamed():
                 limits.require(changes["horizon"], limits.SWEEPS, "steps")
-        for key in STATE_MAPS.keys() & fields.keys():
-            changes[key] = STATE_MAPS[key](fields[key], model, context)
+        elif context.step_limit:
+            context.notes.append(
+                f"The environment's limit of {context.step_limit} steps is not applied, since the "
+                "problem has no horizon."
+            )
+        for key, read in STATE_MAPS.items():
+            if key in fields:
+                changes[key] = read(fields[key], model, context)
         if self.fully_observed:
             changes["observations"] = None
-        model = replace(model, **changes, policies=(named := {}))
-        for key_node, value in (
-            fields["policies"].as_mapping("named policies").pairs if "policies" in fields else []
-        ):
+        model = replace(model, **changes)
+        if "policies" in fields:
             from mdpsolve.readers.student import policies
 
-            named[key_node.text] = policies.read(value, model, context, key_node.text)
+            for name, value in fields["policies"].as_mapping("named policies").pairs:
+                policy = policies.read(value, model, context, name.text)
+                model = replace(model, policies={**model.policies, name.text: policy})
         return model
 
     def reward_parameter(self) -> str:
@@ -199,7 +177,7 @@ class Problem:
             return "step_reward"
         raise InputError(
             "this problem has no parameter `r` and no grid's step_reward",
-            f"name one of {listing([*parameters, *self._kind_keys()[1], 'gamma'])}, with "
+            f"name one of {listing([*parameters, *self._settable_own_keys(), 'gamma'])}, with "
             "--param for sweep-r or with --set",
         )
 
@@ -213,6 +191,19 @@ class Problem:
         return self.context.parameters.get(name)
 
 
+def _unused(settings: Mapping[str, Node], context: Context) -> list[str]:
+    """A note on the parameters that nothing uses. Setting one of them is refused."""
+    used = context.in_rewards | context.elsewhere
+    unused = [name for name in context.parameters if name not in used]
+    for name in unused:
+        if name in settings and name not in ("gamma", "horizon"):
+            raise settings[name].error(
+                f"the parameter {quote(name)} is not used, so setting it would change nothing"
+            )
+    unused = [name for name in unused if name not in settings]
+    return [f"Nothing uses these parameters: {listing(unused, 100)}."] if unused else []
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LoadedModel(Model):
     """A model beside the problem that it was compiled from, which can be compiled again."""
@@ -221,9 +212,10 @@ class LoadedModel(Model):
 
     def _converted(self, exact: bool) -> "LoadedModel":
         if exact:  # the file has the very fractions, which floats can only hint at
-            return self.problem._compiled(self.problem.settings, exact=True)
+            model = self.problem._compiled(self.problem.settings, exact=True)
+            return replace(model, rescaled=self.rescaled)
         return super()._converted(exact)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A pickled model keeps its arrays, but not the file behind them."""
-        return partial(Model, **self.contents()), ()
+        return partial(Model, **replace(self, rescaled=None).contents()), ()

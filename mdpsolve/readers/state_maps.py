@@ -10,8 +10,9 @@ from mdpsolve.arrays import Numbers, filled
 from mdpsolve.errors import quote
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
+from mdpsolve.model.terminals import EXIT, vanishing_initial_value
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.syntax.nodes import Entries, Node, Text, assignments
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber, assignments
 
 
 def _by_state(node: Entries, model: Model) -> Iterator[tuple[int, Node]]:
@@ -25,6 +26,19 @@ def _by_state(node: Entries, model: Model) -> Iterator[tuple[int, Node]]:
         yield state, value
 
 
+def split_default(node: Entries, model: Model) -> tuple[Entries, Node | None]:
+    """The entries that name a state, and the value of `default`, unless a state has that name."""
+    named, default = [], None
+    for key, value in node.pairs:
+        if key.text.lower() == "default" and (model.grid or model.states.find(key.text) is None):
+            if default is not None:
+                raise key.error("`default` stands twice")
+            default = value
+        else:
+            named.append((key, value))
+    return Entries(named, node.origin, node.line, node.column), default
+
+
 def read_start(node: Node, model: Model, context: Context) -> Numbers:
     start = model.zeros()
     if isinstance(node, Text) and "=" in node.text and model.states.find(node.text) is None:
@@ -34,26 +48,33 @@ def read_start(node: Node, model: Model, context: Context) -> Numbers:
         start[list(entries)] = context.array(
             context.distribution(entries.values(), "the start", node)
         )
-    elif (name := node.as_name("a state")).lower() == "uniform" and model.states.find(name) is None:
+        return start
+    name = node.as_name("a state")
+    if name.lower() == "uniform" and model.states.find(name) is None:
         acting = ~model.terminal if model.pair_count else model.terminal
         start[acting] = model.number(Fraction(1, int(acting.sum())))
     else:
         with node.blamed():
-            start[model.find_state(name)] = model.number(1)
+            state = model.find_state(int(name) if isinstance(node, WholeNumber) else name)
+        start[state] = model.number(1)
     return start
 
 
 def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
     values = model.zeros()
-    if isinstance(node, Text) and node.text.count("=") and "==" not in node.text:
+    if isinstance(node, Text) and "=" in node.text and "==" not in node.text:
         node = assignments(node)
     if not isinstance(node, Entries):
         values[~model.terminal] = model.number(context.number(node))
         return values
-    for state, value in _by_state(node, model):
-        number = context.number(value)
-        if not model.terminal[state]:
-            values[state] = model.number(number)
+    named, default = split_default(node, model)
+    if default is not None:
+        values[~model.terminal] = model.number(context.number(default))
+    for state, value in _by_state(named, model):
+        values[state] = model.number(context.number(value))
+        if model.terminal[state] and values[state]:
+            with value.blamed():
+                raise vanishing_initial_value(model.states[state])
     return values
 
 
@@ -63,14 +84,16 @@ def read_observations(node: Node, model: Model, context: Context) -> Observation
         value for _, each in root.pairs if isinstance(each, Entries) for _, value in each.pairs
     ]
     by_action = any(isinstance(value, Entries) for value in inner)
-    tables = dict.fromkeys([0], root)
+    tables = {0: root}
     if by_action:
         tables = {}
         for key, value in root.pairs:
             with key.blamed():
                 tables[model.find_action(key.text)] = value.as_mapping("a mapping from states")
-        moves = len(model.actions) - bool(model.grid and model.grid.reward_on == "leaving")
-        if missing := [model.actions[each] for each in range(moves) if each not in tables]:
+        missing = [name for at, name in enumerate(model.actions) if at not in tables]
+        if (model.successor == model.episode_end).any() and EXIT in missing:
+            missing.remove(EXIT)  # nothing is seen once the episode has ended
+        if missing:
             raise root.error(f"there are no observations for the action {quote(missing[0])}")
     names: dict[str, int] = {}
     rows = {
@@ -94,9 +117,7 @@ def _observation_rows(
     table: Entries, model: Model, context: Context, names: dict[str, int]
 ) -> list[tuple[list[int], list[int], Numbers]]:
     """Some states, some observations, and the chance of each of those in each of these."""
-    has_default = model.grid is not None or model.states.find("default") is None
-    default = table.by_name().get("default") if has_default else None
-    named = Entries([pair for pair in table.pairs if pair[1] is not default], table.origin)
+    named, default = split_default(table, model)
     entries = [([state], value) for state, value in _by_state(named, model)]
     rest = np.ones(model.state_count, dtype=bool)
     rest[[states[0] for states, _ in entries]] = False
@@ -111,17 +132,10 @@ def _observation_rows(
     for states, value in entries:
         if isinstance(value, Entries):
             seen = value.by_name()
-            labels, chances = (
-                list(seen),
-                context.distribution(seen.values(), "these observations", value),
-            )
+            labels = list(seen)
+            chances = context.distribution(seen.values(), "some observations", value)
         else:
             labels, chances = [value.as_text("an observation")], [Fraction(1)]
-        rows.append(
-            (
-                states,
-                [names.setdefault(label, len(names)) for label in labels],
-                context.array(chances),
-            )
-        )
+        observed = [names.setdefault(label, len(names)) for label in labels]
+        rows.append((states, observed, context.array(chances)))
     return rows

@@ -1,27 +1,28 @@
 """Rows of state, action, next state, probability and reward, from any source, as a Model."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
+from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve import limits
-from mdpsolve.arrays import Bools, Ints, Number, Numbers, mask_of
-from mdpsolve.errors import InputError, closest, quote, suggest
+from mdpsolve.arrays import Bools, Ints, Numbers, filled, mask_of
+from mdpsolve.errors import InputError, Place, closest, listing, quote, suggest
 from mdpsolve.model.model import Model
-from mdpsolve.model.names import Names
+from mdpsolve.model.names import Names, case_notes, pair_name
+from mdpsolve.model.rescaled import rescaled_rows
+from mdpsolve.model.terminals import EXIT, exit_rewards, ignored_rows_notes, vanishing_reward
 from mdpsolve.model.validation import first_bad_sum, sum_error
+from mdpsolve.readers.columns import NameColumn, NumberColumn, Numbering
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.syntax.nodes import Node, Text
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.syntax.nodes import Node, WholeNumber
+from mdpsolve.readers.syntax.text import many_objects
+from mdpsolve.readers.terminals import Terminal, listed_terminals
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
 STATE, ACTION, NEXT, PROBABILITY, REWARD = range(5)
-BRACKETED = re.compile(r"\s*\([0-9.,\s]+\)\s*")
-MAYBE_THOUSANDS = re.compile(r",[0-9]{3}(?![0-9])(?<![^0-9]0,...)")
+Row = list[Node]
 
 
 class Table(NamedTuple):
@@ -29,182 +30,157 @@ class Table(NamedTuple):
     batches: Callable[[], Iterable[Sequence[Sequence[str]]]]
     cell: Callable[[int, int], Node]  # by row and column, for messages
     tidy: Callable[[str], str] = str  # a cell as a name
+    notes: Callable[[], list[str]] = list  # known once all the batches are read
 
 
-class Numbering:
-    """Number names in their order of first appearance, or in that of a list given for them."""
-
-    def __init__(self, what: str, listed: Node | None) -> None:
-        self.what, self.closed = what, listed is not None
-        self.index: dict[str, int] = {}
-        for item in listed.as_list(f"a list of {what}s") if listed else []:
-            if (name := item.as_name(f"the name of {what}")) in self.index:
-                raise item.error(f"the {what} {quote(name)} is listed twice")
-            self.index[name] = len(self.index)
-        self._spellings: defaultdict[str, int] = defaultdict(count().__next__)
-        self._codes: list[Ints] = []
-
-    def unknown(self, name: str, node: Node) -> InputError:
-        if not name:
-            return node.error(f"the {self.what} is missing here")
-        return node.error(
-            f"{quote(name)} is not in the list of {self.what}s", suggest(name, list(self.index))
-        )
-
-    def add(self, cells: Sequence[str]) -> None:
-        self._codes.append(
-            np.fromiter(map(self._spellings.__getitem__, cells), np.int32, len(cells))
-        )
-
-    def numbers(self, tidy: Callable[[str], str], cell: Callable[[int], Node]) -> Ints:
-        """The number of each name added."""
-        codes, numbers = np.concatenate(self._codes), []
-        for code, name in enumerate(map(tidy, self._spellings)):
-            if not name or (self.closed and name not in self.index):
-                raise self.unknown(name, cell(int(np.argmax(codes == code))))
-            numbers.append(self.index.setdefault(name, len(self.index)))
-        return np.array(numbers, dtype=np.int32).take(codes)
+def of_rows(rows: list[Row]) -> Table:
+    """The table whose cells are these nodes."""
+    columns = []
+    for column, name in enumerate(COLUMNS):
+        what = f"the {name}"
+        columns.append([row[column].as_cell(what) for row in rows])
+    return Table(lambda: [columns], lambda row, column: rows[row][column])
 
 
-def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
+def build(table: Table, fields: dict[str, Node], context: Context, is_chain: bool = False) -> Model:
     """`fields` may hold `states`, `actions` and `terminals`."""
-    states, actions = (Numbering(what, fields.get(what + "s")) for what in ("state", "action"))
-    chances, rewards = (NumberColumn(table, column, context) for column in (PROBABILITY, REWARD))
-    with many_objects():
-        for columns in table.batches():
-            mentions = [""] * (2 * len(columns[STATE]))
-            mentions[0::2], mentions[1::2] = columns[STATE], columns[NEXT]
-            states.add(mentions)
-            actions.add(columns[ACTION])
-            chances.add(columns[PROBABILITY])
-            rewards.add(columns[REWARD])
-    both = states.numbers(table.tidy, lambda at: table.cell(at // 2, NEXT if at % 2 else STATE))
-    state, successor = both[0::2], both[1::2]
-    action = actions.numbers(table.tidy, lambda row: table.cell(row, ACTION))
-    probability, reward = np.concatenate(chances.parts), np.concatenate(rewards.parts)
-    terminal = _terminals(fields.get("terminals"), states)
-    state_names, action_names = list(states.index), list(actions.index)
+    return _Builder(table, fields, context).model(is_chain)
 
-    if len(stuck := np.flatnonzero(~terminal & ~mask_of(state, len(terminal)))):
-        name, arrivals = state_names[stuck[0]], np.flatnonzero(successor == stuck[0])
-        match = closest(name, state_names)
-        raise (table.cell(int(arrivals[0]), NEXT) if len(arrivals) else fields["states"]).error(
-            f"the state {quote(name)} has no actions, and is not a terminal",
-            (f"did you mean {quote(match)}? If not, " if match else "")
-            + "list it under `terminals` (for a table by itself, --terminal), or give it an action",
+
+class _Builder:
+    def __init__(self, table: Table, fields: dict[str, Node], context: Context) -> None:
+        self.table, self.fields, self.context = table, fields, context
+        self.states = Numbering("state", fields.get("states"), table.tidy)
+        self.actions = Numbering("action", fields.get("actions"), table.tidy)
+        cells = [partial(self.cell, column=column) for column in range(len(COLUMNS))]
+        sources, actions, targets = NameColumn(), NameColumn(), NameColumn()
+        chances = NumberColumn(cells[PROBABILITY], context, chances=True)
+        rewards = NumberColumn(cells[REWARD], context, chances=False)
+        with many_objects():
+            for batch in table.batches():
+                sources.add(batch[STATE])
+                actions.add(batch[ACTION])
+                targets.add(batch[NEXT])
+                chances.add(batch[PROBABILITY])
+                rewards.add(batch[REWARD])
+        # States with rows of their own are numbered first.
+        self.state = self.states.numbers(sources, cells[STATE])
+        self.successor = self.states.numbers(targets, cells[NEXT])
+        self.action = self.actions.numbers(actions, cells[ACTION])
+        self.probability, self.reward = chances.numbers(), rewards.numbers()
+        self.notes = list(table.notes())
+
+    def cell(self, row: int, column: int) -> Node:
+        return self.table.cell(int(row), column)
+
+    def model(self, is_chain: bool) -> Model:
+        worths = self.read_terminals()
+        terminal = mask_of(np.array(list(worths), dtype=np.int64), len(self.states.index))
+        states = Names.listed(list(self.states.index))
+        self.require_actions(states, terminal)
+        self.judge_rows_of_terminals(states, terminal)
+        exits = {state: worth for state, worth in worths.items() if worth is not None}
+        rows = np.concatenate((np.flatnonzero(~terminal[self.state]), self.add_exits(exits)))
+        actions = Names.listed(list(self.actions.index))
+
+        pair_of_row = self.state[rows].astype(np.int64) * len(actions) + self.action[rows]
+        order = np.argsort(pair_of_row, kind="stable")
+        rows, starts = rows[order], np.flatnonzero(np.diff(pair_of_row[order], prepend=-1))
+        first_outcome, first_rows = np.append(starts, len(rows)), rows[starts]
+        probability = self.probability[rows]
+        totals = np.add.reduceat(probability, starts)
+        if (pair := first_bad_sum(totals)) is not None:
+            chances = probability[first_outcome[pair] : first_outcome[pair + 1]]
+            raise self.bad_sum(states, actions, first_rows[pair], chances)
+
+        return Model.build(
+            states,
+            actions,
+            self.state[first_rows],
+            self.action[first_rows],
+            first_outcome,
+            self.successor[rows],
+            probability,
+            outcome_reward=self.reward[rows],
+            rescaled=rescaled_rows(totals, first_outcome, partial(_place, self.table, first_rows)),
+            is_chain=is_chain,
+            notes=self.notes + case_notes(states, "states") + case_notes(actions, "actions"),
         )
-    rows = np.flatnonzero(~terminal[state])
-    keys = state[rows].astype(np.int64) * len(action_names) + action[rows]
-    order = np.argsort(keys, kind="stable")
-    rows, starts = rows[order], np.flatnonzero(np.diff(keys[order], prepend=-1))
-    first_outcome, first_rows = np.append(starts, len(rows)), rows[starts]
-    probability = probability[rows]
-    if (pair := first_bad_sum(np.add.reduceat(probability, starts))) is not None:
-        row = int(first_rows[pair])
-        name = action_names[action[row]]
-        twin = closest(
-            name, (action_names[each] for each in np.unique(action[state == state[row]]))
-        )
-        with table.cell(row, PROBABILITY).blamed():
-            raise sum_error(
-                f"state {quote(state_names[state[row]])}, action {quote(name)}",
-                probability[first_outcome[pair] : first_outcome[pair + 1]].tolist(),
-                f"are {quote(name)} and {quote(twin)} one action, spelt in two ways?"
-                if twin
-                else "",
-            )
-    return Model.build(
-        Names.listed(state_names),
-        Names.listed(action_names),
-        state[first_rows],
-        action[first_rows],
-        first_outcome,
-        successor[rows],
-        probability,
-        outcome_reward=reward[rows],
-    )
 
+    def read_terminals(self) -> dict[int, Fraction | None]:
+        """Each terminal, with its own value if it has one."""
+        known_before = len(self.states.index)
+        worths: dict[int, Fraction | None] = {}
+        is_state = self.states.index.__contains__
+        for terminal in listed_terminals(self.fields.get("terminals"), is_state):
+            state = self.state_of(terminal)
+            worth = None if terminal.worth is None else self.context.reward(terminal.worth)
+            if worths.setdefault(state, worth) != worth:
+                raise terminal.node.error(f"the terminal {quote(terminal.name)} has two values")
+        if unreached := list(self.states.index)[known_before:]:
+            self.notes.append(f"No row leads to these terminals: {listing(unreached)}.")
+        return worths
 
-def _terminals(node: Node | None, states: Numbering) -> Bools:
-    indices = []
-    items = (
-        [node]
-        if isinstance(node, Text) and node.text
-        else node.as_list("a list of states")
-        if node
-        else []
-    )
-    for item in items:
-        name = item.as_name("the name of a state")
-        if name not in states.index:
-            if states.closed:
-                raise states.unknown(name, item)
-            match = closest(name, states.index)
+    def state_of(self, terminal: Terminal) -> int:
+        index, name, node = self.states.index, terminal.name, terminal.node
+        if isinstance(node, WholeNumber):
+            with node.blamed():
+                return Names.numbered(len(index)).checked_position(int(name))
+        if name not in index and node.origin.is_option:
+            name = self.table.tidy(name)
+        if name not in index:
+            if self.states.closed:
+                raise self.states.unknown(name, node)
+            match = closest(name, index)
             # A file may list a terminal that no row reaches, but an option that does is a slip.
-            if not item.origin.text or (match and match.lower() == name.lower()):
-                raise item.error(
-                    f"no row has the state {quote(name)}", suggest(name, list(states.index))
-                )
-        indices.append(states.index.setdefault(name, len(states.index)))
-    return mask_of(np.array(indices, dtype=np.int64), len(states.index))
+            if node.origin.is_option or (match and match.lower() == name.lower()):
+                raise node.error(f"no row has the state {quote(name)}", suggest(name, list(index)))
+        return index.setdefault(name, len(index))
+
+    def require_actions(self, states: Names, terminal: Bools) -> None:
+        stuck = np.flatnonzero(~terminal & ~mask_of(self.state, len(terminal)))
+        if not len(stuck):
+            return
+        name, arrivals = states[stuck[0]], np.flatnonzero(self.successor == stuck[0])
+        advice = "list it under `terminals` (for a table by itself, --terminal), or give it a row"
+        if match := closest(name, states):
+            advice = f"did you mean {quote(match)}? If not, {advice}"
+        node = self.cell(arrivals[0], NEXT) if len(arrivals) else self.fields["states"]
+        raise node.error(f"the state {quote(name)} has no actions, and is not a terminal", advice)
+
+    def judge_rows_of_terminals(self, states: Names, terminal: Bools) -> None:
+        """They are ignored, with a note, unless they look like a reward for ending."""
+        rows = np.flatnonzero(terminal[self.state])
+        rows = rows[self.probability[rows] != 0]
+        state, successor, pays = self.state[rows], self.successor[rows], self.reward[rows] != 0
+        lost = rows[exit_rewards(terminal, state, successor, pays)]
+        if len(lost):
+            with self.cell(lost[0], REWARD).blamed():
+                raise vanishing_reward(states[self.state[lost[0]]], self.reward[lost[0]])
+        self.notes += ignored_rows_notes(states, state[(successor != state) | pays])
+
+    def add_exits(self, worths: dict[int, Fraction]) -> Ints:
+        """Add a row that pays its value to each of these terminals, and give the rows' numbers."""
+        first, count = len(self.state), len(worths)
+        if worths:
+            leave = self.actions.index.setdefault(EXIT, len(self.actions.index))
+            episode_end = len(self.states.index)
+            self.state = np.append(self.state, list(worths))
+            self.action = np.append(self.action, [leave] * count)
+            self.successor = np.append(self.successor, [episode_end] * count)
+            self.probability = np.append(self.probability, filled(count, 1, self.context.exact))
+            self.reward = np.append(self.reward, self.context.array(worths.values()))
+        return np.arange(first, first + count)
+
+    def bad_sum(self, states: Names, actions: Names, row: int, chances: Numbers) -> InputError:
+        state, action = self.state[row], actions[self.action[row]]
+        own_actions = np.unique(self.action[self.state == state])
+        advice = ""
+        if twin := closest(action, (actions[each] for each in own_actions)):
+            advice = f"are {quote(action)} and {quote(twin)} one action, spelt in two ways?"
+        error = sum_error(pair_name(states[state], action), chances.tolist(), advice)
+        return self.cell(row, PROBABILITY).error(error.cause, error.advice)
 
 
-class NumberColumn:
-    def __init__(self, table: Table, column: int, context: Context) -> None:
-        self.table, self.column, self.context = table, column, context
-        self.parts: list[Numbers] = []
-        self._known: dict[str, Number] = {}
-        self._rows = 0
-
-    def add(self, cells: Sequence[str]) -> None:
-        values = None if self.context.exact else _plain_floats(cells)
-        rest: Sequence[int]
-        if values is None:
-            values, rest = (
-                np.empty(len(cells), dtype=object if self.context.exact else float),
-                range(len(cells)),
-            )
-        else:
-            # Zeros are read again too, since they may have underflowed.
-            size, limit = np.abs(values), 10.0**limits.DECIMAL_EXPONENT
-            usual = (size >= 1 / limit) & (size <= limit)
-            if self.column == PROBABILITY:
-                usual &= (values > 0) & (values <= 1)
-            rest = np.flatnonzero(~usual).tolist()
-        known = self._known
-        values[list(rest)] = [
-            known[cells[row]] if cells[row] in known else self._read(cells[row], row)
-            for row in rest
-        ]
-        self.parts.append(values)
-        self._rows += len(cells)
-
-    def _read(self, text: str, row: int) -> Number:
-        read = self.context.probability if self.column == PROBABILITY else self.context.reward
-        try:
-            if BRACKETED.fullmatch(text):
-                raise InputError(
-                    f"{quote(text)} could be an accountant's negative number",
-                    "write it with no brackets, and with a minus sign if it is negative",
-                )
-            value = read(Text(text.strip(), Origin("")))
-        except InputError as error:
-            error.place = self.table.cell(self._rows + row, self.column).place
-            raise
-        self._known[text] = value if self.context.exact else float(value)
-        return self._known[text]
-
-
-def _plain_floats(cells: Sequence[str]) -> Numbers | None:
-    """The fast way for many different numbers, if all are plain decimals."""
-    joined = "\n" + "\n".join(cells)
-    if "_" in joined or not joined.isascii() or joined.count("\n") != len(cells):
-        return None
-    if "," in joined:
-        if MAYBE_THOUSANDS.search(joined):
-            return None
-        cells = joined.replace(",", ".").split("\n")[1:]
-    try:
-        return np.fromiter(map(float, cells), np.float64, len(cells))
-    except ValueError:
-        return None
+def _place(table: Table, first_rows: Ints, pair: int) -> Place:
+    return table.cell(int(first_rows[pair]), PROBABILITY).place

@@ -52,7 +52,7 @@ def test_tables_as_spreadsheets_save_them(run, text):
         (TABLE.replace(",1.5", ","), "t.csv:3:"),
         (TABLE.replace("reward", "prize"), "no column for reward"),
         (TABLE.partition("\n")[2], "no header"),
-        (TABLE.replace("reward", "reward,done"), "'done'"),
+        (TABLE.replace("\n", ",1\n").replace("reward,1", "reward,done"), "'done'"),
         (TABLE.replace(",", ";").replace("0.5", "0,5").replace("1.5", "1.500"), "thousands"),
         (TABLE.replace("B", "C"), "no row has the state 'B'"),
     ],
@@ -145,7 +145,7 @@ def test_bad_arrays(P, R, message):
 
 
 def test_npz(run):
-    np.savez("m.npz", P=[[[0.5, 0.5], [0, 1]]], R=[1, 9], terminals=[1])
+    np.savez("m.npz", P=[[[0.5, 0.5], [0, 1]]], R=[1, 0], terminals=[1])
     assert run.json("solve m.npz --gamma 1")["values"] == approx({"0": 2, "1": 0})
     assert "--gamma" in run.error("solve m.npz")
     np.savez("m.npz", P=np.array([{}]), R=[1])

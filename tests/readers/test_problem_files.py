@@ -243,7 +243,7 @@ FAULTS = [
     (ROWS + "  - [Attic, go, Atic, 1, 1]\n", ":4:17:", "did you mean 'Attic'"),
     (ROWS + "  - [A, go, B, 1, -.inf]\n", ":4:19:", "finite"),
     (ROWS + "  - [A, goo, B, 1, 1]\nactions: [go]\n", ":4:9:", "did you mean 'go'"),
-    (NESTED + "  B: 10\n", ":6:3:", "A: {go: {B: REWARD}}"),
+    (NESTED + "  B: 10\n", ":6:6:", "terminals: {B: 10}"),
     (NESTED + "  A: {goo: 1}\n", ":6:7:", "never be paid"),
     ("", ":", "empty"),
     ("gamma: 1\ngrid: {columns: 1e6, rows: 1e6}", ":2:17:", "limit"),

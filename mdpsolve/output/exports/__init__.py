@@ -18,11 +18,16 @@ FORMATS = {
 }
 
 
-def export(model: Model, path: str) -> Export:
+def require_format(path: str) -> str:
+    """The module that writes the format which the extension names."""
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(
             "the extension does not name a format", f"use one of {', '.join(FORMATS)}", Place(path)
         )
-    exported: Export = import_module(f"{__name__}.{FORMATS[suffix]}").export(model, path)
+    return f"{__name__}.{FORMATS[suffix]}"
+
+
+def export(model: Model, path: str) -> Export:
+    exported: Export = import_module(require_format(path)).export(model, path)
     return exported

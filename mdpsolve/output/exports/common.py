@@ -10,10 +10,15 @@ import numpy as np
 
 from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError
-from mdpsolve.limits import DECIMAL_EXPONENT
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
+from mdpsolve.model.process import converted
 from mdpsolve.output.saving import Writer
+
+MEAN_REWARDS = (
+    "Rewards that vary were written as their means. The utilities are the same, but simulated "
+    "episodes will vary less."
+)
 
 
 class Export(NamedTuple):
@@ -35,9 +40,9 @@ def refuse(model: Model, name: str, *features: str) -> None:
     }
     for feature in features:
         if has[feature]:
-            advice = "export to .yaml, which holds everything" + ", or add --fully-observed" * (
-                feature == "observations"
-            )
+            advice = "export to .yaml, which holds everything"
+            if feature == "observations":
+                advice += ", or add --fully-observed"
             raise InputError(
                 f"{name} cannot hold {feature}, and the answer depends on that", advice
             )
@@ -50,9 +55,32 @@ def left_out(model: Model, name: str, *features: str) -> list[str]:
         "the named policies": bool(model.policies),
     }
     lost = [feature for feature in features if has[feature]]
-    return [
-        f"{name} has no place for {' or '.join(lost)}; the utilities are the same without."
-    ] * bool(lost)
+    if not lost:
+        return []
+    return [f"{name} has no place for {' or '.join(lost)}; the utilities are the same without."]
+
+
+def with_real_rewards(model: Model, most: int) -> tuple[Model, list[str]]:
+    """With an outcome for each reward that can be paid, or a note if there would be over `most`."""
+    if model.unmerged is None:
+        return model, []
+    real = model.unmerged.listed(np.arange(model.pair_count), most)
+    if real is None:
+        return model, [MEAN_REWARDS]
+    in_kind = real.probability.dtype == model.probability.dtype
+    return replace(
+        model,
+        first_outcome=real.first_outcome,
+        successor=real.successor,
+        probability=real.probability if in_kind else converted(real.probability, model.exact),
+        outcome_reward=real.reward if in_kind else converted(real.reward, model.exact),
+        unmerged=None,
+        layout=None,
+    ), []
+
+
+def mean_reward_notes(model: Model, rewards_vary: bool) -> list[str]:
+    return [MEAN_REWARDS] if rewards_vary or model.unmerged is not None else []
 
 
 def with_end_state(model: Model) -> Model:
@@ -88,14 +116,12 @@ def exactly(model: Model) -> Model:
 
 def numeral(value: Any) -> str:
     """A decimal that is exactly the number where there is one, and else the fraction."""
-    if abs(value) < 10.0**-DECIMAL_EXPONENT:  # a far tail, smaller than a file may hold
+    if not float(value):  # a far tail, smaller than any float
         return "0"
     text = repr(float(value)).removesuffix(".0")
-    return (
-        str(value)
-        if isinstance(value, Fraction) and Fraction(text) != value and len(str(value)) < 200
-        else text
-    )
+    if isinstance(value, Fraction) and Fraction(text) != value and len(str(value)) < 200:
+        return str(value)
+    return text
 
 
 def numerals(values: Numbers) -> list[str]:

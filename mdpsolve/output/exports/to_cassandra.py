@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from mdpsolve import limits
+from mdpsolve.arrays import owners
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.model import Model
 from mdpsolve.output.document import printable
@@ -13,6 +14,7 @@ from mdpsolve.output.exports.common import (
     Export,
     as_text,
     left_out,
+    mean_reward_notes,
     numeral,
     refuse,
     with_end_state,
@@ -41,9 +43,17 @@ def export(model: Model, path: str) -> Export:
         raise InputError(
             f"{NAME} lets an MDP start in one state only", "name one with --set start=STATE"
         )
-    return as_text(
-        (line + "\n" for line in _lines(model)), left_out(model, NAME, "the named policies")
-    )
+    notes = left_out(model, NAME, "the named policies")
+    notes += mean_reward_notes(model, _rewards_vary(model))
+    return as_text((line + "\n" for line in _lines(model)), notes)
+
+
+def _rewards_vary(model: Model) -> bool:
+    """Whether some action reaches one state with several rewards, which the format cannot say."""
+    moves = owners(model.first_outcome).astype(np.int64) * model.state_count + model.successor
+    order = np.argsort(moves)
+    same_move = np.diff(moves[order]) == 0
+    return bool((same_move & (np.diff(model.rewards_by_outcome()[order]) != 0)).any())
 
 
 def _declared(what: str, names: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -75,6 +85,7 @@ def _lines(model: Model) -> Iterator[str]:
             " ".join(map(numeral, model.start)) if seen else states[int(np.argmax(model.start))]
         )
     rewards = model.rewards_by_outcome()
+    any_observation = " : *" if seen else ""
     for pair in range(model.pair_count):
         by_target: dict[int, list[int]] = {}
         for outcome in model.outcomes(pair):
@@ -88,11 +99,12 @@ def _lines(model: Model) -> Iterator[str]:
             yield f"T: {where} {numeral(min(chances.sum(), 1))}"
             mean = paid[0] if len(set(paid)) == 1 else np.average(paid, weights=chances)
             if abs(mean) > 1e-15 * np.abs(paid).max():
-                yield f"R: {where}{' : *' * bool(seen)} {numeral(mean)}"
+                yield f"R: {where}{any_observation} {numeral(mean)}"
     for state in np.flatnonzero(model.terminal):
         yield f"T: * : {states[state]} : {states[state]} 1"
-    for action, state, signal in np.argwhere(seen.chances) if seen else ():
-        assert seen
+    if seen is None:
+        return
+    for action, state, signal in np.argwhere(seen.chances):
         yield (
             f"O: {actions[action]} : {states[state]} : {signals[signal]} "
             f"{numeral(seen.chances[action, state, signal])}"

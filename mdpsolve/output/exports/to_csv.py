@@ -15,13 +15,17 @@ from mdpsolve.output.exports.common import (
     numerals,
     refuse,
     with_end_state,
+    with_real_rewards,
 )
 from mdpsolve.output.reports.model_view import COLUMNS, transition_rows
 from mdpsolve.output.writers import records
 
+MOST_REAL_OUTCOMES = 2_000_000  # well within the bytes that a table may have
+
 
 def export(model: Model, path: str) -> Export:
     refuse(model, "a table", "a horizon", "costs to minimise", "observations", "initial values")
+    model, merging_notes = with_real_rewards(model, MOST_REAL_OUTCOMES)
     model = with_end_state(model)
     for name in (*model.states, *model.actions):
         if name != printable(name).strip():
@@ -36,10 +40,11 @@ def export(model: Model, path: str) -> Export:
     terminals = np.flatnonzero(model.terminal)
     rows += [(states[state], actions[0], states[state], "1", "0") for state in terminals]
     command = ["mdpsolve", "vi", path, "--gamma", numeral(model.gamma)]
-    for state in terminals if len(terminals) <= 8 else ():
-        command += ["--terminal", model.states[state]]
+    if len(terminals) <= 8:
+        for state in terminals:
+            command += ["--terminal", model.states[state]]
     notes = [f"A table does not hold gamma. Read it with: {shlex.join(command)}"]
-    notes += left_out(model, "A table", "the start", "the named policies")
+    notes += merging_notes + left_out(model, "A table", "the start", "the named policies")
     text = records.as_table(rows, "\t" if path.lower().endswith(".tsv") else ",")
     # Excel needs a byte order mark to read anything beyond ASCII as UTF-8.
     return as_text([text], notes, "utf-8" if text.isascii() else "utf-8-sig")

@@ -6,7 +6,13 @@ import numpy as np
 
 from mdpsolve.arrays import offsets_of
 from mdpsolve.model.model import Model
-from mdpsolve.output.exports.common import Export, left_out, refuse, with_end_state
+from mdpsolve.output.exports.common import (
+    Export,
+    left_out,
+    mean_reward_notes,
+    refuse,
+    with_end_state,
+)
 
 
 def export(model: Model, path: str) -> Export:
@@ -33,6 +39,11 @@ def export(model: Model, path: str) -> Export:
     for key in ("horizon", "start", "initial_values"):
         if getattr(model, key) is not None:
             arrays[key] = getattr(model, key)
-    return Export(
-        lambda file: np.savez(file, **arrays), left_out(model, "An .npz file", "the named policies")
-    )
+    rewards_vary = False
+    if model.outcome_reward is not None and model.pair_count:
+        lowest = np.minimum.reduceat(model.outcome_reward, model.first_outcome[:-1])
+        highest = np.maximum.reduceat(model.outcome_reward, model.first_outcome[:-1])
+        rewards_vary = bool((lowest != highest).any())
+    notes = left_out(model, "An .npz file", "the named policies")
+    notes += mean_reward_notes(model, rewards_vary)
+    return Export(lambda file: np.savez(file, **arrays), notes)

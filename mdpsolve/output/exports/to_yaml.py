@@ -18,10 +18,12 @@ from mdpsolve.output.exports.common import (
     numeral,
     numerals,
     with_end_state,
+    with_real_rewards,
 )
 from mdpsolve.output.reports.model_view import transition_rows
 
 SHORTEST_ROW = 20
+MOST_REAL_OUTCOMES = 500_000  # well within the bytes that a problem file may have
 
 
 def export(model: Model, path: str) -> Export:
@@ -29,13 +31,14 @@ def export(model: Model, path: str) -> Export:
     limits.require(
         model.transition_count * SHORTEST_ROW, limits.YAML_BYTES, "bytes or more of YAML", advice
     )
-    lines = [line + "\n" for line in _lines(with_end_state(exactly(model)))]
+    model, notes = with_real_rewards(exactly(model), MOST_REAL_OUTCOMES)
+    lines = [line + "\n" for line in _lines(with_end_state(model))]
     limits.require(sum(map(len, lines)), limits.YAML_BYTES, "bytes of YAML", advice)
-    return as_text(lines, [])
+    return as_text(lines, notes)
 
 
 def _name(text: str) -> str:
-    if re.fullmatch(r"-?\w[\w.-]*", text):
+    if re.fullmatch(r"-?\w[\w.-]*", text) and text != "null":
         return text
     quoted = json.dumps(text, ensure_ascii=False).replace("\xa0", "\\xa0")
     return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
@@ -55,22 +58,30 @@ def _lines(model: Model) -> Iterator[str]:
         if text := getattr(model, key):
             yield f"{key}: {_name(text)}"
     yield f"gamma: {numeral(model.gamma)}"
-    yield from ["objective: min"] * model.minimise + [f"horizon: {model.horizon}"] * bool(
-        model.horizon
-    )
+    if model.minimise:
+        yield "objective: min"
+    if model.horizon:
+        yield f"horizon: {model.horizon}"
     yield f"states: [{', '.join(states)}]"
-    yield f"actions: [{', '.join(actions)}]"
+    as_chain = model.is_chain and len(actions) == 1 and model.pair_count > 0
+    if not as_chain:
+        yield f"actions: [{', '.join(actions)}]"
     yield f"terminals: [{', '.join(states[each] for each in np.flatnonzero(model.terminal))}]"
     for key in ("start", "initial_values"):
         if (values := getattr(model, key)) is not None:
             yield f"{key}: {_nonzero(states, values)}"
-    yield "transitions:  # state, action, next state, probability, reward"
     *names, chances, rewards = transition_rows(model, np.arange(model.pair_count), states, actions)
+    if as_chain:
+        yield "chain:  # state, next state, probability, reward"
+        del names[1]
+    else:
+        yield "transitions:  # state, action, next state, probability, reward"
     for row in zip(*names, numerals(chances), numerals(rewards), strict=True):
         yield f"  - [{', '.join(row)}]"
     if not model.pair_count:  # a file needs a row, and one that leaves a terminal is ignored
         yield f"  - [{states[0]}, {actions[0]}, {states[0]}, 1, 0]"
-    yield from ["policies:"] * bool(model.policies)
+    if model.policies:
+        yield "policies:"
     for name, policy in model.policies.items():
         yield f"  {_name(name)}: {_policy(model, policy, states, actions)}"
     if seen := model.observations:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mdpsolve import limits
-from mdpsolve.arrays import Numbers, numbers
+from mdpsolve.arrays import Number, Numbers, numbers
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.rescaled import rescaling_note
 from mdpsolve.model.validation import first_bad_sum, sum_error
@@ -68,8 +68,10 @@ class Context:
         # The parameters met so far as linear terms of rewards, and those met anywhere else.
         self.in_rewards: set[str] = set()
         self.elsewhere: set[str] = set()
+        self.expressions: set[Expression] = set()  # all those read that name a parameter
         self.notes: list[str] = []  # whole sentences on what was ignored, repaired or assumed
         self.file_gamma: Fraction | None = None  # from a format that holds its own discount
+        self.step_limit: int | None = None  # one that the source has, but its transitions do not
 
     def define(self, key: Text, node: Node) -> None:
         check_name(key)
@@ -93,10 +95,16 @@ class Context:
         return Dependence(everything - other, other)
 
     def note(self, tree: Expression, is_reward: bool) -> None:
-        if self.parameters:
-            depends = self._depends(tree)
-            self.in_rewards |= depends.linear if is_reward else set()
-            self.elsewhere |= depends.other if is_reward else depends.all
+        """Record how an expression that was read depends on the parameters."""
+        if not tree.names() & self.parameters.keys():
+            return
+        self.expressions.add(tree)
+        depends = self._depends(tree)
+        if is_reward:
+            self.in_rewards |= depends.linear
+            self.elsewhere |= depends.other
+        else:
+            self.elsewhere |= depends.all
 
     def _evaluate(self, node: Node) -> tuple[Fraction, Expression]:
         text = node.as_text("a number")
@@ -139,9 +147,12 @@ class Context:
         """Probabilities that sum to exactly 1."""
         chances = self.typed_chances(nodes, whose, whole)
         total = sum(chances)
+        self.note_rescaling(whose, total)
+        return [chance / total for chance in chances]
+
+    def note_rescaling(self, whose: str, total: Number) -> None:
         if abs(total - 1) > FLOAT_NOISE:
             self.notes.append(rescaling_note(whose, float(total)))
-        return [chance / total for chance in chances]
 
     def array(self, values: Collection[Fraction | int]) -> Numbers:
         return numbers(values, self.exact)

@@ -2,19 +2,20 @@
 
 import math
 import re
-from fractions import Fraction
 from itertools import islice
 from typing import Any
 
 from mdpsolve import limits
 from mdpsolve.arrays import Numbers, numbers
-from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.errors import InputError, Place, blame, counted, quote, suggest
 from mdpsolve.model.names import Names
 from mdpsolve.readers.expressions.context import number
+from mdpsolve.readers.syntax.numbers import UNSIGNED
 from mdpsolve.readers.syntax.text import Origin
 
-TOKEN = re.compile(r"#.*|[:*]|[^\s:*#]+")
-NUMBER = re.compile(r"[-+−]?(?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+# A sign may stand apart from its number.
+TOKEN = re.compile(r"#.*|[:*]|[-+−]\s+[0-9.][^\s:*#]*|[^\s:*#]+")
+NUMBER = re.compile(rf"[-+−]?\s*{UNSIGNED}")
 HEADS = ("discount", "values", "states", "actions", "observations", "start", "t", "o", "r")
 EVERY = -1
 
@@ -24,6 +25,7 @@ class Tokens:
         self.origin, self.exact = origin, exact
         self.words = [word for word in TOKEN.findall(origin.text) if word[0] != "#"]
         self.at = 0
+        self.declared: set[str] = set()  # the names of states, actions and observations
         self._numbers: dict[str, Any] = {}
 
     def peek(self, ahead: int = 0) -> str:
@@ -34,15 +36,21 @@ class Tokens:
         return self.peek(-1)
 
     def take_if(self, word: str) -> bool:
-        found = self.peek().lower() == word
-        self.at += found
-        return found
+        """Keywords are lower case. Another case will do, unless that spells a declared name."""
+        typed = self.peek()
+        if typed != word and (typed.lower() != word or typed in self.declared):
+            return False
+        self.at += 1
+        return True
+
+    def place(self, at: int) -> Place:
+        matches = (match for match in TOKEN.finditer(self.origin.text) if match[0][0] != "#")
+        index = max(min(at, len(self.words) - 1), 0)
+        match = next(islice(matches, index, None), None)
+        return self.origin.place_at(match.start() if match else 0)
 
     def error(self, cause: str, advice: str = "", at: int | None = None) -> InputError:
-        matches = (match for match in TOKEN.finditer(self.origin.text) if match[0][0] != "#")
-        index = max(min(self.at if at is None else at, len(self.words) - 1), 0)
-        match = next(islice(matches, index, None), None)
-        return InputError(cause, advice, self.origin.place_at(match.start() if match else 0))
+        return InputError(cause, advice, self.place(self.at if at is None else at))
 
     def unexpected(self, wanted: str) -> InputError:
         found = quote(self.peek()) if self.peek() else "the end of the file"
@@ -66,10 +74,8 @@ class Tokens:
         if word not in self._numbers:
             if len(word) > limits.EXPRESSION_CHARACTERS or not NUMBER.fullmatch(word):
                 raise self.unexpected("a number")
-            try:
-                value: Fraction = number(word)
-            except InputError as error:
-                raise self.error(error.cause, error.advice) from None
+            with blame(lambda: self.place(self.at)):
+                value = number(word)
             self._numbers[word] = value if self.exact else float(value)
         if chance and not 0 <= self._numbers[word] <= 1:
             raise self.error(f"a probability must be between 0 and 1, not {word}")
@@ -82,9 +88,7 @@ class Tokens:
             values.append(self.number(chance))
         if len(values) < count or NUMBER.fullmatch(self.peek()[:100]):
             found = len(values) if len(values) < count else "more"
-            raise self.error(
-                f"expected {count} number{'s' * (count != 1)} here, found {found}", at=start
-            )
+            raise self.error(f"expected {counted(count, 'number')} here, found {found}", at=start)
         return numbers(values, self.exact).reshape(shape)
 
     def index(self, names: Names, what: str) -> int:

@@ -2,42 +2,83 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from mdpsolve.errors import InputError, listing, quote
+from mdpsolve.errors import InputError, counted, listing, quote
+from mdpsolve.model.names import without_apostrophe
+from mdpsolve.readers.expressions.context import is_number
+from mdpsolve.readers.formats.csv_header import find_header, split_line
+from mdpsolve.readers.formats.unused import sounds_like_the_model
+from mdpsolve.readers.syntax import numbers
 from mdpsolve.readers.syntax.nodes import Node, Text
 from mdpsolve.readers.syntax.text import Origin
-from mdpsolve.readers.table import ACTION, COLUMNS, PROBABILITY, REWARD, Table
+from mdpsolve.readers.table import ACTION, COLUMNS, PROBABILITY, REWARD, STATE, Table
 
-SEPARATORS = ",;\t|"
-LINES_BEFORE_HEADER = 100
 ROWS_AT_ONCE = 1_000
-HEADINGS = {
-    "state": ("state", "s", "from", "fromstate", "currentstate"),
-    "action": ("action", "a"),
-    "next_state": ("nextstate", "next", "s'", "to", "tostate", "sprime", "successor"),
-    "probability": ("probability", "prob", "p"),
-    "reward": ("reward", "r"),
-}
-COLUMN_OF = {spelling: name for name, spellings in HEADINGS.items() for spelling in spellings}
-# Ignoring one of these would change the answer.
-MEANINGFUL = ("done", "terminal", "terminated", "cost", "discount", "gamma")
-MAYBE_GROUPED = re.compile(r"\n-?[1-9][0-9]{0,2}\.[0-9]{3} *\n")
-ESCAPED_FORMULA = re.compile(r"'+[=+\-@]")
+YES = ("true", "t", "yes", "y", "x", "wahr", "vrai", "vero", "verdadero")
 
 
 def parse(origin: Origin) -> Table:
     sheet = _Sheet(origin)
-    return Table(sheet.batches, sheet.cell, _tidy)
+    return Table(sheet.batches, sheet.cell, _tidy, sheet.notes)
+
+
+def _tidy(cell: str) -> str:
+    return without_apostrophe(cell.strip())
 
 
 class _Sheet:
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
-        self.separator, self.header_line, self.header, self.positions = _header(origin)
+        self.separator, self.header_line, self.header, self.positions = find_header(origin)
+        self.unused = [at for at in range(len(self.header)) if at not in self.positions]
+        self.unused_with_contents: set[int] = set()
+        self.comments: list[str] = []
+        self.name_like_a_comment = ""
+        self.titles = self._titles()
+
+    def _titles(self) -> list[str]:
+        """What stands above the header."""
+        titles = []
+        for number, line in enumerate(self.origin.text.split("\n", self.header_line)[:-1]):
+            if self._is_transition(line):
+                raise InputError(
+                    "this row stands above the header, so it would be ignored",
+                    "move the header above it",
+                    self.origin.place(number),
+                )
+            title = line.strip(f' "{self.separator}')
+            if title and not title.lower().startswith("sep="):
+                titles.append(title)
+        return titles
+
+    def _is_transition(self, line: str) -> bool:
+        cells = split_line(line, self.separator)
+        return len(cells) > max(self.positions) and all(
+            is_number(cells[self.positions[column]].strip('" ')) for column in (PROBABILITY, REWARD)
+        )
+
+    def notes(self) -> list[str]:
+        notes = list(self.origin.notes)
+        columns = [
+            quote(self.header[at].strip()) if self.header[at].strip() else f"column {at + 1}"
+            for at in self.unused
+            if self.header[at].strip() or at in self.unused_with_contents
+        ]
+        if columns:
+            notes.append(f"These columns were ignored: {listing(columns, 100)}.")
+        for lines, where in ((self.titles, "above the header"), (self.comments, "after a #")):
+            if lines:
+                shown = listing(list(map(quote, lines[:3])), total=len(lines))
+                notes.append(f"Ignored {counted(len(lines), 'line')} {where}: {shown}.")
+        if self.name_like_a_comment:
+            notes.append(
+                f"{quote(self.name_like_a_comment)} begins a full row, so it was read as a state "
+                "and not as a comment."
+            )
+        return notes
 
     def _reader(self) -> Any:
         lines = io.TextIOWrapper(io.BytesIO(self.origin.text.encode()), "utf-8", newline="")
@@ -45,12 +86,7 @@ class _Sheet:
         return csv.reader(below, delimiter=self.separator, skipinitialspace=True)
 
     def _is_data(self, row: list[str]) -> bool:
-        filled = [cell for cell in row if cell.strip()]
-        return (
-            bool(filled)
-            and row != self.header
-            and not (len(filled) < 5 and filled[0].startswith("#"))
-        )
+        return any(map(str.strip, row)) and row != self.header and not _is_comment(row)
 
     def _row(self, index: int) -> tuple[int, list[str]]:
         """The line and the cells of a row of data. Only messages need it, so it reads afresh."""
@@ -59,114 +95,121 @@ class _Sheet:
         return self.header_line + rows.line_num, row
 
     def cell(self, index: int, column: int) -> Node:
-        (line, row), position = self._row(index), self.positions[column]
+        line, row = self._row(index)
+        position = self.positions[column]
         before = sum(len(each) + 1 for each in row[:position])
-        return Text(
-            "", self.origin, line, max(self.origin.line(line).find(row[position], before), 0)
-        )
+        start = self.origin.line(line).find(row[position], before)
+        return Text("", self.origin, line, max(start, 0))
 
-    def batches(self) -> Iterator[list[Sequence[str]]]:
-        rows, done = self._reader(), 0
-        decimal_commas, doubtful = False, None
+    def _rows_in_batches(self) -> Iterator[list[list[str]]]:
+        rows, lines_read = self._reader(), 0
         try:
             while batch := list(islice(rows, ROWS_AT_ONCE)):
-                columns = self._columns(batch, done)
-                chances, rewards = (
-                    "\n".join(("", *columns[each], "")) for each in (PROBABILITY, REWARD)
-                )
-                if "1,000" in chances:  # a probability cannot be a thousand
-                    columns[PROBABILITY] = [
-                        "1" if c.strip() == "1,000" else c for c in columns[PROBABILITY]
-                    ]
-                decimal_commas |= "," in chances or "," in rewards
-                if not doubtful and (match := MAYBE_GROUPED.search(rewards)):
-                    doubtful = done + rewards.count("\n", 0, match.start()), match[0].strip()
-                done += len(columns[0])
-                yield columns
+                if rows.line_num - lines_read > len(batch):
+                    self._refuse_swallowed_rows(batch, self.header_line + 1 + lines_read)
+                lines_read = rows.line_num
+                yield batch
         except csv.Error as error:
             place = self.origin.place(self.header_line + rows.line_num)
-            raise InputError(
-                f"this is not valid CSV: {error}", "close the open quote", place
-            ) from None
+            cause = f"this is not valid CSV: {error}"
+            raise InputError(cause, "close the open quote above this line", place) from None
+
+    def _refuse_swallowed_rows(self, batch: list[list[str]], line: int) -> None:
+        """A cell in quotes may span lines, but not lines that are rows of the table."""
+        for row in batch:
+            later = self.separator.join(row).split("\n")[1:]
+            if any(map(self._is_transition, later)):
+                raise InputError(
+                    "a quote that opens on this line takes in the rows below it",
+                    'close the quote, or remove it; inside quotes, write "" for one "',
+                    self.origin.place(line, max(self.origin.line(line).rfind('"'), 0)),
+                )
+            line += 1 + len(later)
+
+    def batches(self) -> Iterator[list[Sequence[str]]]:
+        self.comments = []
+        done, decimal_commas = 0, False
+        grouped: tuple[int, str] | None = None  # the first reward such as 1.500, and its row
+        for batch in self._rows_in_batches():
+            everything = self._columns(batch, done)
+            if not everything:
+                continue
+            self._judge_unused(everything)
+            columns = [everything[position] for position in self.positions]
+            chances, rewards = "".join(columns[PROBABILITY]), "".join(columns[REWARD])
+            if "1,000" in chances:  # a probability cannot be a thousand
+                columns[PROBABILITY] = [
+                    "1" if cell.strip() == "1,000" else cell for cell in columns[PROBABILITY]
+                ]
+            decimal_commas |= "," in chances or "," in rewards
+            if grouped is None:
+                row = numbers.first_grouped_by_point(columns[REWARD])
+                grouped = None if row is None else (done + row, columns[REWARD][row].strip())
+            done += len(columns[STATE])
+            yield columns
         if not done:
-            raise InputError(
-                "the table has no rows below its header", "", self.origin.place(self.header_line)
-            )
-        if decimal_commas and doubtful:
-            index, text = doubtful
-            raise self.cell(min(index, done - 1), REWARD).error(
-                f"among decimal commas, the point in {text} could be a thousands separator",
-                f"write {text.replace('.', '')} or {text.replace('.', ',')}0",
-            )
+            place = self.origin.place(self.header_line)
+            raise InputError("the table has no rows below its header", "", place)
+        if decimal_commas and grouped:
+            row, reward = grouped
+            with self.cell(row, REWARD).blamed():
+                raise numbers.grouped_by_point_error(reward)
+
+    def _judge_unused(self, columns: list[Sequence[str]]) -> None:
+        """Refuse a column that would change the model, by its name and by what it holds."""
+        for at in self.unused:
+            cells = {cell.strip().lower() for cell in set(columns[at])} - {""}
+            if cells:
+                self.unused_with_contents.add(at)
+            if sounds_like_the_model(self.header[at]) and any(map(_has_effect, cells)):
+                raise InputError(
+                    f"the column {quote(self.header[at])} would be ignored, though it may matter",
+                    f"keep only {listing(COLUMNS)}; --terminal and --gamma give the rest. "
+                    "If it is only a note, name it so",
+                    self.origin.place(self.header_line),
+                )
 
     def _columns(self, batch: list[list[str]], done: int) -> list[Sequence[str]]:
-        width = len(self.header)
+        """Every column of the rows of data in a batch; none if there are no such rows."""
+        width, action_at = len(self.header), self.positions[ACTION]
         if set(map(len, batch)) == {width}:
-            everything = list(zip(*batch, strict=True))
-            position = self.positions[ACTION]
-            odd = {"", self.header[position].strip()} & set(
-                map(str.strip, set(everything[position]))
-            )
-            if not odd and "#" not in "".join(everything[0]):
-                return [everything[position] for position in self.positions]
+            columns: list[Sequence[str]] = list(zip(*batch, strict=True))
+            actions = set(map(str.strip, set(columns[action_at])))
+            if not actions & {"", self.header[action_at].strip()} and "#" not in "".join(
+                columns[0]
+            ):
+                return columns
+        self.comments += [" ".join(row).strip() for row in batch if _is_comment(row)]
         batch = list(filter(self._is_data, batch))
-        for index, row in enumerate(batch):
-            # After a split decimal, even an empty extra cell may have pushed a value aside.
-            spills = len(row) > width and (self.separator == "," or any(row[width:]))
-            if spills or len(row) <= max(self.positions):
+        for index, row in enumerate(batch, done):
+            self._require_cells(row, index)
+            if row[0].startswith("#") and self.positions[STATE] == 0:
+                self.name_like_a_comment = self.name_like_a_comment or row[0]
+        return list(zip(*((row + [""] * width)[:width] for row in batch), strict=True))
+
+    def _require_cells(self, row: list[str], index: int) -> None:
+        width = len(self.header)
+        # After a split decimal, even an empty extra cell may have pushed a value aside.
+        spills = len(row) > width and (self.separator == "," or any(row[width:]))
+        if spills or len(row) <= max(self.positions):
+            advice = "give each row a cell for each column, and remove any notes below the table"
+            if spills and self.separator == ",":
                 advice = (
-                    "give each row a cell for each column, and remove any notes below the table"
+                    "a decimal comma splits its cell here: write a point, or put the cell in quotes"
                 )
-                if spills and self.separator == ",":
-                    advice = (
-                        "a decimal comma splits its cell here: write a point, or put the "
-                        "cell in quotes"
-                    )
-                cause = f"this row has {len(row)} cells, but the header has {width}"
-                raise InputError(cause, advice, self.origin.place(self._row(done + index)[0]))
-            if not row[self.positions[ACTION]].strip():
-                advice = "name one, or remove the row if it holds totals, units or a note"
-                raise self.cell(done + index, ACTION).error("this row has no action", advice)
-        return [[row[position] for row in batch] for position in self.positions]
+            line, _ = self._row(index)
+            cause = f"this row has {len(row)} cells, but the header has {width}"
+            raise InputError(cause, advice, self.origin.place(line))
+        if not row[self.positions[ACTION]].strip():
+            advice = "name one, or remove the row if it holds totals, units or a note"
+            raise self.cell(index, ACTION).error("this row has no action", advice)
 
 
-def _tidy(cell: str) -> str:
-    """A name without the padding, or the apostrophe that keeps a spreadsheet from running it."""
-    name = cell.strip()
-    return name[1:] if ESCAPED_FORMULA.match(name) else name
+def _is_comment(row: list[str]) -> bool:
+    filled = [cell for cell in row if cell.strip()]
+    return 0 < len(filled) < len(COLUMNS) and filled[0].startswith("#")
 
 
-def _header(origin: Origin) -> tuple[str, int, list[str], list[int]]:
-    """The separator, the header's line, its cells, and where each of our columns stands."""
-    nearest: tuple[int, int, list[str]] = (0, 0, list(COLUMNS))
-    for number, line in enumerate(
-        origin.text.split("\n", LINES_BEFORE_HEADER)[:LINES_BEFORE_HEADER]
-    ):
-        for separator in SEPARATORS:
-            cells = next(
-                csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), []
-            )
-            plain = [re.sub(r"[\s_\-#]", "", cell.lower()).replace("’", "'") for cell in cells]
-            names = [COLUMN_OF.get(each) for each in plain]
-            missing = [name for name in COLUMNS if name not in names]
-            if missing:
-                nearest = max(nearest, (5 - len(missing), -number, missing))
-                continue
-            for cell, bare, name in zip(cells, plain, names, strict=True):
-                if bare in MEANINGFUL or (name and names.count(name) > 1):
-                    cause = "stands twice" if name else "would be ignored, though it may matter"
-                    advice = f"keep only {listing(COLUMNS)}; --terminal and --gamma give the rest"
-                    raise InputError(
-                        f"the column {quote(cell)} {cause}", advice, origin.place(number)
-                    )
-            return separator, number, cells, [names.index(name) for name in COLUMNS]
-    if not origin.text.strip():
-        raise InputError("the file is empty", "", origin.place(-1))
-    found, line_number, missing = nearest
-    raise InputError(
-        f"the header has no column for {listing(missing)}"
-        if found > 2
-        else "the table has no header",
-        f"name the columns {listing(COLUMNS)}, in any order, on a line above the rows",
-        origin.place(-line_number if found > 2 else 0),
-    )
+def _has_effect(cell: str) -> bool:
+    """Whether a cell says yes, or is a number other than 0."""
+    return cell in YES or (is_number(cell) and bool(cell.strip("+-0.,")))

@@ -10,15 +10,13 @@ from mdpsolve.model.validation import check_size
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.syntax.nodes import Node
 
-SETTABLE = KEYS = ("goal", "p_heads", "allow_zero_stake")
+KEYS = ("goal", "p_heads", "allow_zero_stake")
 
 
 def read(node: Node, context: Context) -> Model:
     fields = node.as_mapping("the gambler's keys").fields("the gambler", KEYS, KEYS[:2])
-    goal, heads = (
-        context.integer(fields["goal"], "the goal", 2),
-        context.probability(fields["p_heads"]),
-    )
+    goal = context.integer(fields["goal"], "the goal", 2)
+    heads = context.probability(fields["p_heads"])
     least = 0 if "allow_zero_stake" in fields and fields["allow_zero_stake"].as_flag() else 1
     with fields["goal"].blamed():
         check_size(goal + 1, goal * goal // 2)

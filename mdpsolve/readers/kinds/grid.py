@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, offsets_of
+from mdpsolve.arrays import Bools, Ints, Numbers, filled, offsets_of
 from mdpsolve.errors import quote
 from mdpsolve.model.layout import MOVES, GridLayout
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
+from mdpsolve.model.rescaled import rescaled_rows
+from mdpsolve.model.terminals import EXIT
 from mdpsolve.model.validation import check_size
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.kinds.grid_map import BY_COORDINATES, Cells, read_cells
@@ -18,7 +20,6 @@ from mdpsolve.readers.syntax.nodes import Entries, Node
 SETTABLE = ("step_reward", "slip", "reward_on", "bump_reward", "coordinates", "columns", "rows")
 KEYS = tuple(dict.fromkeys(("map", "cells", "wind", "actions", *SETTABLE, *BY_COORDINATES)))
 SLIPS = ("forward", "left", "right", "back", "stay")
-EXIT = "exit"
 # Rewards are numbered: these two, and then each kind of cell's.
 STEP, BUMP, FIRST_KIND = 0, 1, 2
 
@@ -34,12 +35,12 @@ class Outcome(NamedTuple):
 def read(node: Node, context: Context) -> Model:
     fields = node.as_mapping("a grid's keys").fields("a grid", KEYS)
     cells = read_cells(node, fields, context)
-    slip, actions = _slip(fields.get("slip"), context), _actions(fields.get("actions"))
-    reward_on = (
-        fields["reward_on"].as_word(("entering", "leaving"))
-        if "reward_on" in fields
-        else "entering"
-    )
+    typed_slip, actions = _slip(fields.get("slip"), context), _actions(fields.get("actions"))
+    slip_total = sum(typed_slip.values())
+    slip = {way: chance / slip_total for way, chance in typed_slip.items()}
+    reward_on = "entering"
+    if "reward_on" in fields:
+        reward_on = fields["reward_on"].as_word(("entering", "leaving"))
     step = context.reward(fields["step_reward"]) if "step_reward" in fields else Fraction(0)
     bump = context.reward(fields["bump_reward"]) if "bump_reward" in fields else None
     world = World(
@@ -55,8 +56,9 @@ def read(node: Node, context: Context) -> Model:
     ways = [(action, way) for action in actions for way in (slip if action != "stay" else ["stay"])]
     shifts = [_shift(*each) for each in ways]
     moves = {shift: world.move(*shift) for shift in set(shifts)}
+    episode_end = count
     exiting = Outcome(
-        np.full(count, count, np.int32), FIRST_KIND + world.kind, np.zeros(count, bool)
+        np.full(count, episode_end, np.int32), FIRST_KIND + world.kind, np.zeros(count, bool)
     )
     columns = [*(moves[shift] for shift in shifts), exiting]
     first_of_action = np.array(
@@ -77,19 +79,24 @@ def read(node: Node, context: Context) -> Model:
     outcome_counts = np.add.reduceat(used, action_starts, axis=1, dtype=np.int8)
     pair_state, pair_action = np.nonzero(outcome_counts)
     rewards = context.array([step, bump or 0, *(kind.reward or 0 for kind in cells.kinds)])
-    starts = np.array([kind.symbol.upper() == "S" for kind in cells.kinds])[world.kind]
+    first_outcome = offsets_of(outcome_counts[pair_state, pair_action])
+    rescaled = None
+    if slip_total != 1:
+        moves_that_slip = np.array([action != "stay" for action in actions] + [False])
+        slips = moves_that_slip[pair_action] & (world.jump[pair_state] < 0)
+        totals = np.where(slips, float(slip_total), 1)
+        rescaled = rescaled_rows(totals, first_outcome, lambda _: fields["slip"].place)
     return Model.build(
         Names(count, lambda state: cells.frame.name(int(world.cell[state]))),
         Names.listed([*actions, EXIT] if used[:, -1].any() else actions),
         pair_state,
         pair_action,
-        offsets_of(outcome_counts[pair_state, pair_action]),
+        first_outcome,
         successor,
         probability,
         outcome_reward=rewards[reward],
-        start=context.array([0, Fraction(1, int(starts.sum()))])[starts.astype(np.int8)]
-        if starts.any()
-        else None,
+        rescaled=rescaled,
+        start=_start(cells, world, context),
         layout=GridLayout(*cells, world.cell, bumped, reward_on, step, slip),
     )
 
@@ -109,10 +116,8 @@ class World:
             targets = [-1 if cell is None else self.state_of_cell[cell] for cell in by_kind]
             return np.array(targets, dtype=np.int32)[self.kind]
 
-        self.jump, self.send = (
-            for_states([k.jump for k in kinds]),
-            for_states([k.send for k in kinds]),
-        )
+        self.jump = for_states([kind.jump for kind in kinds])
+        self.send = for_states([kind.send for kind in kinds])
         self.terminal = np.array([kind.terminal for kind in kinds])[self.kind]
         rewarding = np.array([kind.reward is not None for kind in kinds])[self.kind]
         self.own_reward = np.where(rewarding, FIRST_KIND + self.kind, STEP).astype(np.int32)
@@ -160,6 +165,16 @@ class World:
         )
 
 
+def _start(cells: Cells, world: World, context: Context) -> Numbers | None:
+    """Evenly among the cells marked S."""
+    marked = np.array([kind.symbol.upper() == "S" for kind in cells.kinds])[world.kind]
+    if not marked.any():
+        return None
+    start = filled(len(marked), 0, context.exact)
+    start[marked] = Fraction(1, int(marked.sum()))
+    return start
+
+
 def _shift(action: str, way: str) -> tuple[int, int]:
     down, right = MOVES[action][:2]
     turned = [(down, right), (-right, down), (right, -down), (-down, -right), (0, 0)]
@@ -172,7 +187,7 @@ def _slip(node: Node | None, context: Context) -> dict[str, Fraction]:
     elif isinstance(node, Entries):
         fields = node.fields("slip", SLIPS)
         chances = dict(
-            zip(fields, context.distribution(fields.values(), "slip", node), strict=True)
+            zip(fields, context.typed_chances(fields.values(), "slip", node), strict=True)
         )
     else:
         sideways = context.probability(node)

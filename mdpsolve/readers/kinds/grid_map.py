@@ -7,14 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Ints
-from mdpsolve.errors import InputError, quote
+from mdpsolve.errors import InputError, blame, listing, quote
 from mdpsolve.model.layout import COORDINATES, CellKind, Frame
 from mdpsolve.model.validation import check_size
 from mdpsolve.readers.expressions.context import Context, is_number, number
 from mdpsolve.readers.syntax import cell_text
 from mdpsolve.readers.syntax.cell_text import Row
-from mdpsolve.readers.syntax.nodes import Items, Node, Text
-from mdpsolve.readers.syntax.text import blame
+from mdpsolve.readers.syntax.nodes import NOTHING, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import MAP_NEEDS_BAR
 
 BUILT_IN = {
@@ -56,10 +55,8 @@ def _from_coordinates(fields: dict[str, Node], coordinates: str, context: Contex
     frame = Frame(rows, columns, coordinates)
     with fields["columns"].blamed():
         check_size(frame.rows * frame.columns, 0)
-    kinds, kind_of_cell = (
-        [BUILT_IN["."], BUILT_IN["#"]],
-        np.zeros(frame.rows * frame.columns, np.int32),
-    )
+    kinds = [BUILT_IN["."], BUILT_IN["#"]]
+    kind_of_cell = np.zeros(frame.rows * frame.columns, np.int32)
 
     def mark(node: Node, kind: int) -> None:
         with node.blamed():
@@ -68,13 +65,9 @@ def _from_coordinates(fields: dict[str, Node], coordinates: str, context: Contex
             raise node.error(f"{frame.name(cell)} is already a wall or a terminal")
         kind_of_cell[cell] = kind
 
-    for wall in (
-        fields["walls"].as_list("a list of cells, such as [[2, 2]]") if "walls" in fields else []
-    ):
+    for wall in fields.get("walls", NOTHING).as_list("a list of cells, such as [[2, 2]]"):
         mark(wall, 1)
-    for terminal in (
-        fields["terminals"].as_list("a list of terminals") if "terminals" in fields else []
-    ):
+    for terminal in fields.get("terminals", NOTHING).as_list("a list of terminals"):
         entry = {"at": terminal}
         if not isinstance(terminal, Items | Text):
             entry = terminal.as_mapping("a terminal").fields(
@@ -108,14 +101,10 @@ def _map_rows(node: Node) -> list[Row]:
     rows = cell_text.rows_of(node)
     if not rows:
         raise node.error("the map is empty")
+    first = rows[0].text
+    fewest_columns = len(first.split()) if " " in first.strip() else len(first) // 2
     with node.blamed():
-        check_size(
-            len(rows)
-            * (
-                len(rows[0].text.split()) if " " in rows[0].text.strip() else len(rows[0].text) // 2
-            ),
-            0,
-        )
+        check_size(len(rows) * fewest_columns, 0)
     rows = cell_text.split(rows, compact=True)
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     for row in rows:
@@ -153,9 +142,7 @@ def _from_map(fields: dict[str, Node], coordinates: str, context: Context) -> Ce
         landings.append((node, cell))
         return cell
 
-    for key, value in (
-        fields["cells"].as_mapping("a mapping of symbols").pairs if "cells" in fields else []
-    ):
+    for key, value in fields.get("cells", NOTHING).as_mapping("a mapping of symbols").pairs:
         if key.text in ("#", "."):
             raise key.error(f"{quote(key.text)} has a fixed meaning", "use a letter for this cell")
         entry = value.as_mapping("a mapping such as {reward: 5}").fields(
@@ -179,6 +166,8 @@ def _from_map(fields: dict[str, Node], coordinates: str, context: Context) -> Ce
                 row, column = divmod(cells.index(symbol), frame.columns)
                 with blame(rows[row].place(column)):
                     raise
+    if unused := [quote(symbol) for symbol in kinds if symbol not in codes]:
+        context.notes.append(f"These `cells` are not on the map: {listing(unused, 100)}.")
     for node, cell in landings:
         if kinds[cells[cell]].wall or kinds[cells[cell]].send is not None:
             raise node.error(

@@ -1,16 +1,22 @@
 """The `transitions` kind: rows, nested mappings, or a table in a file beside the problem."""
 
+from typing import TypeAlias
+
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote, suggest
 from mdpsolve.model.model import Model
+from mdpsolve.model.terminals import vanishing_reward
 from mdpsolve.readers import table
-from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.expressions.context import Context, is_number
 from mdpsolve.readers.syntax import text
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
-from mdpsolve.readers.table import COLUMNS, Table
+from mdpsolve.readers.table import ACTION, COLUMNS, NEXT, REWARD, STATE, Row, Table
+from mdpsolve.readers.terminals import listed_terminals
 
 ROW = "a row of [state, action, next state, probability, reward]"
+NO_ACTIONS = "if there is nothing to choose anywhere, write `chain` for `transitions`"
+Columns: TypeAlias = tuple[int, ...]
 
 
 def read(fields: dict[str, Node], context: Context) -> Model:
@@ -21,21 +27,15 @@ def read(fields: dict[str, Node], context: Context) -> Model:
         )
     if isinstance(node, Text) and node.text:
         return table.build(_beside(node, context), fields, context)
-    rows = (
-        _nested(node, fields) if isinstance(node, Entries) else list(map(_row, node.as_list(ROW)))
-    )
+    if isinstance(node, Entries):
+        rows = _nested(node, fields)
+        if "rewards" in fields:
+            pay(fields, rows, (STATE, ACTION, NEXT), context)
+    else:
+        rows = [_row(item) for item in node.as_list(ROW)]
     if not rows:
         raise node.error("there are no transitions", f"give {ROW} for each")
-    try:
-        columns = [[row[column].text for row in rows] for column in range(5)]  # type: ignore[attr-defined]
-    except AttributeError:
-        columns = [
-            [row[column].as_name(f"the {name}") for row in rows]
-            for column, name in enumerate(COLUMNS)
-        ]
-    return table.build(
-        Table(lambda: [columns], lambda row, column: rows[row][column]), fields, context
-    )
+    return table.build(table.of_rows(rows), fields, context)
 
 
 def _beside(node: Text, context: Context) -> Table:
@@ -52,89 +52,104 @@ def _beside(node: Text, context: Context) -> Table:
     return csv_table.parse(origin)
 
 
-def _row(node: Node) -> list[Node]:
-    if isinstance(node, Items) and len(node.items) == 5:
+def _row(node: Node) -> Row:
+    if isinstance(node, Items) and len(node.items) == len(COLUMNS):
         return node.items
     if isinstance(node, Entries):
+        if not any(key.text.lower().startswith("a") for key, _ in node.pairs):
+            raise node.error("a row needs the key 'action'", NO_ACTIONS)
         fields = node.fields("a row", COLUMNS, COLUMNS)
         return [fields[name] for name in COLUMNS]
     items = node.as_list(ROW)
     refuse_split_items(items[3:])
-    raise node.error(f"this row has {len(items)} items, not 5", f"write {ROW}")
+    advice = f"write {ROW}"
+    if len(items) in (3, 4) and isinstance(items[2], Text) and is_number(items[2].text):
+        advice += f"; {NO_ACTIONS}"
+    raise node.error(f"this row has {len(items)} items, not 5", advice)
 
 
-def _nested(node: Entries, fields: dict[str, Node]) -> list[list[Node]]:
-    listed = fields.get("terminals", Items([], node.origin))
-    terminals = {
-        each.as_name("a state")
-        for each in (listed.items if isinstance(listed, Items) else [listed])
-        if not each.is_empty
-    }
-    # For each state and action, the row of each next state.
-    tree: dict[str, dict[str, dict[str, list[Node]]]] = {}
-    one, zero = Text("1", node.origin), Text("0", node.origin)
-    for state, actions in node.pairs:
-        tree[state.text] = {}
-        for action, outcomes in actions.as_mapping("a mapping from actions to outcomes").pairs:
-            if isinstance(outcomes, Entries) and outcomes.pairs:
-                chances = outcomes.pairs
-            else:
-                name = outcomes.as_text(
-                    "a next state, or a mapping from next states to probabilities"
-                )
-                chances = [(Text(name, node.origin, outcomes.line, outcomes.column), one)]
-            tree[state.text][action.text] = {
-                to.text: [state, action, to, chance, zero] for to, chance in chances
-            }
-        if not tree[state.text] and state.text not in terminals:
+def terminal_names(fields: dict[str, Node]) -> set[str]:
+    return {each.name for each in listed_terminals(fields.get("terminals"), lambda _: True)}
+
+
+def outcome_rows(state: Text, action: Text, outcomes: Node) -> list[Row]:
+    """From one next state, or a mapping from next states to probabilities. They pay nothing."""
+    zero = Text("0", outcomes.origin)
+    if isinstance(outcomes, Entries) and outcomes.pairs:
+        return [[state, action, successor, chance, zero] for successor, chance in outcomes.pairs]
+    outcomes.as_text("a next state, or a mapping from next states to probabilities")
+    return [[state, action, outcomes, Text("1", outcomes.origin), zero]]
+
+
+def _nested(node: Entries, fields: dict[str, Node]) -> list[Row]:
+    terminals = terminal_names(fields)
+    states = terminals | node.by_name().keys()
+    rows = []
+    for state, value in node.pairs:
+        actions = value.as_mapping("a mapping from actions to outcomes").pairs
+        if not actions and state.text not in terminals:
             raise state.error(
                 f"the state {quote(state.text)} has no actions, and is not a terminal",
                 "list it under `terminals`, or give it an action",
             )
-    if "rewards" in fields:
-        rewards = fields["rewards"]
-        for state, _ in rewards.pairs if isinstance(rewards, Entries) else []:
-            if state.text in terminals:
-                raise _terminal_reward(state, tree)
-        _pay(rewards, tree, [])
-    return [
-        row
-        for actions in tree.values()
-        for outcomes in actions.values()
-        for row in outcomes.values()
-    ]
-
-
-def _pay(reward: Node, branch: object, path: list[str]) -> None:
-    """Put a reward on every row below a branch of the tree, or follow its mapping down."""
-    if isinstance(branch, list):
-        branch[table.REWARD] = reward
-        reward.as_text("a number")
-    elif isinstance(branch, dict) and isinstance(reward, Entries):
-        for key, value in reward.pairs:
-            if key.text not in branch:
-                causes = [
-                    "there is no state {name} with actions",
-                    "the state {0} has no action {name}",
-                    "from {0}, the action {1} never leads to {name}",
-                ]
-                cause = causes[len(path)].format(*map(quote, path), name=quote(key.text))
-                raise key.error(
-                    f"this reward would never be paid: {cause}", suggest(key.text, list(branch))
+        for action, outcomes in actions:
+            if action.text in states and isinstance(outcomes, Text) and outcomes.text not in states:
+                raise action.error(
+                    f"{quote(action.text)} is a state, so this transition has no action",
+                    f"write {state.text}: {{ACTION: {{{action.text}: {outcomes.text}, ...}}}}; "
+                    + NO_ACTIONS,
                 )
-            _pay(value, branch[key.text], [*path, key.text])
-    elif isinstance(branch, dict):
-        for name, child in branch.items():
-            _pay(reward, child, [*path, name])
+            rows += outcome_rows(state, action, outcomes)
+    return rows
 
 
-def _terminal_reward(state: Text, tree: dict[str, dict[str, dict[str, list[Node]]]]) -> InputError:
-    arrivals = (
-        (s, a) for s, actions in tree.items() for a, rows in actions.items() if state.text in rows
-    )
-    source, action = next(arrivals, ("STATE", "ACTION"))
-    return state.error(
-        f"this reward would never be paid: {quote(state.text)} is a terminal, where "
-        "nothing is done",
-        f"pay it on the way in, as in  {source}: {{{action}: {{{state.text}: REWARD}}}}",
-    )
+def pay(fields: dict[str, Node], rows: list[Row], levels: Columns, context: Context) -> None:
+    """Put `rewards` on the rows. The levels of its mappings are keyed by these columns."""
+    rewards = fields["rewards"]
+    terminals = terminal_names(fields)
+    acting = [row for row in rows if row[STATE].as_cell("a state") not in terminals]
+    if isinstance(rewards, Entries):
+        for state, reward in rewards.pairs:
+            if state.text in terminals:
+                require_no_reward(state.text, reward, context)
+        others = [pair for pair in rewards.pairs if pair[0].text not in terminals]
+        rewards = Entries(others, rewards.origin)
+    _pay(rewards, acting, levels, [])
+
+
+def require_no_reward(terminal: str, reward: Node, context: Context) -> None:
+    if isinstance(reward, Entries):
+        for _, inner in reward.pairs:
+            require_no_reward(terminal, inner, context)
+    elif amount := context.number(reward):
+        with reward.blamed():
+            raise vanishing_reward(terminal, amount)
+
+
+def _pay(reward: Node, rows: list[Row], levels: Columns, path: list[str]) -> None:
+    """Put a reward on all these rows, or follow its mapping down to fewer of them."""
+    if not levels or not isinstance(reward, Entries):
+        reward.as_text("a number")
+        for row in rows:
+            row[REWARD] = reward
+        return
+    rows_by_name: dict[str, list[Row]] = {}
+    for row in rows:
+        rows_by_name.setdefault(row[levels[0]].as_cell("a name"), []).append(row)
+    for key, value in reward.pairs:
+        if key.text not in rows_by_name:
+            raise key.error(
+                f"this reward would never be paid: {_why_not(levels[0], path, quote(key.text))}",
+                suggest(key.text, list(rows_by_name)),
+            )
+        _pay(value, rows_by_name[key.text], levels[1:], [*path, quote(key.text)])
+
+
+def _why_not(column: int, path: list[str], name: str) -> str:
+    if column == STATE:
+        return f"there is no state {name} with actions"
+    if column == ACTION:
+        return f"the state {path[0]} has no action {name}"
+    if len(path) == 1:
+        return f"{path[0]} never leads to {name}"
+    return f"from {path[0]}, the action {path[1]} never leads to {name}"

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,15 +10,18 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import first_marked, numbers
+from mdpsolve.arrays import Bools, first_marked, numbers
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.layout import MOVES
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.state_maps import split_default
+from mdpsolve.readers.student.policy_tables import as_mappings
 from mdpsolve.readers.syntax import cell_text, text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, as_node, assignments
 from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.readers.syntax.words import course_repair
 
 ARROWS = {
     sign: name
@@ -48,6 +51,8 @@ def from_python(policy: Any, model: Model) -> Policy:
         return _from_option(os.fspath(policy), model)
     if isinstance(policy, Mapping):
         return read(as_node(policy, "policy"), model, Context(), "given")
+    if np.ma.is_masked(policy):
+        raise InputError("the policy is a masked array, and the mask would be ignored")
     actions = np.asarray(policy)
     if actions.shape != (model.state_count,) or actions.dtype.kind not in "iu":
         raise InputError(
@@ -68,6 +73,10 @@ def _from_option(spec: str, model: Model) -> Policy:
     if inline or model.actions.find(spec) is not None or not (spec == "-" or _is_file(spec)):
         return read(node, model, Context(), spec)
     origin = text.read(spec, limits.YAML_BYTES)
+    if spec.lower().endswith((".csv", ".tsv")) and (stages := as_mappings(origin)):
+        if len(stages) == 1:
+            return read(stages[0], model, Context(), spec)
+        return _staged(stages, model, spec, stages[0])
     if model.grid and not re.search(r"[{=]|:\s*\S", origin.text) and len(origin.text.split()) > 1:
         return read(Text(origin.text, origin, 0), model, Context(), spec)
     root = yaml_tree.parse(origin)
@@ -78,14 +87,17 @@ def _from_option(spec: str, model: Model) -> Policy:
         return read(root, model, Context(), spec)
     if "stages" not in fields:
         return read(fields["policy"], model, Context(), spec)
-    stages = [stage.as_mapping("a stage").by_name() for stage in fields["stages"].as_list("stages")]
+    listed = [stage.as_mapping("a stage").by_name() for stage in fields["stages"].as_list("stages")]
+    return _staged([stage.get("policy", root) for stage in listed], model, spec, fields["stages"])
+
+
+def _staged(stages: Sequence[Node], model: Model, name: str, whole: Node) -> Policy:
+    """From a policy for each step of the horizon."""
     if len(stages) != model.horizon:
-        raise fields["stages"].error(
+        raise whole.error(
             f"this policy is for a horizon of {len(stages)}", f"add --horizon {len(stages)}"
         )
-    return Policy.staged(
-        [read(s.get("policy", root), model, Context(), spec) for s in stages], spec
-    )
+    return Policy.staged([read(stage, model, Context(), name) for stage in stages], name)
 
 
 def _is_file(spec: str) -> bool:
@@ -120,6 +132,12 @@ def _looks_like_map(text: str) -> bool:
     return "=" not in text and (len(text.split()) > 1 or (len(text) > 1 and text[0] in "^<>↑↓←→"))
 
 
+def _is_title(line: str) -> bool:
+    cells = re.findall(r"[^\s|;,]+", line)
+    has_arrows = any(sign in line for sign in "^<>↑↓←→")
+    return not has_arrows and 2 * sum(bool(moves_in(cell)) for cell in cells) <= len(cells) - 1
+
+
 class _Builder:
     def __init__(self, model: Model, context: Context) -> None:
         self.model, self.context = model, context
@@ -127,9 +145,9 @@ class _Builder:
         self.mix_of_state = np.full(model.state_count, -1)
         self.nodes: dict[int, Node] = {}
 
-    def assign(self, states: object, mix: Mix, node: Node) -> None:
+    def assign(self, states: int | slice | Bools, mix: Mix, node: Node) -> None:
         number = self.mixes.setdefault(mix, len(self.mixes))
-        self.mix_of_state[states] = number  # type: ignore[call-overload]
+        self.mix_of_state[states] = number
         self.nodes[states if isinstance(states, int) else -1] = node
 
     def action(self, name: str, node: Node) -> int:
@@ -140,7 +158,8 @@ class _Builder:
         others = ["uniform", "optimal", *model.policies]
         raise node.error(
             f"{quote(name)} is not an action or a policy",
-            suggest(name, [*others, *model.actions[:1000]]),
+            course_repair(name, model.actions[:1000])
+            or suggest(name, [*others, *model.actions[:1000]]),
         )
 
     def is_mix(self, node: Entries) -> bool:
@@ -169,6 +188,7 @@ class _Builder:
             return ((self.action(name, node), Fraction(1)),)
         else:
             entries = [(key.text, value) for key, value in assignments(node).pairs]
+            self.refuse_states_as_mix(entries, node)
         actions = [self.action(key, node) for key, _ in entries]
         if len(set(actions)) < len(actions):
             raise node.error("an action stands twice in this mix")
@@ -179,14 +199,22 @@ class _Builder:
             (action, chance) for action, chance in zip(actions, chances, strict=True) if chance
         )
 
+    def refuse_states_as_mix(self, entries: list[tuple[str, Node]], node: Node) -> None:
+        """`a=x,b=y` is how some courses give an action for each state."""
+        model = self.model
+        pairs = [(key, value.as_cell("an action").strip()) for key, value in entries]
+        if all(model.actions.find(key) is not None for key, _ in pairs):
+            return
+        if any(model.states.find(key) is not None for key, _ in pairs):
+            mapping = ", ".join(f"{key}: {action}" for key, action in pairs)
+            raise node.error(
+                "NAME=VALUE gives the chance of an action, but these names are states",
+                f'write "{{{mapping}}}"',
+            )
+
     def read_mapping(self, node: Entries) -> None:
-        default = None
-        for key, value in node.pairs:
-            if key.text.lower() == "default" and (
-                self.model.grid or self.model.states.find(key.text) is None
-            ):
-                default = value
-                continue
+        named, default = split_default(node, self.model)
+        for key, value in named.pairs:
             with key.blamed():
                 state = self.model.find_state(key.text)
             if self.mix_of_state[state] >= 0:
@@ -200,8 +228,8 @@ class _Builder:
         grid = self.model.grid
         assert grid is not None
         rows = cell_text.rows_of(node)
-        while len(rows) > grid.frame.rows and not any(sign in rows[0].text for sign in "^<>↑↓←→"):
-            rows.pop(0)  # a title
+        while len(rows) > grid.frame.rows and _is_title(rows[0].text):
+            rows.pop(0)
         if not rows:
             raise node.error("the map of arrows is empty")
         rows = cell_text.split(rows, empty="#", compact=grid.frame.columns > 1)

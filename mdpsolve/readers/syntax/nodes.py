@@ -4,9 +4,13 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 
+import numpy as np
+
 from mdpsolve.arrays import simplest_fraction
-from mdpsolve.errors import InputError, Place, blame, closest, listing, quote
+from mdpsolve.errors import InputError, Place, blame, listing, quote
+from mdpsolve.model.names import composed
 from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.readers.syntax.words import repair
 
 
 class Node:
@@ -44,6 +48,10 @@ class Node:
             return "(" + ",".join(item.as_text(what) for item in self.items) + ")"
         return self.as_text(what)
 
+    def as_cell(self, what: str) -> str:
+        """A name or a number in a table, whose reader will tell of an empty one."""
+        return self.text if isinstance(self, Text) else self.as_name(what)
+
     def as_list(self, what: str) -> list["Node"]:
         if isinstance(self, Items):
             return self.items
@@ -61,7 +69,7 @@ class Node:
     def as_word(self, choices: Collection[str]) -> str:
         word = self.as_text(f"one of {listing(list(choices), 12)}")
         if word.lower() not in choices:
-            raise self.error(f"{quote(word)} is not allowed here", _choose(word, choices))
+            raise self.error(f"{quote(word)} is not allowed here", repair(word, choices))
         return word.lower()
 
     def as_flag(self) -> bool:
@@ -70,6 +78,11 @@ class Node:
     @property
     def is_empty(self) -> bool:
         return isinstance(self, Text) and not self.text
+
+    @property
+    def is_null(self) -> bool:
+        """Whether this is how a program writes that there is no value."""
+        return isinstance(self, Text) and not self.style and self.text in ("null", "~")
 
 
 class Text(Node):
@@ -80,6 +93,12 @@ class Text(Node):
     ) -> None:
         self.text, self.style = text, style
         self.origin, self.line, self.column = origin, line, column
+
+
+class WholeNumber(Text):
+    """An integer from Python. Where it stands for a state, it is the state's position."""
+
+    __slots__ = ()
 
 
 class Items(Node):
@@ -105,11 +124,14 @@ class Entries(Node):
     def fields(
         self, whose: str, known: Sequence[str], required: Sequence[str] = ()
     ) -> dict[str, Node]:
-        """The values under fixed keys, which may be typed in any letter case."""
+        """The values under fixed keys, which may be typed in any letter case.
+
+        A key that is not required counts as absent if its value is null.
+        """
         found: dict[str, Node] = {}
         for key, value in self.pairs:
             if (name := key.text.lower()) not in known:
-                advice = _choose(name, known)
+                advice = repair(name, known)
                 if ":" in name:
                     advice = "put a space after the colon"
                 raise key.error(f"{whose} has no key {quote(key.text)}", advice)
@@ -119,7 +141,10 @@ class Entries(Node):
         for name in required:
             if name not in found:
                 raise self.error(f"{whose} needs the key {quote(name)}")
-        return found
+        return {name: each for name, each in found.items() if name in required or not each.is_null}
+
+
+NOTHING = Text("", Origin(""))  # stands in for an absent key: an empty list or mapping
 
 
 def as_node(value: object, source: str) -> Node:
@@ -127,15 +152,28 @@ def as_node(value: object, source: str) -> Node:
     origin = Origin(source)
     if isinstance(value, Node):
         return value
+    if value is None:
+        return Text("null", origin)
     if isinstance(value, Mapping):
-        return Entries(
-            [(Text(str(key), origin), as_node(each, source)) for key, each in value.items()], origin
-        )
+        pairs = [
+            (Text(_name(key), origin), as_node(each, source))
+            for key, each in value.items()
+            if each is not None
+        ]
+        return Entries(pairs, origin)
+    if isinstance(value, np.ndarray):
+        return as_node(value.tolist(), source)
     if isinstance(value, list | tuple):
         return Items([as_node(each, source) for each in value], origin)
-    if isinstance(value, float) and abs(value) < 1e100:
+    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return WholeNumber(str(value), origin)
+    if isinstance(value, float) and 1e-100 < abs(value) < 1e100:
         value = simplest_fraction(value)
-    return Text(str(value), origin)
+    return Text(_name(value), origin)
+
+
+def _name(value: object) -> str:
+    return composed(str(value))
 
 
 def assignments(node: Node) -> Entries:
@@ -147,8 +185,3 @@ def assignments(node: Node) -> Entries:
     return Entries(
         [(Text(key.strip(), *place), Text(value, *place)) for key, _, value in pairs], *place
     )
-
-
-def _choose(word: str, choices: Collection[str]) -> str:
-    match = closest(word, choices)
-    return f"did you mean {quote(match)}?" if match else f"choose from {', '.join(choices)}"

@@ -14,6 +14,7 @@ from charset_normalizer import from_bytes
 from mdpsolve import inputs
 from mdpsolve.errors import InputError, Place, TooLarge, closest, quote
 from mdpsolve.errors import blame as blame
+from mdpsolve.model.names import composed
 
 # In order of preference: nearly any bytes are valid Windows-1252.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -25,6 +26,11 @@ class Origin(NamedTuple):
 
     name: str
     text: str = ""
+    notes: tuple[str, ...] = ()  # what was assumed in decoding it
+
+    @property
+    def is_option(self) -> bool:
+        return not self.text
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n", number + 1)
@@ -72,7 +78,8 @@ def decoded(name: str, data: bytes) -> Origin:
     readings = from_bytes(
         data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    text = str(min(readings, key=lambda each: ENCODINGS.index(each.encoding), default="\0"))
+    reading = min(readings, key=lambda each: ENCODINGS.index(each.encoding), default=None)
+    text = "\0" if reading is None else str(reading)
     if "\0" in text:
         raise InputError(
             "this is not text in UTF-8, UTF-16 or Windows-1252",
@@ -82,7 +89,14 @@ def decoded(name: str, data: bytes) -> Origin:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.startswith("```"):  # copied from a page of Markdown, fences and all
         text = re.sub(r"(?m)^```\w* *$", "", text)
-    return Origin(name, text)
+    notes = []
+    if reading is not None and reading.encoding == "cp1252":
+        word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)
+        notes.append(
+            f"{Path(name).name} is not Unicode, so it was read as Windows-1252. If "
+            f"{quote(word[0] if word else name)} looks wrong, save it as UTF-8."
+        )
+    return Origin(name, composed(text), tuple(notes))
 
 
 @contextmanager

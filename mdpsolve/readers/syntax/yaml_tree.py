@@ -10,6 +10,7 @@ import yaml
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, TooLarge, quote
+from mdpsolve.model.names import composed
 from mdpsolve.readers.syntax import yaml_traps
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.text import Origin, many_objects
@@ -17,6 +18,7 @@ from mdpsolve.readers.syntax.text import Origin, many_objects
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # JSON writes a character beyond the first 65,536 as two escapes, which YAML does not accept.
 SURROGATES = re.compile(r"\\u(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})", re.IGNORECASE)
+JSON_START = re.compile(r'\s*\{\s*"')
 
 
 def parse(origin: Origin) -> Node:
@@ -37,7 +39,27 @@ def parse(origin: Origin) -> Node:
         )
     if len(documents) > 1:
         raise documents[1].error("a second document begins here", "remove the line with ---")
+    is_json = bool(JSON_START.match(text))
+    if "\\u" in text or (is_json and "null" in text):
+        _mend_dump(documents[0], is_json)
     return documents[0]
+
+
+def _mend_dump(node: Node, is_json: bool) -> None:
+    """Compose the names that a program wrote with escapes, and take out JSON's nulls."""
+    if isinstance(node, Text):
+        node.text = "" if is_json and node.is_null else composed(node.text)
+    elif isinstance(node, Items):
+        for item in node.items:
+            _mend_dump(item, is_json)
+    elif isinstance(node, Entries):
+        children: list[Node] = []
+        for key, value in node.pairs:
+            if not (is_json and value.is_null):
+                key.text = composed(key.text)
+                _mend_dump(value, is_json)
+                children += [key, value]
+        node.pairs = _pairs(children, flow=False)
 
 
 def _joined(match: re.Match[str]) -> str:

@@ -1,0 +1,110 @@
+"""The `chain` kind: a Markov reward process, which has no actions."""
+
+from contextlib import suppress
+
+from mdpsolve.errors import InputError, quote
+from mdpsolve.model.model import Model
+from mdpsolve.readers import table
+from mdpsolve.readers.columns import listed_names
+from mdpsolve.readers.expressions.context import Context, number
+from mdpsolve.readers.kinds.matrices import MatrixReader
+from mdpsolve.readers.kinds.transitions import outcome_rows, pay, terminal_names
+from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
+from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
+from mdpsolve.readers.table import NEXT, STATE, Row
+
+ACTION_NAME = "step"  # a model needs an action, so every state of a chain gets this one
+ROW_KEYS = ("state", "next_state", "probability", "reward")
+ROW = "a row of [state, next state, probability, reward]"
+
+
+def read(fields: dict[str, Node], context: Context) -> Model:
+    node = fields["chain"]
+    step = Text(ACTION_NAME, node.origin)
+    rewards = fields.get("rewards")
+    if isinstance(node, Entries):
+        rows = _nested(node, step, fields)
+    elif _is_matrix(node, context):
+        reader = MatrixReader(fields, node, context)
+        by_name = isinstance(rewards, Entries)
+        rows = reader.rows(step, node, None if by_name else rewards)
+        if by_name:
+            pay(fields, rows, (STATE, NEXT), context)
+        return reader.model(rows, is_chain=True)
+    else:
+        items = node.as_list(f"a matrix, a mapping, or {ROW} for each")
+        rows = [_row(item, step, has_reward=rewards is None) for item in items]
+    if not rows:
+        raise node.error("there are no transitions", f"give {ROW} for each")
+    if isinstance(rewards, Items):
+        fields = fields | {"rewards": _keyed_by_state(rewards, fields)}
+    if rewards is not None:
+        pay(fields, rows, (STATE, NEXT), context)
+    return table.build(table.of_rows(rows), fields, context, is_chain=True)
+
+
+def _nested(node: Entries, step: Text, fields: dict[str, Node]) -> list[Row]:
+    terminals, rows = terminal_names(fields), []
+    for state, outcomes in node.pairs:
+        nowhere = outcomes.is_empty or (isinstance(outcomes, Entries) and not outcomes.pairs)
+        if not (nowhere and state.text in terminals):
+            rows += outcome_rows(state, step, outcomes)
+    for _, _, successor, chance, _ in rows:
+        if isinstance(chance, Entries):
+            raise successor.error(
+                f"{quote(successor.as_cell('a state'))} looks like an action, but a chain has none",
+                "write `transitions` for `chain`",
+            )
+    return rows
+
+
+def _is_matrix(node: Node, context: Context) -> bool:
+    """Whether the first two columns hold probabilities, where rows of transitions have states."""
+    if not isinstance(node, Items):
+        return isinstance(node, Text) and node.style == "|"
+    if not node.items or not all(isinstance(line, Items) for line in node.items):
+        return False
+    lines = [line.as_list(ROW) for line in node.items]
+    with suppress(InputError):
+        numbers = [[number(c.as_text("a cell"), context.parameters) for c in row] for row in lines]
+        if len(numbers[0]) not in (3, 4):
+            return True
+        # States may be named by numbers too.
+        if any(value.denominator != 1 for line in numbers for value in line[:2]):
+            return True
+        is_square = all(len(line) in (0, len(numbers)) for line in numbers)
+        return is_square and all(
+            sum(line) in (0, 1) and min(line, default=0) >= 0 for line in numbers
+        )
+    return False
+
+
+def _row(node: Node, step: Text, has_reward: bool) -> Row:
+    """A row has its own reward unless `rewards` gives them all."""
+    keys = ROW_KEYS if has_reward else ROW_KEYS[:-1]
+    if isinstance(node, Entries):
+        fields = node.fields("a row of this chain", keys, keys)
+        items = [fields[key] for key in keys]
+    else:
+        items = node.as_list(ROW)
+    if len(items) > len(keys):
+        refuse_split_items(items[2:])
+    if len(items) != len(keys):
+        advice = f"write {ROW}" if has_reward else "beside `rewards`, a row has no reward"
+        raise node.error(f"this row has {len(items)} items, not {len(keys)}", advice)
+    state, successor, chance, *reward = items
+    return [state, step, successor, chance, reward[0] if reward else Text("0", node.origin)]
+
+
+def _keyed_by_state(rewards: Items, fields: dict[str, Node]) -> Entries:
+    names = listed_names(fields["states"], "state") if "states" in fields else []
+    if len(names) != len(rewards.items):
+        raise rewards.error(
+            "a list of rewards needs a list of `states` of the same length",
+            "or write a mapping, such as {A: 1, B: 0}",
+        )
+    pairs = zip(names, rewards.items, strict=True)
+    return Entries(
+        [(Text(name, each.origin, each.line, each.column), each) for name, each in pairs],
+        rewards.origin,
+    )
