@@ -165,7 +165,7 @@ class Result:
         return f"<Result of {self.method}: {self.values!r}, error_bound={self.error_bound}>"
 
     def _repr_html_(self) -> str:
-        from mdpsolve.notebook import result_table
+        from mdpsolve.output.notebook import result_table
 
         return result_table(self)
 
@@ -247,7 +247,7 @@ class Sweep:
         return f"<Sweep of {self.parameter}: {size}>"
 
     def _repr_html_(self) -> str:
-        from mdpsolve.notebook import cell, html_table
+        from mdpsolve.output.notebook import cell, html_table
 
         def policy(model: Model, choice: Ints | None) -> str:
             if choice is None:

@@ -77,6 +77,10 @@ def accuracy(result: Result) -> list[str]:
         ]
     if cycles(result):
         return [f"Error in the finite values: {error}."]
+    if result.history and result.stop not in (Stop.HORIZON, Stop.STABLE_POLICY):
+        last = "round {}'s" if result.history.by_rounds else "U_{}"
+        trust = f"Their error is {error}" if result.error_bound else "They are exact"
+        return [f"The values are the limit, not {last.format(result.iterations)}. {trust}."]
     return [f"Error in the values: {error}."]
 
 

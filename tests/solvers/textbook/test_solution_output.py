@@ -43,6 +43,8 @@ def test_the_stages_in_an_npz_file(run):
 
 
 def test_the_limit_is_told_from_an_iterate(run):
+    assert "are the limit, not U_40" in run(f"vi {GRID}").stdout
+    assert "are the limit, not round" in run(f"pi {GRID} --eval-sweeps 3").stdout
     assert "This is U_3, not the limit" in run(f"vi {GRID} -k 3").stdout
     assert run.json(f"vi {GRID}")["is_limit"] and not run.json(f"vi {GRID} --tol 1")["is_limit"]
 
