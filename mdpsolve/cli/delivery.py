@@ -4,7 +4,6 @@ import errno
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mdpsolve import progress
@@ -21,14 +20,14 @@ if TYPE_CHECKING:
     from mdpsolve.readers.problem import LoadedModel
 
 
-@dataclass
 class Parcel:
     """All that a run has to write. It is made whole before any of it goes out."""
 
-    files: Drafts
-    print_out: Callable[[], object] | None = None
-    notes: Sequence[str] = ()  # for standard error
-    exit_status: int = 0
+    def __init__(self, files: Drafts) -> None:
+        self.files = files
+        self.print_out: Callable[[], object] | None = None
+        self.notes: Sequence[str] = ()  # for standard error
+        self.exit_status = 0
 
     def add(self, content: bytes, path: str | None) -> None:
         if path is None:

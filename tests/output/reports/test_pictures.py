@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from conftest import WORLD, model_of
 
+from mdpsolve.output.numerals import Numerals
 from mdpsolve.output.reports import pictures
 
 GRID = "problems/grid4x3.yaml"
@@ -50,3 +51,11 @@ def test_mixed_policies(run, policy, in_words, in_arrows):
         next(csv.DictReader(io.StringIO(run(f"{line} --format csv").stdout)))["action"] == in_words
     )
     assert f" {in_arrows} " in run(line).stdout
+
+
+@pytest.mark.parametrize(("minimise", "shade"), [(False, 1), (True, -1)])
+def test_a_high_cost_is_shaded_as_bad(minimise, shade):
+    model = model_of(WORLD).changed(minimise=minimise)
+    values = model.zeros()
+    values[model.find_state("1,3")] = 5
+    assert pictures.value_board(model, "U", values, Numerals(1, False)).cells[0][0].shade == shade

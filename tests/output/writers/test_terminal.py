@@ -96,6 +96,13 @@ def test_a_long_table_is_folded_and_loses_no_row(printed):
     assert [line.split() for line in body] == [sum(rows[top::25], []) for top in range(25)]
 
 
+def test_a_few_long_rows_do_not_stop_a_table_from_folding(printed):
+    rows = [[str(row), "go " * 12 + "on" if row % 10 == 0 else "go"] for row in range(60)]
+    header, _, *body = printed(Table("", ["s", "best"], rows, "rl"), width=43)
+    assert header.split() == ["s", "best"] * 2
+    assert " ".join(body).count("go") == 54 + 6 * 12 and max(map(len, body)) <= 43
+
+
 def test_the_last_column_runs_on(printed):
     words = ["状態", "north", "south"] * 6
     lines = printed(Table("", ["s", "best"], [["a", " ".join(words)]], "ll"), width=30)

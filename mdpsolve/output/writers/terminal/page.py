@@ -3,7 +3,6 @@
 import io
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from rich.cells import cell_len
@@ -57,12 +56,12 @@ def padded(text: str, width: int, alignment: Alignment) -> str:
     return " " * (space // 2) + text + " " * (space - space // 2)
 
 
-@dataclass
 class Lines:
     """Lines that are laid out already, in a form that rich can set beside others."""
 
-    lines: list[Line]
-    width: int
+    def __init__(self, lines: list[Line], width: int) -> None:
+        self.lines = lines
+        self.width = width
 
     def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
         return Measurement(self.width, self.width)
