@@ -4,10 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mdpsolve.api import evaluate, policy_iteration, solve, sweep, value_iteration
+    from mdpsolve.api import evaluate, load, policy_iteration, solve, sweep, value_iteration
     from mdpsolve.errors import InputError, MdpError, NoAnswer
     from mdpsolve.model.model import Model
-    from mdpsolve.readers.files import load
     from mdpsolve.results import Result, Sweep
 
 __version__ = "0.1.0"
@@ -35,7 +34,7 @@ _HOMES = {
     "Result": "results",
     "Sweep": "results",
     "evaluate": "api",
-    "load": "readers.files",
+    "load": "api",
     "policy_iteration": "api",
     "solve": "api",
     "sweep": "api",

@@ -5,22 +5,26 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from mdpsolve.analysis.repairs import checked
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result, Sweep, action_numbers
+from mdpsolve.solvers import solve as sound
 from mdpsolve.solvers.answer import require_observed
 from mdpsolve.solvers.runs.horizon import run_backward_induction
 from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
-from mdpsolve.solvers.solve import optimal_policy, solve, solve_policy
 
-__all__ = ["evaluate", "policy_iteration", "solve", "sweep", "value_iteration"]
+if TYPE_CHECKING:
+    from mdpsolve.readers.files import Terminals
+
+__all__ = ["evaluate", "load", "policy_iteration", "solve", "sweep", "value_iteration"]
 
 Number: TypeAlias = float | Fraction
 # What --policy takes, a mapping as in a file, an action number for each state, or a result's own.
@@ -28,6 +32,31 @@ PolicyLike: TypeAlias = (
     str | os.PathLike[str] | Mapping[Any, Any] | Ints | list[int] | Policy | Result
 )
 Show: TypeAlias = int | Iterable[int] | str | None
+
+
+def load(
+    path: str | os.PathLike[str],
+    /,
+    *,
+    terminals: "Terminals" = (),
+    fully_observed: bool = False,
+    **parameters: Any,
+) -> Model:
+    """Read a problem file. `parameters` are what `--set` takes, `gamma` included."""
+    from mdpsolve.readers import files
+
+    return checked(
+        files.load(path, terminals=terminals, fully_observed=fully_observed, **parameters)
+    )
+
+
+def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
+    """The optimal values and policy, by the fastest sound method.
+
+    `accuracy` is an absolute error; by default it is 1e-6, relative to the larger of a value and
+    the reward scale. With `average`, the values are the long-run reward per step.
+    """
+    return sound.solve(checked(model), accuracy, average)
 
 
 def value_iteration(
@@ -42,6 +71,7 @@ def value_iteration(
 ) -> Result:
     """The optimum and the textbook's count of sweeps or, with a stop option, that very iterate."""
     require_observed(model)
+    model = checked(model)
     rule, visits = StopRule(tol, epsilon, iterations), sweep_order(model, in_place, order)
     if model.horizon:
         return _to_horizon(model, None, rule, visits, _shown(show))
@@ -59,6 +89,7 @@ def policy_iteration(
     from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
 
     require_observed(model)
+    model = checked(model)
     start = None if policy is None else as_policy(model, policy)
     if model.horizon:
         note = "With a horizon, one backward pass finds the best policy, so there are no rounds."
@@ -81,13 +112,14 @@ def evaluate(
 ) -> Result:
     """A policy's values: by the linear system or, with any of the options, by sweeps."""
     require_observed(model)
+    model = checked(model)
     rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
     followed = as_policy(model, policy)
     if model.horizon:
         return _to_horizon(model, followed, rule, visits, _shown(show))
     if rule.given or visits is not None or show is not None:
         return run_evaluation(model, followed, rule, visits, _shown(show))
-    return solve_policy(model, followed)
+    return sound.solve_policy(model, followed)
 
 
 def sweep(
@@ -102,7 +134,7 @@ def sweep(
     """A parameter's intervals of one policy or, with `at` or `step`, solutions at points."""
     from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter, steps
 
-    swept = Parameter(model, parameter)
+    swept = Parameter(checked(model), parameter)
     start, stop = (None if end is None else _fraction(end) for end in (low, high))
     if at is not None:
         if step is not None or start is not None or stop is not None:
@@ -120,7 +152,7 @@ def as_policy(model: Model, policy: PolicyLike) -> Policy:
         return _policy_of(policy, model)
     if not isinstance(policy, Policy):
         policy = policies.from_python(policy, model)
-    return optimal_policy(model) if policy is OPTIMAL else policy
+    return sound.optimal_policy(model) if policy is OPTIMAL else policy
 
 
 def _policy_of(result: Result, model: Model) -> Policy:

@@ -11,7 +11,8 @@ NOTEBOOK_ROWS = 60
 
 
 def result_table(result: Result) -> str:
-    model, choice = result.model, result.choice
+    model = result.model
+    choice = None if model.is_chain else result.choice
     header = ["state", "gain" if isinstance(result, AverageReward) else "value"]
     if choice is not None:
         header.append("action")

@@ -12,11 +12,7 @@ from mdpsolve.solvers.runs.horizon import run_backward_induction
 
 
 def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
-    """The optimal values and policy.
-
-    `accuracy` is an absolute error; by default it is 1e-6, relative to the larger of a value and
-    the reward scale. With `average`, the values are the long-run reward per step.
-    """
+    """The optimum of a model that is taken as it stands. `api.solve` explains the keywords."""
     require_observed(model)
     if accuracy is not None and not accuracy > 0:
         raise InputError(f"{keyword('accuracy')} must be above 0")

@@ -74,7 +74,7 @@ def _changes(result: Result) -> Sequence[float]:
 def _panels(figure: Figure, result: Result, with_changes: bool) -> dict[str, Any]:
     """Axes named values, policy and change. A grid's policy is drawn over its values."""
     model = result.model
-    with_policy = result.choice is not None and not model.grid
+    with_policy = result.choice is not None and not model.grid and not model.is_chain
     rows: Any = [["values"], ["policy"]] if with_policy else [["values"]]
     if pictures.has_board(model) and not model.grid:
         return figure.subplot_mosaic([["policy", "values"]] if with_policy else rows)

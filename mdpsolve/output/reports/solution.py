@@ -210,10 +210,10 @@ class SolutionReport(Report):
                 "result.npz."
             )
         heading = "gain" if isinstance(self.result, AverageReward) else "U"
-        return [
-            Table("A few of the states", ["state", heading, "action"], rows, "lrl"),
-            Paragraph(" ".join(sentences)),
-        ]
+        header = ["state", heading] if model.is_chain else ["state", heading, "action"]
+        width = len(header)
+        table = Table("A few of the states", header, [row[:width] for row in rows], "lrl"[:width])
+        return [table, Paragraph(" ".join(sentences))]
 
 
 def _q_title(k: int) -> str:

@@ -5,10 +5,10 @@ from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 from mdpsolve.arrays import Numbers
+from mdpsolve.errors import counted
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.output.numerals import plural
 from mdpsolve.output.reports import pictures
 from mdpsolve.results import Actions, Approximation, AverageReward, Iterate, Result, Stop
 
@@ -70,7 +70,7 @@ def final_row(result: Result) -> Row:
         row = [Panel("Gain", "gain", result.values), Panel("Bias", "bias", result.bias)]
     else:
         row = [Panel("Values" if result.evaluated else "Utilities", "U", result.values)]
-    if result.actions is not None:
+    if result.actions is not None and not model.is_chain:
         heading = model.layout.action if isinstance(model.layout, Variables) else "action"
         row.append(Panel(policy_title, heading, action_text(model, result.actions)))
     return row
@@ -99,9 +99,9 @@ def spans(stages: Sequence[Iterate]) -> list[Span]:
 def stage_row(model: Model, stage: Iterate, fewest: int) -> Row:
     """A stage, whose policy holds until there are `fewest` steps left."""
     row = [_values(stage.k, stage.values)]
-    if stage.actions is not None:
+    if stage.actions is not None and not model.is_chain:
         if fewest == stage.k:
-            title, heading = f"{plural(stage.k, 'step')} left", f"{stage.k} left"
+            title, heading = f"{counted(stage.k, 'step')} left", f"{stage.k} left"
         else:
             title, heading = f"{stage.k}-{fewest} steps left", f"{stage.k}-{fewest} left"
         row.append(Panel(f"Policy, {title}", heading, action_text(model, stage.actions)))
@@ -118,7 +118,7 @@ def _round(model: Model, each: Iterate, answer_key: bool) -> Row:
         policy_heading, values_heading = f"{name} policy", f"{name} U"
     else:  # short, so that more rounds fit across a terminal
         policy_heading, values_heading = f"policy {each.k}", f"U {each.k}"
-    return [
-        Panel(f"{name}: policy", policy_heading, action_text(model, each.actions)),
-        Panel(f"{name}: values", values_heading, each.values),
-    ]
+    values = Panel(f"{name}: values", values_heading, each.values)
+    if model.is_chain:
+        return [values]
+    return [Panel(f"{name}: policy", policy_heading, action_text(model, each.actions)), values]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mdpsolve.errors import listing
-from mdpsolve.output.numerals import Numerals, bound, plural
+from mdpsolve.errors import counted, listing
+from mdpsolve.output.numerals import Numerals, bound
 from mdpsolve.results import (
     Approximation,
     AverageReward,
@@ -40,11 +40,13 @@ def how_it_was_found(result: Result, answer_key: bool) -> str:
     history = result.history
     if result.evaluated is None:
         how = result.method[0].upper() + result.method[1:]
+    elif result.model.is_chain:
+        how = f"The chain's values, by {_evaluation_method(result)}"
     else:
         how = f"The policy {result.evaluated.name}, by {_evaluation_method(result)}"
     if history is None:
         return f"{how}."
-    count = plural(result.iterations or 0, "iteration")
+    count = counted(result.iterations or 0, "iteration")
     if history.stop in (Stop.SWEEPS_DIVERGE, Stop.ROUNDS_DIVERGE):
         return f"{how}: {stop_rule(history, result.iterations)}."
     if history.stop is Stop.COUNT and answer_key:

@@ -12,7 +12,7 @@ import numpy as np
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, is_finite
 from mdpsolve.model.model import Model
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.optimum.certificate import Accuracy
+from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.optimum import Optimum
 from mdpsolve.solvers.textbook.value_iteration import Update
 

@@ -1,6 +1,7 @@
 """What the figures draw."""
 
 import numpy as np
+import pytest
 from conftest import ROOT, WORLD, model_of
 from matplotlib.quiver import Quiver
 from pytest import approx
@@ -63,3 +64,10 @@ def test_a_policy_over_two_variables():
     actions = axes.images[0].get_array()
     # Sutton and Barto, figure 4.2: five cars leave a full first lot, and four a full second one.
     assert [model.actions[int(actions[cell])] for cell in [(20, 0), (0, 20)]] == ["5", "-4"]
+
+
+@pytest.mark.parametrize("minimise", [False, True])
+def test_what_is_good_is_blue(minimise):
+    result = mdpsolve.value_iteration(model_of(WORLD).changed(minimise=minimise), iterations=1)
+    red, _, blue, _ = panels(result)["values"].images[0].to_rgba(-1 if minimise else 1)
+    assert blue > red

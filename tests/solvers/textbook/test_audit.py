@@ -1,5 +1,7 @@
 """Where the textbook's algorithms go wrong, the result says so and is still right."""
 
+from fractions import Fraction
+
 import pytest
 from conftest import by_name, model_of
 from pytest import approx
@@ -46,10 +48,11 @@ def test_a_policy_that_no_single_change_improves():
     assert "repaired after round 1" in result.notes[0] and "A can do better" in result.notes[0]
 
 
-def test_a_policy_that_never_ends():
-    model = undiscounted("[[A, wait, A, 1, -1], [A, go, A, 0.5, -1], [A, go, T, 0.5, -1]]")
-    result = mdpsolve.policy_iteration(model, show="all")
-    assert [each.values[0] for each in result.trace] == [-float("inf"), -2]
+@pytest.mark.parametrize(("objective", "r"), [("max", -1), ("min", 1)])
+def test_a_policy_that_never_ends(objective, r):
+    rows = f"[[A, wait, A, 1, {r}], [A, go, A, 0.5, {r}], [A, go, T, 0.5, {r}]]"
+    result = mdpsolve.policy_iteration(undiscounted(rows, f"objective: {objective}"), show="all")
+    assert [each.values[0] for each in result.trace] == [r * float("inf"), 2 * r]
     assert "never ends from A" in result.notes[0]
 
 
@@ -84,3 +87,10 @@ def test_a_choice_among_more_actions_than_a_byte_holds():
     rows = [["A", f"a{i}", "A", 1, i] for i in range(300)]
     result = mdpsolve.solve(model_of(f"gamma: 1\nhorizon: 2\ntransitions: {rows}"))
     assert [stage.choice[0] for stage in result.stages] == [299, 299]
+
+
+def test_every_sweep_in_fractions_up_to_the_default_stop():
+    model = model_of("gamma: 0.5\ntransitions: [[A, go, A, 1, 1]]").as_fractions()
+    trace = mdpsolve.value_iteration(model, show="all").trace
+    # The k-th change is 2^(1-k), which is first below 1e-10 at k = 35.
+    assert [each.values[0] for each in trace] == [2 - Fraction(2, 2**k) for k in range(1, 36)]

@@ -63,3 +63,11 @@ def test_an_error_names_what_its_reader_typed(run, keywords, keyword, options, o
 def test_counts_are_whole_numbers(keywords):
     with pytest.raises(mdpsolve.InputError, match="whole number"):
         mdpsolve.policy_iteration(model_of(WORLD), **keywords)
+
+
+@pytest.mark.parametrize("name", ["solve", "value_iteration", "policy_iteration", "evaluate"])
+def test_a_row_whose_repair_decides_the_answer_is_refused(name):
+    # Rescaled, the wait is 250,000 steps; if the exit takes the missing chance, it is half that.
+    chances = [[[0.999992, 0.000004], [0, 1]]]
+    with pytest.raises(mdpsolve.InputError, match="the repair matters"):
+        getattr(mdpsolve, name)(mdpsolve.Model.from_arrays(chances, [1, 0], 1, terminals=[1]))

@@ -83,3 +83,10 @@ def test_stages_that_were_asked_for(run):
 def test_stages_with_one_policy_are_merged(run):
     header = run("solve - --horizon 50", CHOICE).stdout.splitlines()[2]
     assert re.split(r"\s{2,}", header.strip()) == ["state", "U_50", "50-2 left", "U_1", "1 left"]
+
+
+@pytest.mark.parametrize("command", ["vi", "pi", "evaluate", "solve --horizon 2"])
+def test_a_chain_shows_no_actions(run, command):
+    text = run(f"{command} -", "gamma: 0.5\nchain: {A: {A: 1}}\nrewards: {A: {A: 1}}").stdout
+    row = next(line for line in text.splitlines() if line.startswith("A "))
+    assert re.fullmatch(r"A( +[12]\.\d+)+", row) and "uniform" not in text
