@@ -43,3 +43,11 @@ def test_a_reward_may_be_given_as_it_was_printed(run):
 
 def test_options_that_have_no_effect_are_named(run):
     assert "--seed" in run.json(f"simulate {GRID} --episode '1,1 up 1,2' --seed 0")["notes"][0]
+
+
+def test_with_a_horizon_each_step_has_its_own_policy(run):
+    text = "gamma: 1\nhorizon: 3\nterminals: [z]\n"
+    text += "transitions: [[a, wait, a, 1, 1], [a, sell, z, 1, 5]]"
+    line = "simulate - --policy optimal --episode"
+    assert run.json(f"{line} 'a wait a wait a sell z'", text)["probability"] == 1
+    assert run.json(f"{line} 'a wait a sell z'", text)["probability"] == 0

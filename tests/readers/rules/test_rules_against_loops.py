@@ -84,6 +84,7 @@ def pieces(request, monkeypatch):
         monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
         monkeypatch.setattr(compiler, "ENTRIES_IN_A_CHUNK", 100)
         monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
+        monkeypatch.setattr(joining, "SCRAMBLER", 0)  # so that all fingerprints collide
         monkeypatch.setattr(unmerged, "MOST_TABULATED", 0)
 
 
@@ -150,3 +151,16 @@ def test_equal_rows_are_worked_out_once_and_agree_to_the_last_bit():
     assert len(rows) == 6 + 1
     chunk = compiler.compile_states(model.unmerged.rules, np.arange(36), 1)
     assert chunk.transitions.rows.row_count <= 36 + 6 + 1
+
+
+def test_the_sum_of_two_dice_has_one_outcome_for_each_total(pieces):
+    model = model_of("""
+        gamma: 0.9
+        rules:
+          state: {total: 2..12}
+          action: [roll]
+          steps:
+            - {draw: {x: "uniform(1, 6)", y: "uniform(1, 6)"}, set: {total: x + y}}
+        """)
+    assert model.successor.tolist() == [*range(11)] * 11
+    assert 36 * model.probability == approx([1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1] * 11)

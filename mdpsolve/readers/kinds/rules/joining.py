@@ -22,6 +22,8 @@ DENSE_ENTRIES = 10_000_000
 DENSE_ADVANTAGE = 300
 # Rows with fewer paths than this cost less to join than to compare.
 LONG_ROW = 4
+# Multiplying by a large odd number spreads each bit of a number over the higher ones.
+SCRAMBLER = 0x9E3779B97F4A7C15
 
 
 class SharedRows(NamedTuple):
@@ -67,11 +69,11 @@ def _without_twins(rows: Rows) -> SharedRows:
         rows = rows._replace(reward=rows.reward - np.repeat(extra_reward, lengths))
 
     # A fingerprint proposes each row's twin, and the entries themselves then confirm it.
-    scrambled = rows.target.astype(np.uint64)
-    for column in (rows.chance, rows.reward):
-        scrambled *= np.uint64(0x9E3779B97F4A7C15)
-        scrambled ^= scrambled >> np.uint64(29)
+    scrambled = np.zeros(len(rows.target), dtype=np.uint64)
+    for column in (rows.target.astype(np.int64, copy=False), rows.chance, rows.reward):
         scrambled += column.view(np.uint64)
+        scrambled *= np.uint64(SCRAMBLER)
+        scrambled ^= scrambled >> np.uint64(29)
     fingerprint = np.add.reduceat(scrambled, starts)
     group = np.unique(fingerprint, return_inverse=True)[1]
     itself = np.arange(rows.row_count)
