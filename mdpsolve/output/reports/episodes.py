@@ -6,8 +6,9 @@ from typing import Any
 from mdpsolve.analysis.episodes.episode import GivenEpisode
 from mdpsolve.analysis.episodes.simulate import NEGLIGIBLE, Episode, Simulation
 from mdpsolve.arrays import Number
+from mdpsolve.errors import counted
 from mdpsolve.output.document import Block, Paragraph, Sum, Sums, Table
-from mdpsolve.output.numerals import Numerals, datum, plural
+from mdpsolve.output.numerals import Numerals, datum
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import chained, factor, signed
 from mdpsolve.output.reports.report import Report, View
@@ -50,8 +51,8 @@ class SimulationReport(Report):
             effect = "By then the discount leaves next to nothing to add."
         return [
             *run.notes,
-            f"{run.cut_off:,} of {plural(self.count, 'episode')} were cut off at "
-            f"{plural(run.step_limit, 'step')}. {effect}",
+            f"{run.cut_off:,} of {counted(self.count, 'episode')} were cut off at "
+            f"{counted(run.step_limit, 'step')}. {effect}",
         ]
 
     def data(self) -> dict[str, Any]:
@@ -106,7 +107,7 @@ class SimulationReport(Report):
         ]
         if len(shown) < len(episode.moves):
             moves.append(f"… {len(episode.moves) - len(shown):,} more")
-        title = f"Episode {number}: {plural(len(episode.moves), 'step')}"
+        title = f"Episode {number}: {counted(len(episode.moves), 'step')}"
         if episode.cut_off:
             title += ", cut off"
         title += f", return {self.numerals.short(episode.discounted_return)}"
@@ -115,7 +116,7 @@ class SimulationReport(Report):
     def document(self) -> list[Block]:
         run, model, short = self.run, self.model, self.numerals.short
         lead = (
-            f"{plural(self.count, 'episode')} under the policy {run.policy.name}, from "
+            f"{counted(self.count, 'episode')} under the policy {run.policy.name}, from "
             f"{model.name_states(run.start > 0, 4)} (--seed {run.seed})."
         )
         blocks: list[Block] = [pictures.summary(model), Paragraph(lead)]

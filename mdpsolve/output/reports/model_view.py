@@ -8,10 +8,11 @@ import numpy as np
 
 from mdpsolve.analysis.outcomes import Listing, list_outcomes, stored_outcomes
 from mdpsolve.arrays import Ints, Number, Numbers, owners, sum_by
+from mdpsolve.errors import counted
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
-from mdpsolve.output.numerals import Numerals, data, datum, plural
+from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.reports.solution_data import Namer
@@ -109,7 +110,7 @@ class ModelReport(Report):
         }
         facts = [
             model.description,
-            ", ".join(plural(count, noun) for noun, count in counts.items()) + ".",
+            ", ".join(counted(count, noun) for noun, count in counts.items()) + ".",
         ]
         if model.start is not None:
             facts.append(f"Start: {model.name_states(model.start > 0)}.")

@@ -164,3 +164,16 @@ def test_the_sum_of_two_dice_has_one_outcome_for_each_total(pieces):
         """)
     assert model.successor.tolist() == [*range(11)] * 11
     assert 36 * model.probability == approx([1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1] * 11)
+
+
+def test_rows_with_the_same_next_states_but_other_chances_stay_apart(pieces):
+    model = model_of("""
+        gamma: 0.9
+        rules:
+          state: {s: 0..5}
+          action: [go]
+          steps:
+            - {draw: {x: bernoulli(0.5)}, reward: x}
+            - {draw: {y: "binomial(5, (s + 1)/7)"}, set: {s: y}}
+        """)
+    assert model.probability[::6] == approx([((6 - s) / 7) ** 5 for s in range(6)])
