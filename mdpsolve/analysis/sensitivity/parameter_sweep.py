@@ -4,151 +4,282 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.analysis.sensitivity import points, thresholds
+from mdpsolve.analysis.sensitivity import points, search, thresholds
+from mdpsolve.analysis.sensitivity.intervals import Method
+from mdpsolve.analysis.sensitivity.results import Interval, IntervalSweep, Point, PointSweep, Sweep
 from mdpsolve.analysis.sensitivity.thresholds import Family, Piece
-from mdpsolve.errors import InputError
+from mdpsolve.arrays import Number
+from mdpsolve.errors import InputError, MdpError, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.readers.problem import LoadedModel
-from mdpsolve.results import Interval, Sweep, watched_states
 from mdpsolve.solvers.answer import require_observed
 
 CHANCES = ("gamma", "p_heads", "slip")
 # With fewer points than this, finding the exact pieces costs more than it saves.
 WORTH_BATCHING = 20
+# A plot's lines go through this many even steps, and through the thresholds if there are no more.
+CURVE_POINTS = 100
+
+
+def run_sweep(
+    model: Model,
+    low: Fraction | None = None,
+    high: Fraction | None = None,
+    *,
+    parameter: str | None = None,
+    at: Sequence[Fraction] | None = None,
+    step: Fraction | None = None,
+    average: bool = False,
+) -> IntervalSweep | PointSweep:
+    swept = Parameter(model, parameter, average)
+    if at is not None:
+        if step is not None or low is not None or high is not None:
+            raise InputError(
+                f"{keyword('at')} names the points itself, so it takes no {keyword('low')}, "
+                f"{keyword('high')} or {keyword('step')}"
+            )
+        return swept.at_points(at)
+    if step is not None:
+        return swept.at_points(steps(low, high, step))
+    return swept.over(low, high)
 
 
 class Parameter:
-    def __init__(self, model: Model, name: str | None) -> None:
+    """`method` is the arithmetic for the thresholds. By default the model's size decides."""
+
+    def __init__(
+        self, model: Model, name: str | None, average: bool = False, method: Method | None = None
+    ) -> None:
         require_observed(model)
         if not isinstance(model, LoadedModel):
             raise InputError("only a model loaded from a file has parameters to sweep")
-        self.model, self.source = model, model.problem
-        self.name = name or self.source.reward_parameter()
-        self.linear = self.source.is_reward(self.name) and not model.horizon
+        self.model, self.problem, self.average, self.method = model, model.problem, average, method
+        self.name = name or self.problem.reward_parameter()
+        self.linear = self.problem.is_reward(self.name) and not model.horizon
+        self._is_gamma = self.name == "gamma" and self.problem.value("gamma") is None
+        if average and model.horizon:
+            raise InputError("a problem with a horizon has no long-run average")
+        if average and self._is_gamma:
+            raise InputError("gamma plays no part in the long-run average")
 
-    def model_at(self, value: Fraction) -> Model:
-        return self.source.compile({self.name: value}, self.model.exact)
+    def model_at(self, value: Fraction, exact: bool | None = None) -> Model:
+        exact = self.model.exact if exact is None else exact
+        if self._is_gamma and 0 <= value <= 1 and exact == self.model.exact:
+            return self.model.changed(gamma=value)
+        return self.problem.compile({self.name: value}, exact)
 
-    def family(self, exact: bool) -> Family:
-        return Family.between(*(self.source.compile({self.name: r}, exact) for r in (0, 1)))
-
-    def at_points(self, at: Sequence[Fraction]) -> Sweep:
-        model, family = self.model, None
-        limits.require(
-            len(at) * model.state_count, limits.KEPT_VALUES, "values over all the points"
+    def _comparable_at(self, value: Fraction, exact: bool = False) -> Model:
+        """A model inside the range, whose policies can be set beside the others."""
+        try:
+            model = self.model_at(value, exact)
+        except InputError as error:
+            error.advice = (
+                f"this is with {self.name} = {float(value):.6g}: keep the range from "
+                f"{keyword('low')} to {keyword('high')} where the problem is valid"
+            )
+            raise
+        same_pairs = np.array_equal(model.first_pair, self.model.first_pair)
+        if same_pairs and np.array_equal(model.action, self.model.action):
+            return model
+        raise InputError(
+            f"{self.name} changes the states or actions, so its policies cannot be compared",
+            f"ask for one solution a point, with {keyword('at')} or {keyword('step')}",
         )
-        small = model.transition_count <= thresholds.EXACT_TRANSITIONS and not model.exact
-        if self.linear and small and len(at) >= WORTH_BATCHING:
+
+    def _family(self, exact: bool) -> Family:
+        return Family.between(*(self.model_at(Fraction(r), exact) for r in (0, 1)))
+
+    def _exact_family(self) -> Family | None:
+        """The family in fractions, where the model is small and has them."""
+        small = self.model.transition_count <= thresholds.EXACT_TRANSITIONS
+        if self.method is Method.EXACT or (small and self.method is None):
             with suppress(InputError):
-                family = self.family(exact=True)
-        if family is None:
-            return Sweep(model, self.name, points=points.separately(self.model_at, at))
-        return Sweep(model, self.name, points=points.together(model, self.model_at, family, at))
+                return self._family(exact=True)
+        return None
 
-    def over(self, low: Fraction | None, high: Fraction | None) -> Sweep:
-        if low is not None and high is not None and low >= high:
-            raise InputError(f"--from {float(low):g} must be below --to {float(high):g}")
-        if not self.linear:
-            return self._searched(low, high)
-        ends = (-np.inf if low is None else low, np.inf if high is None else high)
-        if self.model.exact:
-            pieces = thresholds.cover(self.family(exact=True), *ends)
-        else:
-            pieces = []
-            if self.model.transition_count <= thresholds.EXACT_TRANSITIONS:
-                with suppress(InputError):
-                    pieces = thresholds.cover(self.family(exact=True), *ends)
-            pieces = pieces or thresholds.cover(self.family(exact=False), *map(float, ends))
-        return self._gathered(pieces, complete=low is None and high is None)
-
-    def _gathered(self, pieces: list[Piece], complete: bool) -> Sweep:
+    def at_points(self, at: Sequence[Fraction]) -> PointSweep:
         model = self.model
-        intervals: list[Interval] = []
-        for piece in pieces:
-            choice = None if piece.unbounded else piece.choice
-            interval = Interval(piece.low, piece.high, choice, piece.constant == -np.inf)
-            if intervals and _alike(intervals[-1], interval):
-                interval = interval._replace(low=intervals.pop().low)
-            intervals.append(interval)
-        inner = [end for each in intervals for end in (each.low, each.high) if abs(end) < np.inf]
-        low, high = _round_ends(inner or [self.source.value(self.name) or 0])
+        if not at:
+            raise InputError(f"{keyword('at')} holds no number")
+        kept = len(at) * model.state_count
+        limits.require(kept, limits.KEPT_VALUES, "values over all the points")
+        many = self.linear and len(at) >= WORTH_BATCHING and not (model.exact or self.average)
+        if many and (family := self._exact_family()):
+            found = points.together(model, self.model_at, family, at)
+        else:
+            found = points.separately(self.model_at, at, self.average)
+        return PointSweep(model=model, parameter=self.name, average=self.average, points=found)
 
-        def finite(end: Any) -> Any:
-            return model.number({-np.inf: low, np.inf: high}.get(end, end)) + 0
-
-        watched = watched_states(model)
-        curve = [
-            (float(r), model.sign * (piece.constant + r * piece.slope)[watched].astype(float))
-            for piece in pieces
-            if not piece.unbounded
-            for r in (max(finite(piece.low), finite(intervals[0].low)), finite(piece.high))
-        ]
-        intervals = [
-            each._replace(low=finite(each.low), high=finite(each.high)) for each in intervals
-        ]
-        return Sweep(model, self.name, intervals, complete=complete, curve=curve)
-
-    def _searched(self, low: Fraction | None, high: Fraction | None) -> Sweep:
-        from mdpsolve.analysis.sensitivity.search import search
-
-        if self.model.exact:
-            raise InputError(
-                f"values are not linear in {self.name}, so its thresholds need not be fractions",
-                "leave out --exact, or ask for exact solutions at points with --at",
-            )
-        if low is None or high is None:
-            if self.name not in CHANCES and not self._is_chance():
+    def over(self, low: Fraction | None, high: Fraction | None) -> IntervalSweep:
+        if not self.linear:
+            if self.model.exact:
+                where = "with a horizon" if self.model.horizon else f"in {self.name}"
                 raise InputError(
-                    f"the changes with {self.name} must be searched for, which needs a range",
-                    "give --from and --to, or points with --at",
+                    f"values are not linear {where}, so the thresholds need not be fractions",
+                    f"leave out {keyword('exact')}, or ask for exact solutions at points with "
+                    f"{keyword('at')}",
                 )
-            return self.over(low or Fraction(0), Fraction(1) if high is None else high)
-        inside = low + (high - low) * Fraction(53, 127)
-        if not self._accepts(inside) and self._accepts(Fraction(math.ceil(inside))):
-            raise InputError(
-                f"{self.name} takes whole numbers only, so there are no thresholds between them",
-                "add --step 1, for one solution at each",
-            )
-        intervals, curve = search(self.model, self.model_at, low, high)
-        return Sweep(self.model, self.name, intervals, numerical=True, curve=curve)
+            if low is None or high is None:
+                self._require_chance()
+                low, high = low or Fraction(0), Fraction(1) if high is None else high
+        if low is not None and high is not None:
+            if low >= high:
+                raise InputError(
+                    f"{keyword('low')} {float(low):g} must be below {keyword('high')} "
+                    f"{float(high):g}"
+                )
+            if not self.linear:
+                return self._over_curves(low, high)
+        return self._over_lines(low, high)
+
+    def _result(
+        self,
+        intervals: list[Interval],
+        notes: Sequence[str] = (),
+        sampled: bool = False,
+        complete: bool = False,
+    ) -> IntervalSweep:
+        return IntervalSweep(
+            model=self.model,
+            parameter=self.name,
+            average=self.average,
+            intervals=intervals,
+            notes=notes,
+            sampled=sampled,
+            complete=complete,
+        )
+
+    def _over_lines(self, low: Fraction | None, high: Fraction | None) -> IntervalSweep:
+        ends = (-np.inf if low is None else low, np.inf if high is None else high)
+        pieces: list[Piece] = []
+        if self.model.exact:
+            pieces = thresholds.cover(self._family(exact=True), *ends, self.average)
+        elif family := self._exact_family():
+            with suppress(InputError):  # the fractions grew too long
+                pieces = thresholds.cover(family, *ends, self.average)
+        if not pieces:
+            family = self._family(exact=False)
+            pieces = thresholds.cover(family, float(ends[0]), float(ends[1]), self.average)
+        intervals = thresholds.intervals_of(pieces)
+        inner = [end for each in intervals for end in (each.low, each.high) if abs(end) < np.inf]
+        first, last = _round_ends(inner or [self.problem.value(self.name) or 0])
+
+        def shown(end: Number) -> Number:
+            return self.model.number({-np.inf: first, np.inf: last}.get(end, end)) + 0
+
+        intervals = [
+            each._replace(low=shown(each.low), high=shown(each.high)) for each in intervals
+        ]
+        return self._result(intervals, complete=low is None and high is None)
+
+    def _over_curves(self, low: Fraction, high: Fraction) -> IntervalSweep:
+        from mdpsolve.analysis.sensitivity.rational.changes import Changes
+        from mdpsolve.analysis.sensitivity.rational.dependence import form_of
+        from mdpsolve.analysis.sensitivity.rational.expansion import Unsuited
+        from mdpsolve.analysis.sensitivity.rational.forms import NotRational
+
+        self._require_valid_ends(low, high)
+        try:
+            form = form_of(self.model, self.name)
+            changes = Changes(self.model, self._comparable_at, form, low, high, self.average)
+            found = changes.find(self.method)
+        except NotRational as place:
+            return self._sampled(low, high, f"{self.name} enters through {place}")
+        except Unsuited:
+            reason = "This model is too large for fractions, and too ill-conditioned for floats"
+            return self._sampled(low, high, reason)
+        notes = [
+            f"Near {self.name} = {place:.9g} another action comes within rounding of the best. "
+            "It may be the best on a very short interval."
+            for place in found.near_misses[:3]
+        ]
+        return self._result(found.intervals, notes)
+
+    def _sampled(self, low: Fraction, high: Fraction, reason: str) -> IntervalSweep:
+        intervals = search.sampled(self.model, self._comparable_at, low, high, self.average)
+        note = (
+            f"{reason}, so the search was numerical: {search.SAMPLES} samples, with each change "
+            "refined to 1e-9. A policy that holds only between two samples may be missed."
+        )
+        return self._result(intervals, [note], sampled=True)
+
+    def _require_valid_ends(self, low: Fraction, high: Fraction) -> None:
+        """The very ends may be invalid, as 0 is for 1/p, but nothing inside them."""
+        for end, other in ((low, high), (high, low)):
+            inside = end + (other - end) / 1_000_000_007
+            try:
+                self._comparable_at(inside)
+            except InputError:
+                whole = Fraction(math.ceil(low))
+                accepted = [self._accepts(whole + Fraction(k, 1009)) for k in (0, 505, 1009)]
+                if accepted == [True, False, True]:
+                    raise InputError(
+                        f"{self.name} takes whole numbers only, so there are no thresholds "
+                        "between them",
+                        f"solve at each of them, with a {keyword('step')} of 1",
+                    ) from None
+                self._comparable_at(end)  # if this fails too, its numbers are the user's own
+                raise
 
     def _accepts(self, value: Fraction) -> bool:
-        with suppress(InputError):
-            return self.model_at(value) is not None
-        return False
+        try:
+            self.model_at(value)
+        except InputError:
+            return False
+        return True
 
-    def _is_chance(self) -> bool:
-        """Whether the problem takes values just inside 0 to 1, and none just outside."""
+    def _require_chance(self) -> None:
+        """Only a chance has a range of its own: the problem takes 0 to 1, and nothing outside."""
+        if self.name in CHANCES:
+            return
         accepted = [self._accepts(Fraction(each, 100)) for each in (-1, 1, 99, 101)]
-        return accepted == [False, True, True, False]
+        if accepted != [False, True, True, False]:
+            raise InputError(
+                f"the changes with {self.name} must be searched for, which needs a range",
+                f"give {keyword('low')} and {keyword('high')}, or points with {keyword('at')}",
+            )
 
 
 def steps(low: Fraction | None, high: Fraction | None, step: Fraction) -> list[Fraction]:
     if low is None or high is None:
-        raise InputError("--step needs --from and --to")
+        raise InputError(f"{keyword('step')} needs {keyword('low')} and {keyword('high')}")
     if step == 0 or (step < 0 and low < high):
-        raise InputError("--step must be above 0")
+        raise InputError(f"{keyword('step')} must be above 0")
     step = abs(step) if low <= high else -abs(step)
     count = (high - low) // step + 1
-    limits.require(count, limits.SWEEP_POINTS, "points", "use a larger --step")
+    limits.require(count, limits.SWEEP_POINTS, "points", f"use a larger {keyword('step')}")
     return [low + index * step for index in range(count)]
 
 
-def _alike(first: Interval, second: Interval) -> bool:
-    if first.choice is None or second.choice is None:
-        return first.choice is second.choice
-    return bool((first.choice == second.choice).all() and np.all(first.doomed == second.doomed))
+def curve_of(sweep: Sweep) -> list[Point]:
+    """Solutions to draw an interval sweep's lines through, where the values are bounded."""
+    swept = Parameter(sweep.model, sweep.parameter, sweep.average)
+    bounded = [each for each in sweep.intervals if each.stages is not None]
+    low, high = float(sweep.intervals[0].low), float(sweep.intervals[-1].high)
+    inset = (high - low) / (10 * CURVE_POINTS)  # an end is often special, as gamma = 1 is
+    places = set(np.linspace(low + inset, high - inset, CURVE_POINTS + 1).tolist())
+    if len(bounded) <= CURVE_POINTS:
+        if swept.linear and not sweep.average:  # the lines are straight between the thresholds
+            places = {low, high}
+        for each in bounded:
+            margin = float(each.high - each.low) / 1000
+            places |= {float(each.low) + margin, float(each.high) - margin}
+    curve = []
+    for place in sorted(places):
+        with suppress(MdpError):
+            model = swept.model_at(Fraction(place), exact=False)
+            curve.append(points.solved(model, Fraction(place), sweep.average))
+    return curve
 
 
-def _round_ends(inner: list[Any]) -> tuple[Fraction, Fraction]:
+def _round_ends(inner: list[Number]) -> tuple[Fraction, Fraction]:
     """Round numbers a little beyond all of these."""
     low, high = Fraction(min(inner)), Fraction(max(inner))
     unit = Fraction(10) ** math.floor(math.log10(high - low or abs(low) or 1))
-    return (math.ceil(low / unit - Fraction(1, 4)) - 1) * unit, (
-        math.floor(high / unit + Fraction(1, 4)) + 1
-    ) * unit
+    below = math.ceil(low / unit - Fraction(1, 4)) - 1
+    above = math.floor(high / unit + Fraction(1, 4)) + 1
+    return below * unit, above * unit

@@ -7,32 +7,48 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.analysis.sensitivity.thresholds import Family, piece_at
-from mdpsolve.arrays import EPSILON, Ints, Numbers, is_finite
+from mdpsolve.analysis.sensitivity.results import Point
+from mdpsolve.analysis.sensitivity.thresholds import Family, Piece, piece_at
+from mdpsolve.arrays import EPSILON, Ints, Numbers, is_finite, offsets_of
 from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model.model import Model
-from mdpsolve.model.process import expected_rewards
-from mdpsolve.results import Point
-from mdpsolve.solvers.optimum.certificate import Accuracy
+from mdpsolve.model.names import Names
+from mdpsolve.model.process import Process, expected_rewards
+from mdpsolve.results import Result
+from mdpsolve.solvers.bellman import backup
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.runs.stopping import DEFAULT_TOLERANCE, sweep_cap
+from mdpsolve.solvers.runs.sweeping import run_value_iteration
 from mdpsolve.solvers.solve import solve
-from mdpsolve.solvers.textbook.sweeps import DEFAULT_TOLERANCE, Shown, StopRule, sweep_cap
-from mdpsolve.solvers.textbook.value_iteration import value_iteration
 
-POINTS_IN_A_BATCH = 2_000
+# Copies of a model that are swept side by side have about this many transitions in all: enough to
+# outweigh the cost of a call, and few enough to stay in the cache.
+TRANSITIONS_IN_A_BATCH = 19_000
 
 
-def separately(model_at: Callable[[Fraction], Model], at: Sequence[Fraction]) -> list[Point]:
+def _point(result: Result, at: Fraction) -> Point:
+    model = result.model
+    assert result.choice is not None
+    count = result.iterations or 0
+    return Point(model.number(at), count, model, result.values, result.choice, result.error_bound)
+
+
+def solved(model: Model, at: Fraction, average: bool) -> Point:
+    return _point(solve(model, average=average), at)
+
+
+def separately(
+    model_at: Callable[[Fraction], Model], at: Sequence[Fraction], average: bool = False
+) -> list[Point]:
+    """With value iteration's count of sweeps, where that is a way to solve it."""
     points = []
     for index, r in enumerate(at):
         model = model_at(r)
-        result = (
-            solve(model) if model.horizon else value_iteration(model, StopRule(), None, Shown())
-        )
+        if model.horizon or average:
+            points.append(solved(model, r, average))
+        else:
+            points.append(_point(run_value_iteration(model), r))
         progress.report("solving each point", index, len(at))
-        assert result.choice is not None
-        where = r if model.exact else float(r)
-        count = result.iterations or 0
-        points.append(Point(where, count, model, result.values, result.choice, result.error_bound))
     return points
 
 
@@ -45,59 +61,84 @@ def together(
     """
     rs = np.array([float(r) for r in at])
     points: dict[int, Point] = {}
-    counted: list[int] = []
+    uncounted: list[int] = []
     accuracy = Accuracy(family.base.reward_scale or np.abs(rs[rs != 0]).min(initial=1))
     for index, r in enumerate(at):
         if index in points:
             continue
         with suppress(NoAnswer, TooLarge):
             piece = piece_at(family, r)
-            constant, slope = piece.constant.astype(float), piece.slope.astype(float)
-            finite = is_finite(constant)
-            # At a threshold other actions tie, so such points are solved on their own.
-            inside = np.flatnonzero((rs > float(piece.low)) & (rs < float(piece.high)))
-            if piece.unbounded and (finite & ~model.terminal).any():
-                inside = inside[:0]
-            rise = np.outer(rs[inside], slope)
-            values = constant + rise
-            bounds = 2 * EPSILON * np.where(finite, np.abs(constant) + np.abs(rise), 0)
-            accurate = (bounds <= accuracy.allowed(values)).all(axis=1)
-            values, worst = values * model.sign + 0, bounds.max(axis=1).tolist()
-            for row in np.flatnonzero(accurate).tolist():
-                if (each := int(inside[row])) not in points:
-                    points[each] = Point(
-                        float(rs[each]), 0, model, values[row], piece.choice, worst[row]
-                    )
-                    counted += [each] if finite.all() else []
+            read = _read_off(model, piece, rs, accuracy)
+            if is_finite(piece.constant).all():  # otherwise the sweeps would never settle
+                uncounted += read.keys() - points.keys()
+            points = read | points
         if index not in points:
             points[index] = separately(model_at, [r])[0]
-    floats = Family(family.base.as_floats(), family.slope.as_floats())
-    for first in range(0, len(counted), POINTS_IN_A_BATCH):
-        progress.report("counting sweeps", first, len(counted))
-        batch = counted[first : first + POINTS_IN_A_BATCH]
-        for index, count in zip(batch, _count_sweeps(floats, rs[batch]).tolist(), strict=True):
+    uncounted.sort()  # neighbours need about as many sweeps
+    size = max(TRANSITIONS_IN_A_BATCH // model.transition_count, 1)
+    base, slope = (part.as_floats() for part in family)
+    assert isinstance(base, Model) and isinstance(slope, Model)
+    for first in range(0, len(uncounted), size):
+        progress.report("counting sweeps", first, len(uncounted))
+        batch = uncounted[first : first + size]
+        by_outcome = base.rewards_by_outcome() + np.outer(rs[batch], slope.rewards_by_outcome())
+        rewards, _ = expected_rewards(base.probability, by_outcome, base.first_outcome)
+        counts = _count_sweeps(base, rewards, model.sign * model.first_values())
+        for index, count in zip(batch, counts.tolist(), strict=True):
             points[index] = points[index]._replace(iterations=count)
     return [points[index] for index in range(len(at))]
 
 
-def _count_sweeps(family: Family, rs: Numbers) -> Ints:
-    """Value iteration on a row for each r, with the very operations of a single run."""
-    model = family.base
-    assert isinstance(model, Model) and isinstance(family.slope, Model)
-    rewards = model.rewards_by_outcome() + np.outer(rs, family.slope.rewards_by_outcome())
-    reward, _ = expected_rewards(model.probability, rewards, model.first_outcome)
-    acting, cap = np.flatnonzero(~model.terminal), sweep_cap(model)
-    values = np.tile(np.append(model.first_values(), 0), (len(rs), 1))
-    counts, running = np.full(len(rs), cap), np.arange(len(rs))
+def _read_off(model: Model, piece: Piece, rs: Numbers, accuracy: Accuracy) -> dict[int, Point]:
+    """The points strictly inside a piece, by position. At a threshold other actions tie."""
+    constant, slope = piece.constant.astype(float), piece.slope.astype(float)
+    finite = is_finite(constant)
+    if piece.unbounded and (finite & ~model.terminal).any():
+        return {}
+    inside = np.flatnonzero((rs > float(piece.low)) & (rs < float(piece.high)))
+    rise = np.outer(rs[inside], slope)
+    values = constant + rise
+    bounds = 2 * EPSILON * np.where(finite, np.abs(constant) + np.abs(rise), 0)
+    accurate = (bounds <= accuracy.allowed(values)).all(axis=1)
+    values, worst = values * model.sign + 0, bounds.max(axis=1).tolist()
+    return {
+        index: Point(float(rs[index]), 0, model, values[row], piece.choice, worst[row])
+        for row, index in enumerate(inside.tolist())
+        if accurate[row]
+    }
+
+
+def _side_by_side(process: Process, rewards: Numbers) -> Process:
+    """Copies that do not touch each other, one for each row of rewards."""
+    copies, states = len(rewards), process.state_count
+    successor = process.successor + states * np.arange(copies, dtype=np.int32)[:, None]
+    successor[:, process.successor == process.episode_end] = copies * states
+    return process.rebuilt(
+        Process,
+        states=Names.numbered(copies * states),
+        first_pair=offsets_of(np.tile(np.diff(process.first_pair), copies)),
+        first_outcome=offsets_of(np.tile(np.diff(process.first_outcome), copies)),
+        successor=successor.ravel(),
+        probability=np.tile(process.probability, copies),
+        reward=rewards.ravel(),
+        reward_magnitude=np.abs(rewards).ravel(),
+    )
+
+
+def _count_sweeps(process: Process, rewards: Numbers, first_values: Numbers) -> Ints:
+    """Value iteration's count for each row of rewards."""
+    cap = sweep_cap(process)
+    counts, running = np.full(len(rewards), cap), np.arange(len(rewards))
+    batch, values = _side_by_side(process, rewards), np.tile(first_values, (len(rewards), 1))
+    unsettled = np.ones(len(rewards), dtype=bool)
     for k in range(1, cap + 1):
-        terms = model.probability * values.take(model.successor, axis=1)
-        q = np.add.reduceat(terms, model.first_outcome[:-1], axis=1) * model.discount + reward
-        best = np.maximum.reduceat(q, model.first_pair[acting], axis=1)
-        going = np.abs(best - values[:, acting]).max(axis=1, initial=0) >= DEFAULT_TOLERANCE
-        values[:, acting] = best
-        if not going.all():
-            counts[running[~going]] = k
-            running, values, reward = running[going], values[going], reward[going]
-            if not len(running):
-                break
+        before, values = values, backup(batch, values.ravel()).reshape(values.shape)
+        settling = unsettled & (np.abs(values - before).max(axis=1) < DEFAULT_TOLERANCE)
+        counts[running[settling]] = k
+        unsettled &= ~settling
+        if not unsettled.any():
+            break
+        if 2 * np.count_nonzero(unsettled) <= len(running):
+            running, values = running[unsettled], values[unsettled]
+            batch, unsettled = _side_by_side(process, rewards[running]), unsettled[unsettled]
     return counts

@@ -1,16 +1,15 @@
-"""Find where the policy changes with a parameter that values are not linear in, by bisection."""
+"""Find where the policy changes by sampling and bisection, however the parameter enters."""
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve import limits, progress
-from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, pick
-from mdpsolve.errors import InputError
+from mdpsolve import progress
+from mdpsolve.analysis.sensitivity.intervals import Best, Joiner, Loops
+from mdpsolve.analysis.sensitivity.results import Interval
 from mdpsolve.model.model import Model
-from mdpsolve.results import Interval, watched_states
+from mdpsolve.results import BestActions
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.solve import solve
 
@@ -18,81 +17,56 @@ SAMPLES = 200
 RESOLUTION = Fraction(1, 10**10)
 
 
-class Sample(NamedTuple):
-    at: Fraction
-    choice: Ints
-    tied: Bools | None  # None where some value is unbounded
-    doomed: Bools
-    watched: Numbers
+def _best_in(model: Model, average: bool) -> Best | None:
+    """None where some value is unbounded."""
+    result = solve(model, average=average)
+    values = result.values * model.sign
+    if (values == np.inf).any():
+        return None
+    actions = [stage.actions for stage in result.stages] or [result.actions]
+    best = [each for each in actions if isinstance(each, BestActions)]
+    stages, tied = (
+        np.array([each.choice for each in best]),
+        np.array([each.ties() for each in best]),
+    )
+    doomed, loops = values == -np.inf, None
+    if model.gamma == 1 and not model.horizon and not average:
+        loops = Loops(model, doomed | graph.trapped(model.following(stages[0])))
+    return Best(stages, tied, doomed, loops)
 
 
-def search(
-    model: Model, model_at: Callable[[Fraction], Model], low: Fraction, high: Fraction
-) -> tuple[list[Interval], list[tuple[float, Numbers]]]:
-    """The intervals, and the watched utilities at each sample."""
-    watched = watched_states(model)
-
-    def sample(at: Fraction) -> Sample:
-        here = model_at(at)
-        if not np.array_equal(here.first_pair, model.first_pair):
-            raise InputError(
-                "this parameter changes the states or actions, so its policies cannot be compared",
-                "ask for one solution a point, with --at or --step",
-            )
-        result = solve(here)
-        assert result.choice is not None and result.ties is not None
-        values = result.values * model.sign
-        tied = None if (values == np.inf).any() else result.ties()
-        return Sample(at, result.choice, tied, values == -np.inf, result.values[watched])
-
-    def shared(run: Sample, other: Sample) -> Sample | None:
-        """The run extended to the other sample, if one policy is optimal all along.
-
-        Ties come and go with rounding and at special points, and are no change of policy.
-        """
-        if run.tied is None or other.tied is None:
-            return other if run.tied is other.tied else None
-        tied = run.tied & other.tied
-        if (run.doomed != other.doomed).any() or not (
-            graph.states_of(model, tied) | model.terminal
-        ).all():
-            return None
-        choice = np.where(pick(tied, run.choice, False), run.choice, other.choice)
-        choice = np.where(pick(tied, choice, False), choice, first_marked(tied, model.first_pair))
-        return other._replace(choice=choice, tied=tied)
+def sampled(
+    model: Model,
+    model_at: Callable[[Fraction], Model],
+    low: Fraction,
+    high: Fraction,
+    average: bool,
+) -> list[Interval]:
+    def best_at(value: Fraction) -> Best | None:
+        return _best_in(model_at(value), average)
 
     # Just inside the range, since its very ends (gamma = 1, a chance of 0) are often special.
     inset = min(RESOLUTION * 10, (high - low) / 1000)
-    grid = [
-        low + inset,
-        *(low + (high - low) * i / SAMPLES for i in range(1, SAMPLES)),
-        high - inset,
-    ]
-    run, start = sample(grid[0]), low
-    intervals: list[Interval] = []
-    curve = [(float(low), run.watched)]
-
-    def close(end: Fraction) -> None:
-        limits.require(len(intervals), limits.SWEEP_INTERVALS, "policies", "narrow the range")
-        choice = None if run.tied is None else run.choice
-        intervals.append(Interval(float(start), float(end), choice, run.doomed))
-
-    for index, at in enumerate(grid[1:]):
+    resolution = RESOLUTION * min(Fraction(1), high - low)
+    grid = [low + (high - low) * index / SAMPLES for index in range(1, SAMPLES)]
+    joiner, done = Joiner(model), low + inset
+    joiner.add(float(low), best_at(done))
+    for index, stop in enumerate([*grid, high - inset]):
         progress.report("searching for changes of policy", index, SAMPLES)
-        ahead = [sample(at)]
-        curve.append((float(at), ahead[0].watched))
+        ahead = [(stop, best_at(stop))]
         while ahead:
-            if extended := shared(run, ahead[-1]):
-                run = extended
-                ahead.pop()
-            elif ahead[-1].at - run.at > RESOLUTION * min(Fraction(1), high - low):
-                ahead.append(sample((run.at + ahead[-1].at) / 2))
+            at, best = ahead[-1]
+            middle = (done + at) / 2
+            if joiner.continues_with(best):
+                joiner.add(float(middle), best)
+            elif at - done > resolution:
+                ahead.append((middle, best_at(middle)))
+                continue
             else:
-                middle = (run.at + ahead[-1].at) / 2
-                # Changes closer together than the resolution count as one.
-                if middle - start > inset:
-                    close(middle)
-                    start = middle
-                run = ahead.pop()
-    close(high)
-    return intervals, curve
+                # Changes closer together than the inset count as one.
+                at = min(at + inset, high - inset)
+                ahead = [each for each in ahead if each[0] > at] + [(at, best_at(at))]
+                joiner.add(float(middle), ahead[-1][1])
+            done = max(done, at)
+            ahead.pop()
+    return joiner.intervals(float(low), float(high))

@@ -1,5 +1,6 @@
 """The command that varies a parameter: sweep-r."""
 
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import click
@@ -7,7 +8,6 @@ import click
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
-from mdpsolve.cli.options import number
 from mdpsolve.cli.source import Source
 from mdpsolve.output.reports.report import Report, View
 
@@ -19,47 +19,51 @@ if TYPE_CHECKING:
 @click.option(
     "--from",
     "low",
+    type=shared.NUMBER,
     metavar="A",
     help="The start of the range (default: one that holds every change).",
 )
-@click.option("--to", "high", metavar="B", help="The end of the range.")
-@click.option("--at", metavar="X,Y,Z", help="One solution at each of these points.")
-@click.option("--step", metavar="D", help="One solution every D, from A to B.")
+@click.option("--to", "high", type=shared.NUMBER, metavar="B", help="The end of the range.")
+@click.option(
+    "--at", type=shared.NUMBER_LIST, metavar="X,Y,Z", help="One solution at each of these points."
+)
+@click.option("--step", type=shared.NUMBER, metavar="D", help="One solution every D, from A to B.")
 @click.option(
     "--param",
     metavar="NAME",
     help="What to vary (default: the parameter r, or else a grid's step reward).",
 )
+@click.option("--average", is_flag=True, help="For the best long-run reward per step, the gain.")
 @shared.common
 @shared.plot
 def sweep_r(
     source: Source,
     output: Output,
-    low: str | None,
-    high: str | None,
-    at: str | None,
-    step: str | None,
+    low: Fraction | None,
+    high: Fraction | None,
+    at: list[Fraction] | None,
+    step: Fraction | None,
     param: str | None,
+    average: bool,
 ) -> None:
     """How the optimal policy changes with a reward or another parameter.
 
     \b
     Example:
       mdpsolve sweep-r problems/grid4x3.yaml --from -3 --to 0
+      mdpsolve sweep-r problems/grid4x3.yaml --param gamma
       mdpsolve sweep-r problems/grid4x3.yaml --at -2,-0.6,-0.01 --format csv
     """
 
     def make(model: "Model", view: View) -> Report:
-        from mdpsolve import api
-        from mdpsolve.output.reports.sweep import SweepReport
+        from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
+        from mdpsolve.analysis.sensitivity.results import IntervalSweep
+        from mdpsolve.output.reports.sweep import IntervalsReport
+        from mdpsolve.output.reports.sweep_points import PointsReport
 
-        first, last = number(low, "--from"), number(high, "--to")
-        points, distance = shared.number_list(at, "--at"), number(step, "--step")
-        return SweepReport(
-            api.sweep(model, first, last, parameter=param, at=points, step=distance), view
-        )
+        sweep = run_sweep(model, low, high, parameter=param, at=at, step=step, average=average)
+        if isinstance(sweep, IntervalSweep):
+            return IntervalsReport(sweep, view)
+        return PointsReport(sweep, view)
 
     delivery.run(source, output, make)
-
-
-COMMANDS = [sweep_r]

@@ -1,263 +1,231 @@
-"""The report of sweep-r."""
+"""The report of the intervals that sweep-r finds."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Number
-from mdpsolve.errors import listing
+from mdpsolve.analysis.sensitivity.results import Change, Interval, IntervalSweep
+from mdpsolve.arrays import Ints
+from mdpsolve.errors import counted, listing
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import Block, Boards, Paragraph, Table
-from mdpsolve.output.numerals import Numerals, data, datum, fixed, plural
+from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
+from mdpsolve.output.numerals import datum, fixed
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.reports.solution_data import Namer
 from mdpsolve.output.writers import records
-from mdpsolve.results import Interval, Point, Sweep, action_numbers, watched_states
+from mdpsolve.results import action_numbers
 
+# What a screen shows. A file has room for everything.
 MOST_BOARDS = 24
+MOST_INTERVALS = 200
 MOST_CHANGES = 12
-# Up to this many points, each is shown with all its values.
-FEW_POINTS = 6
+MOST_STAGES = 3
+MOST_DIGITS = 17
 
 
-def changed_states(before: Ints | None, after: Ints | None) -> Ints:
-    if before is None or after is None or len(before) != len(after):
-        return np.zeros(0, dtype=np.int64)
+def changed_actions(model: Model, before: Ints, after: Ints, view: View) -> str:
+    states = np.flatnonzero(before != after)
+    most = len(states) if view.in_full else MOST_CHANGES
+    named = [
+        f"{model.states[s]}: {model.action_name(before[s])} to {model.action_name(after[s])}"
+        for s in states[:most]
+    ]
+    return listing(named, most, len(states))
+
+
+def policy_board(model: Model, title: str, choice: Ints, changed: Sequence[int] = ()) -> Board:
+    def sign(state: int) -> str:
+        return pictures.best_actions(model, state, choice)
+
+    return pictures.policy_board(model, title, sign, np.array(changed, dtype=np.int64))
+
+
+class IntervalsReport(Report):
+    def __init__(self, sweep: IntervalSweep, view: View) -> None:
+        self.sweep, self.model, self.view = sweep, sweep.model, view
+
+    def notes(self) -> Sequence[str]:
+        return self.sweep.notes
+
+    def plot(self, path: str) -> bytes:
+        from mdpsolve.analysis.sensitivity.parameter_sweep import curve_of
+        from mdpsolve.output.plots.sweep import render
+
+        return render(self.sweep, curve_of(self.sweep), path)
+
+    def _steps_left(self, step: int) -> int:
+        return (self.model.horizon or 0) - step
+
+    def data(self) -> dict[str, Any]:
+        sweep, namer = self.sweep, Namer(self.model)
+        intervals = [self._entry(each, changes, namer) for each, changes in sweep.with_changes()]
+        return {
+            "parameter": sweep.parameter,
+            "average": sweep.average,
+            "intervals": intervals,
+            "numerical": sweep.sampled,
+            "notes": list(sweep.notes),
+        }
+
+    def _entry(self, interval: Interval, changes: list[Change], namer: Namer) -> dict[str, Any]:
+        model = self.model
+        entry: dict[str, Any] = {
+            "from": datum(interval.low, model.exact),
+            "to": datum(interval.high, model.exact),
+        }
+        if interval.stages is None:
+            return entry | {"unbounded": True}
+        changed = {step: [model.states[s] for s in states] for step, states in changes}
+        entry["policy"] = namer.policy(interval.stages[0])
+        entry["changed"] = changed.get(0, [])
+        if model.horizon:
+            # The first interval has every stage, and each later one those that differ.
+            entry["stages"] = [
+                {
+                    "steps_left": self._steps_left(step),
+                    "policy": namer.policy(interval.stages[step]),
+                    "changed": changed.get(step, []),
+                }
+                for step in changed or range(model.horizon)
+            ]
+        if interval.doomed is not None and interval.doomed.any():
+            entry["infinite_loss"] = [model.states[s] for s in np.flatnonzero(interval.doomed)]
+        return entry
+
+    def records(self) -> Iterator[Sequence[Any]]:
+        model = self.model
+        states = [records.cell(name) for name in model.states]
+        actions = [records.cell(name) for name in model.actions]
+        acting = np.flatnonzero(~model.terminal).tolist()
+        header = ["from", "to", "state", "action"]
+        yield [*header, "steps_left"] if model.horizon else header
+        for each, changes in self.sweep.with_changes():
+            ends = datum(each.low, model.exact), datum(each.high, model.exact)
+            if each.stages is None:
+                yield *ends, "", "unbounded"
+                continue
+            steps = (
+                {0, *(change.step for change in changes)} if changes else range(len(each.stages))
+            )
+            for step in sorted(steps):
+                chosen = action_numbers(model, each.stages[step]).tolist()
+                for state in acting:
+                    row = [*ends, states[state], actions[chosen[state]]]
+                    yield [*row, self._steps_left(step)] if model.horizon else row
+
+    def document(self) -> list[Block]:
+        sweep, ends = self.sweep, self._ends()
+        closing = f"{counted(len(sweep.thresholds), 'change')}."
+        if not sweep.sampled:
+            closing += " The thresholds are computed, not sampled."
+        if sweep.complete:
+            closing += " There is none outside this range."
+        return [
+            pictures.summary(self.model),
+            *self._table(ends),
+            *self._policies(ends),
+            Paragraph(closing),
+            *(Paragraph(note, "note") for note in sweep.notes),
+            *pictures.legend(self.model),
+        ]
+
+    def _ends(self) -> list[str]:
+        """The intervals' ends, with enough digits to tell them apart."""
+        ends = [each.low for each in self.sweep.intervals] + [self.sweep.intervals[-1].high]
+        if self.model.exact:
+            return [str(end) for end in ends]
+        for digits in range(self.view.digits, max(self.view.digits, MOST_DIGITS) + 1):
+            texts = [fixed(end, digits) for end in ends]
+            if len(set(texts)) == len(texts):
+                break
+        return texts
+
+    def _table(self, ends: list[str]) -> list[Block]:
+        sweep = self.sweep
+        rows: list[list[str]] = []
+        before = None
+        for index, (each, changes) in enumerate(sweep.with_changes()):
+            if index == MOST_INTERVALS and not self.view.in_full:
+                break
+            rows.append([ends[index], ends[index + 1], self._describe(before, each, changes)])
+            before = each
+        best = "policy with the best gain" if sweep.average else "optimal policy"
+        title = f"The {best} as {sweep.symbol} rises"
+        if sweep.symbol != sweep.parameter:
+            title += " (r is the step reward)"
+        header = ["from", "to", "what changes at the start of the interval"]
+        blocks: list[Block] = [Table(title, header, rows, "rrl")]
+        if rest := len(sweep.intervals) - len(rows):
+            blocks.append(
+                Paragraph(f"And {rest:,} more, up to {ends[-1]}; -o FILE keeps them all.")
+            )
+        return blocks
+
+    def _describe(self, before: Interval | None, interval: Interval, changes: list[Change]) -> str:
+        model = self.model
+        if interval.stages is None:
+            verb = "saves" if model.minimise else "earns"
+            return f"unbounded: going on for ever {verb} without limit"
+        parts = []
+        if before is None:
+            parts.append("(the first policy)")
+        elif before.stages is None:
+            parts.append("the values are bounded from here")
+        else:
+            most = len(changes) if self.view.in_full else MOST_STAGES
+            for step, _ in changes[:most]:
+                text = changed_actions(model, before.stages[step], interval.stages[step], self.view)
+                if model.horizon:
+                    text = f"with {counted(self._steps_left(step), 'step')} left, {text}"
+                parts.append(text)
+            if len(changes) > most:
+                parts.append(f"and at {counted(len(changes) - most, 'more stage')}")
+        if interval.doomed is not None and interval.doomed.any():
+            parts.append(f"U = {-model.sign * np.inf:+} at {model.name_states(interval.doomed, 3)}")
+        return "; ".join(parts)
+
+    def _policies(self, ends: list[str]) -> list[Block]:
+        """A board for each interval where that fits, or else the first policy."""
+        model, in_full = self.model, self.view.in_full
+        bounded = [each.choice for each in self.sweep.intervals if each.choice is not None]
+        if not bounded:
+            return []
+        if pictures.has_board(model) and model.state_count <= MOST_PRINTED:
+            boards = self._boards(ends, most=len(bounded) if in_full else MOST_BOARDS)
+            return [Paragraph("At the first step:"), boards] if model.horizon else [boards]
+        if model.state_count > MOST_PRINTED and not in_full:
+            text = "There are too many states to print the policies; -o FILE keeps them all."
+            return [Paragraph(text)]
+        rows = [
+            [model.states[state], model.action_name(bounded[0][state])]
+            for state in np.flatnonzero(~model.terminal)
+        ]
+        title = "The first policy, at the first step" if model.horizon else "The first policy"
+        return [Table(title, ["state", "action"], rows, "ll")]
+
+    def _boards(self, ends: list[str], most: int) -> Boards:
+        """One for each run of intervals in which the first step stays the same."""
+        runs = []
+        for index, (each, changes) in enumerate(self.sweep.with_changes()):
+            if not changes or changes[0].step == 0:
+                runs.append((index, each.choice, changes[0].states.tolist() if changes else []))
+        stops = [index for index, _, _ in runs[1:]] + [len(ends) - 1]
+        drawn = [
+            (f"{ends[start]} to {ends[stop]}", choice, changed)
+            for (start, choice, changed), stop in zip(runs, stops, strict=True)
+            if choice is not None
+        ]
+        if len(drawn) > most:
+            drawn = drawn[:1]
+        return Boards([policy_board(self.model, *each) for each in drawn])
+
+
+def changed_states(before: Any, after: Any) -> Any:
+    """Only for output/plots/figures.py, which is to drop its own plot of sweeps."""
     return np.flatnonzero(before != after)
 
 
-def symbol(sweep: Sweep) -> str:
-    return "r" if sweep.parameter == "step_reward" else sweep.parameter
-
-
-class SweepReport(Report):
-    def __init__(self, sweep: Sweep, view: View) -> None:
-        self.sweep, self.model, self.view = sweep, sweep.model, view
-        self.numerals = Numerals(view.digits, self.model.exact)
-
-    def number(self, value: Number) -> Any:
-        return datum(value, self.model.exact)
-
-    def plot(self, path: str) -> bytes:
-        from mdpsolve.output.plots.figures import render
-
-        return render(self.sweep, path, self.view.digits)
-
-    def notes(self) -> list[str]:
-        if not self.sweep.numerical:
-            return []
-        return [
-            f"Values are not linear in {self.sweep.parameter}, so the search was numerical: "
-            "200 samples, "
-            "with each change refined to 1e-9. A policy that holds only between two samples "
-            "may be missed."
-        ]
-
-    def data(self) -> dict[str, Any]:
-        sweep, namer = self.sweep, cache(Namer)
-        found: dict[str, Any] = {"parameter": sweep.parameter}
-        if sweep.points:
-            found["points"] = [
-                {
-                    "r": self.number(point.at),
-                    "iterations": point.iterations,
-                    "values": namer(point.model).values(point.values),
-                    "policy": namer(point.model).policy(point.choice),
-                    "error_bound": point.error_bound,
-                }
-                for point in sweep.points
-            ]
-            return found
-        intervals, states = [], self.model.states
-        for before, each in zip([None, *sweep.intervals], sweep.intervals, strict=False):
-            entry = {"from": self.number(each.low), "to": self.number(each.high)}
-            if each.choice is None:
-                entry["unbounded"] = True
-            else:
-                entry["policy"] = namer(self.model).policy(each.choice)
-                entry["changed"] = [
-                    states[s] for s in changed_states(before and before.choice, each.choice)
-                ]
-                if each.doomed is not None and each.doomed.any():
-                    entry["infinite_loss"] = [states[s] for s in np.flatnonzero(each.doomed)]
-            intervals.append(entry)
-        return found | {"intervals": intervals, "numerical": sweep.numerical, "notes": self.notes()}
-
-    def records(self) -> Iterator[Sequence[Any]]:
-        @cache
-        def names(model: Model) -> tuple[list[str], list[str]]:
-            return list(map(records.cell, model.states)), [*map(records.cell, model.actions), ""]
-
-        if self.sweep.points:
-            yield ["r", "iterations", "state", "value", "action"]
-        else:
-            yield ["from", "to", "state", "action"]
-        for point in self.sweep.points:
-            (states, actions), at = names(point.model), str(self.number(point.at))
-            chosen = action_numbers(point.model, point.choice).tolist()
-            for state, value, action in zip(
-                states, data(point.values, self.model.exact), chosen, strict=True
-            ):
-                yield at, point.iterations, state, value, actions[action]
-        for each in self.sweep.intervals:
-            ends, (states, actions) = (
-                (self.number(each.low), self.number(each.high)),
-                names(self.model),
-            )
-            if each.choice is None:
-                yield *ends, "", "unbounded"
-                continue
-            for state, action in zip(
-                states, action_numbers(self.model, each.choice).tolist(), strict=True
-            ):
-                if action >= 0:
-                    yield *ends, state, actions[action]
-
-    def document(self) -> list[Block]:
-        body = self._points() if self.sweep.points else self._intervals()
-        notes = [Paragraph(note, "note") for note in self.notes()]
-        return [pictures.summary(self.model), *body, *notes, *pictures.legend(self.model)]
-
-    def _changes(self, model: Model, before: Ints | None, after: Ints) -> str:
-        if before is None:
-            return ""
-        states = changed_states(before, after)
-        most = len(states) if self.view.in_full else MOST_CHANGES
-        told = [
-            f"{model.states[s]}: {model.action_name(before[s])} to {model.action_name(after[s])}"
-            for s in states[:most]
-        ]
-        return listing(told, most, len(states))
-
-    def _policy_table(self, title: str, choice: Ints) -> list[Block]:
-        model = self.model
-        if model.state_count > MOST_PRINTED and not self.view.in_full:
-            return [
-                Paragraph(
-                    "There are too many states to print the policies; -o FILE keeps them all."
-                )
-            ]
-        rows = [
-            [model.states[s], model.action_name(choice[s])] for s in np.flatnonzero(choice >= 0)
-        ]
-        return [Table(title, ["state", "action"], rows, "ll")]
-
-    def _intervals(self) -> list[Block]:
-        sweep, model, name = self.sweep, self.model, symbol(self.sweep)
-        ends = [*(each.low for each in sweep.intervals), sweep.intervals[-1].high]
-        digits = next(
-            (
-                d
-                for d in range(self.view.digits, 13)
-                if len({fixed(end, d) for end in ends}) == len(ends)
-            ),
-            13,
-        )
-        texts = [
-            str(end) if model.exact else fixed(end, max(digits, self.view.digits)) for end in ends
-        ]
-        rows: list[list[str]] = []
-        boards, previous = [], None
-        for each, low, high in zip(sweep.intervals, texts, texts[1:], strict=False):
-            rows.append([low, high, self._describe(each, previous, not rows)])
-            if (
-                (choice := each.choice) is not None
-                and pictures.has_board(model)
-                and model.state_count <= MOST_PRINTED
-            ):
-                signs = [
-                    pictures.best_actions(model, state, choice)
-                    for state in range(model.state_count)
-                ]
-                changed = changed_states(previous, choice)
-                boards.append(
-                    pictures.policy_board(model, f"{low} to {high}", signs.__getitem__, changed)
-                )
-            previous = each.choice
-        title = f"The optimal policy as {name} rises" + (
-            " (r is the step reward)" if name != sweep.parameter else ""
-        )
-        blocks: list[Block] = [
-            Table(title, ["from", "to", "what changes at the start of the interval"], rows, "rrl")
-        ]
-        first = next((each.choice for each in sweep.intervals if each.choice is not None), None)
-        if boards:
-            blocks.append(
-                Boards(boards if self.view.in_full or len(boards) <= MOST_BOARDS else boards[:1])
-            )
-        elif first is not None:
-            blocks += self._policy_table("The first policy", first)
-        text = f"{plural(len(rows) - 1, 'change')}." + (
-            "" if sweep.numerical else " The thresholds are computed, not sampled."
-        )
-        return [*blocks, Paragraph(text + " There is none outside this range." * sweep.complete)]
-
-    def _describe(self, interval: Interval, previous: Ints | None, is_first: bool) -> str:
-        model = self.model
-        if interval.choice is None:
-            return (
-                f"unbounded: going on for ever {'saves' if model.minimise else 'earns'} "
-                "without limit"
-            )
-        text = "(the first policy)" if is_first else self._changes(model, previous, interval.choice)
-        if interval.doomed is not None and interval.doomed.any():
-            text += (
-                f"{'; ' * bool(text)}U = {-model.sign * np.inf:+} at "
-                f"{model.name_states(interval.doomed, 3)}"
-            )
-        return text or "the values are finite from here"
-
-    def _points(self) -> list[Block]:
-        points, name = self.sweep.points, symbol(self.sweep)
-        if len(points) <= FEW_POINTS and all(
-            point.model.state_count <= MOST_PRINTED for point in points
-        ):
-            return [self._point(point) for point in points]
-        watched = self.model.states[watched_states(self.model)[0]]
-        rows, previous = [], None
-        for point in points:
-            state = point.model.states.find(watched)
-            same_shape = previous is not None and np.array_equal(
-                previous.model.first_pair, point.model.first_pair
-            )
-            changes = (
-                self._changes(point.model, previous.choice, point.choice)
-                if previous and same_shape
-                else ""
-            )
-            value = (
-                "-"
-                if state is None
-                else self.numerals.for_table(point.values[state : state + 1])(point.values[state])
-            )
-            rows.append([self._label(point), str(point.iterations), value, changes])
-            previous = point
-        header = [name, "iterations", f"U({watched.strip('()')})", "changes of policy"]
-        return [
-            Table("", header, rows, "rrrl"),
-            Paragraph("For every state's value and action, add --format csv or json."),
-        ]
-
-    def _label(self, point: Point) -> str:
-        return str(point.at) if self.model.exact else f"{point.at:.12g}"
-
-    def _point(self, point: Point) -> Block:
-        model = point.model
-        title = (
-            f"{symbol(self.sweep)} = {self._label(point)}: {plural(point.iterations, 'iteration')}"
-        )
-        signs = [
-            pictures.best_actions(model, state, point.choice) for state in range(model.state_count)
-        ]
-        if pictures.has_board(model):
-            values = pictures.value_board(model, title, point.values, self.numerals)
-            return Boards([values, pictures.policy_board(model, "Policy", signs.__getitem__)])
-        text = self.numerals.for_table(point.values)
-        rows = [
-            [state, text(value), sign or "-"]
-            for state, value, sign in zip(model.states, point.values, signs, strict=True)
-        ]
-        return Table(title, ["state", "U", "action"], rows, "lrl")
+def symbol(sweep: Any) -> Any:
+    return sweep.symbol

@@ -39,9 +39,8 @@ def test_linear_and_numerical_thresholds(run):
     )
     for options, root in [("--param gamma", 0.5**0.5), ("--param c --from 0 --to 3", 1.62**0.5)]:
         found = run.json(f"sweep-r - {options}", FORK)
-        assert found["numerical"] and len(found["intervals"]) == 2
+        assert not found["numerical"] and len(found["intervals"]) == 2
         assert found["intervals"][0]["to"] == approx(root, abs=1e-9)
-    assert "numerical" in run("sweep-r - --param gamma", FORK).stdout
 
 
 def test_a_range_may_be_unbounded_on_both_sides():

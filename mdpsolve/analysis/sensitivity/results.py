@@ -1,0 +1,126 @@
+"""What a sweep returns: intervals of one policy, or a solution at each of some points."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Ints, Number, Numbers
+from mdpsolve.errors import listing
+from mdpsolve.model.model import Model
+
+ACTIONS_IN_A_CELL = 20
+
+
+class Interval(NamedTuple):
+    """A range of the parameter with one optimal policy."""
+
+    low: Number
+    high: Number
+    # A row of pairs for each step of the horizon, from the first step on, or one row if there is
+    # no horizon. None where the values are unbounded.
+    stages: Ints | None
+    doomed: Bools | None = None  # states that lose without end whatever is done
+
+    @property
+    def choice(self) -> Ints | None:
+        """The pair to take now in each state, or -1 at a terminal."""
+        return None if self.stages is None else self.stages[0]
+
+
+class Change(NamedTuple):
+    """The states of one stage whose action differs from that of the interval before."""
+
+    step: int  # from 0
+    states: Ints
+
+
+class Point(NamedTuple):
+    at: Number
+    iterations: int
+    model: Model
+    values: Numbers
+    choice: Ints
+    error_bound: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sweep:
+    """What both kinds have. Either `intervals` or `points` is empty."""
+
+    model: Model
+    parameter: str
+    average: bool = False  # whether the policies are the best for the long-run average
+    intervals: Sequence[Interval] = ()
+    points: Sequence[Point] = ()
+    notes: Sequence[str] = ()
+
+    @property
+    def thresholds(self) -> list[Number]:
+        """Where the optimal policy changes."""
+        return [interval.low for interval in self.intervals[1:]]
+
+    @property
+    def symbol(self) -> str:
+        return "r" if self.parameter == "step_reward" else self.parameter
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class IntervalSweep(Sweep):
+    sampled: bool = False  # if so, a narrow interval may be missing
+    complete: bool = False  # whether the first and last intervals go on for ever
+
+    def with_changes(self) -> Iterator[tuple[Interval, list[Change]]]:
+        before = None
+        for interval in self.intervals:
+            changes = []
+            if before is not None and interval.stages is not None:
+                differs = before != interval.stages
+                for step in np.flatnonzero(differs.any(axis=1)).tolist():
+                    changes.append(Change(step, np.flatnonzero(differs[step])))
+            yield interval, changes
+            before = interval.stages
+
+    def __repr__(self) -> str:
+        return f"<Sweep of {self.parameter}: thresholds {self.thresholds}>"
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        from mdpsolve.output.notebook import cell, html_table
+
+        header = ["from", "to", "first step's policy" if self.model.horizon else "policy"]
+        rows = (
+            [cell(each.low), cell(each.high), _policy_in_brief(self.model, each.choice)]
+            for each in self.intervals
+        )
+        table = html_table(f"sweep of {self.parameter}", header, rows, len(self.intervals))
+        return table + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PointSweep(Sweep):
+    def __repr__(self) -> str:
+        return f"<Sweep of {self.parameter}: {len(self.points)} points>"
+
+    def _repr_html_(self) -> str:
+        from mdpsolve.output.notebook import cell, html_table
+
+        header = [self.parameter, "iterations", "policy"]
+        rows = (
+            [cell(each.at), str(each.iterations), _policy_in_brief(each.model, each.choice)]
+            for each in self.points
+        )
+        return html_table(f"sweep of {self.parameter}", header, rows, len(self.points))
+
+
+def _policy_in_brief(model: Model, choice: Ints | None) -> str:
+    if choice is None:
+        return "unbounded"
+    pairs = choice[choice >= 0]
+    named = [
+        f"{model.states[model.pair_state[pair]]}: {model.action_name(pair)}"
+        for pair in pairs[:ACTIONS_IN_A_CELL]
+    ]
+    return listing(named, ACTIONS_IN_A_CELL, len(pairs))
