@@ -9,7 +9,7 @@ import numpy as np
 from mdpsolve import progress
 from mdpsolve.analysis.sensitivity.results import Point
 from mdpsolve.analysis.sensitivity.thresholds import Family, Piece, piece_at
-from mdpsolve.arrays import EPSILON, Ints, Numbers, is_finite, offsets_of
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, is_finite, offsets_of
 from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
@@ -99,7 +99,7 @@ def _read_off(model: Model, piece: Piece, rs: Numbers, accuracy: Accuracy) -> di
     rise = np.outer(rs[inside], slope)
     values = constant + rise
     bounds = 2 * EPSILON * np.where(finite, np.abs(constant) + np.abs(rise), 0)
-    accurate = (bounds <= accuracy.allowed(values)).all(axis=1)
+    accurate = np.count_nonzero(bounds > accuracy.allowed(values), axis=1) == 0
     values, worst = values * model.sign + 0, bounds.max(axis=1).tolist()
     return {
         index: Point(float(rs[index]), 0, model, values[row], piece.choice, worst[row])
@@ -130,7 +130,7 @@ def _count_sweeps(process: Process, rewards: Numbers, first_values: Numbers) -> 
     cap = sweep_cap(process)
     counts, running = np.full(len(rewards), cap), np.arange(len(rewards))
     batch, values = _side_by_side(process, rewards), np.tile(first_values, (len(rewards), 1))
-    unsettled = np.ones(len(rewards), dtype=bool)
+    unsettled: Bools = np.ones(len(rewards), dtype=bool)
     for k in range(1, cap + 1):
         before, values = values, backup(batch, values.ravel()).reshape(values.shape)
         settling = unsettled & (np.abs(values - before).max(axis=1) < DEFAULT_TOLERANCE)

@@ -74,7 +74,7 @@ class IntervalSweep(Sweep):
     def with_changes(self) -> Iterator[tuple[Interval, list[Change]]]:
         before = None
         for interval in self.intervals:
-            changes = []
+            changes: list[Change] = []
             if before is not None and interval.stages is not None:
                 differs = before != interval.stages
                 for step in np.flatnonzero(differs.any(axis=1)).tolist():

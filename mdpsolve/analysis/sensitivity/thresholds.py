@@ -6,6 +6,7 @@ that is still uncovered gives all the pieces, however narrow.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -55,8 +56,8 @@ class Family(NamedTuple):
 
 def _paying_outcomes(model: Model, rewards: Numbers) -> Model:
     reward, magnitude = expected_rewards(model.probability, rewards, model.first_outcome)
-    changes = {"reward": reward, "reward_magnitude": magnitude, "outcome_reward": rewards}
-    return Model(**(model.contents() | changes | {"minimise": False}))
+    plain = model.changed(minimise=False)
+    return replace(plain, reward=reward, reward_magnitude=magnitude, outcome_reward=rewards)
 
 
 class Piece(NamedTuple):

@@ -142,7 +142,8 @@ class ExactArithmetic:
 
     def _onward(self, values: Numbers) -> Numbers:
         terms = self._w * np.append(values, 0)[self.shape.successor]
-        return np.add.reduceat(terms, self.shape.first_outcome[:-1])
+        onward: Numbers = np.add.reduceat(terms, self.shape.first_outcome[:-1])
+        return onward
 
     def _by_stages(self, stages: Ints) -> Numbers:
         values, scale, rows = self._initial, self._d, []

@@ -73,7 +73,8 @@ class TaylorExpansion:
     def tied(self, low: Fraction, high: Fraction) -> Bools:
         farthest = np.maximum(np.abs(self._powers(low)), np.abs(self._powers(high)))
         least = self.advantage[:, 0] - np.abs(self.advantage[:, 1:]) @ farthest[1:]
-        return least >= -TIE * self.noise
+        tied: Bools = least >= -TIE * self.noise
+        return tied
 
     def near_miss(self, low: Fraction, high: Fraction) -> Fraction | None:
         for toward in (low, high):

@@ -74,7 +74,7 @@ def walk(core: Core, arithmetic: Arithmetic) -> Iterator[Step]:
         if ahead:
             blur, lead = ahead.blur, reach * LEAD
             if not unbounded:  # what these series say of the next centre saves a round there
-                better = _improved(shape, stages, expansion.clear_gains(min(start + lead, 1)))
+                better = _improved(shape, stages, expansion.clear_gains(start + lead))
                 if core.loop_of(better) is None:
                     stages = better
 
