@@ -23,6 +23,7 @@ SIGN_TESTS: dict[str, Callable[[Any, int], Any]] = {
     "!=": operator.ne,
 }
 LARGEST = 10.0**limits.DECIMAL_EXPONENT
+LARGEST_CONSTANT = 10 ** (2 * limits.DECIMAL_EXPONENT)  # an int compares quickly with fractions
 MOST_BITS = 10_000
 # Floats this close, relative to their size, stand for the same number: 0.1*3 is 0.3.
 SAME = 2e-15
@@ -99,7 +100,7 @@ class Scope:
             raise Undefined(cause, first if rows is None else int(rows[first]))
 
     def _constant(self, value: Number, rows: Ints | None) -> Numbers:
-        if abs(value) > LARGEST**2:
+        if abs(value) > LARGEST_CONSTANT:
             raise out_of_range()
         return np.broadcast_to(numbers([value], self.exact), self._size(rows))
 
