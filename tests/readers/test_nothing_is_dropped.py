@@ -13,7 +13,7 @@ from conftest import ROOT
 
 import mdpsolve
 
-WORDS = ["comment", "is_done", "terminal", "weight", "discount", "seed", "V", "notes", "cost"]
+WORDS = ["comment", "is_done", "terminated", "weight", "discount", "seed", "V", "notes", "cost"]
 COLUMNS = ["state", "action", "next_state", "probability", "reward"]
 
 

@@ -64,6 +64,7 @@ class MatrixReader:
             context.notes.append("With no `states`, the states were numbered from 0.")
         self.states = [Text(name, first.origin, first.line, first.column) for name in names]
         self.terminals = terminal_names(fields)
+        self.noted_unpaid = False
 
     def model(self, rows: list[Row], is_chain: bool) -> Model:
         if not rows:
@@ -96,11 +97,22 @@ class MatrixReader:
                     f"the probabilities of leaving {quote(state.text)} sum to 0, not 1",
                     "list the state under `terminals`, or write [] if it lacks this action",
                 )
-            # Zeros stay, since a parameter may be behind one. The model drops them.
-            rows += [
-                [state, action, *outcome] for outcome in zip(self.states, line, paid, strict=False)
-            ]
+            by_successor = paid[0] is not paid[-1]
+            for successor, chance, pay in zip(self.states, line, paid, strict=False):
+                if chance.as_cell("a probability") != "0":
+                    rows.append([state, action, successor, chance, pay])
+                elif by_successor:
+                    self._note_unpaid(state, successor, pay)
         return rows
+
+    def _note_unpaid(self, state: Text, successor: Text, reward: Node) -> None:
+        """Sheets often fill in the whole matrix of rewards, so one note tells of them all."""
+        if self.context.reward(reward) and not self.noted_unpaid:
+            self.noted_unpaid = True
+            self.context.notes.append(
+                "Rewards for moves that have a probability of 0 were ignored, such as that from "
+                f"{quote(state.text)} to {quote(successor.text)}."
+            )
 
     def _square(self, node: Node) -> Matrix:
         matrix = lines_of(node)

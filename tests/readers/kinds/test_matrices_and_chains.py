@@ -31,6 +31,12 @@ def test_the_orchard_satisfies_its_equations():
     assert np.maximum([3, 1, -2] + 0.9 * tend @ U, [8, 4, 0] + 0.9 * harvest @ U) == approx(U)
 
 
+def test_rewards_that_are_never_paid_are_noted():
+    assert not model_of(TWO + "rewards: [1, 2]").notes
+    notes = model_of(TWO + "rewards: {stay: [[1, 9], [0, 1]]}").notes
+    assert "'swap', so it pays 0" in notes[0] and "from 'a' to 'b'" in notes[1]
+
+
 def test_an_empty_row_is_an_action_that_the_state_lacks():
     assert list(model_of(TWO.replace("[1, 0]]", "[]]")).pair_state) == [0, 0, 1]
 

@@ -43,7 +43,7 @@ def test_two_spellings_of_an_accent_are_one_name(run, escaped):
     rows = [["caf\u00e9", "stay", "caf\u00e9", 1, 1], ["cafe\u0301", "work", "caf\u00e9", 1, 3]]
     text = json.dumps({"gamma": 0.5, "transitions": rows}, ensure_ascii=escaped)
     Path("p.json").write_text(text, "utf-8")
-    assert run.json("solve p.json --start cafe\u0301")["values"] == approx({"caf\u00e9": 6})
+    assert run.json("solve p.json --set start=cafe\u0301")["values"] == approx({"caf\u00e9": 6})
 
 
 def test_names_that_differ_in_case_are_noted():
