@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.api import evaluate, load, policy_iteration, solve, sweep, value_iteration
     from mdpsolve.errors import InputError, MdpError, NoAnswer
     from mdpsolve.model.model import Model
-    from mdpsolve.results import Result, Sweep
+    from mdpsolve.results import Result
 
 __version__ = "0.1.0"
 
@@ -32,7 +33,7 @@ _HOMES = {
     "Model": "model.model",
     "NoAnswer": "errors",
     "Result": "results",
-    "Sweep": "results",
+    "Sweep": "analysis.sensitivity.results",
     "evaluate": "api",
     "load": "api",
     "policy_iteration": "api",

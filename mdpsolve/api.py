@@ -14,7 +14,7 @@ from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
-from mdpsolve.results import Result, Sweep, action_numbers
+from mdpsolve.results import Result, action_numbers
 from mdpsolve.solvers import solve as sound
 from mdpsolve.solvers.answer import require_observed
 from mdpsolve.solvers.runs.horizon import run_backward_induction
@@ -22,6 +22,7 @@ from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.readers.files import Terminals
 
 __all__ = ["evaluate", "load", "policy_iteration", "solve", "sweep", "value_iteration"]
@@ -130,19 +131,20 @@ def sweep(
     parameter: str | None = None,
     at: Iterable[Number] | None = None,
     step: Number | None = None,
-) -> Sweep:
+    average: bool = False,
+) -> "Sweep":
     """A parameter's intervals of one policy or, with `at` or `step`, solutions at points."""
-    from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter, steps
+    from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
 
-    swept = Parameter(checked(model), parameter)
-    start, stop = (None if end is None else _fraction(end) for end in (low, high))
-    if at is not None:
-        if step is not None or start is not None or stop is not None:
-            raise InputError("--at names the points itself, so it takes no --from, --to or --step")
-        return swept.at_points([_fraction(each) for each in at])
-    if step is not None:
-        return swept.at_points(steps(start, stop, _fraction(step)))
-    return swept.over(start, stop)
+    return run_sweep(
+        checked(model),
+        None if low is None else _fraction(low),
+        None if high is None else _fraction(high),
+        parameter=parameter,
+        at=None if at is None else [_fraction(each) for each in at],
+        step=None if step is None else _fraction(step),
+        average=average,
+    )
 
 
 def as_policy(model: Model, policy: PolicyLike) -> Policy:

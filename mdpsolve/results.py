@@ -207,68 +207,6 @@ def action_numbers(model: Model, choice: Ints) -> Ints:
     return pick(model.action, choice, -1)
 
 
-class Interval(NamedTuple):
-    """A range of the parameter with one optimal policy; `choice` is None where it is unbounded."""
-
-    low: Number
-    high: Number
-    choice: Ints | None
-    doomed: Bools | None = None  # states that lose without end whatever is done
-
-
-class Point(NamedTuple):
-    at: Number
-    iterations: int
-    model: Model
-    values: Numbers
-    choice: Ints
-    error_bound: float | None
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Sweep:
-    model: Model
-    parameter: str
-    intervals: Sequence[Interval] = ()
-    points: Sequence[Point] = ()
-    numerical: bool = False
-    # Whether the first and last intervals go on for ever beyond the ends shown.
-    complete: bool = False
-    # Some values of the parameter, each with the utilities of `watched_states(model)` there.
-    curve: Sequence[tuple[float, Numbers]] = ()
-
-    @property
-    def thresholds(self) -> list[Number]:
-        """Where the optimal policy changes."""
-        return [interval.low for interval in self.intervals[1:]]
-
-    def __repr__(self) -> str:
-        size = f"{len(self.points)} points" if self.points else f"thresholds {self.thresholds}"
-        return f"<Sweep of {self.parameter}: {size}>"
-
-    def _repr_html_(self) -> str:
-        from mdpsolve.output.notebook import cell, html_table
-
-        def policy(model: Model, choice: Ints | None) -> str:
-            if choice is None:
-                return "unbounded"
-            pairs = choice[choice >= 0]
-            named = (
-                f"{model.states[model.pair_state[p]]}: {model.action_name(p)}" for p in pairs[:20]
-            )
-            return ", ".join(named) + (", …" if len(pairs) > 20 else "")
-
-        if self.points:
-            header, count = [self.parameter, "iterations", "policy"], len(self.points)
-            rows = ([cell(p.at), str(p.iterations), policy(p.model, p.choice)] for p in self.points)
-        else:
-            header, count = ["from", "to", "policy"], len(self.intervals)
-            rows = (
-                [cell(i.low), cell(i.high), policy(self.model, i.choice)] for i in self.intervals
-            )
-        return html_table(f"sweep of {self.parameter}", header, rows, count)
-
-
 def watched_states(model: Model) -> Ints:
     """The few states whose utilities are worth drawing: the start, then a spread of others."""
     acting = np.flatnonzero(~model.terminal).tolist() or [0]

@@ -8,36 +8,28 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mdpsolve.arrays import Numbers, pick
-from mdpsolve.errors import listing
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.output.document import printable
 from mdpsolve.output.plots import boards as plot_boards
 from mdpsolve.output.plots.slide import image_of, new_slide, plottable, quantity
 from mdpsolve.output.reports import pictures
-from mdpsolve.output.reports.sweep import changed_states, symbol
 from mdpsolve.results import (
     Approximation,
     AverageReward,
     FiniteHorizon,
     Result,
     Stop,
-    Sweep,
     action_numbers,
-    watched_states,
 )
 
 MOST_LABELS = 30
 MOST_CURVES = 6
-MOST_POLICIES = 12
 
 
-def render(subject: Result | Sweep, path: str, digits: int) -> bytes:
-    with new_slide(subject.model) as figure:
-        if isinstance(subject, Sweep):
-            _draw_sweep(figure, subject)
-        else:
-            draw_result(figure, subject, digits)
+def render(result: Result, path: str, digits: int) -> bytes:
+    with new_slide(result.model) as figure:
+        draw_result(figure, result, digits)
         return image_of(figure, path)
 
 
@@ -173,77 +165,3 @@ def _draw_convergence(axes: Any, changes: Sequence[float]) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.set_box_aspect(1.1)
     axes.grid(alpha=0.3)
-
-
-def _draw_sweep(figure: Figure, sweep: Sweep) -> None:
-    model, watched = sweep.model, watched_states(sweep.model)
-    bounded = [each for each in sweep.intervals if each.choice is not None]
-    drawn = (
-        bounded
-        if pictures.has_board(model) and len(bounded) <= MOST_POLICIES and model.state_count <= 150
-        else []
-    )
-    rows = figure.add_gridspec(
-        1 + bool(drawn), max(len(drawn), 1), height_ratios=[4, 1][: 1 + bool(drawn)]
-    )
-    axes = figure.add_subplot(rows[0, :])
-    names = [model.states[state] for state in watched]
-    curve = sweep.curve or [
-        (
-            float(point.at),
-            np.array(
-                [
-                    np.nan if (s := point.model.states.find(n)) is None else point.values[s]
-                    for n in names
-                ]
-            ),
-        )
-        for point in sorted(sweep.points, key=lambda point: point.at)
-    ]
-    for column, name in enumerate(names if curve else ()):
-        values = plottable(np.array([each[column] for _, each in curve]))
-        marker = "o" if 0 < len(sweep.points) < 40 else ""
-        axes.plot(
-            [at for at, _ in curve],
-            values,
-            marker=marker,
-            linewidth=2,
-            label=f"U({printable(name).strip('()')[:24]})",
-        )
-    for threshold in sweep.thresholds[:200]:
-        axes.axvline(float(threshold), color="0.55", linewidth=0.8, linestyle="--")
-    for each in sweep.intervals:
-        if each.choice is None:
-            axes.axvspan(float(each.low), float(each.high), color="0.9", label="unbounded")
-    if sweep.intervals:
-        axes.set_xlim(float(sweep.intervals[0].low), float(sweep.intervals[-1].high))
-    axes.set(xlabel=symbol(sweep), ylabel=quantity(model))
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(fontsize=12, frameon=True, framealpha=1, edgecolor="white")
-    for index, each in enumerate(drawn):
-        small = figure.add_subplot(rows[1, index])
-        assert each.choice is not None
-        plot_boards.draw_small_policy(
-            small,
-            model,
-            each.choice,
-            changed_states(drawn[index - 1].choice, each.choice) if index else None,
-        )
-        small.set_title(f"{float(each.low):.4g} to\n{float(each.high):.4g}", fontsize=11)
-    if not drawn and 0 < len(sweep.intervals) <= MOST_POLICIES:
-        _list_changes(axes, sweep)
-
-
-def _list_changes(axes: Any, sweep: Sweep) -> None:
-    """Below the axes, since thresholds may lie too close together to label in place."""
-    model, lines = sweep.model, []
-    for before, each in zip([None, *sweep.intervals], sweep.intervals, strict=False):
-        told = "unbounded"
-        if each.choice is not None:
-            states = np.flatnonzero(each.choice >= 0)
-            if before and before.choice is not None:
-                states = changed_states(before.choice, each.choice)
-            named = [f"{model.states[s]}: {model.action_name(each.choice[s])}" for s in states[:4]]
-            told = listing(named, 4, len(states))
-        lines.append(printable(f"from {float(each.low):.5g}:  {told}")[:90])
-    axes.text(0, -0.16, "\n".join(lines), transform=axes.transAxes, va="top", fontsize=12)
