@@ -13,12 +13,12 @@ from pathlib import Path
 from unittest import mock
 
 from mdpsolve import MdpError, limits, load
-from mdpsolve.analysis.marking.check import check
+from mdpsolve.analysis.marking.marker import Marker
 from mdpsolve.readers import table
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.formats import cassandra, csv_table
-from mdpsolve.readers.student import answer_sheets, policies
+from mdpsolve.readers.student import policies
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.solvers.solve import solve
 
@@ -65,11 +65,10 @@ def read_policy(data):
 
 
 def read_answers(data):
-    with mock.patch.object(text, "read", lambda *_: text.decoded("answers", data)):
-        model = ROBOT if b"high" in data else WORLD
-        sheets = answer_sheets.from_file("answers", model, None)
-        if all((sheet.k or 0) < 100 for sheet in sheets):
-            check(model, sheets, None, None)
+    marker = Marker(ROBOT if b"high" in data else WORLD)
+    submission = marker.reader.from_text(text.decoded("answers", data))
+    if all((sheet.k or 0) < 100 for sheet in submission.sheets):
+        marker.mark(submission)
 
 
 TARGETS = {

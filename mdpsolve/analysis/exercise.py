@@ -1,29 +1,33 @@
-"""One table that a student might compute: U_k or the solution, for the optimum or for a policy."""
+"""One table that a student might compute: U_k, the solution, or a round of policy iteration."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.model.process import Process
 from mdpsolve.solvers.answer import require_observed
+from mdpsolve.solvers.bellman import best_pairs
 from mdpsolve.solvers.optimum.optimum import Optimum, optimum, policy_values
-from mdpsolve.solvers.textbook.backward_induction import backward_induction
-from mdpsolve.solvers.textbook.sweeps import Shown, Sweeper, q_from, utilities_seen, winners
+from mdpsolve.solvers.runs.horizon import run_backward_induction
+from mdpsolve.solvers.runs.rounds import nth_round
+from mdpsolve.solvers.textbook.evaluation import induced_chain
+from mdpsolve.solvers.textbook.policy_iteration import improve
+from mdpsolve.solvers.textbook.sweeps import nth_sweep, q_from, utilities_seen
 
 
 @dataclass(frozen=True, eq=False)
 class Exercise:
     model: Model
-    k: int | None
-    policy: Policy | None = None
-    order: Ints | None = None
+    k: int | None  # None for the solution
+    policy: Policy | None = None  # None for the best actions
+    order: Ints | None = None  # for sweeps in place
     # U_{k-1} as someone else has it, in place of the true one.
     given_before: Numbers | None = None
+    # The round of policy iteration in which `policy` is evaluated, if this is one.
+    round: int | None = None
 
     @classmethod
     def posed(
@@ -39,6 +43,19 @@ class Exercise:
             )
         return cls(model, k, policy, None if k is None else order)
 
+    @classmethod
+    def of_round(
+        cls, model: Model, start: Policy | None, number: int, first: int = 1
+    ) -> "Exercise":
+        """Round `number` of policy iteration, where round `first` evaluates `start`."""
+        require_observed(model)
+        if model.horizon:
+            raise InputError(
+                "policy iteration has no horizon, so this problem has no rounds",
+                "use -k for its stages",
+            )
+        return cls(model, None, nth_round(model, start, number - first + 1).policy, round=number)
+
     @property
     def policy_now(self) -> Policy | None:
         """With a horizon, U_k is the stage with k steps left."""
@@ -47,30 +64,24 @@ class Exercise:
         return self.policy
 
     @cached_property
-    def _swept(self) -> Process:
-        policy = self.policy_now
-        return self.model.under(policy) if policy else self.model
-
-    @cached_property
     def _limit(self) -> Optimum:
-        policy = self.policy_now
-        return policy_values(self.model, policy) if policy else optimum(self.model)
+        return policy_values(self.model, self.policy) if self.policy else optimum(self.model)
 
     @cached_property
     def _tables(self) -> tuple[Numbers, Numbers]:
         if self.k is None:
             return self._limit.values, self._limit.values
-        sweeper, before = Sweeper(self._swept, self.order), self.given_before
-        if self.k == 0:
-            return self.model.first_values(), self.model.first_values()
-        if before is None and self.policy and self.policy.later and self.k > 1:
-            stages = backward_induction(
-                self.model.changed(horizon=len(self.policy.later) + 1), self.policy, Shown()
-            ).stages
-            before = stages[-min(self.k - 1, len(stages))].values
-        elif before is None:
-            before = next(islice(sweeper.iterates(self.model.first_values()), self.k - 1, None))
-        return before, sweeper.advance(before)
+        model, policy = self.model, self.policy_now
+        start, sweeps = model.first_values(), self.k
+        if self.k > 0 and self.given_before is not None:
+            start, sweeps = self.given_before, 1
+        elif self.k > 1 and self.policy and self.policy.later:
+            staged = model.changed(horizon=len(self.policy.later) + 1)
+            stages = run_backward_induction(staged, self.policy).stages
+            start, sweeps = stages[max(len(stages) - (self.k - 1), 0)].values, 1
+        swept = induced_chain(model, policy) if policy else model
+        update = nth_sweep(swept, start, sweeps, self.order)
+        return update.before, update.values
 
     @property
     def before(self) -> Numbers:
@@ -79,6 +90,11 @@ class Exercise:
     @property
     def values(self) -> Numbers:
         return self._tables[1]
+
+    @property
+    def error_bound(self) -> float:
+        """Of the solution. A table of the sweeps is off by rounding alone."""
+        return self._limit.error_bound if self.k is None else 0
 
     @cached_property
     def seen(self) -> Numbers:
@@ -93,4 +109,15 @@ class Exercise:
     def tied(self) -> Bools:
         if self.k is None and self.policy is None:
             return self._limit.ties()
-        return winners(self.model, self.q, self.before)[1]
+        return best_pairs(self.model, self.q, self.before)
+
+    @cached_property
+    def improved(self) -> Policy:
+        """The policy that policy iteration would go on with."""
+        assert self.policy
+        return improve(self.model, self.policy, self.q, self.values)
+
+    @property
+    def comparison(self) -> "Exercise":
+        """One step of look-ahead from `before`, over all actions and not just the policy's."""
+        return Exercise(self.model, 1, given_before=self.before)

@@ -4,197 +4,134 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdpsolve.analysis.exercise import Exercise
-from mdpsolve.arrays import Numbers, first_marked, mask_of, owners, pick
+from mdpsolve.analysis.marking.comparing import FixedKey
+from mdpsolve.analysis.marking.diagnosis import Mistake
+from mdpsolve.analysis.marking.misreadings import misreadings
+from mdpsolve.arrays import is_finite, pick
 from mdpsolve.errors import InputError
 from mdpsolve.model.layout import GridLayout
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.readers.problem import LoadedModel
-from mdpsolve.solvers.bellman import first_best, outcome_states
-from mdpsolve.solvers.optimum.cycles import with_stops
+from mdpsolve.readers.student.order import named_orders
+from mdpsolve.solvers.bellman import first_best
 
 MOST_FIXED_ACTIONS = 10
 MOST_FORGOTTEN_K = 5
 
 
-class Mistake(NamedTuple):
-    cause: str
-    message: str
-    exercise: Exercise
-    # Whether it can happen in one cell's sum alone, rather than only throughout a table.
-    local: bool = True
-
-
 def mistakes(exercise: Exercise) -> Iterator[Mistake]:
     """The likeliest first."""
     model, k = exercise.model, exercise.k
-
-    def on(changed: Model) -> Exercise:
-        policy = exercise.policy and _transferred(exercise.policy, model, changed)
-        return replace(exercise, model=changed, policy=policy)
-
     if k:
-        yield from _other_sweeps(exercise)
+        yield from _other_sweeps(exercise, k)
     if k is not None:
-        for other in (k - 1, k + 1):
-            if 0 <= other <= (model.horizon or other):
-                message = (
-                    f"These are the values of U_{other}, one iteration off: U_0 is the table "
-                    "before any sweep."
-                )
-                yield Mistake(
-                    "wrong_k", message, replace(exercise, k=other, given_before=None), False
-                )
-    if model.gamma < 1:
-        gamma = f"{float(model.gamma):g}"
-        message = (
-            f"The discount was left out: multiply the next state's utility by gamma = {gamma}."
-        )
-        yield Mistake("no_discount", message, on(model.changed(gamma=Fraction(1))))
-        message = f"The reward was discounted too: write R + {gamma}·U, not {gamma}·(R + U)."
-        yield Mistake(
-            "discounted_reward",
-            message,
-            on(_changed(model, rewards=model.rewards_by_outcome() * model.discount)),
-        )
-    if model.transition_count > model.pair_count:
-        likeliest = np.maximum.reduceat(model.probability, model.first_outcome[:-1])
-        likely = model.probability == likeliest[owners(model.first_outcome)]
-        # A grid lists the intended move first.
-        intended = first_marked(likely | bool(model.grid), model.first_outcome)
-        certain = mask_of(intended, model.transition_count) * model.number(1)
-        message = "Slip was ignored: each action was taken to reach its likeliest outcome for sure."
-        yield Mistake("no_slip", message, on(_changed(model, probability=certain)))
+        yield from _one_iteration_off(exercise, k)
+    for misreading in misreadings(model):
+        policy = exercise.policy and _transferred(exercise.policy, model, misreading.model)
+        mistaken = replace(exercise, model=misreading.model, policy=policy)
+        last_step = _last_step(mistaken, exercise) if misreading.fits_one_sum else None
+        yield Mistake(misreading.cause, misreading.message, mistaken, last_step)
     if model.grid:
-        for cause, message, changed in _grid_mistakes(model, model.grid):
-            yield Mistake(
-                cause,
-                message,
-                on(changed),
-                cause != "reward_convention" and changed.pair_count == model.pair_count,
-            )
+        yield from _flipped(exercise, model.grid)
     yield from _other_actions(exercise)
-    for other in range(1, MOST_FORGOTTEN_K + 1) if k is None else ():
-        message = (
-            f"These are the values of U_{other}, not the final ones. To check that table, "
-            f"add -k {other}."
-        )
-        yield Mistake("wrong_k", message, replace(exercise, k=other), False)
-    if k is not None and not model.horizon:
+    if k is None:
+        yield from _iterate_for_limit(exercise)
+    elif not model.horizon:
         message = f"These are the final utilities, not U_{k}."
-        yield Mistake("wrong_k", message, replace(exercise, k=None, order=None), False)
+        yield Mistake("wrong_k", message, replace(exercise, k=None, order=None))
 
 
-def _other_sweeps(exercise: Exercise) -> Iterator[Mistake]:
-    model, k = exercise.model, exercise.k or 0
+def other_rounds(model: Model, start: Policy, number: int) -> Iterator[Mistake]:
+    for other in (number - 1, number + 1):
+        if other >= 1:
+            message = f"These are the values of round {other}. Round 1 evaluates the first policy."
+            with suppress(InputError):  # there may be no later round
+                yield Mistake("wrong_k", message, Exercise.of_round(model, start, other))
+
+
+def _last_step(mistaken: Exercise, exercise: Exercise) -> Exercise | None:
+    """One mistaken sweep from the true table before."""
+    if not is_finite(exercise.before).all():
+        return None
+    policy = mistaken.policy_now
+    return replace(
+        mistaken, k=1, policy=policy and replace(policy, later=()), given_before=exercise.before
+    )
+
+
+def _one_iteration_off(exercise: Exercise, k: int) -> Iterator[Mistake]:
+    for other in (k - 1, k + 1):
+        if 0 <= other <= (exercise.model.horizon or other):
+            message = (
+                f"These numbers belong to U_{other}, one iteration off: U_0 is the table before "
+                "any sweep, and Q_0 produces U_1."
+            )
+            yield Mistake("wrong_k", message, replace(exercise, k=other, given_before=None))
+
+
+def _iterate_for_limit(exercise: Exercise) -> Iterator[Mistake]:
+    for k in range(1, MOST_FORGOTTEN_K + 1):
+        message = f"These are the values of U_{k}, not the final ones. "
+        if exercise.round is None:
+            message += f"To check that table, add -k {k}."
+        else:
+            message += "A round solves the policy's equations."
+        yield Mistake("wrong_k", message, replace(exercise, k=k))
+
+
+def _other_sweeps(exercise: Exercise, k: int) -> Iterator[Mistake]:
+    def swept(cause: str, message: str, mistaken: Exercise) -> Mistake:
+        return Mistake(cause, message, mistaken, _last_step(mistaken, exercise))
+
     if exercise.order is not None:
         message = (
             f"Only the values of U_{k - 1} were used. In place, each new value is used as soon as "
             "it is known."
         )
-        yield Mistake("synchronous", message, replace(exercise, order=None), False)
-    rows = np.arange(model.state_count)
-    orders = {"in the order of the states": rows, "in reverse order": rows[::-1].copy()}
-    if model.grid:
-        cells = model.grid.state_at
-        turned = {
-            "row by row from the top left": cells,
-            "row by row from the bottom left": cells[::-1],
-            "column by column from the top left": cells.T,
-            "column by column from the bottom left": cells[::-1].T,
-            "row by row from the top right": cells[:, ::-1],
-            "row by row from the bottom right": cells[::-1, ::-1],
-        }
-        orders = {name: each[each >= 0] for name, each in turned.items()}
-    for name, order in orders.items():
+        yield swept("synchronous", message, replace(exercise, order=None))
+    for order in named_orders(exercise.model).values():
+        mistaken = replace(exercise, order=order.states)
         if exercise.order is None:
             message = (
-                f"The table was updated in place, {name}. Every cell of U_{k} must use "
-                f"U_{k - 1} only."
+                f"The table was updated in place, {order.description}. Every cell of U_{k} must "
+                f"use U_{k - 1} only."
             )
-            yield Mistake("in_place", message, replace(exercise, order=order), False)
-        elif (order != exercise.order).any():
-            message = f"The states were visited in another order, {name}."
-            yield Mistake("sweep_order", message, replace(exercise, order=order), False)
+            yield swept("in_place", message, mistaken)
+        elif (order.states != exercise.order).any():
+            message = f"The states were visited in another order, {order.description}."
+            yield Mistake("sweep_order", message, mistaken)
 
 
-def _grid_mistakes(model: Model, grid: GridLayout) -> Iterator[tuple[str, str, Model]]:
-    terminal, rewarding = grid.terminal, grid.by_state(lambda kind: kind.reward is not None)
-    prize = grid.by_state(lambda kind: model.number(kind.reward or 0)) * terminal
-    leaving, rewards = grid.reward_on == "leaving", model.rewards_by_outcome()
-    with suppress(InputError):
-        assert isinstance(model, LoadedModel)
-        other = model.problem.compile(
-            {"reward_on": "entering" if leaving else "leaving"}, model.exact
+def _flipped(exercise: Exercise, grid: GridLayout) -> Iterator[Mistake]:
+    """Right answers in the wrong cells."""
+    model, cells = exercise.model, grid.state_at
+    mirrors = {"upside down": cells[::-1], "mirrored left to right": cells[:, ::-1]}
+    if grid.frame.rows == grid.frame.columns:
+        mirrors["with rows and columns swapped"] = cells.T
+    for how, mirrored in mirrors.items():
+        source = mirrored.ravel()[grid.cell_of_state]  # whose answer stands in each state's cell
+        is_unmarked = (source < 0) | grid.terminal[source]  # walls, and terminals' labels
+        states = model.pair_state
+        pairs = np.arange(model.pair_count) - model.first_pair[states]
+        pairs += model.first_pair[source[states]]
+        pairs[is_unmarked[states] | (pairs >= model.first_pair[source[states] + 1])] = -1
+        key = FixedKey(
+            model,
+            pick(exercise.values, source),
+            pick(exercise.q, pairs),
+            pick(exercise.tied, pairs, False),
+            exercise.error_bound,
         )
-        on_entering, on_leaving = (other, model) if leaving else (model, other)
-        start = np.where(terminal, model.zeros(), model.first_values())
-        conventions = {
-            "on entering a cell, with terminals worth 0": on_entering.changed(initial_values=start),
-            "on leaving a cell, with terminals starting at 0": on_leaving.changed(
-                initial_values=start
-            ),
-            "on leaving a cell, with terminals starting at their rewards": on_leaving.changed(
-                initial_values=start + prize
-            ),
-        }
-        for name, changed in conventions.items():
-            message = (
-                f"Another convention was used: rewards paid {name}. This problem has reward_on: "
-                f"{grid.reward_on}."
-            )
-            yield "reward_convention", message, changed
-    if grid.step_reward:
-        step = model.number(grid.step_reward)
         message = (
-            f"The step reward of {float(step):g} was added at a terminal, whose own reward "
-            "replaces it."
+            f"The answers are right, but the table is {how}: its top left cell is "
+            f"{grid.frame.name(0)}, as on the map."
         )
-        involved = outcome_states(model) if leaving else model.successor
-        for charged in (terminal & rewarding, terminal):
-            yield (
-                "step_reward_at_terminal",
-                message,
-                _changed(model, rewards=rewards + step * charged[involved]),
-            )
-        if not leaving:
-            stopping, origin = with_stops(model, terminal)
-            paid = stopping.paying(np.where(origin < 0, step, stopping.reward))
-            message = f"A terminal was given the step reward of {float(step):g}, but it is worth 0."
-            yield (
-                "step_reward_at_terminal",
-                message,
-                Model(
-                    **paid.parts(),
-                    actions=model.actions,
-                    action=pick(model.action, origin),
-                    initial_values=model.initial_values,
-                ),
-            )
-    if grid.bumped.any():
-        message = (
-            "The chance of bumping into a wall or the edge was lost. The agent stays put, and "
-            "that outcome counts too."
-        )
-        ended = np.where(grid.bumped, model.episode_end, model.successor)
-        yield (
-            "bump_dropped",
-            message,
-            _changed(model, successor=ended, rewards=rewards * ~grid.bumped),
-        )
-        can_move = np.logical_or.reduceat(~grid.bumped, model.first_outcome[:-1])[
-            owners(model.first_outcome)
-        ]
-        yield (
-            "bump_dropped",
-            message,
-            _changed(model, probability=model.probability * ~(grid.bumped & can_move)),
-        )
+        unmarked = frozenset(np.flatnonzero(is_unmarked).tolist())
+        yield Mistake("flipped", message, key, says_nothing_of=unmarked, shows_in_actions=True)
 
 
 def _other_actions(exercise: Exercise) -> Iterator[Mistake]:
@@ -203,39 +140,18 @@ def _other_actions(exercise: Exercise) -> Iterator[Mistake]:
         message = (
             "The best action was taken. To evaluate a policy, weigh the actions by its own chances."
         )
-        yield Mistake("max_instead_of_policy", message, replace(exercise, policy=None))
+        mistaken = replace(exercise, policy=None)
+        yield Mistake("max_instead_of_policy", message, mistaken, _last_step(mistaken, exercise))
         return
-    for action in range(len(model.actions)) if len(model.actions) <= MOST_FIXED_ACTIONS else ():
-        policy = Policy.choosing(first_best(model, (model.action == action).astype(float)))
-        message = (
-            f"The action {model.actions[action]} was taken everywhere, rather than the best one "
-            "in each state."
-        )
-        yield Mistake("not_best_action", message, replace(exercise, policy=policy), False)
-    message = "The worst action was taken, rather than the best."
-    yield Mistake(
-        "not_best_action",
-        message,
-        replace(exercise, model=model.changed(minimise=not model.minimise)),
-        False,
-    )
-
-
-def _changed(model: Model, rewards: Numbers | None = None, **arrays: Any) -> Model:
-    """The same pairs with other outcomes. Probabilities are rescaled to sum to 1."""
-    return Model.build(
-        model.states,
-        model.actions,
-        model.pair_state,
-        model.action,
-        model.first_outcome,
-        arrays.get("successor", model.successor),
-        arrays.get("probability", model.probability),
-        outcome_reward=model.rewards_by_outcome() if rewards is None else rewards,
-        gamma=model.gamma,
-        minimise=model.minimise,
-        initial_values=model.initial_values,
-    )
+    if len(model.actions) <= MOST_FIXED_ACTIONS:
+        for action, name in enumerate(model.actions):
+            policy = Policy.choosing(first_best(model, (model.action == action).astype(float)))
+            message = (
+                f"The action {name} was taken everywhere, rather than the best one in each state."
+            )
+            yield Mistake("not_best_action", message, replace(exercise, policy=policy))
+    worst = replace(exercise, model=model.changed(minimise=not model.minimise))
+    yield Mistake("not_best_action", "The worst action was taken, rather than the best.", worst)
 
 
 def _transferred(policy: Policy, old: Model, new: Model) -> Policy:

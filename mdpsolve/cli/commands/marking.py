@@ -1,25 +1,52 @@
 """The command that marks work done by hand: check."""
 
+from collections.abc import Callable
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import click
 
+from mdpsolve import progress
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.commands.explaining import method
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import InputError, MdpError
+from mdpsolve.errors import InputError, MdpError, Place, blame
 from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.marking.marker import Marker
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.class_marks import MarkedFile
+    from mdpsolve.readers.problem import LoadedModel
+    from mdpsolve.readers.student.roster import Student
 
 
 @click.command()
 @shared.iterations("The answers are for U_K (default: for the solution).")
 @click.option(
+    "--round",
+    "round_number",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The answers are round N of policy iteration from --policy.",
+)
+@click.option(
     "--value", "values", multiple=True, metavar="STATE=NUMBER", help="One answer. Repeatable."
+)
+@click.option(
+    "--roster",
+    type=shared.PATH,
+    metavar="FILE",
+    help="A table of the students' files, and of the settings that differ between them.",
+)
+@click.option("--states", metavar="LIST", help="Ask for these states (default: all that act).")
+@click.option(
+    "--tolerance",
+    type=shared.NUMBER,
+    metavar="E",
+    help="Pass what is within E (default: what is right to the decimals typed).",
 )
 @shared.policy("The answers are this policy's values")
 @shared.in_place
@@ -29,7 +56,11 @@ def check(
     source: Source,
     output: Output,
     iterations: int | None,
+    round_number: int | None,
     values: tuple[str, ...],
+    roster: str | None,
+    states: str | None,
+    tolerance: Fraction | None,
     policy: str | None,
     in_place: bool,
     order: str | None,
@@ -37,44 +68,72 @@ def check(
 ) -> None:
     """Mark values computed by hand, and name the likely mistake.
 
-    ANSWERS is a file, or - for standard input. It holds a table in the shape of the grid, a map of
-    arrows, or lines of state and value. Several files get a row each. The exit status is 1 if an
-    answer is wrong.
+    ANSWERS is a file, or - for standard input. It holds values, Q or actions, as a table, a grid, a
+    vector or lines such as V(cool) = 2.75. Several files get a row each. The exit status is 1 if
+    an answer is wrong.
 
     \b
     Example:
       mdpsolve check problems/grid4x3.yaml -k 2 --value 3,3=0.87 --value 3,2=0.49
     """
 
-    def make(model: "Model", view: View) -> Report:
-        from mdpsolve.analysis.marking.check import Marked, check
-        from mdpsolve.output.reports.marking import ClassReport, MarkingReport
-        from mdpsolve.readers.student import answer_sheets
+    def marker_for(model: "Model") -> "Marker":
+        from mdpsolve.analysis.marking.comparing import Strictness
+        from mdpsolve.analysis.marking.marker import Marker
+        from mdpsolve.readers.student.order import read_states
 
-        paths, k = answers, iterations
-        if bool(paths) == bool(values):
+        with blame(Place("--states")):
+            asked = None if states is None else sorted(read_states(states, model))
+        followed, sweep_order = method(model, policy, in_place, order)
+        k, rounds = round_number or iterations, round_number is not None
+        return Marker(model, k, rounds, followed, sweep_order, Strictness(tolerance), asked)
+
+    def make(model: "LoadedModel", view: View) -> Report:
+        from mdpsolve.output.reports.class_marks import ClassReport
+        from mdpsolve.output.reports.marking import MarkingReport
+        from mdpsolve.readers.student.roster import Student, read_roster
+
+        if sum(map(bool, (answers, values, roster))) != 1:
             raise InputError(
-                "give the answers either as files (- for standard input) or with --value"
+                "give the answers in one way: as files (- for standard input), with --value or "
+                "with --roster"
             )
-        how = method(model, policy, in_place, order)
-        if len(paths) < 2:
-            sheets = (
-                answer_sheets.from_file(paths[0], model, k)
-                if paths
-                else answer_sheets.from_options(values, model, k)
-            )
-            return MarkingReport(check(model, sheets, *how), view)
-        files: dict[str, list[Marked] | MdpError] = {}
-        for path in paths:
-            try:
-                sheets = answer_sheets.from_file(path, model, k)
-            except InputError as error:
-                files[path] = error
+        if round_number and (iterations is not None or in_place or order):
+            raise InputError("a round solves its equations, so --round takes no -k and no sweeps")
+        if tolerance is not None and tolerance < 0:
+            raise InputError("a tolerance cannot be below 0", "", Place("--tolerance"))
+        if roster or len(answers) > 1:
+            if roster:
+                students = read_roster(roster, set(model.problem.context.parameters))
             else:
-                files[path] = check(model, sheets, *how)
-        return ClassReport(model, files, view)
+                students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
+            return ClassReport(model, _mark_class(model, students, marker_for), view)
+        marker = marker_for(model)
+        reader = marker.reader
+        submission = reader.from_options(values) if values else reader.from_file(answers[0])
+        return MarkingReport(marker.mark(submission), view)
 
     delivery.run(source, output, make)
 
 
-COMMANDS = [check]
+def _mark_class(
+    model: "LoadedModel", students: list["Student"], marker_for: Callable[["Model"], "Marker"]
+) -> list["MarkedFile"]:
+    """A fault in a student's file spoils its own row only. One in the roster stops the run."""
+    from mdpsolve.analysis.marking.marks import Marks
+    from mdpsolve.output.reports.class_marks import MarkedFile
+
+    files, shared_marker = [], marker_for(model)
+    for done, student in enumerate(students):
+        progress.report("marking", done, len(students))
+        marker = shared_marker
+        if student.settings:
+            marker = marker_for(model.problem.compile(student.settings, model.exact))
+        outcome: Marks | MdpError
+        try:
+            with blame(Place(student.path)):
+                outcome = marker.mark(marker.reader.from_file(student.path), in_class=True)
+        except InputError as error:
+            outcome = error
+        files.append(MarkedFile(student.file, outcome, len(marker.asked), student.personal))
+    return files

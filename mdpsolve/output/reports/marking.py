@@ -1,229 +1,204 @@
-"""The reports of check: one student's tables, or a row for each of a class's files."""
+"""The report of one student's marks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.explain import work_out
-from mdpsolve.analysis.marking.check import Marked
-from mdpsolve.errors import MdpError
-from mdpsolve.model.model import Model
+from mdpsolve.analysis.marking.comparing import Key, best_pairs_of, expected_number
+from mdpsolve.analysis.marking.marks import CARRIED, MarkedSheet, Marks
+from mdpsolve.errors import listing
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, datum
 from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import Writer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.writers import records
+from mdpsolve.readers.student.answers.sheet import Quantity, Question, TypedActions
+
+TITLES = {Quantity.VALUE: "answers", Quantity.Q: "Q", Quantity.ACTION: "actions"}
 
 
-def table_name(marked: Marked) -> str:
-    return "the solution" if marked.exercise.k is None else f"U_{marked.exercise.k}"
-
-
-def compared(marked: Marked, state: int) -> dict[str, Any]:
-    exercise, answer = marked.exercise, marked.answers[state]
-    model = exercise.model
-    if not answer.actions:
+def compared(sheet: MarkedSheet, question: Question) -> dict[str, Any]:
+    key, answer = sheet.key, sheet.answers[question]
+    model = key.model
+    if isinstance(answer, TypedActions):
         return {
-            "given": datum(answer.value, model.exact),
-            "expected": datum(exercise.values[state], model.exact),
+            "given": " ".join(model.actions[action] for action in answer.actions),
+            "expected": " ".join(map(model.action_name, best_pairs_of(key, question.state))),
         }
-    best = [model.action_name(pair) for pair in model.pairs(state) if exercise.tied[pair]]
     return {
-        "given": " ".join(model.actions[each] for each in answer.actions),
-        "expected": " ".join(best),
+        "given": datum(answer.value, model.exact),
+        "expected": datum(expected_number(key, question), model.exact),
     }
 
 
 class MarkingReport(Report):
-    def __init__(self, tables: list[Marked], view: View) -> None:
-        self.tables, self.view, self.model = tables, view, tables[0].exercise.model
-        self.exit_status = int(any(marked.wrong for marked in tables))
+    def __init__(self, marks: Marks, view: View) -> None:
+        self.marks, self.view, self.model = marks, view, marks.sheets[0].key.model
+        self.exit_status = 0 if marks.correct else 1
 
-    def _table_data(self, marked: Marked) -> dict[str, Any]:
-        states, k = self.model.states, marked.exercise.k
+    def notes(self) -> Sequence[str]:
+        return [*self.marks.notes, *self._missing_note()]
+
+    def _missing_note(self) -> list[str]:
+        if not (missing := self.marks.missing):
+            return []
+        names = listing([self.model.states[state] for state in missing[:8]], 8, len(missing))
+        return [f"Not answered, or not in full: {names}."]
+
+    def data(self) -> dict[str, Any]:
+        marks = self.marks
+        data = self._sheets_data(marks.sheets) | {"correct": marks.correct}
+        if len(marks.sheets) == 1:
+            data = {"k": marks.sheets[0].k} | data
+        else:
+            data["tables"] = [{"k": each.k} | self._sheets_data([each]) for each in marks.sheets]
+        score = marks.score
+        return data | {"right": score.right, "total": score.total, "notes": list(marks.notes)}
+
+    def _sheets_data(self, sheets: list[MarkedSheet]) -> dict[str, Any]:
+        """Where a state is wrong in several sheets, the first is given."""
+        states = self.model.states
+        values: dict[str, Any] = {}
+        actions: dict[str, Any] = {}
+        q: dict[str, dict[str, Any]] = {}
+        for sheet in sheets:
+            for question in sheet.wrong:
+                state, both = states[question.state], compared(sheet, question)
+                if question.action is not None:
+                    q.setdefault(state, {}).setdefault(self.model.actions[question.action], both)
+                elif question.quantity is Quantity.ACTION:
+                    actions.setdefault(state, both)
+                else:
+                    values.setdefault(state, both)
+        missing = sorted({state for sheet in sheets for state in sheet.missing})
         return {
-            "k": k,
-            "correct": not marked.wrong,
-            "checked": len(marked.answers),
-            "wrong": {states[state]: compared(marked, state) for state in marked.wrong},
+            "correct": not (values or actions or q or (missing and self.marks.must_be_complete)),
+            "checked": sum(len(sheet.answers) for sheet in sheets),
+            "wrong": actions | values,
+            "wrong_q": q,
+            "wrong_actions": actions,
+            "missing": [states[state] for state in missing],
             "diagnosis": [
                 {
                     "cause": each.cause,
                     "message": each.message,
-                    "k": k,
-                    "states": [states[s] for s in each.states],
+                    "k": sheet.k,
+                    "states": list(dict.fromkeys(states[q.state] for q in each.questions)),
                 }
-                for each in marked.diagnoses
+                for sheet in sheets
+                for each in sheet.diagnoses
             ],
         }
 
-    def data(self) -> dict[str, Any]:
-        tables = list(map(self._table_data, self.tables))
-        if len(tables) == 1:
-            return tables[0]
-        return {
-            "correct": not self.exit_status,
-            "checked": sum(table["checked"] for table in tables),
-            "wrong": {
-                state: each for table in reversed(tables) for state, each in table["wrong"].items()
-            },
-            "diagnosis": [each for table in tables for each in table["diagnosis"]],
-            "tables": tables,
-        }
-
     def records(self) -> Iterator[Sequence[Any]]:
-        yield ["state", "given", "expected", "correct", "k", "cause"]
-        for marked in self.tables:
-            for state, answer in marked.answers.items():
-                both = [
-                    records.cell(each) if answer.actions else each
-                    for each in compared(marked, state).values()
-                ]
-                cause = next((each.cause for each in marked.diagnoses if state in each.states), "")
-                right = str(state not in marked.wrong).lower()
+        yield ["state", "given", "expected", "correct", "k", "cause", "quantity", "action"]
+        model = self.model
+        for sheet in self.marks.sheets:
+            wrong = set(sheet.wrong)
+            causes = {q: each.cause for each in reversed(sheet.diagnoses) for q in each.questions}
+            for question in sheet.answers:
+                both = list(compared(sheet, question).values())
+                if question.quantity is Quantity.ACTION:
+                    both = list(map(records.cell, both))
                 yield [
-                    records.cell(self.model.states[state]),
+                    records.cell(model.states[question.state]),
                     *both,
-                    right,
-                    marked.exercise.k,
-                    cause,
+                    "false" if question in wrong else "true",
+                    sheet.k,
+                    causes.get(question, ""),
+                    question.quantity.name.lower(),
+                    "" if question.action is None else records.cell(model.actions[question.action]),
                 ]
 
     def document(self) -> list[Block]:
         blocks: list[Block] = [pictures.summary(self.model)]
-        for marked in self.tables:
-            blocks += [self._marks(marked), *self._verdict(marked)]
-        return blocks
+        for sheet in self.marks.sheets:
+            for quantity in sorted({question.quantity for question in sheet.answers}):
+                has_board = self.model.grid and self.model.state_count <= MOST_PRINTED
+                draw = self._boards if has_board and quantity is not Quantity.Q else self._table
+                blocks.append(draw(sheet, quantity, f"Your {TITLES[quantity]} for {sheet.name}"))
+            blocks += self._verdict(sheet)
+        style = "bad" if self.marks.must_be_complete else "note"
+        blocks += [Paragraph(note, style) for note in self._missing_note()]
+        return blocks + [Paragraph(note, "note") for note in self.marks.notes]
 
-    def _expected(self, marked: Marked, state: int) -> str:
-        if marked.answers[state].actions:
-            model, tied = self.model, marked.exercise.tied
-            signs = [pictures.action_sign(model, pair) for pair in model.pairs(state) if tied[pair]]
-            return ("" if model.grid else ", ").join(signs)
-        values = marked.exercise.values
-        return Numerals(self.view.digits, self.model.exact).for_table(values)(values[state])
-
-    def _marks(self, marked: Marked) -> Block:
-        model, wrong = self.model, set(marked.wrong)
-
-        def mark(state: int) -> str:
-            return "✗" if state in wrong else "✓"
-
-        if not (model.grid and model.state_count <= MOST_PRINTED):
-            rows = [
-                [model.states[s], each.text, self._expected(marked, s), mark(s)]
-                for s, each in marked.answers.items()
-            ]
-            return Table(
-                f"Your answers for {table_name(marked)}",
-                ["state", "yours", "expected", ""],
-                rows,
-                "lrrl",
+    def _expected(self, key: Key, quantity: Quantity) -> Callable[[Question], str]:
+        model = self.model
+        if quantity is Quantity.ACTION:
+            between = "" if model.grid else ", "
+            return lambda question: between.join(
+                pictures.action_sign(model, pair) for pair in best_pairs_of(key, question.state)
             )
+        numerals = Numerals(self.view.digits, model.exact)
+        text = numerals.for_table(key.q if quantity is Quantity.Q else key.values)
+        return lambda question: text(expected_number(key, question))
+
+    def _table(self, sheet: MarkedSheet, quantity: Quantity, title: str) -> Table:
+        model, wrong = self.model, set(sheet.wrong)
+        expected = self._expected(sheet.key, quantity)
+        rows = []
+        for question, answer in sheet.answers.items():
+            if question.quantity is quantity:
+                names = [model.states[question.state]]
+                if question.action is not None:
+                    names.append(model.actions[question.action])
+                mark = "✗" if question in wrong else "✓"
+                rows.append([*names, answer.text, expected(question), mark])
+        if quantity is Quantity.Q:
+            return Table(title, ["state", "action", "yours", "expected", ""], rows, "llrrl")
+        return Table(title, ["state", "yours", "expected", ""], rows, "lrrl")
+
+    def _boards(self, sheet: MarkedSheet, quantity: Quantity, title: str) -> Boards:
+        model, expected = self.model, self._expected(sheet.key, quantity)
+        wrong = {question.state for question in sheet.wrong if question.quantity is quantity}
 
         def yours(state: int) -> Cell:
-            if state not in marked.answers:
+            if (answer := sheet.answers.get(Question(quantity, state))) is None:
                 return pictures.terminal_cell(model, state) or Cell("?")
-            return Cell(
-                marked.answers[state].text + mark(state), "bad" if state in wrong else "good", 0
-            )
+            if state in wrong:
+                return Cell(answer.text + "✗", "bad", 0)
+            return Cell(answer.text + "✓", "good", 0)
 
         def corrected(state: int) -> Cell:
-            return Cell(self._expected(marked, state), "terminal") if state in wrong else Cell("·")
+            if state in wrong:
+                return Cell(expected(Question(quantity, state)), "terminal")
+            return Cell("·")
 
-        boards = [pictures.board(model, f"Your answers for {table_name(marked)}", yours)]
-        return Boards(boards + ([pictures.board(model, "Corrections", corrected)] if wrong else []))
+        boards = [pictures.board(model, title, yours)]
+        if wrong:
+            boards.append(pictures.board(model, "Corrections", corrected))
+        return Boards(boards)
 
-    def _verdict(self, marked: Marked) -> list[Block]:
-        total = len(marked.answers)
-        if not marked.wrong:
+    def _verdict(self, sheet: MarkedSheet) -> list[Block]:
+        total = len(sheet.answers)
+        if not sheet.wrong:
+            if sheet.missing and self.marks.must_be_complete:
+                return []
             return [Paragraph("Right." if total == 1 else f"All {total} are right.", "good")]
-        blocks: list[Block] = [Paragraph(f"Wrong: {len(marked.wrong)} of {total}.", "bad")]
-        new = [state for state in marked.wrong if state not in marked.carried]
-        explained: set[int] = set()
-        for each in marked.diagnoses:
-            lead = "It also fits: " if explained >= set(each.states) else "Likely cause: "
-            blocks.append(Paragraph(lead * (each.cause != "carried_error") + each.message, "note"))
-            explained |= set(each.states)
-        if not explained >= set(new):
-            blocks.append(
-                Paragraph(
-                    "None of the common mistakes gives these numbers; compare the arithmetic.",
-                    "note",
-                )
-            )
-        if new and marked.exercise.k != 0:
-            blocks.append(
-                Writer(marked.exercise, self.view.digits).working(work_out(marked.exercise, new[0]))
-            )
+        blocks: list[Block] = [Paragraph(f"Wrong: {len(sheet.wrong)} of {total}.", "bad")]
+        explained: set[Question] = set()
+        for each in sheet.diagnoses:
+            if each.cause == CARRIED:
+                lead = ""
+            elif explained >= set(each.questions):
+                lead = "It also fits: "
+            else:
+                lead = "Likely cause: "
+            blocks.append(Paragraph(lead + each.message, "note"))
+            explained |= set(each.questions)
+        carried = sheet.carried
+        new = [question for question in sheet.wrong if question not in carried]
+        if explained.isdisjoint(new) and new:
+            message = "None of the common mistakes gives these numbers; compare the arithmetic."
+            blocks.append(Paragraph(message, "note"))
+        if new and isinstance(sheet.key, Exercise) and sheet.k != 0:
+            blocks.append(self._working(sheet.key, new[0]))
         return blocks
 
-
-class ClassReport(Report):
-    """A file that cannot be read gets a row that says so, and the others are still marked."""
-
-    def __init__(self, model: Model, files: dict[str, list[Marked] | MdpError], view: View) -> None:
-        self.model, self.files, self.view = model, files, view
-        statuses = (
-            2 if isinstance(each, MdpError) else MarkingReport(each, view).exit_status
-            for each in files.values()
-        )
-        self.exit_status = max(statuses)
-
-    def _rows(self) -> Iterator[tuple[str, bool, int, int, str, str]]:
-        for name, tables in self.files.items():
-            if isinstance(tables, MdpError):
-                yield name, False, 0, 0, "unreadable", str(tables).replace("\n", "; ")
-                continue
-            wrong, checked = (
-                sum(len(each.wrong) for each in tables),
-                sum(len(each.answers) for each in tables),
-            )
-            first = next((each.diagnoses[:1] for each in tables if each.wrong), [])
-            cause, message = first[0][:2] if first else ("unknown" * bool(wrong), "")
-            yield name, not wrong, checked - wrong, checked, cause, message
-
-    def notes(self) -> list[str]:
-        return [
-            str(each).replace("\n", "; ")
-            for each in self.files.values()
-            if isinstance(each, MdpError)
-        ]
-
-    def data(self) -> dict[str, Any]:
-        files = [
-            {
-                "file": name,
-                **(
-                    {"correct": False, "error": str(each)}
-                    if isinstance(each, MdpError)
-                    else MarkingReport(each, self.view).data()
-                ),
-            }
-            for name, each in self.files.items()
-        ]
-        return {"correct": not self.exit_status, "files": files}
-
-    def records(self) -> Iterator[Sequence[Any]]:
-        yield ["file", "correct", "right", "checked", "cause", "message"]
-        for name, correct, right, checked, cause, message in self._rows():
-            yield [
-                records.cell(name),
-                str(correct).lower(),
-                right,
-                checked,
-                cause,
-                records.cell(message),
-            ]
-
-    def document(self) -> list[Block]:
-        rows = [
-            [name, f"{right}/{checked}", "✓" if correct else "✗", cause]
-            for name, correct, right, checked, cause, _ in self._rows()
-        ]
-        table = Table("", ["file", "right", "", "likely cause"], rows, "lrll")
-        return [
-            pictures.summary(self.model),
-            table,
-            *(Paragraph(note, "note") for note in self.notes()),
-        ]
+    def _working(self, exercise: Exercise, question: Question) -> Block:
+        if exercise.policy and question.quantity is not Quantity.VALUE:
+            # A policy's own sum would leave out the other actions.
+            exercise = exercise.comparison
+        return Writer(exercise, self.view.digits).working(work_out(exercise, question.state))

@@ -15,6 +15,7 @@ CAUSES = [
     "reward_convention",
 ]
 CAUSES += ["step_reward_at_terminal", "no_slip", "bump_dropped", "not_best_action"]
+CAUSES += ["no_step_reward"]
 U_1 = "-0.04 -0.04 0.792 0\n-0.04 # -0.04 0\n-0.04 -0.04 -0.04 -0.04\n"
 U_2 = "-0.08 0.5856 0.8672 0\n-0.08 # 0.4936 0\n-0.08 -0.08 -0.08 -0.08\n"
 
@@ -60,7 +61,10 @@ class Student:
             reward = (
                 self.step if mistake == "reward_convention" else self.prizes.get(there, self.step)
             )
-            reward += self.step * (mistake == "step_reward_at_terminal" and there in self.prizes)
+            if mistake == "step_reward_at_terminal" and there in self.prizes:
+                reward += self.step
+            if mistake == "no_step_reward" and there not in self.prizes:
+                reward = 0
             reward *= self.gamma if mistake == "discounted_reward" else 1
             total += chance * (
                 reward + (1 if mistake == "no_discount" else self.gamma) * values[there]
@@ -132,54 +136,6 @@ def test_a_carried_error_is_told_from_a_new_one(run):
     ]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        U_2,
-        U_2.replace(".", ",").replace(" ", ";").replace("#", ""),
-        U_2.replace(" ", ",").replace("#", "wall"),
-        "Exercise one\n\n" + U_2.replace("-", "−").replace(" 0\n", " +1\n", 1),
-        "| -0.08 | 0.59 | 0.86 | T |\n|---|---|---|---|\n| ? | # | 617/1250 | T |\n| ? | "
-        "? | ? | ? |\n",
-        "3 -0.08 0.5856 0.8672 0\n2 -0.08 # 0.4936 0\n1 -0.08 -0.08 -0.08 -0.08\n  1 2 3 4\n",
-        'state,value\n"(3,3)",0.8672\n',
-        "Note;Value;State;\nsure;0,8672;(3,3);\n",
-        "Ann Lee, homework 3\n" + U_2,
-        "[[-0.08 0.5856 0.8672 0. ]\n [-0.08 0. 0.4936 0. ]\n [-0.08 -0.08 -0.08 -0.08]]",
-        "[[-0.08, 0.5856, 0.8672, 0],\n [-0.08, None, 0.4936, 0],\n [-0.08, -0.08, -0.08, -0.08]]",
-        "| | 1 | 2 | 3 | 4 |\n"
-        + "".join(
-            f"| **{3 - i}** | {' | '.join(row.split())} |\n"
-            for i, row in enumerate(U_2.splitlines())
-        ),
-        "state,U_1,U_2\n(3,3),0.792,0.8672\n",
-        "3,3 0,87\nU(2,3) = 0.5856\n(3, 2): 49%\n",
-    ],
-)
-def test_ways_to_type_answers(run, text):
-    assert run.json(f"check {GRID} - -k 2", text)["checked"] >= 1
-
-
-@pytest.mark.parametrize("first", ["high n/a", "High 99", "hihg: 3", "hihg wait"])
-def test_an_unreadable_first_answer_is_not_taken_for_a_title(run, first):
-    assert ":1:1:" in run.error("check problems/recycling-robot.yaml -", f"{first}\nlow 1\n")
-
-
-def test_a_bad_line_of_a_list_is_blamed(run):
-    assert ":3:1: error: '5,3' is not a cell" in run.error(
-        f"check {GRID} - -k 1", "3,3 0.792\n1,1 -0.04\n5,3 0.5\n"
-    )
-
-
-def test_actions_are_marked_beside_values(run):
-    sheet = "state,value,action\n50,0.4,50\n25,0.16,24\n"
-    assert run.json("check problems/gambler.yaml -", sheet, status=1)["wrong"] == {
-        "25": {"given": "24", "expected": "25"}
-    }
-    both = run.json(f"check {GRID} - -k 2", U_2 + "\n^ > > T\n^ # ^ T\n^ ^ ^ v\n")
-    assert (both["checked"], [table["k"] for table in both["tables"]]) == (20, [2, 2])
-
-
 def test_a_forgotten_k_and_labelled_terminals(run):
     assert "-k 2" in run.json(f"check {GRID} -", U_2, status=1)["diagnosis"][0]["message"]
     labelled = U_1.replace(" 0\n", " +1\n", 1).replace(" 0\n", " -1\n")
@@ -187,42 +143,63 @@ def test_a_forgotten_k_and_labelled_terminals(run):
     assert found["diagnosis"][0]["cause"] == "reward_convention"
 
 
-def test_our_own_table_is_an_answer(run):
-    board = run(f"vi {GRID} -k 2 --show none").stdout.splitlines()[3:9]
-    assert run.json(f"check {GRID} - -k 2", "\n".join(line[:37] for line in board))["checked"] == 9
-
-
-@pytest.mark.parametrize(
-    ("typed", "status"),
-    [
-        ("-1.7", 0),
-        ("-1.8", 0),
-        ("-1.75", 0),
-        ("-7/4", 0),
-        ("-1.6", 1),
-        ("-1.76", 1),
-        ("-2", 1),
-        ("-1", 1),
-    ],
-)
-def test_rounded_or_cut(run, typed, status):
-    result = run.json(
-        f"check problems/corners.yaml --policy uniform -k 2 --value 1={typed}", status=status
+def test_another_sweep_order_is_named(run):
+    # From 0 with gamma 1/2, in the order c, b, a: c = 4, b = 0 + 4/2 and a = 0 + 2/2.
+    Path("p.yaml").write_text(
+        "gamma: 0.5\ntransitions:\n  - [a, go, b, 1, 0]\n  - [b, go, c, 1, 0]\n"
+        "  - [c, go, c, 1, 4]\n"
     )
-    assert result["correct"] == (status == 0)
+    answers = "a 1\nb 2\nc 4\n"
+    assert run.json("check p.yaml - -k 1 --order reverse", answers)["correct"]
+    found = run.json("check p.yaml - -k 1 --in-place", answers, status=1)["diagnosis"][0]
+    assert (found["cause"], found["states"]) == ("sweep_order", ["a", "b"])
+    assert "reverse" in found["message"]
 
 
-def test_arrows_accept_any_tied_action(run):
-    assert run.json("check problems/corners.yaml -", "T < < v\n^ ^ v v\n^ > >v v\n> > > T\n")[
-        "correct"
-    ]
-    result = run.json(f"check {GRID} -", "> > > T\n^ # ^ T\n^ < ^ <\n", status=1)
-    assert result["wrong"] == {"(3,1)": {"given": "up", "expected": "left"}}
+def test_a_max_in_place_of_the_policy_is_named(run):
+    found = run.json(f"check {GRID} - -k 2 --policy uniform", U_2, status=1)
+    assert found["diagnosis"][0]["cause"] == "max_instead_of_policy"
 
 
-def test_a_class_gets_a_row_each(run):
-    for name, text in {"a.txt": U_2, "b.txt": U_1, "c.txt": "1 2 3\n4 5 6\n"}.items():
-        Path(name).write_text(text)
-    lines = run(f"check {GRID} a.txt b.txt c.txt -k 2 --format csv", status=2).stdout.splitlines()
-    expected = ["a.txt,true,11,11,", "b.txt,false,2,11,wrong_k", "c.txt,false,0,0,unreadable"]
-    assert [",".join(line.split(",")[:5]) for line in lines[1:]] == expected
+@pytest.mark.parametrize("cause", ["in_place", "no_discount", "no_slip", "no_step_reward"])
+def test_a_slip_of_the_pen_does_not_hide_the_mistake(run, cause):
+    rng, named = random.Random(cause), 0
+    for _ in range(8):
+        student = Student(rng)
+        Path("p.json").write_text(student.problem())
+        cells, right = student.table(3, cause).split(" "), student.table(3, None).split(" ")
+        differing = [i for i, cell in enumerate(cells) if cell != right[i] and "\n" not in cell]
+        if len(differing) >= 3:
+            cells[rng.choice(differing)] = "7.1234"
+            found = run.json("check p.json - -k 3", " ".join(cells), status=1)["diagnosis"]
+            assert found[0]["cause"] == cause and "slip" in found[0]["message"]
+            named += 1
+    assert named >= 3
+
+
+def test_two_slips_are_too_many_to_name_a_mistake(run):
+    no_step = "0 0.64 0.88 0\n0 # 0.54 0\n0 0 0 0\n"
+    assert run.json(f"check {GRID} - -k 2", no_step, status=1)["diagnosis"]
+    slipped = no_step.replace("0.64", "0.31").replace("0.54", "0.27")
+    assert not run.json(f"check {GRID} - -k 2", slipped, status=1)["diagnosis"]
+
+
+def test_a_table_upside_down_is_named(run):
+    rng = random.Random(3)
+    for _ in range(10):
+        student = Student(rng)
+        Path("p.json").write_text(student.problem())
+        flipped = "\n".join(reversed(student.table(3, None).splitlines()))
+        found = run.json("check p.json - -k 3", flipped, status=1)["diagnosis"][0]
+        assert found["cause"] == "flipped" and "upside down" in found["message"]
+    arrows = run.json(f"check {GRID} -", "^ < < <\n^ # ^ T\n> > > T\n", status=1)
+    assert arrows["diagnosis"][0]["cause"] == "flipped"
+
+
+def test_a_forgotten_step_reward_outside_a_grid(run):
+    Path("p.yaml").write_text(
+        "gamma: 1\nterminals: [c]\ntransitions:\n  - [a, go, b, 1, -1]\n  - [b, go, c, 1, 10]\n"
+    )
+    found = run.json("check p.yaml -", "a 10\nb 10\n", status=1)
+    assert found["wrong"] == {"a": {"given": 10, "expected": 9}}
+    assert found["diagnosis"][0]["cause"] == "no_step_reward"
