@@ -4,8 +4,8 @@ import os
 import re
 import sys
 from collections.abc import Collection
-from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from mdpsolve.errors import InputError, Place, missing_extra
 
@@ -37,8 +37,7 @@ def extension(path: str | None) -> str:
     return suffix if suffix in NEVER_TEXT or re.fullmatch(r"\.[a-z][a-z0-9]{0,7}", suffix) else ""
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     path: str | None = None
     format: str | None = None
     digits: int = 4

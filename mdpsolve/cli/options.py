@@ -1,7 +1,6 @@
 """Options that several commands share, declared once."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from fractions import Fraction
 from functools import wraps
 from typing import Any, TypeVar
@@ -66,7 +65,7 @@ def gathered(name: str, kind: type[Source] | type[Output]) -> Callable[[Any], An
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_gathered(**given: Any) -> None:
-            own = {each.name: given.pop(each.name) for each in fields(kind) if each.name in given}
+            own = {field: given.pop(field) for field in kind._fields if field in given}
             command(**given, **{name: kind(**own)})
 
         return with_gathered
@@ -94,7 +93,7 @@ source = group(
         "terminals",
         multiple=True,
         metavar="STATE",
-        help="A terminal of a CSV, TSV or .npz model. Repeatable.",
+        help="A terminal of a CSV, TSV or .npz model; STATE=VALUE gives it a value. Repeatable.",
     ),
     click.option(
         "--fully-observed",

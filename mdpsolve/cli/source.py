@@ -1,7 +1,6 @@
 """The problem that a command works on: its file, and the options that change it."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
 from mdpsolve import progress
@@ -12,8 +11,7 @@ if TYPE_CHECKING:
     from mdpsolve.readers.syntax.nodes import Node
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     file: str
     settings: tuple[str, ...] = ()
     gamma: str | None = None
@@ -26,12 +24,13 @@ class Source:
 
     def load(self) -> "LoadedModel":
         progress.report("reading the problem")
+        from mdpsolve.analysis.repairs import checked
         from mdpsolve.readers.files import open_problem
 
         changes = self._changes()
         problem = open_problem(self.file, self.terminals, self.fully_observed)
         progress.report("building the model")
-        model = problem.compile(changes, self.exact)
+        model = checked(problem.compile(changes, self.exact))
         progress.report("working")
         return model
 

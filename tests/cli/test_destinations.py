@@ -73,6 +73,11 @@ def test_no_input_is_replaced(run, name, content, line):
     assert Path(name).read_text() == content
 
 
+def test_a_bad_extension_is_refused_before_the_problem_is_read(run):
+    for command in ("vi", "export"):
+        assert run.error(f"{command} missing.yaml -o key.pdf").startswith("key.pdf: error")
+
+
 def test_an_input_is_protected_before_the_work(run):
     Path("t.csv").write_text(TABLE)
     assert "is an input" in run.error("explain t.csv --gamma 0.5 --state nowhere -o t.csv")

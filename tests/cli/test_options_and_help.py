@@ -31,6 +31,7 @@ def test_what_may_be_repeated(run):
         "--set gamma=0.5 --set ' gamma =0.9'",
         "--set gamma=0.5 --gamma 0.9",
         "--set r=1 -r 2",
+        "--set step_reward=-1 -r -2",
         "-k1 --iterations=2",
     ],
 )

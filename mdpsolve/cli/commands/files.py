@@ -19,11 +19,12 @@ def export(source: Source, output: Output) -> None:
     Example:
       mdpsolve export problems/grid4x3.yaml -o grid4x3.mdp
     """
+    from mdpsolve.output import exports
+
+    path = output.path or ""
+    exports.require_format(path)
 
     def pack(parcel: Parcel) -> None:
-        from mdpsolve.output import exports
-
-        path = output.path or ""
         model = source.load()
         progress.report("writing the model")
         exported = exports.export(model, path)
