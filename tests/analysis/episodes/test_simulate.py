@@ -92,3 +92,12 @@ def test_a_lake_pays_only_at_its_goal(run):
     text = "gamma: 1\ngymnasium: {id: FrozenLake-v1}"
     result = run.json("simulate - --episodes 4000 --seed 1", text)
     assert result["mean_return"] == result["terminals"]["15"] == approx(14 / 17, abs=0.025)
+
+
+def test_a_reward_that_depends_on_the_observation(run, tmp_path):
+    (tmp_path / "bet.pomdp").write_text(
+        "discount: 0.5\nvalues: reward\nstates: 1\nactions: bet\nobservations: win lose\n"
+        "T: * identity\nO: * uniform\nR: * : * : * : win 100\nR: * : * : * : lose -90\n"
+    )
+    result = run.json("simulate bet.pomdp --fully-observed --seed 1")
+    assert {step["reward"] for step in result["traces"][0]["steps"]} == {100, -90}

@@ -223,3 +223,18 @@ def test_a_name_is_not_a_number(run, reward, message):
 def test_a_draw_may_be_a_name():
     text = one_step("""{"'rock'": 1/4, "'paper'": 3/4}""", "x == action")
     assert model_of(text.replace("[go]", "[rock, paper]")).reward.tolist() == [0.25, 0.75]
+
+
+def test_a_rescaled_draw_that_decides_the_answer_is_refused(run):
+    text = """
+        gamma: 1
+        rules:
+          state: {failed: 0..1}
+          action: [run]
+          terminal: failed
+          steps:
+            - reward: 1
+            - draw: {x: {0: 0.99999, 1: 0.000001}}
+              set: {failed: x}
+        """
+    assert ":9:" in run.error("solve -", text)
