@@ -89,10 +89,12 @@ class Repairs:
                     break
                 latest, tried = _utilities(repaired), repaired.probability
                 with np.errstate(invalid="ignore"):
-                    differs = np.abs(latest - values) > allowed
-                differs |= np.isfinite(latest) & np.isnan(values)
+                    change = np.abs(latest - values)
+                differs = (change > allowed) | (np.isfinite(latest) & np.isnan(values))
                 if differs.any():
                     raise self._refusal(differs, values, latest, gains)
+                if not (change > allowed / 4).any():
+                    break  # utilities so alike would choose much the same repair again
 
     def _sizes(self, values: Numbers) -> Numbers:
         """What a change is measured against. A utility near 0 by cancelling counts as its parts."""
@@ -161,7 +163,8 @@ class Repairs:
         self, differs: Bools, values: Numbers, repaired: Numbers, gains: Numbers
     ) -> InputError:
         model, rescaled = self.model, self.rescaled
-        row = int(np.argmax(gains * (1 + 1e9 * differs[model.pair_state[rescaled.pairs]])))
+        # The row that gains most, among those of the states that changed if there are any.
+        row = int(np.lexsort((gains, differs[model.pair_state[rescaled.pairs]] & (gains > 0)))[-1])
         pair = int(rescaled.pairs[row])
         own = int(model.pair_state[pair])
         state = own if differs[own] else int(np.argmax(differs))

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -43,7 +44,7 @@ class _Sheet:
         """What stands above the header."""
         titles = []
         for number, line in enumerate(self.origin.text.split("\n", self.header_line)[:-1]):
-            if self._is_transition(line):
+            if self._is_row(line):
                 raise InputError(
                     "this row stands above the header, so it would be ignored",
                     "move the header above it",
@@ -54,11 +55,18 @@ class _Sheet:
                 titles.append(title)
         return titles
 
-    def _is_transition(self, line: str) -> bool:
-        cells = split_line(line, self.separator)
-        return len(cells) > max(self.positions) and all(
-            is_number(cells[self.positions[column]].strip('" ')) for column in (PROBABILITY, REWARD)
-        )
+    def _is_row(self, line: str) -> bool:
+        """Whether a line by itself has a probability and a reward, even with a stray quote."""
+        for spelling in (line, line.replace('"', "")):
+            cells = split_line(spelling, self.separator)
+            if len(cells) > max(self.positions) and self._holds_numbers(cells):
+                return True
+        return False
+
+    def _holds_numbers(self, cells: list[str]) -> bool:
+        """One of the two may be an expression with parameters, which are not known here."""
+        chance, reward = (cells[self.positions[column]] for column in (PROBABILITY, REWARD))
+        return bool(chance.strip() and reward.strip()) and (is_number(chance) or is_number(reward))
 
     def notes(self) -> list[str]:
         notes = list(self.origin.notes)
@@ -117,14 +125,18 @@ class _Sheet:
     def _refuse_swallowed_rows(self, batch: list[list[str]], line: int) -> None:
         """A cell in quotes may span lines, but not lines that are rows of the table."""
         for row in batch:
-            later = self.separator.join(row).split("\n")[1:]
-            if any(map(self._is_transition, later)):
+            line_count = 1 + "".join(row).count("\n")
+            if line_count > 1 and sum(map(self._is_row, self._lines[line : line + line_count])) > 1:
                 raise InputError(
                     "a quote that opens on this line takes in the rows below it",
                     'close the quote, or remove it; inside quotes, write "" for one "',
-                    self.origin.place(line, max(self.origin.line(line).rfind('"'), 0)),
+                    self.origin.place(line, max(self._lines[line].rfind('"'), 0)),
                 )
-            line += 1 + len(later)
+            line += line_count
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.origin.text.split("\n")
 
     def batches(self) -> Iterator[list[Sequence[str]]]:
         self.comments = []

@@ -98,6 +98,8 @@ def with_column(name, first, second):
     [
         (with_column("note", '"old belt', "new"), "t.csv:2:16: error: a quote"),
         (with_column("note", '"', '"'), "a quote"),
+        ('note,s,a,next,p,r\n",A,go,B,1,1\n",A,run,B,1,9\n', "a quote"),
+        ('s,a,note,next,p,r\nA,go,",B,1,1\nA,run,",B,1,9\n', "a quote"),
         (with_column("isDone", "False", "True"), "'isDone'"),
         (with_column("reward 2", "0", "-1"), "'reward 2'"),
         ("A,go,B,1,9\n" + TABLE, "above the header"),
@@ -113,6 +115,7 @@ def test_what_could_change_the_answer_is_refused(run, text, message):
     ("text", "note"),
     [
         (with_column("source", '"two, three,\nfour, five, six, lines"', ""), "'source'"),
+        ('note,s,a,next,p,r\n"two\nlines",A,go,B,1,4\n', "'note'"),
         (with_column("done", "False", "0"), "'done'"),
         (with_column("cost centre", "sales", "sales"), "'cost centre'"),
         (with_column("", "x", "y"), "column 6"),
