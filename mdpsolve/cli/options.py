@@ -137,8 +137,8 @@ in_place = group(
     click.option(
         "--order",
         metavar="ORDER",
-        help="Sweep in place, in this order: rows, reverse, bottom-up, columns, columns-up, or a "
-        "list of states.",
+        help="Sweep in place, in this order: rows, right-to-left, reverse, bottom-up, columns, "
+        "columns-up, or a list of states.",
     ),
 )
 start = click.option(
@@ -160,17 +160,6 @@ def policy(help: str, default: str | None = None) -> Callable[[Command], Command
         "up=0.7,left=0.3, or a file"
     )
     return click.option("--policy", default=default, metavar="POLICY", help=f"{help}: {forms}.")
-
-
-def number(text: str | Fraction | None, option: str) -> Fraction | None:
-    from mdpsolve.readers.expressions.context import number as read_number
-
-    with blame(Place(option)):
-        return read_number(text) if isinstance(text, str) else text
-
-
-def number_list(text: str | None, option: str) -> list[Fraction] | None:
-    return None if text is None else NUMBER_LIST.convert(text, click.Option([option]), None)
 
 
 def output_file(help: str, required: bool = False) -> Callable[[Command], Command]:

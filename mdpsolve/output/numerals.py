@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Number, Numbers, is_finite
-from mdpsolve.errors import counted
 
 ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
 
@@ -79,9 +78,6 @@ class Numerals:
             return plain
         simple = Fraction(value).limit_denominator(100)
         return str(simple) if abs(simple - value) < 1e-14 * abs(value) else self.short(value)
-
-
-plural = counted
 
 
 def bound(error: float) -> str:
