@@ -24,7 +24,11 @@ from mdpsolve.results import (
 )
 from mdpsolve.solvers.bellman import best_pairs, look_ahead
 from mdpsolve.solvers.runs.stopping import NOTHING, Shown
-from mdpsolve.solvers.textbook.backward_induction import Stage, backward_evaluation, best_stages
+from mdpsolve.solvers.textbook.backward_induction import (
+    Stage,
+    backward_evaluation,
+    backward_induction,
+)
 from mdpsolve.solvers.textbook.sweeps import within_budget
 
 
@@ -36,7 +40,7 @@ def run_backward_induction(
     assert horizon
     limits.require(horizon * model.state_count, limits.KEPT_VALUES, "values over all the stages")
     if policy is None:
-        steps = best_stages(model, model.first_values(), horizon)
+        steps = backward_induction(model, model.first_values(), horizon)
     else:
         steps = backward_evaluation(model, policy, model.first_values(), horizon)
     stages = Stages(model, policy, horizon)

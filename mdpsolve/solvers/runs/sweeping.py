@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from mdpsolve import progress
-from mdpsolve.arrays import Ints, is_finite
+from mdpsolve.arrays import Ints, first_marked, is_finite
 from mdpsolve.errors import NoAnswer
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -25,12 +25,12 @@ from mdpsolve.results import (
     Stop,
 )
 from mdpsolve.solvers.answer import as_solution, true_values
-from mdpsolve.solvers.bellman import look_ahead
+from mdpsolve.solvers.bellman import best_pairs, look_ahead
 from mdpsolve.solvers.runs import audit
 from mdpsolve.solvers.runs.stopping import NOTHING, Shown, StopRule, keep
 from mdpsolve.solvers.textbook.evaluation import iterative_evaluation
-from mdpsolve.solvers.textbook.sweeps import q_of_sweep, winners, within_budget
-from mdpsolve.solvers.textbook.value_iteration import Update, value_updates
+from mdpsolve.solvers.textbook.sweeps import q_of_sweep, within_budget
+from mdpsolve.solvers.textbook.value_iteration import Update, value_iteration
 
 DEFAULT_RULE = StopRule()
 
@@ -87,7 +87,7 @@ class Sweeps:
     def _updates(self) -> Iterator[Update]:
         model, start = self.model, self.model.first_values()
         if self.policy is None:
-            return within_budget(model, value_updates(model, start, self.order))
+            return within_budget(model, value_iteration(model, start, self.order))
         return within_budget(model, iterative_evaluation(model, self.policy, start, self.order))
 
     def _run(self, rule: StopRule, shown: Shown) -> Run:
@@ -124,7 +124,8 @@ class Sweeps:
         if self.policy is not None:
             return Iterate(k, values, delta, None, q)
         # This Q is not kept: over many sweeps it would outweigh the values many times.
-        choice, tied = winners(model, q_of_sweep(model, before, values, order), before)
+        tied = best_pairs(model, q_of_sweep(model, before, values, order), before)
+        choice = first_marked(tied, model.first_pair)
         return Iterate(k, values, delta, BestActions(choice, Deferred(lambda: tied)), q)
 
     def _limit(self) -> Solution:

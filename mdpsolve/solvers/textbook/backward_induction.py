@@ -7,7 +7,7 @@ best action is the one that gave them.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mdpsolve.arrays import Ints, Numbers, sum_by
 from mdpsolve.model.policy import Policy
@@ -21,7 +21,7 @@ class Stage(NamedTuple):
     choice: Ints | None  # the best pair in each state, unless a policy was given
 
 
-def best_stages(mdp: Process, utilities: Numbers, horizon: int) -> Iterator[Stage]:
+def backward_induction(mdp: Process, utilities: Numbers, horizon: int) -> Iterator[Stage]:
     """The best values and actions with 1, 2, ... steps left."""
     for steps_left in range(1, horizon + 1):
         utilities, choice = greedy(mdp, utilities)
@@ -38,9 +38,3 @@ def backward_evaluation(
         weighted = now.weights(mdp.exact) * q[now.pairs]
         utilities = sum_by(mdp.pair_state[now.pairs], weighted, mdp.state_count)
         yield Stage(steps_left, utilities, None)
-
-
-def backward_induction(*arguments: Any) -> Any:
-    from mdpsolve.solvers.runs.horizon import run_backward_induction
-
-    return run_backward_induction(*arguments)

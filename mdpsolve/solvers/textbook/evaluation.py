@@ -18,7 +18,7 @@ from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.linear import ChainSystem
 from mdpsolve.solvers.optimum.optimum import policy_values
-from mdpsolve.solvers.textbook.value_iteration import Update, value_updates
+from mdpsolve.solvers.textbook.value_iteration import Update, value_iteration
 
 
 def iterative_evaluation(
@@ -26,7 +26,7 @@ def iterative_evaluation(
 ) -> Iterator[Update]:
     """U_1, U_2, ... of a policy from U_0. Given an order of the states, the sweeps are in place."""
     chain = induced_chain(mdp, policy)
-    yield from value_updates(chain, utilities, order)
+    yield from value_iteration(chain, utilities, order)
 
 
 def exact_evaluation(

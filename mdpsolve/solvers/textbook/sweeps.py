@@ -6,18 +6,11 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, Numbers, first_marked
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import best_pairs, look_ahead, outcome_states, padded
+from mdpsolve.solvers.bellman import look_ahead, outcome_states, padded
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.runs.stopping import (  # noqa: F401
-    DEFAULT_TOLERANCE,
-    MOST_SWEEPS,
-    Shown,
-    StopRule,
-    sweep_cap,
-)
-from mdpsolve.solvers.textbook.value_iteration import Update, value_updates
+from mdpsolve.solvers.textbook.value_iteration import Update, value_iteration
 
 
 class HasValues(Protocol):
@@ -41,7 +34,7 @@ def nth_sweep(process: Process, start: Numbers, k: int, order: Ints | None = Non
     """U_{k-1} and U_k, from U_0 = `start`. For k = 0 both are U_0."""
     if k == 0:
         return Update(start, start, 0)
-    updates = within_budget(process, value_updates(process, start, order))
+    updates = within_budget(process, value_iteration(process, start, order))
     return next(islice(updates, k - 1, None))
 
 
@@ -68,22 +61,3 @@ def q_of_sweep(model: Process, before: Numbers, after: Numbers, order: Ints | No
     if order is None:
         return look_ahead(model, before)
     return q_from(model, utilities_seen(model, before, after, order))
-
-
-def winners(model: Process, q: Numbers, before: Numbers) -> tuple[Ints, Bools]:
-    """The first best pair of each state, and all the best ones."""
-    tied = best_pairs(model, q, before)
-    return first_marked(tied, model.first_pair), tied
-
-
-class Sweeper:
-    def __init__(self, model: Process, order: Ints | None = None) -> None:
-        self.model, self.order = model, order
-
-    def advance(self, values: Numbers) -> Numbers:
-        return nth_sweep(self.model, values, 1, self.order).values
-
-    def iterates(self, values: Numbers) -> Iterator[Numbers]:
-        yield values
-        for update in within_budget(self.model, value_updates(self.model, values, self.order)):
-            yield update.values

@@ -8,7 +8,7 @@ caller's: see runs/stopping.py.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,9 @@ class Update(NamedTuple):
     delta: Number  # the largest change
 
 
-def value_updates(mdp: Process, utilities: Numbers, order: Ints | None = None) -> Iterator[Update]:
+def value_iteration(
+    mdp: Process, utilities: Numbers, order: Ints | None = None
+) -> Iterator[Update]:
     """U_1, U_2, ... from U_0. Given an order of the states, the sweeps are in place."""
     while True:
         if order is None:
@@ -35,9 +37,3 @@ def value_updates(mdp: Process, utilities: Numbers, order: Ints | None = None) -
         delta = np.abs(updated - utilities).max()
         yield Update(utilities, updated, delta)
         utilities = updated
-
-
-def value_iteration(*arguments: Any) -> Any:
-    from mdpsolve.solvers.runs.sweeping import run_value_iteration
-
-    return run_value_iteration(*arguments)
