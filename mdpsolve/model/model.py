@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, SupportsIndex, TypedDict, Unpack
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Number, Numbers, gather, offsets_of
+from mdpsolve.arrays import Ints, Numbers, gather, offsets_of
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.from_arrays import build_arguments, pair_rows, terminal_states
 from mdpsolve.model.layout import GridLayout, Landings, Variables
@@ -177,10 +177,6 @@ class Model(Process):
         if self.outcome_reward is None:
             return np.repeat(self.reward, np.diff(self.first_outcome))
         return self.outcome_reward
-
-    def reward_of(self, pair: int, outcome: int) -> Number:
-        """One entry of `rewards_by_outcome`, without building them all."""
-        return self.reward[pair] if self.outcome_reward is None else self.outcome_reward[outcome]
 
     def action_name(self, pair: SupportsIndex) -> str:
         return self.actions[int(self.action[pair])]

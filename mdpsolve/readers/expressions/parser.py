@@ -24,6 +24,7 @@ KEYWORDS = ("and", "or", "not", "if", "else")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 STRENGTH = {"if": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, "//": 7, "%": 7, "**": 9}
 STRENGTH |= dict.fromkeys(COMPARISONS, 5)
+NOT_STRENGTH, SIGN_STRENGTH = 4, 8
 REPAIRS = {
     "^": "write ** for a power",
     "=": "write == to compare",
@@ -78,14 +79,14 @@ def parse(text: str) -> Expression:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        self.text, self.end, self.token = text, 0, ""
+        self.text, self.offset, self.token = text, 0, ""
         self.calls = self.nesting = 0
         self.advance()
 
     def advance(self) -> str:
         taken = self.token
-        match = (TOKEN_IN_CALL if self.calls else TOKEN).search(self.text, self.end)
-        self.token, self.end = (match[0], match.end()) if match else ("", len(self.text))
+        match = (TOKEN_IN_CALL if self.calls else TOKEN).search(self.text, self.offset)
+        self.token, self.offset = (match[0], match.end()) if match else ("", len(self.text))
         return taken
 
     def unexpected(self) -> InputError:
@@ -116,25 +117,28 @@ class _Parser:
                     operators.append(self.advance())
                     operands.append(self.expression(strength))
                 left = self.node("compare", *operands, value=tuple(operators))
-            elif (operator := self.advance()) == "if":
+            elif self.token == "if":
+                self.advance()
                 condition = self.expression(strength)
                 self.expect("else")
                 left = self.node("if", condition, left, self.expression(0))
             else:
-                left = self.node(operator, left, self.expression(strength - (operator == "**")))
+                operator = self.advance()
+                if operator == "**":  # powers group from the right
+                    strength -= 1
+                left = self.node(operator, left, self.expression(strength))
         self.nesting -= 1
         return left
 
     def operand(self) -> Expression:
         token = self.token
-        if token in ("-", "+", "not"):
+        if token == "not":
             self.advance()
-            operand = self.expression(4 if token == "not" else 8)
-            return (
-                operand
-                if token == "+"
-                else self.node("not" if token == "not" else "negate", operand)
-            )
+            return self.node("not", self.expression(NOT_STRENGTH))
+        if token in ("-", "+"):
+            self.advance()
+            operand = self.expression(SIGN_STRENGTH)
+            return operand if token == "+" else self.node("negate", operand)
         if token == "(":
             self.advance()
             inner = self.expression(0)
@@ -152,7 +156,7 @@ class _Parser:
     def number(self) -> Expression:
         value = literal(self.advance())
         # % is a percent sign unless an operand follows, as in 7 % 3.
-        following = TOKEN.search(self.text, self.end)
+        following = TOKEN.search(self.text, self.offset)
         after = following[0] if following else ""
         if self.token == "%" and (after in KEYWORDS or not re.match(r"[\w(.]", after)):
             self.advance()
@@ -160,14 +164,14 @@ class _Parser:
         return Expression("number", value=value)
 
     def call(self, name: str) -> Expression:
-        start = self.end
+        start = self.offset
         arguments: list[Expression] = []
         self.calls += 1
-        while self.token in ("(", ",") and (self.token == ",") == bool(arguments):
+        while not arguments or self.token == ",":
             self.advance()
             arguments.append(self.expression(0))
         self.calls -= 1
-        inside = self.text[start : self.end]
+        inside = self.text[start : self.offset]
         if len(arguments) > 2 and mixes_commas(inside):
             raise InputError(
                 f"in {quote(self.text)}, a comma between digits could be a decimal comma",

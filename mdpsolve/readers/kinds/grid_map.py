@@ -23,6 +23,7 @@ BUILT_IN = {
     "T": CellKind("T", terminal=True),
 }
 BY_COORDINATES = ("columns", "rows", "walls", "terminals")
+FREE, WALL = 0, 1  # the first two kinds of cell in a grid given by coordinates
 
 
 class Cells(NamedTuple):
@@ -61,12 +62,13 @@ def _from_coordinates(fields: dict[str, Node], coordinates: str, context: Contex
     def mark(node: Node, kind: int) -> None:
         with node.blamed():
             cell = frame.cell(_cell_name(node, context))
-        if kind_of_cell[cell] and (kind, kind_of_cell[cell]) != (1, 1):
+        repeated_wall = kind == kind_of_cell[cell] == WALL
+        if kind_of_cell[cell] != FREE and not repeated_wall:
             raise node.error(f"{frame.name(cell)} is already a wall or a terminal")
         kind_of_cell[cell] = kind
 
     for wall in fields.get("walls", NOTHING).as_list("a list of cells, such as [[2, 2]]"):
-        mark(wall, 1)
+        mark(wall, WALL)
     for terminal in fields.get("terminals", NOTHING).as_list("a list of terminals"):
         entry = {"at": terminal}
         if not isinstance(terminal, Items | Text):
@@ -155,7 +157,7 @@ def _from_map(fields: dict[str, Node], coordinates: str, context: Context) -> Ce
             jump=destination(entry["jump"]) if "jump" in entry else None,
             send=destination(entry["send"]) if "send" in entry else None,
         )
-        if kind.terminal + (kind.jump is not None) + (kind.send is not None) > 1:
+        if [kind.terminal, kind.jump is not None, kind.send is not None].count(True) > 1:
             raise value.error("a cell can be only one of terminal, jump and send")
         kinds[key.text] = kind
     for symbol in codes:

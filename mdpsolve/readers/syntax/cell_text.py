@@ -24,9 +24,9 @@ class Row(NamedTuple):
         column = max(source.find(self.text.strip()), 0)
         for before in self.cells[:cell]:
             column = source.find(before, column) + len(before)
-        return self.origin.place(
-            self.line, max(source.find("".join(self.cells[cell : cell + 1]), column), 0)
-        )
+        if cell < len(self.cells):
+            column = max(source.find(self.cells[cell], column), 0)
+        return self.origin.place(self.line, column)
 
     def error(self, cause: str, advice: str = "", cell: int = 0) -> InputError:
         return InputError(cause, advice, self.place(cell))
@@ -36,7 +36,8 @@ def rows_of(node: Node) -> list[Row]:
     """The lines of a block of text, or the items of a list."""
     if isinstance(node, Items):
         return [Row(_joined(item), item.origin, item.line) for item in node.items]
-    first = node.line + (isinstance(node, Text) and node.style == "|")
+    is_block = isinstance(node, Text) and node.style == "|"
+    first = node.line + 1 if is_block else node.line
     lines = enumerate(node.as_text("rows of cells").split("\n"), first)
     return [Row(text, node.origin, line) for line, text in lines if not is_blank(text)]
 
@@ -49,9 +50,9 @@ def _joined(item: Node) -> str:
 
 def is_blank(text: str) -> bool:
     bare = text.strip(" \t;,|")
-    return not bare or (
-        bare[0] in "-=+:─━┌└├┏┡╭╰" and len(bare) < 2_000 and bool(RULE.fullmatch(bare))
-    )
+    if not bare:
+        return True
+    return bare[0] in "-=+:─━┌└├┏┡╭╰" and len(bare) < 2_000 and bool(RULE.fullmatch(bare))
 
 
 def split(rows: list[Row], empty: str | None = None, compact: bool = False) -> list[Row]:

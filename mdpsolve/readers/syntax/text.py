@@ -13,7 +13,6 @@ from charset_normalizer import from_bytes
 
 from mdpsolve import inputs
 from mdpsolve.errors import InputError, Place, TooLarge, closest, quote
-from mdpsolve.errors import blame as blame
 from mdpsolve.model.names import composed
 
 # In order of preference: nearly any bytes are valid Windows-1252.

@@ -37,10 +37,8 @@ def explain(error: yaml.YAMLError, origin: Origin) -> InputError:
     barless = MAP_WITHOUT_BAR.search(origin.text)
     if barless and (key := origin.place_at(barless.start(1))).line <= place.line:
         return InputError(*MAP_NEEDS_BAR, key)
-    context, advice = (
-        error.context or "",
-        "line up the keys of one mapping, and indent their values",
-    )
+    context = error.context or ""
+    advice = "line up the keys of one mapping, and indent their values"
     if error.context_mark and ("flow" in context or "quoted" in context or "simple key" in context):
         place = origin.place(error.context_mark.line, error.context_mark.column)
         advice = "close the bracket or quote that opens here, and separate its items with commas"
@@ -115,7 +113,8 @@ def rejoined(children: list[Node], mapping: bool) -> list[Node]:
         ):
             parts = [node.text]
             while not parts[-1].endswith(")") and index < len(children):
-                following, index = children[index], index + 1
+                following = children[index]
+                index += 1
                 if not following.is_empty:
                     parts.append(following.text if isinstance(following, Text) else "[")
             if len(parts) > 1:
@@ -124,7 +123,8 @@ def rejoined(children: list[Node], mapping: bool) -> list[Node]:
                     raise _split_expression(node, parts)
                 node = Text(",".join(parts), node.origin, node.line, node.column)
                 was_value = mapping and len(mended) % 2 == 1
-                index += was_value and index < len(children) and children[index].is_empty
+                if was_value and index < len(children) and children[index].is_empty:
+                    index += 1  # YAML took the name's last part for a key, and gave it no value
         mended.append(node)
     if mapping and len(mended) % 2:
         raise mended[-1].error("a bracket ( is not closed before a comma", "put the text in quotes")
