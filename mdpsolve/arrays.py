@@ -28,12 +28,12 @@ def filled(count: int, value: Number, exact: bool) -> Numbers:
     return np.repeat(numbers([value], exact), count)
 
 
-def simplest_fraction(value: float, slack: float = 0, denominator: int = 1_000_000) -> Fraction:
+def simplest_fraction(value: float, slack: float = 0) -> Fraction:
     """The fraction that a float most likely stands for: 1/3 for 0.333..., 1/10 for 0.1.
 
     `slack` is the relative error that computing the float may have left in it.
     """
-    simple = Fraction(value).limit_denominator(denominator)
+    simple = Fraction(value).limit_denominator(1_000_000)
     if abs(float(simple) - value) <= slack * abs(value):
         return simple
     return Fraction(repr(float(value)))

@@ -29,6 +29,12 @@ def test_quantecons_own_names(run):
     assert run.json("solve m.npz")["values"] == approx({"0": -60 / 7, "1": -20})
 
 
+def test_rewards_by_next_state_have_the_shape_of_q(run):
+    Q = np.array([[(0, 1), (1, 0)], [(0, 1), (1, 0)]])
+    np.savez("m.npz", Q=Q, R=Q * np.array([[1, 2], [3, 4]])[:, :, None], beta=0)
+    assert list(mdpsolve.load("m.npz").reward) == [1, 2, 3, 4]
+
+
 RING = {"P": [np.roll(np.eye(3), 1, axis=1)], "R": [1, 10, 100], "gamma": 0.5}
 
 

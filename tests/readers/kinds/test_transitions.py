@@ -33,7 +33,10 @@ def test_terminals_with_values_of_their_own(run, terminals):
     assert result["policy"]["win"] == "exit"
 
 
-@pytest.mark.parametrize("row", ["[B, exit, C, 1, 10]", "[B, stay, B, 1, 10]"])
+@pytest.mark.parametrize(
+    "row",
+    ["[B, exit, C, 1, 10]", "[B, stay, B, 1, 10]", "[B, exit, C, 1, 10]\n  - [B, go, A, 1, 0]"],
+)
 def test_an_exit_reward_is_refused(run, row):
     text = ROWS.replace("[B]", "[B, C]") + f"  - [A, go, B, 1, 0]\n  - {row}"
     error = run.error("vi -", text)
