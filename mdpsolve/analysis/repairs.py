@@ -8,6 +8,7 @@ a witness, and nothing is solved where the size of the differences settles the m
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.names import pair_name
 from mdpsolve.model.rescaled import RescaledRows
 
+AnyModel = TypeVar("AnyModel", bound=Model)
+
 LARGEST_CHANGE = 0.01
 # After this many times 1/(1 - gamma) steps, less than a millionth of any reward is left.
 DISCOUNT_LIFETIMES = 14
@@ -27,7 +30,7 @@ FEWEST_ROUNDED_DECIMALS = 5
 SMALLEST_SIZE = 1e-7  # of a utility, relative to the rewards
 
 
-def checked(model: Model) -> Model:
+def checked(model: AnyModel) -> AnyModel:
     """The model, once its rescaled rows are known to be harmless."""
     if model.rescaled is None:
         return model

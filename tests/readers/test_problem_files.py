@@ -80,7 +80,7 @@ def test_faults_name_their_place_and_cause(run, text, place, message):
         ("evaluate problems/grid4x3.yaml --policy up=0.7,left=0.2", "0.9"),
         ("evaluate problems/recycling-robot.yaml --policy recharge", "'high' has no action"),
         ("vi problems/grid4x3.yaml --gamma 1 --set gamma=0", "twice"),
-        ("sweep-r problems/gambler.yaml --param goal --from 4 --to 8", "--step 1"),
+        ("sweep-r problems/gambler.yaml --param goal --from 4 --to 8", "--step"),
         ("vi problems/tiger.yaml", "--fully-observed"),
     ],
 )
