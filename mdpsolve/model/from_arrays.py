@@ -193,7 +193,7 @@ def _judge_terminals(rows: PairRows, terminal: Bools, states: Names) -> list[str
     lost = np.flatnonzero(exit_rewards(terminal, state, successor, pays))
     if len(lost):
         raise vanishing_reward(states[state[lost[0]]], reward[lost[0]])
-    return ignored_rows_notes(states, state[(successor != state) | pays])
+    return ignored_rows_notes(states, state, successor, pays)
 
 
 def _with_exits(rows: PairRows, worths: dict[int, float], action: int) -> PairRows:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, Number, mask_of
+from mdpsolve.arrays import Bools, Ints, Number
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.names import Names
 
@@ -10,13 +10,11 @@ EXIT = "exit"  # the one action of a terminal that has a value of its own
 
 
 def exit_rewards(terminal: Bools, state: Ints, successor: Ints, pays: Bools) -> Bools:
-    """Among the rows that leave terminals, those that were meant as a reward for ending.
+    """Among the rows that leave terminals, those that pay on the way to another terminal.
 
-    Such a row pays on the way to another terminal, or stays put in a state that has no way out.
-    A state with ordinary moves, which its user has cut off by making it a terminal, has none.
+    A row that stays put is how other programs keep a state absorbing, whatever it pays.
     """
-    has_way_out = mask_of(state[~terminal[successor]], len(terminal))
-    lost: Bools = pays & terminal[successor] & ((successor != state) | ~has_way_out[state])
+    lost: Bools = pays & terminal[successor] & (successor != state)
     return lost
 
 
@@ -30,13 +28,19 @@ def vanishing_reward(name: str, reward: Number) -> InputError:
     )
 
 
-def ignored_rows_notes(states: Names, leaving: Ints) -> list[str]:
-    """`leaving` holds the state of each row that leaves a terminal."""
-    terminals = np.unique(leaving)
+def ignored_rows_notes(states: Names, state: Ints, successor: Ints, pays: Bools) -> list[str]:
+    """From the rows of terminals. Ignoring one that stays put for nothing loses nothing."""
+    terminals = np.unique(state[pays | (successor != state)])
     if not len(terminals):
         return []
-    names = listing([states[state] for state in terminals[:8]], total=len(terminals))
-    return [f"Rows that leave a terminal were ignored: those of {names}."]
+    names = listing([states[each] for each in terminals[:8]], total=len(terminals))
+    note = f"Rows that leave a terminal were ignored: those of {names}."
+    if pays.any():
+        note += (
+            " Their rewards are never paid. A terminal is worth 0 unless it has a value of its "
+            "own, as in terminals: {win: 1}."
+        )
+    return [note]
 
 
 def vanishing_initial_value(name: str) -> InputError:

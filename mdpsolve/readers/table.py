@@ -157,7 +157,7 @@ class _Builder:
         if len(lost):
             with self.cell(lost[0], REWARD).blamed():
                 raise vanishing_reward(states[self.state[lost[0]]], self.reward[lost[0]])
-        self.notes += ignored_rows_notes(states, state[(successor != state) | pays])
+        self.notes += ignored_rows_notes(states, state, successor, pays)
 
     def add_exits(self, worths: dict[int, Fraction]) -> Ints:
         """Add a row that pays its value to each of these terminals, and give the rows' numbers."""

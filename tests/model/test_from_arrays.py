@@ -113,7 +113,8 @@ def test_ways_to_give_a_terminal(terminals):
 def test_a_terminals_reward_is_refused_and_its_value_taken():
     P = [[[0, 1], [0, 1]]]
     with pytest.raises(InputError, match="never be paid"):
-        Model.from_arrays(P, [1, 8], 0.5, terminals=[1])
+        Model.from_arrays([np.eye(3)[[1, 2, 2]]], [1, 8, 0], 0.5, terminals=[1, 2])
+    assert "never paid" in Model.from_arrays(P, [1, 8], 0.5, terminals=[1]).notes[0]
     model = Model.from_arrays(P, [1, 0], 0.5, terminals={1: 8})
     assert mdpsolve.solve(model).values == approx([5, 8])
     with pytest.raises(InputError, match="mask"):

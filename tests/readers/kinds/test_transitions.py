@@ -35,7 +35,7 @@ def test_terminals_with_values_of_their_own(run, terminals):
 
 @pytest.mark.parametrize(
     "row",
-    ["[B, exit, C, 1, 10]", "[B, stay, B, 1, 10]", "[B, exit, C, 1, 10]\n  - [B, go, A, 1, 0]"],
+    ["[B, exit, C, 1, 10]", "[B, exit, C, 1, 10]\n  - [B, go, A, 1, 0]"],
 )
 def test_an_exit_reward_is_refused(run, row):
     text = ROWS.replace("[B]", "[B, C]") + f"  - [A, go, B, 1, 0]\n  - {row}"
@@ -47,7 +47,10 @@ def test_an_exit_reward_is_refused(run, row):
 def test_rows_that_leave_a_terminal_are_noted():
     model = model_of(ROWS + "  - [A, go, B, 1, 1]\n  - [B, go, A, 1, 5]\n  - [B, stay, B, 1, 5]")
     assert model.pair_count == 1
-    assert model.notes == ("Rows that leave a terminal were ignored: those of B.",)
+    assert "those of B. Their rewards are never paid" in model.notes[0]
+    staying = ROWS + "  - [A, go, B, 1, 1]\n  - [B, stay, B, 1, 5]"
+    assert "never paid" in model_of(staying).notes[0]
+    assert not model_of(staying.replace("5", "0")).notes
 
 
 def test_initial_values(run):
