@@ -96,6 +96,11 @@ class Exercise:
         """Of the solution. A table of the sweeps is off by rounding alone."""
         return self._limit.error_bound if self.k is None else 0
 
+    @property
+    def optimal_choice(self) -> Ints:
+        """For the solution: actions that not only tie for the best, but earn it together."""
+        return self._limit.choice
+
     @cached_property
     def seen(self) -> Numbers:
         """For each outcome, the value of its successor that enters the sum."""

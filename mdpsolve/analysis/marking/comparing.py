@@ -1,6 +1,7 @@
 """What it takes for an answer to be right."""
 
 import math
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple, Protocol
@@ -79,7 +80,7 @@ class Strictness(NamedTuple):
         return may_cut and is_towards_zero and gap < typed.unit - noise + doubt
 
 
-def significant_digits(typed: TypedNumber) -> float:
-    if not typed.unit or not math.isfinite(typed.value):
-        return math.inf
-    return len(str(round(abs(typed.value) / typed.unit)).lstrip("0"))
+def significant_digits(typed: TypedNumber) -> int:
+    """Those before any exponent, from the first that is not 0."""
+    digits = re.sub("[^0-9]", "", typed.text.lower().partition("e")[0])
+    return len(digits.lstrip("0"))

@@ -1,8 +1,11 @@
 """Name a mistake only where recomputing under it gives the very numbers that were typed."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
+from mdpsolve import progress
 from mdpsolve.analysis.marking.comparing import Key, Strictness, best_pairs_of, significant_digits
 from mdpsolve.errors import MdpError, listing
 from mdpsolve.model.model import Model
@@ -38,6 +41,9 @@ class Evidence(NamedTuple):
     wrong: list[Question]
     strictness: Strictness
 
+    def fits(self, key: Key, question: Question) -> bool:
+        return self.strictness.is_right(key, question, self.answers[question])
+
 
 def name_states(model: Model, questions: Iterable[Question]) -> str:
     states = list(dict.fromkeys(question.state for question in questions))
@@ -53,24 +59,25 @@ def diagnose(
     but_for_a_slip: list[Diagnosis] = []
     here_and_there: list[Diagnosis] = []
     wrong = evidence.wrong
-    for mistake in mistakes:
-        telling = _telling(key.model, evidence, mistake)
-        fitting = set(_fitting(mistake.key, telling, evidence))
-        misfits = [question for question in telling if question not in fitting]
-        explained = [question for question in wrong if question not in misfits]
-        shown = [question for question in explained if question in fitting]
-        if shown and not misfits:
-            covered = [each for each in explained if _covers(mistake, each, evidence)]
-            throughout.append(Diagnosis(mistake.cause, mistake.message, covered))
-            continue
-        if len(misfits) == 1 and misfits[0] in wrong and _is_no_coincidence(shown, evidence):
-            slip = name_states(key.model, misfits)
-            message = f"{mistake.message} Only {slip} does not fit that, and may be a slip."
-            covered = [each for each in explained if _covers(mistake, each, evidence)]
-            but_for_a_slip.append(Diagnosis(mistake.cause, message, covered))
-        wrong_numbers = [each for each in wrong if each.quantity is not Quantity.ACTION]
-        if mistake.last_step and (fits := _fitting(mistake.last_step, wrong_numbers, evidence)):
-            here_and_there.append(Diagnosis(mistake.cause, mistake.message, fits))
+    wrong_numbers = [each for each in wrong if each.quantity is not Quantity.ACTION]
+    for done, mistake in enumerate(mistakes):
+        progress.report("trying the common mistakes", done)
+        with suppress(MdpError):  # the mistaken problem may have no answer
+            # Two misfits rule it out, so there is no need to look for a third.
+            misfits = list(islice(_misfits(key.model, mistake, evidence), 2))
+            if not misfits:
+                throughout += _accounting(mistake, mistake.message, wrong, evidence)
+                continue
+            others = [each for each in wrong if each != misfits[0]]
+            is_slip = len(misfits) == 1 and len(others) < len(wrong)
+            if is_slip and _is_no_coincidence(mistake, others, evidence):
+                slip = name_states(key.model, misfits)
+                message = f"{mistake.message} Only {slip} does not fit that, and may be a slip."
+                but_for_a_slip += _accounting(mistake, message, others, evidence)
+            if mistake.last_step:
+                fits = [each for each in wrong_numbers if evidence.fits(mistake.last_step, each)]
+                if fits:
+                    here_and_there.append(Diagnosis(mistake.cause, mistake.message, fits))
     here_and_there += _lesser_actions(key, evidence, maximises)
     here_and_there.sort(key=lambda diagnosis: -len(diagnosis.questions))
     whole = throughout + [each for each in here_and_there if len(each.questions) == len(wrong)]
@@ -78,44 +85,41 @@ def diagnose(
     return found or _first_of_each_cause(but_for_a_slip)
 
 
-def _telling(model: Model, evidence: Evidence, mistake: Mistake) -> list[Question]:
-    """The answers that must fit a mistake, if it was made."""
+def _bears_on(mistake: Mistake, question: Question) -> bool:
+    if question.state in mistake.says_nothing_of:
+        return False
+    return question.quantity is not Quantity.ACTION or mistake.shows_in_actions
+
+
+def _misfits(model: Model, mistake: Mistake, evidence: Evidence) -> Iterator[Question]:
+    """The answers that speak against a mistake."""
     wrong = set(evidence.wrong)
-    return [
-        question
-        for question in evidence.answers
-        if question.state not in mistake.says_nothing_of
-        and (question.quantity is not Quantity.ACTION or mistake.shows_in_actions)
-        # A right terminal may be just its label, which stays +1 under any convention.
-        and (question in wrong or not (model.grid and model.grid.terminal[question.state]))
-    ]
+    for question in evidence.answers:
+        if _bears_on(mistake, question) and not evidence.fits(mistake.key, question):
+            # A right terminal may be just its label, which stays +1 under any convention.
+            is_terminal = model.grid and model.grid.terminal[question.state]
+            if not is_terminal or question in wrong:
+                yield question
 
 
-def _covers(mistake: Mistake, question: Question, evidence: Evidence) -> bool:
-    """A wrong action is put down to a mistake in the numbers if it follows from them."""
-    if question.quantity is not Quantity.ACTION or question.state in mistake.says_nothing_of:
-        return True
-    return bool(_fitting(mistake.key, [question], evidence))
-
-
-def _fitting(key: Key, questions: list[Question], evidence: Evidence) -> list[Question]:
-    try:
-        return [
+def _accounting(
+    mistake: Mistake, message: str, wrong: list[Question], evidence: Evidence
+) -> Iterator[Diagnosis]:
+    """A wrong action is put down to a mistake in the numbers only if it follows from them."""
+    if any(_bears_on(mistake, question) for question in wrong):
+        explained = [
             question
-            for question in questions
-            if evidence.strictness.is_right(key, question, evidence.answers[question])
+            for question in wrong
+            if question.state in mistake.says_nothing_of or evidence.fits(mistake.key, question)
         ]
-    except MdpError:  # the mistaken problem may have no answer
-        return []
+        yield Diagnosis(mistake.cause, message, explained)
 
 
-def _is_no_coincidence(questions: list[Question], evidence: Evidence) -> bool:
+def _is_no_coincidence(mistake: Mistake, fitting: list[Question], evidence: Evidence) -> bool:
     """Two wrong numbers that fit a mistake, or one that fits it to three digits."""
-    answers = [evidence.answers[question] for question in questions]
+    answers = [evidence.answers[each] for each in fitting if _bears_on(mistake, each)]
     numbers = [answer for answer in answers if isinstance(answer, TypedNumber)]
-    return len(numbers) > 1 or any(
-        significant_digits(each) >= 3 and each.value != round(each.value) for each in numbers
-    )
+    return len(numbers) > 1 or any(significant_digits(each) >= 3 for each in numbers)
 
 
 def _first_of_each_cause(diagnoses: list[Diagnosis]) -> list[Diagnosis]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpsolve import progress
 from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.marking.comparing import FixedKey, Key, Strictness
 from mdpsolve.analysis.marking.diagnosis import Diagnosis, Evidence, Mistake, diagnose, name_states
@@ -15,11 +16,13 @@ from mdpsolve.analysis.marking.marks import (
     MarkedSheet,
     Marks,
     acting_states,
+    mark_sheet,
     missing_states,
     wrong_answers,
 )
 from mdpsolve.analysis.marking.mistakes import mistakes, other_rounds
-from mdpsolve.arrays import Ints, Numbers, is_finite, mask_of
+from mdpsolve.analysis.marking.whole_policy import judged_as_a_whole
+from mdpsolve.arrays import Ints, Numbers, mask_of
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -29,11 +32,9 @@ from mdpsolve.readers.student.answers.sheet import (
     Question,
     Sheet,
     Submission,
-    TypedActions,
     TypedNumber,
 )
 from mdpsolve.solvers.bellman import look_ahead
-from mdpsolve.solvers.optimum.optimum import optimum
 
 
 class OwnWork(NamedTuple):
@@ -81,11 +82,9 @@ class Marker:
         if submission.ambiguity and any(sheet.wrong for sheet in sheets):
             raise submission.ambiguity
         sheets = [replace(each, missing=self._missing(each, sheets, asked)) for each in sheets]
-        answered = {question.state for sheet in sheets for question in sheet.answers}
-        is_blank = answered.isdisjoint(asked) or (self.k != 0 and sheets[-1].k == 0)
-        is_blank = is_blank and submission.is_file
-        # Someone who checks their own work may ask about a few states only.
-        must_be_complete = in_class or self.states is not None or is_blank
+        # Someone who checks their own work may ask about a few states, but a sheet needs one.
+        is_blank = submission.is_file and _is_blank(sheets, asked, self.k)
+        must_be_complete = in_class or is_blank or self.states is not None
         return Marks(sheets, asked, must_be_complete, submission.notes)
 
     def _missing(
@@ -113,7 +112,7 @@ class Marker:
             name = "the solution" if exercise.k is None else f"U_{exercise.k}"
             previous = self._mark(name, exercise.k, exercise, sheet, own)
             if exercise.k is None and exercise.policy is None:
-                previous = _judged_as_a_whole(previous)
+                previous = judged_as_a_whole(previous, exercise)
             yield previous
 
     def _mark_rounds(self, sheets: list[Sheet]) -> Iterator[MarkedSheet]:
@@ -124,9 +123,7 @@ class Marker:
         for sheet in sheets:
             assert sheet.k is not None
             if sheet.k == 0:
-                key = _start_key(model, start)
-                wrong = wrong_answers(key, sheet.answers, self.strictness)
-                yield MarkedSheet("the start", 0, key, sheet.answers, wrong, [])
+                yield mark_sheet("the start", _start_key(model, start), sheet, self.strictness)
                 continue
             exercise, own = Exercise.of_round(model, policy, sheet.k, first), None
             if sheet.k in mistaken:
@@ -150,6 +147,7 @@ class Marker:
         own: OwnWork | None,
         likeliest: Iterator[Mistake] | None = None,
     ) -> MarkedSheet:
+        progress.report(f"marking {name}")
         answers = sheet.answers
         wrong = wrong_answers(exercise, answers, self.strictness)
         new, diagnoses, carried = wrong, [], []
@@ -158,7 +156,7 @@ class Marker:
             carried = [
                 each for each in wrong if lenient.is_right(own.exercise, each, answers[each])
             ]
-            new = [each for each in wrong if each not in carried]
+            new = sorted(set(wrong) - set(carried))
             if new:
                 evidence = Evidence(answers, new, lenient)
                 diagnoses = _diagnosed(own.exercise, evidence, list(mistakes(own.exercise)))
@@ -167,12 +165,17 @@ class Marker:
             diagnoses = _diagnosed(exercise, Evidence(answers, new, self.strictness), known)
         if carried and own:
             diagnoses.append(_carried(self.model, carried, own.source))
-        return MarkedSheet(name, k, exercise, answers, wrong, [], diagnoses)
+        return MarkedSheet(name, k, exercise, answers, wrong, diagnoses)
 
     def _mistakes_of(self, exercise: Exercise) -> list[Mistake]:
         if exercise not in self._mistakes:
             self._mistakes[exercise] = list(mistakes(exercise))
         return self._mistakes[exercise]
+
+
+def _is_blank(sheets: list[MarkedSheet], asked: Sequence[int], k: int | None) -> bool:
+    counted = [sheet for sheet in sheets if sheet.k != 0 or k == 0]
+    return {question.state for sheet in counted for question in sheet.answers}.isdisjoint(asked)
 
 
 def _diagnosed(exercise: Exercise, evidence: Evidence, known: list[Mistake]) -> list[Diagnosis]:
@@ -219,10 +222,8 @@ def _with_actions_from_own_values(
     )
     carried = [
         each
-        for each in marked.wrong
-        if each.quantity is not Quantity.VALUE
-        and each not in marked.carried
-        and lenient.is_right(own, each, marked.answers[each])
+        for each in sorted(set(marked.wrong) - marked.carried)
+        if each.quantity is not Quantity.VALUE and lenient.is_right(own, each, marked.answers[each])
     ]
     if not carried:
         return marked
@@ -237,47 +238,11 @@ def _start_key(model: Model, start: Policy) -> Key:
     )
 
 
-def _pairs_typed(marked: MarkedSheet) -> dict[Question, list[int]]:
-    model = marked.key.model
-    return {
-        question: [p for p in model.pairs(question.state) if model.action[p] in answer.actions]
-        for question, answer in marked.answers.items()
-        if isinstance(answer, TypedActions)
-    }
-
-
 def _policy_typed(marked: MarkedSheet, otherwise: Policy) -> Policy:
     model = marked.key.model
     choice = model.first_choice()
     choice[model.pair_state[otherwise.pairs]] = otherwise.pairs
-    for question, pairs in _pairs_typed(marked).items():
+    for question, pairs in marked.pairs_typed.items():
         if pairs and choice[question.state] not in pairs:
             choice[question.state] = pairs[0]
     return Policy.choosing(choice)
-
-
-def _judged_as_a_whole(marked: MarkedSheet) -> MarkedSheet:
-    """With no discount, actions that each tie for the best may together go round for ever."""
-    model, wrong = marked.key.model, set(marked.wrong)
-    typed = {each: pairs for each, pairs in _pairs_typed(marked).items() if each not in wrong}
-    if model.gamma < 1 or not typed:
-        return marked
-    allowed = ~mask_of(np.array([each.state for each in typed]), model.state_count)[
-        model.pair_state
-    ]
-    allowed[[pair for pairs in typed.values() for pair in pairs]] = True
-    earned, best = optimum(model.only(np.flatnonzero(allowed))), marked.key.values
-    finite = is_finite(best) & is_finite(earned.values)
-    loss = np.abs(np.where(finite, best, 0) - np.where(finite, earned.values, 0))
-    doubt = earned.error_bound + marked.key.error_bound
-    is_short = np.where(finite, loss > 2 * doubt, best != earned.values)
-    if not (short := [question for question in typed if is_short[question.state]]):
-        return marked
-    state = short[0].state
-    message = (
-        f"The actions at {name_states(model, short)} each tie for the best, but together they "
-        f"never collect the reward: from {model.states[state]} they earn "
-        f"{float(earned.values[state]):.6g}, not {float(best[state]):.6g}."
-    )
-    diagnoses = [*marked.diagnoses, Diagnosis("never_ends", message, short)]
-    return replace(marked, wrong=sorted([*marked.wrong, *short]), diagnoses=diagnoses)

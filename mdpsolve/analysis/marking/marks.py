@@ -1,7 +1,7 @@
 """The outcome of marking: what is wrong, what is missing, and the score."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from mdpsolve.analysis.marking.comparing import Key, Strictness
 from mdpsolve.analysis.marking.diagnosis import Diagnosis, Evidence, Mistake, diagnose
 from mdpsolve.model.model import Model
-from mdpsolve.readers.student.answers.sheet import Answer, Quantity, Question
+from mdpsolve.readers.student.answers.sheet import Answer, Quantity, Question, Sheet, TypedActions
 
 CARRIED = "carried_error"
 
@@ -21,13 +21,23 @@ class MarkedSheet:
     key: Key
     answers: Mapping[Question, Answer]
     wrong: list[Question]
-    missing: list[int]  # the states that were asked for, and have no answer
-    diagnoses: list[Diagnosis] = field(default_factory=list)
+    diagnoses: list[Diagnosis]
+    missing: Sequence[int] = ()  # the states that were asked for, and have no answer
 
     @property
     def carried(self) -> set[Question]:
         """Wrong only because what they were computed from is."""
         return {q for each in self.diagnoses if each.cause == CARRIED for q in each.questions}
+
+    @property
+    def pairs_typed(self) -> dict[Question, list[int]]:
+        """For each answer that is an action, its pairs."""
+        model = self.key.model
+        return {
+            question: [p for p in model.pairs(question.state) if model.action[p] in answer.actions]
+            for question, answer in self.answers.items()
+            if isinstance(answer, TypedActions)
+        }
 
 
 class Score(NamedTuple):
@@ -56,9 +66,7 @@ class Marks:
     def correct(self) -> bool:
         if any(sheet.wrong for sheet in self.sheets):
             return False
-        if self.must_be_complete:
-            return not self.missing
-        return True
+        return not (self.must_be_complete and self.missing)
 
     @property
     def score(self) -> Score:
@@ -67,8 +75,9 @@ class Marks:
         own_fault = {
             each.state for sheet in self.sheets for each in set(sheet.wrong) - sheet.carried
         }
-        right = asked - missing - wrong
-        return Score(len(right), len(asked & wrong - own_fault - missing), len(missing), len(asked))
+        answered = asked - missing
+        carried = (answered & wrong) - own_fault
+        return Score(len(answered - wrong), len(carried), len(missing), len(asked))
 
 
 def acting_states(model: Model) -> list[int]:
@@ -110,13 +119,28 @@ def wrong_answers(
 def mark_sheet(
     name: str,
     key: Key,
-    answers: Mapping[Question, Answer],
+    sheet: Sheet,
     strictness: Strictness,
-    mistakes: Iterable[Mistake],
-    maximises: bool = False,
+    mistakes: Iterable[Mistake] = (),
 ) -> MarkedSheet:
     """Against any key. The mistakes are consulted only if an answer is wrong."""
-    wrong = wrong_answers(key, answers, strictness)
-    evidence = Evidence(answers, wrong, strictness)
-    diagnoses = diagnose(key, evidence, mistakes, maximises) if wrong else []
-    return MarkedSheet(name, None, key, answers, wrong, [], diagnoses)
+    wrong = wrong_answers(key, sheet.answers, strictness)
+    diagnoses = diagnose(key, Evidence(sheet.answers, wrong, strictness), mistakes) if wrong else []
+    return MarkedSheet(name, sheet.k, key, sheet.answers, wrong, diagnoses)
+
+
+def against_class(marks: list[Marks]) -> list[Marks]:
+    """Where most of a class give numbers, actions alone do not answer the question."""
+
+    def gives_numbers(each: Marks) -> bool:
+        asked = set(each.asked)
+        questions = (question for sheet in each.sheets for question in sheet.answers)
+        return any(q.quantity is not Quantity.ACTION and q.state in asked for q in questions)
+
+    def all_missing(each: Marks) -> Marks:
+        sheets = [replace(sheet, missing=each.asked) for sheet in each.sheets]
+        return replace(each, sheets=sheets)
+
+    if 2 * sum(map(gives_numbers, marks)) <= len(marks):
+        return marks
+    return [each if gives_numbers(each) else all_missing(each) for each in marks]

@@ -120,20 +120,27 @@ def _mark_class(
     model: "LoadedModel", students: list["Student"], marker_for: Callable[["Model"], "Marker"]
 ) -> list["MarkedFile"]:
     """A fault in a student's file spoils its own row only. One in the roster stops the run."""
-    from mdpsolve.analysis.marking.marks import Marks
+    from mdpsolve.analysis.marking.marks import Marks, against_class
     from mdpsolve.output.reports.class_marks import MarkedFile
 
-    files, shared_marker = [], marker_for(model)
+    shared_marker = marker_for(model)
+    totals: dict[str, int] = {}
+    marks: dict[str, Marks] = {}
+    faults: dict[str, MdpError] = {}
     for done, student in enumerate(students):
         progress.report("marking", done, len(students))
         marker = shared_marker
         if student.settings:
             marker = marker_for(model.problem.compile(student.settings, model.exact))
-        outcome: Marks | MdpError
+        totals[student.file] = len(marker.asked)
         try:
             with blame(Place(student.path)):
-                outcome = marker.mark(marker.reader.from_file(student.path), in_class=True)
+                submission = marker.reader.from_file(student.path)
+                marks[student.file] = marker.mark(submission, in_class=True)
         except InputError as error:
-            outcome = error
-        files.append(MarkedFile(student.file, outcome, len(marker.asked), student.personal))
-    return files
+            faults[student.file] = error
+    outcomes = dict(zip(marks, against_class(list(marks.values())), strict=True)) | faults
+    return [
+        MarkedFile(each.file, outcomes[each.file], totals[each.file], each.personal)
+        for each in students
+    ]

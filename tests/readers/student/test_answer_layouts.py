@@ -28,7 +28,7 @@ STATE_NAMES = [
     ["(1,1)", "(1,2)", "(2,1)"],
     ["U", "V", "Q"],
 ]
-ACTION_NAMES = [["stay", "move"], ["a1", "a2"], ["go on", "turn-back"]]
+ACTION_NAMES = [["stay", "move"], ["go", "wait"], ["a1", "a2"], ["go on", "turn-back"]]
 
 
 def marks(model, text, k=2):
@@ -265,6 +265,7 @@ def test_other_ways_to_answer_for_a_grid(text, count):
         ("Q_1(cool,slow) = 2", {2: 1}),
         ("Q_1(cool,slow) = 1\nQ_2(cool,slow) = 2", {1: 1, 2: 1}),
         ("Q1\ncool 2.75", {2: 1}),
+        ("U_2\nAll computed from scratch with U_1\ncool 2.75", {2: 1}),
         ("V0(cool) = V0(warm) = 0\nV2(cool) = 2.75", {0: 2, 2: 1}),
     ],
 )
@@ -290,6 +291,9 @@ def test_whose_numbering_of_q_is_meant_without_k():
         (RACING, "cool 2.75 (walk)", "'walk' is not a number or an action"),
         (RACING, "cool 2.75\ncool 3", "2:6: cool is given twice"),
         (RACING, "state,value,mine\ncool,2.75,3", "cool is given twice"),
+        (RACING, "state,value\nvery hot car,2\nwarm,1.75", "2:1: there is no state 'very hot"),
+        (RACING, "state,value\n,2.75\n,1.75", "2:1: this row names no state"),
+        (RACING, "cool NaN", "'NaN' is not a number"),
         (RACING, " cool warm\nV1 2 1\nV2 2.75", "3:1: this row does not have one cell under"),
         (RACING, " cool warm\nV1 2 1\nW2 2.75 9", "3:1: 'W2' does not say"),
         (RACING, "V2 = [1, 2, 3, 4]", "3 states but 4 answers"),
@@ -322,6 +326,25 @@ def test_what_is_passed_over_is_named():
 
 def test_a_value_with_its_action_is_not_taken_for_a_q():
     assert not marks(RACING, "cool slow 2\ncool fast 2.75\nV(warm) = -10 (fast)").correct
+
+
+def test_actions_that_are_named_after_states():
+    rows = "[[A, B, B, 1, 1], [A, A, A, 1, 0], [B, A, A, 1, 3], [B, B, B, 1, 0]]"
+    model = model_of(f"gamma: 0\ntransitions: {rows}")
+    texts = {"A B\nB A": 2, "Part A\nA 1 B\nB 3 A": 4, "A B\n1 3": 2, "Q A B\nA 0 1\nB 3 0": 4}
+    for text, count in texts.items():
+        (sheet,) = marks(model, text).sheets
+        assert (len(sheet.answers), sheet.wrong) == (count, []), text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1,0 0\n-0,5 1,0", "1,2 1\n1,1 -0.5\n2,1 1", "2 1 0\n1 -0.5 1\n  1 2", "1,T\n-0.5,1"],
+)
+def test_a_narrow_grid_is_told_from_a_list(text):
+    model = model_of("gamma: 0.9\ngrid: {map: ['. +1', '. .'], step_reward: -0.5}")
+    result = marks(model, text, 1)
+    assert result.correct and not result.missing
 
 
 def test_letter_case_counts_where_it_tells_states_apart():

@@ -41,6 +41,13 @@ class Header(NamedTuple):
             for each in self.columns
         )
 
+    def state_cell(self, line: Line) -> Cell | None:
+        """In a row with separators, the cell that is meant to name its state."""
+        if len(line.cells) == 1 or self.has_states_across:
+            return None
+        fitted = self.fit(line) or []
+        return next((cell for column, cell in fitted if column.role is Role.STATES), None)
+
     def fit(self, line: Line) -> list[tuple[Column, Cell]] | None:
         """Each cell with its column. A row may begin with a label that has none above it."""
         named = [column for column in self.columns if column.name]
@@ -92,7 +99,7 @@ def as_header(line: Line, below: Line | None) -> Header | None:
         return _numbered_header(cells, below)
     if any(word.before_equals and not word.role for word in line.words):
         return None
-    columns = [_column(cell) for cell in cells]
+    columns = [_column(cell, prefers_action=_is_row_of_q(below)) for cell in cells]
     labels = [column.label for column in columns if column.label]
     has_key = any(column.role is Role.STATES for column in columns)
     if len(line.cells) == 1 and not has_key and any(each.is_unknown for each in columns[1:]):
@@ -114,15 +121,18 @@ def _names_row(line: Line) -> bool:
 
 
 def _is_row_of_q(line: Line) -> bool:
-    return _names_row(line) and any(word.number for word in line.words[1:])
+    first, *rest = line.words
+    is_named = first.names_state or (first.state is not None and len(rest) > 1)
+    return is_named and any(word.number for word in rest)
 
 
-def _column(cell: Cell) -> Column:
+def _column(cell: Cell, prefers_action: bool = False) -> Column:
+    """An action may be named after the state that it leads to."""
     label, role = None, None
     for word in cell.words:
         if word.label and (word.label != Label(Quantity.VALUE) or not _is_move(word)):
             label = (label or Label()).then(word.label)
-        elif word.state is not None:
+        elif word.state is not None and not (prefers_action and word.actions):
             label = (label or Label()).then(Label(state=word.state))
         elif len(word.actions) == 1:
             label = (label or Label()).then(Label(Quantity.Q, action=word.actions[0]))

@@ -20,7 +20,8 @@ PLAIN = re.compile(r"(?:(?!->)[^\s|;,=:()\[\]{}↑↓←→↖↗↙↘⬆⬇⬅
 # Numbers that are no answers: those of a title, and the problem's own.
 ASIDE = re.compile(
     r"(?:homework|exercise|problem|question|assignment|sheet|task|part|page|week|hw|ex|group|id|"
-    r"date|gamma|γ|discount|noise|slip|alpha|epsilon)[ .:=#]*[0-9](?:[\w./-]|,[0-9])*\)?:?",
+    r"date|gamma|γ|discount|noise|slip|alpha|epsilon)[ .:=#]*[0-9](?:[\w./-]|,[0-9])*\)?:?"
+    r"|(?:exercise|problem|question|task|part) \(?[a-z]\b\)?:?",
     re.I,
 )
 LIST_MARK = re.compile(r"\s*\(?([0-9]{1,2}|[a-z])[.)] +(?=[^\W\d]|\()")
@@ -106,10 +107,9 @@ class _Cutter:
             word = self.word(text)  # such as "policy 1"
             if word.label and self.word(tokens[0].text).label:
                 return Cell(text, [word])
-        return Cell(text, self._words(tokens, in_table, depth=0))
+        return Cell(text, self._words(tokens, in_table))
 
-    def _words(self, tokens: list[Token], has_sums: bool, depth: int) -> list[Word]:
-        limits.require(depth, limits.NESTING, "brackets within brackets")
+    def _words(self, tokens: list[Token], has_sums: bool) -> list[Word]:
         has_sums = has_sums or any(token.separator == EQUALS for token in tokens)
         words = []
         for clause in _split(tokens, BAR, COMMA):
@@ -122,7 +122,7 @@ class _Cutter:
                     and not word.fault
                     and re.fullmatch(r"[(\[{].*[)\]}]", word.text)
                 ):
-                    words += self._inside(word.text[1:-1], has_sums, depth + 1)
+                    words += self._inside(word.text[1:-1], has_sums)
                 elif word.role is not Role.FILLER:
                     words.append(word)
         return words
@@ -133,11 +133,11 @@ class _Cutter:
             return [self.word("-" + result[1].text), *result[2:]]
         return result
 
-    def _inside(self, text: str, has_sums: bool, depth: int) -> list[Word]:
+    def _inside(self, text: str, has_sums: bool) -> list[Word]:
         tokens = list(self._tokens(text))
         if not re.search("[ ;]", text.strip()) or self._has_bare_commas(tokens):
             tokens = self._split_at_commas(tokens)
-        return self._words(tokens, has_sums, depth)
+        return self._words(tokens, has_sums)
 
     def _side(self, tokens: list[Token], has_sums: bool) -> list[Word]:
         """The words on one side of an equals sign, where 1 + 2 is one word."""
@@ -207,7 +207,7 @@ class _Cutter:
                 if aside and aside.end() >= end and not is_name:
                     end = aside.end()
                 else:
-                    if iteration and not is_name:
+                    if iteration and (not is_name or text[start].isdecimal()):
                         end = max(end, iteration.end())
                     yield Token(self._without_full_stop(text[start:end]))
             else:
@@ -255,6 +255,7 @@ def _closing_brackets(text: str) -> dict[int, int]:
     for bracket in re.finditer(r"[()\[\]{}]", text):
         if bracket[0] in "([{":
             opened.append(bracket.start())
+            limits.require(len(opened), limits.NESTING, "brackets within brackets")
         elif opened:
             closing[opened.pop()] = bracket.start()
     return closing

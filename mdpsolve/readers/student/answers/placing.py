@@ -22,6 +22,7 @@ class Placer:
         self.vocabulary, self.model = vocabulary, vocabulary.model
         self.entries: list[Entry] = []
         self.heading = Label()
+        self.entries_above_heading: int | None = None
         self.header: Header | None = None
         self.runs: list[Run] = []
         self.unlabelled_tables = 0
@@ -71,7 +72,14 @@ class Placer:
         if not any(word.is_answer or word.state is not None for word in line.words):
             return None
         line = shapes.with_state_joined(self.vocabulary, line, len(header.columns))
-        return columns.labelled_row(self.model, header, line)
+        row = columns.labelled_row(self.model, header, line)
+        cell = header.state_cell(line)
+        if row is None and cell is not None and any(word.is_answer for word in line.words):
+            if not cell.text:
+                raise line.error("this row names no state")
+            with blame(line.place):
+                self.vocabulary.state(cell.text)
+        return row
 
     def _require_free_of_header(self, line: Line) -> None:
         header, first = self.header, line.words[0]
@@ -90,10 +98,14 @@ class Placer:
         if not is_heading or not line.words or len(states) > 1:
             self.remarks.append(line)
         table = next((label.table for label in labels if label.table), None)
+        if self.entries_above_heading == len(self.entries) and not (self.runs or is_heading):
+            table = None  # as in "from U_1", between the heading U_2 and its table
         quantities = {label.quantity for label in labels} - {None}
         if table or (is_heading and quantities):
             self.place_runs()
             self.header = None
+            if table:
+                self.entries_above_heading = len(self.entries)
             is_title = any(word.role is Role.ITERATIONS for word in line.words)
             is_plain = is_heading and len(quantities) == 1 and not is_title
             self.heading = Label(

@@ -128,6 +128,8 @@ def _could_be_row(line: Line, width: int) -> bool:
     words = line.words
     if not words or not words[0].number or any(word.before_equals for word in words):
         return False
+    if len(words) > 2 and words[1].number and words[2].actions and not words[2].number:
+        return False  # a value and its action
     return len(words) == width or (len(words) == width + 1 and words[0].text.isdecimal())
 
 

@@ -32,7 +32,7 @@ ROLES = {
     Role.STATES: r"states?|cells?|s|s[\\/]a|state[\\/]action",
     Role.ITERATIONS: r"[kint]|iter(?:ations?|\.)?|sweeps?|steps?|rounds?",
     Role.REMARKS: r"notes?|comments?|remarks?|delta|δ|change|residual",
-    Role.BLANK: r"[-?#■█_.x]+|wall|terminal|none|nan|null",
+    Role.BLANK: r"[-?#■█_.x]+|wall|terminal|none|null",
     Role.FILLER: r"the|of|for|in|at|is|and|or|with|by|so|my|best|optimal|improved|greedy|new|"
     r"after|about|approx\.?|answers?|results?|function|table|[✓✔•*]",
 }
