@@ -28,7 +28,7 @@ STATE_NAMES = [
     ["(1,1)", "(1,2)", "(2,1)"],
     ["U", "V", "Q"],
 ]
-ACTION_NAMES = [["stay", "move"], ["go", "wait"], ["a1", "a2"], ["go on", "turn-back"]]
+ACTION_NAMES = [["stay", "move"], ["exercise", "relax"], ["a1", "a2"], ["go on", "turn-back"]]
 
 
 def marks(model, text, k=2):

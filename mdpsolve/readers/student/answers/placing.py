@@ -59,11 +59,15 @@ class Placer:
             self._read_row(row)
         elif is_grid_row:
             self._read_unnamed(line)
-        elif shapes.is_remark(self.model, line, bool(self.entries or self.runs)):
+        elif shapes.is_remark(self.model, line, self._has_begun):
             self._read_remark(line)
         else:
             self._require_free_of_header(line)
             self.read_words(line, line.words, Label(state=self.heading.state))
+
+    @property
+    def _has_begun(self) -> bool:
+        return bool(self.entries or self.runs) or self.heading.state is not None
 
     def _row_under(self, header: Header, line: Line) -> Row | None:
         speaks_for_itself = any(word.label and word.names_state for word in line.words)

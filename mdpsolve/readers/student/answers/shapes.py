@@ -5,7 +5,7 @@ import re
 from mdpsolve.errors import closest
 from mdpsolve.model.model import Model
 from mdpsolve.readers.student.answers.labels import Label
-from mdpsolve.readers.student.answers.lines import Cell, Line
+from mdpsolve.readers.student.answers.lines import ASIDE, Cell, Line
 from mdpsolve.readers.student.answers.positions import is_compact_row
 from mdpsolve.readers.student.answers.vocabulary import Role, Vocabulary, Word
 
@@ -40,6 +40,9 @@ def is_remark(model: Model, line: Line, after_answers: bool) -> bool:
             return False
         is_spoilt = bool(unknown) or any(word.role is Role.BLANK for word in words)
         return is_sentence or not (first.names_state and is_spoilt)
+    is_title = ASIDE.search(line.text) and not any(word.names_state for word in words)
+    if is_title and first.actions and not (after_answers or _has_decimals(answers)):
+        return True  # "Exercise 2", where exercise is an action too
     if not unknown or first.state is not None or any(map(_surely_names_state, words)):
         return False
     if is_sentence:
