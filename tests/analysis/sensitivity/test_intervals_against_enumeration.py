@@ -9,21 +9,22 @@ import pytest
 from conftest import model_of
 
 import mdpsolve
+from mdpsolve.analysis.sensitivity.intervals import Method
+from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
 
 
-@pytest.mark.parametrize("in_fractions", [True, False])
-def test_sweep_intervals(seeds, in_fractions, monkeypatch):
-    if not in_fractions:
-        monkeypatch.setattr("mdpsolve.analysis.sensitivity.thresholds.EXACT_TRANSITIONS", 0)
+@pytest.mark.parametrize("average", [False, True])
+@pytest.mark.parametrize("method", Method)
+def test_sweep_intervals(seeds, method, average):
     swept = 0
-    for seed in seeds[: len(seeds) // 2]:
+    for seed in seeds[: len(seeds) // 3]:
         problem, gamma = oracle.random_problem(random.Random(seed), extreme=False)
         text = oracle.as_yaml(problem, gamma).replace('"-1"]', '"r"]').replace('"2"]', '"1 - 2*r"]')
         if '"r"' not in text:
             continue
         model = model_of(text.replace("{", '{"parameters": {"r": 0}, ', 1))
         try:
-            intervals = mdpsolve.sweep(model, -3, 3).intervals
+            intervals = Parameter(model, "r", average, method).over(-3, 3).intervals
         except mdpsolve.NoAnswer:
             continue
         swept += 1
@@ -47,5 +48,8 @@ def test_sweep_intervals(seeds, in_fractions, monkeypatch):
                     for s, p in zip(problem, each.choice, strict=True)
                     if p >= 0
                 }
-                assert oracle.Chain(there, policy).values(gamma) == truth, seed
+                if average:
+                    assert oracle.Chain(there, policy).gains() == oracle.best_gains(there), seed
+                else:
+                    assert oracle.Chain(there, policy).values(gamma) == truth, seed
     assert swept > len(seeds) // 10

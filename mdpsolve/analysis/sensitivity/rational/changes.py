@@ -145,7 +145,7 @@ class Changes:
         slack = min(step.blur, MOST_ROUNDING * (self.high - self.low))
         if not slack:
             return float(root)
-        digits = 0
+        digits = math.floor(-math.log10(slack)) - 1
         while abs(round(root, digits) - root) > slack:
             digits += 1
         return float(round(root, digits))

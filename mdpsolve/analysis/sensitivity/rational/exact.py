@@ -45,7 +45,10 @@ def without_sign_changes(form: Form, low: Fraction, high: Fraction) -> Form:
     """The same form, with an even power of each factor that changes sign in the range."""
     factors = form.factors.copy()
     for factor, power in form.factors.items():
-        row = restricted(np.array([factor], dtype=object), low, high)
+        scale = math.lcm(*(each.denominator for each in factor))
+        row = restricted(
+            np.array([[int(each * scale) for each in factor]], dtype=object), low, high
+        )
         if power % 2 and first_positive(row, BITS) and first_positive(-row, BITS):
             factors[factor] += 1
     return Form(form.excess, factors)
@@ -67,6 +70,7 @@ class ExactExpansion:
     advantage: Numbers  # whole coefficients of the powers of t
     centre: Fraction
     reach: Fraction = Fraction(1)
+    is_sharp: bool = True
 
     def clear_gains(self, t: Fraction) -> Numbers:
         degree = self.advantage.shape[1] - 1

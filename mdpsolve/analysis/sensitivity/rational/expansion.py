@@ -22,6 +22,10 @@ class Expansion(Protocol):
     def reach(self) -> Fraction:
         """How far from the centre they hold."""
 
+    @property
+    def is_sharp(self) -> bool:
+        """Whether rounding is too small to hide a gain that matters."""
+
     def clear_gains(self, t: Fraction) -> Numbers:
         """Above 0 where the pair is better than the policy, by more than rounding."""
 

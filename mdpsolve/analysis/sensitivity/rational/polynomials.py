@@ -73,11 +73,14 @@ def first_positive(rows: Numbers, halvings: int) -> Root | None:
     while pending:
         depth, position, suspects, bernstein = pending.pop()
         above = bernstein > 0
-        kept = above.any(axis=1)
-        if not kept.any():
+        kept = np.flatnonzero(above.any(axis=1))
+        if not len(kept):
             continue
         if above[:, 0].any():
             return Root(Fraction(position, 2**depth), int(suspects[above[:, 0].argmax()]))
+        if len(kept) == 1 and np.count_nonzero(np.diff(above[kept[0]])) == 1:
+            row = int(suspects[kept[0]])  # one change of sign means one root (Descartes)
+            return Root(_bisected(rows[row].tolist(), position, depth, halvings), row)
         if depth < halvings:
             suspects, halves = suspects[kept], bernstein[kept] @ to_halves
             pending.append((depth + 1, 2 * position + 1, suspects, halves[:, terms:]))
@@ -85,6 +88,23 @@ def first_positive(rows: Numbers, halvings: int) -> Root | None:
         elif above[:, -1].any():
             return Root(Fraction(position + 1, 2**depth), int(suspects[above[:, -1].argmax()]))
     return None
+
+
+def _bisected(polynomial: list[float], position: int, depth: int, halvings: int) -> Fraction:
+    """Just past the one root between position / 2**depth and the next such place."""
+    whole = isinstance(polynomial[0], int)
+    for level in range(depth + 1, halvings + 1):
+        middle = 2 * position + 1
+        value: float = 0
+        if whole:
+            for power, coefficient in enumerate(reversed(polynomial)):
+                value = value * middle + coefficient * 2 ** (level * power)
+        else:
+            t = middle / 2**level
+            for coefficient in reversed(polynomial):
+                value = value * t + coefficient
+        position = middle - 1 if value > 0 else middle
+    return Fraction(position + 1, 2**halvings)
 
 
 @cache

@@ -5,38 +5,36 @@ What the cut series leaves over in the Bellman equations is known term by term, 
 as far as that stays below the rounding of those equations.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.rational.chebyshev import Fit, powers_around
 from mdpsolve.analysis.sensitivity.rational.expansion import Crossing, Unsuited
+from mdpsolve.analysis.sensitivity.rational.matrices import Matrices, inverse_of
 from mdpsolve.analysis.sensitivity.rational.polynomials import first_positive
 from mdpsolve.analysis.sensitivity.rational.samples import Samples
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, owners
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers
 from mdpsolve.errors import keyword
-from mdpsolve.model.process import Process
 
 # Where changes come thick and fast, a short series reaches the next one.
 FEW_TERMS = 10
 MANY_TERMS = 24
 HALVINGS = 46
+NEWTON_STEPS = 3
 # An advantage counts once it is this many times its estimated rounding error.
 NOISE = 16 * EPSILON
 # A tie is judged more loosely than a gain, so that an action that just became best was tied before.
 TIE = 8
 # Rounding beyond this share of the values would hide changes that matter.
-MOST_NOISE = 1e-7
+MOST_NOISE = 1e-6
+# With an error beyond this share, not even the estimate of the error can be trusted.
+MOST_ERROR = 1e-3
 # Values this far below the largest are not followed: each would take ever shorter series.
 SMALLEST_SHARE = 1e-30
-# Matrices up to this many entries are dense, and up to this many states numpy inverts them. Both
-# spare small problems the import of scipy.
-DENSE_ENTRIES = 1_000_000
-INVERTED_STATES = 200
 
 
 @dataclass(frozen=True)
@@ -45,13 +43,16 @@ class TaylorExpansion:
     noise: Numbers
     centre: Fraction
     reach: Fraction
+    is_sharp: bool
 
     def _powers(self, t: Fraction) -> Numbers:
         return float((t - self.centre) / self.reach) ** np.arange(self.advantage.shape[1])
 
-    def _rows_near_zero(self, t: Fraction) -> Ints:
-        rise = np.abs(self.advantage[:, 1:]) @ np.abs(self._powers(t)[1:])
-        return np.flatnonzero(self.advantage[:, 0] + rise >= -TIE * self.noise)
+    def _largest_change(self, low: Fraction, high: Fraction) -> Numbers:
+        """A bound on how far each row moves from its value at the centre."""
+        farthest = max(low, high, key=lambda t: abs(t - self.centre))
+        change: Numbers = np.abs(self.advantage[:, 1:]) @ np.abs(self._powers(farthest)[1:])
+        return change
 
     def clear_gains(self, t: Fraction) -> Numbers:
         return self.advantage @ self._powers(t) - self.noise
@@ -62,27 +63,25 @@ class TaylorExpansion:
         root = first_positive(rows, HALVINGS)
         if root is None:
             return None
-        # A step of Newton's method leads from the level of the noise back to 0.
-        share, exponents = float(root.just_past), np.arange(1, rows.shape[1])
-        slope = (exponents * rows[root.row, 1:]) @ share ** (exponents - 1)
-        back = min(self.noise[root.row] / slope, share) if slope > 0 else 0
+        row = self.advantage[root.row] * self._powers(toward)
+        back = float(root.just_past) - _zero_before(row, float(root.just_past))
         distance = toward - self.centre
         blur = Fraction(back + 2.0**-HALVINGS) * abs(distance)
         return Crossing(Fraction(float(self.centre + root.just_past * distance)), blur)
 
     def tied(self, low: Fraction, high: Fraction) -> Bools:
-        farthest = np.maximum(np.abs(self._powers(low)), np.abs(self._powers(high)))
-        least = self.advantage[:, 0] - np.abs(self.advantage[:, 1:]) @ farthest[1:]
-        tied: Bools = least >= -TIE * self.noise
+        tied: Bools = self.advantage[:, 0] - self._largest_change(low, high) >= -TIE * self.noise
         return tied
 
     def near_miss(self, low: Fraction, high: Fraction) -> Fraction | None:
+        worse = self.advantage[:, 0] < -TIE * self.noise
+        worse &= self.advantage[:, 0] + self._largest_change(low, high) > -self.noise
+        noise = self.noise[worse]
         for toward in (low, high):
-            powers = self._powers(toward)
-            worse = np.maximum(self.advantage[:, 0], self.advantage @ powers) < -TIE * self.noise
-            rows = self.advantage[worse] * powers
-            rows[:, 0] += self.noise[worse]
-            if root := first_positive(rows, HALVINGS):
+            rows = self.advantage[worse] * self._powers(toward)
+            worse_again = rows.sum(axis=1) < -TIE * noise
+            rows[:, 0] += noise
+            if root := first_positive(rows[worse_again], HALVINGS):
                 return self.centre + root.just_past * (toward - self.centre)
         return None
 
@@ -102,6 +101,7 @@ class Evaluated(NamedTuple):
     advantage: Numbers
     noise: Numbers
     reach: float
+    is_sharp: bool = True
 
 
 class TaylorArithmetic:
@@ -111,12 +111,8 @@ class TaylorArithmetic:
     def __init__(self, samples: Samples) -> None:
         self.shape, self.horizon, self.fit = samples.shape, samples.horizon, Fit.of(samples)
         shape, chances = self.shape, self.fit.probability
-        entries = shape.pair_count * shape.state_count
-        self._dense = entries * len(chances.coefficients) <= DENSE_ENTRIES or (
-            entries <= 5 * shape.transition_count
-        )
-        self._chances = _stacked(shape, chances.coefficients, self._dense)
-        self._chance_sizes = _stacked(shape, chances.size[None], self._dense)
+        self._chances = Matrices(shape, chances.coefficients)
+        self._chance_sizes = Matrices(shape, chances.size[None])
         self._degree = max(self.fit.gamma.degree + chances.degree, *(s.degree for s in self.fit))
         self._unit = 1.0  # near the last reach, which keeps the coefficients from overflowing
         # Errors of one sign, and of mixed signs, to see what the equations make of them.
@@ -139,16 +135,16 @@ class TaylorArithmetic:
         local = self._around(float(centre), terms)
         with np.errstate(all="ignore"):
             if self.horizon:
-                advantage, noise, reach = self._by_stages(stages, local, terms)
+                advantage, noise, reach, is_sharp = self._by_stages(stages, local, terms)
             else:
-                advantage, noise, reach = self._stationary(stages[0], local, terms)
+                advantage, noise, reach, is_sharp = self._stationary(stages[0], local, terms)
             reach = min(reach, 1 / self._unit)
             advantage *= reach ** np.arange(advantage.shape[1])
         if not (reach > 0 and np.isfinite(advantage).all() and np.isfinite(noise).all()):
             raise Unsuited
         reach *= self._unit
         self._unit = max(reach, 1e-6)
-        return TaylorExpansion(advantage, noise, centre, Fraction(reach))
+        return TaylorExpansion(advantage, noise, centre, Fraction(reach), is_sharp)
 
     def _around(self, centre: float, terms: int) -> Local:
         fit, degree = self.fit, self._degree
@@ -168,18 +164,19 @@ class TaylorArithmetic:
     ) -> tuple[Numbers, Numbers]:
         """Q for a series of values, with no term cut off; and gamma P errors, at the centre."""
         terms = values.shape[1]
-        both = self._chances @ np.hstack((values, errors))
-        both = both.reshape(len(local.weights), self.shape.pair_count, -1)
+        both = self._chances.times(np.hstack((values, errors)))
         q = local.reward.copy()
-        for power, weights in enumerate(local.weights.T):
-            if weights.any():
-                weighted = np.tensordot(weights, both, 1)
-                q[:, power : power + terms] += weighted[:, :terms]
-        return q, np.tensordot(local.weights[:, 0], both[:, :, terms:], 1)
+        for weights, product in zip(local.weights, both, strict=True):
+            # Multiplying by a polynomial is multiplying by a matrix with its coefficients in bands.
+            bands = np.zeros((terms, terms + self._degree + 1))
+            bands[:, : self._degree + 1] = weights
+            q += product[:, :terms] @ bands.ravel()[:-terms].reshape(terms, -1)
+        carried = (local.weights[:, 0, None, None] * both[:, :, terms:]).sum(axis=0)
+        return q, carried
 
     def _sizes(self, values: Numbers) -> Numbers:
         """For each pair, the sum of the sizes of the terms of its advantage."""
-        sizes: Numbers = self.fit.reward.size + self._chance_sizes @ np.abs(values)
+        sizes: Numbers = self.fit.reward.size + self._chance_sizes.times(np.abs(values))[0]
         sizes += np.abs(values)[self.shape.pair_state]
         return sizes + (SMALLEST_SHARE * sizes.max() or 1)
 
@@ -192,7 +189,7 @@ class TaylorArithmetic:
             sizes = self._sizes(values[:, 0])
             chosen, pair_errors = q[choice] * acting[:, None], carried[:, 0] + sizes
             values, errors = chosen[:, :terms], (pair_errors[choice] * acting)[:, None]
-            reach = min(reach, _reach(chosen, terms, sizes[choice]))
+            reach = min(reach, _reach(chosen, terms, pair_errors[choice]))
             advantages.append(q - chosen[shape.pair_state])
             noises.append(pair_errors + errors[shape.pair_state, 0])
         return Evaluated(np.vstack(advantages[::-1]), NOISE * np.concatenate(noises[::-1]), reach)
@@ -200,8 +197,8 @@ class TaylorArithmetic:
     def _stationary(self, choice: Ints, local: Local, terms: int) -> Evaluated:
         shape, acting, count = self.shape, choice >= 0, len(local.weights)
         pairs = np.maximum(choice, 0)
-        chain = self._chances[(np.arange(count)[:, None] * shape.pair_count + pairs).ravel()]
-        solve = _solver(chain, local.weights[:, 0], acting)
+        chain = self._chances.rows(pairs)
+        solve = inverse_of(chain, local.weights[:, 0], acting)
         # Each row begins as a term of the reward, gathers what the earlier terms of U add to it,
         # and is then solved for a term of U. The rows past the last term are what is left over.
         series = local.reward[pairs].T * acting
@@ -209,20 +206,29 @@ class TaylorArithmetic:
             series[k] = solve(series[k])
             onward = (chain @ series[k]).reshape(count, -1) * acting
             series[k + 1 : k + 1 + self._degree] += local.weights[:, 1:].T @ onward
-        values, sizes = series[:terms].T, self._sizes(series[0])
+        values = series[:terms].T
+        # A value near 0 may be the difference of large rewards, and has their rounding.
+        sizes = self._sizes(np.abs(series[0]) + np.abs(solve(self.fit.reward.size[pairs] * acting)))
         errors = solve(self._signs * (sizes[pairs] * acting)[:, None])
         advantage, carried = self._look_ahead(local, values, errors)
         advantage[:, :terms] -= values[shape.pair_state]
         noise = NOISE * (sizes + np.abs(carried - errors[shape.pair_state]).max(axis=1))
-        if not noise.max() <= MOST_NOISE * sizes.max() or not _is_accurate(errors, sizes):
+        if not EPSILON * np.abs(errors).max() < MOST_ERROR * sizes.max():
             raise Unsuited
         advantage[choice[acting]] = 0
-        return Evaluated(advantage, noise, _reach(series.T, terms, sizes[pairs]))
+        is_sharp = noise.max() <= MOST_NOISE * sizes.max()
+        return Evaluated(advantage, noise, _reach(series.T, terms, sizes[pairs]), is_sharp)
 
 
-def _is_accurate(errors: Numbers, sizes: Numbers) -> bool:
-    """Whether the solved values have any correct digits."""
-    return bool(EPSILON * np.abs(errors).max() < 1e-3 * sizes.max())
+def _zero_before(polynomial: Numbers, place: float) -> float:
+    """Newton's method, from where it rose past the noise back to where it rose past 0."""
+    exponents, zero = np.arange(len(polynomial)), place
+    for _ in range(NEWTON_STEPS):
+        powers = zero**exponents
+        slope = (exponents * polynomial)[1:] @ powers[:-1]
+        if slope > 0:
+            zero = min(max(zero - polynomial @ powers / slope, 0), place)
+    return zero
 
 
 def _reach(series: Numbers, terms: int, sizes: Numbers) -> float:
@@ -230,44 +236,3 @@ def _reach(series: Numbers, terms: int, sizes: Numbers) -> float:
     shares = (np.abs(series[:, 1:]) / sizes[:, None]).max(axis=0)
     shares[terms - 1 :] /= EPSILON
     return float((shares ** (-1 / np.arange(1, series.shape[1]))).min(initial=np.inf))
-
-
-def _stacked(shape: Process, coefficients: Numbers, dense: bool) -> Any:
-    """For each row of coefficients a matrix of pairs by states, one below the other."""
-    inside = shape.successor != shape.episode_end
-    pairs, count = owners(shape.first_outcome)[inside], len(coefficients)
-    rows = (np.arange(count)[:, None] * shape.pair_count + pairs).ravel()
-    columns, entries = np.tile(shape.successor[inside], count), coefficients[:, inside].ravel()
-    height, width = count * shape.pair_count, shape.state_count
-    if dense:
-        return np.bincount(rows * width + columns, entries, height * width).reshape(height, width)
-    from scipy.sparse import csr_array
-
-    return csr_array((entries, (rows, columns)), shape=(height, width))
-
-
-def _solver(chain: Any, weights: Numbers, acting: Bools) -> Callable[[Numbers], Numbers]:
-    """The inverse of I - gamma P. That of the transpose needs no pivoting, so tiny values last."""
-    count = len(acting)
-    moves = sum(weight * chain[j * count : (j + 1) * count] for j, weight in enumerate(weights))
-    try:
-        if isinstance(moves, np.ndarray):
-            matrix = moves * -acting[:, None].astype(float)
-            matrix.flat[:: count + 1] += 1
-            if count <= INVERTED_STATES:
-                return np.linalg.inv(matrix.T).T.dot
-            from scipy.linalg.lapack import dgetrf, dgetrs
-
-            factors, pivots, _ = dgetrf(matrix.T, overwrite_a=True)
-            return lambda right: dgetrs(factors, pivots, right, trans=1)[0]
-        from scipy.sparse import diags_array, eye_array
-        from scipy.sparse.linalg import splu
-
-        matrix = (eye_array(count) - diags_array(acting.astype(float)) @ moves).tocsc()
-        options = {"SymmetricMode": True}
-        solve: Callable[[Numbers], Numbers] = splu(
-            matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01, options=options
-        ).solve
-    except (np.linalg.LinAlgError, RuntimeError):
-        raise Unsuited from None
-    return solve

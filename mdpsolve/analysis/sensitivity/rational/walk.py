@@ -50,6 +50,8 @@ def walk(core: Core, arithmetic: Arithmetic) -> Iterator[Step]:
         centre = _a_little_past(start, max(min(lead, (1 - start) / 2), finest))
         try:
             stages, expansion, unbounded = _settle(core, arithmetic, stages, centre, far)
+            if expansion.reach < finest or not (unbounded or expansion.is_sharp):
+                raise Unsuited
         except Unsuited:
             if arithmetic.is_exact or EDGE < centre < 1 - EDGE:
                 raise
