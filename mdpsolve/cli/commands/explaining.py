@@ -50,7 +50,7 @@ def explain(
     def make(model: "Model", view: View) -> Report:
         from mdpsolve.analysis import explain
         from mdpsolve.analysis.exercise import Exercise
-        from mdpsolve.output.reports.explanation import ExplanationReport
+        from mdpsolve.output.reports.explaining.explanation import ExplanationReport
 
         chosen = None if state is None else model.find_state(state)
         exercise = Exercise.posed(model, iterations, *method(model, policy, in_place, order))

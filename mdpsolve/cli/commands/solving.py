@@ -21,7 +21,7 @@ def _report(
     source: Source, output: Output, show: str | None, solver: Callable[["Model"], "Result"]
 ) -> None:
     def make(model: "Model", view: View) -> Report:
-        from mdpsolve.output.reports.solution import SolutionReport
+        from mdpsolve.output.reports.solution.report import SolutionReport
 
         return SolutionReport(solver(model), view, asked=bool(show))
 
@@ -112,7 +112,7 @@ def pi(
 
     def solver(model: "Model") -> "Result":
         from mdpsolve import api
-        from mdpsolve.output.reports.solution_panels import room_for
+        from mdpsolve.output.reports.solution.panels import room_for
 
         shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
         return api.policy_iteration(model, policy, eval_sweeps=eval_sweeps, show=shown)

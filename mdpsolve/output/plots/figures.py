@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from mdpsolve.arrays import Numbers, pick
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
+from mdpsolve.output import pictures
 from mdpsolve.output.document import printable
 from mdpsolve.output.plots import boards as plot_boards
 from mdpsolve.output.plots.slide import image_of, new_slide, plottable, quantity
-from mdpsolve.output.reports import pictures
 from mdpsolve.results import (
     Approximation,
     AverageReward,

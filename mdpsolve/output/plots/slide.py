@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 from mdpsolve.arrays import Numbers, is_finite
 from mdpsolve.model.model import Model
+from mdpsolve.output import pictures
 from mdpsolve.output.document import printable
-from mdpsolve.output.reports import pictures
 
 STYLE: Any = {
     "font.size": 14,

@@ -8,9 +8,9 @@ import numpy as np
 from mdpsolve.analysis.belief import Beliefs, Update
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.model import END_NAME
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
-from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.writers import records
 

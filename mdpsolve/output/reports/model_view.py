@@ -11,11 +11,11 @@ from mdpsolve.arrays import Ints, Number, Numbers, owners, sum_by
 from mdpsolve.errors import counted
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
-from mdpsolve.output.reports import pictures
+from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.output.reports.solution_data import Namer
 from mdpsolve.output.writers import records
 
 COLUMNS = ["state", "action", "next_state", "probability", "reward"]

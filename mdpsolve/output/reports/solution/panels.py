@@ -9,7 +9,7 @@ from mdpsolve.errors import counted
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.output.reports import pictures
+from mdpsolve.output import pictures
 from mdpsolve.results import Actions, Approximation, AverageReward, Iterate, Result, Stop
 
 # Of more stages than this, those that repeat a policy are merged.

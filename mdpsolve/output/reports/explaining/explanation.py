@@ -5,9 +5,9 @@ from typing import Any
 
 from mdpsolve.analysis.explain import Explanation, Term, Working
 from mdpsolve.arrays import Number
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Sums
 from mdpsolve.output.numerals import datum
-from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import Writer
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records

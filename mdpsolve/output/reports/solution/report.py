@@ -7,11 +7,12 @@ import numpy as np
 
 from mdpsolve.arrays import Numbers, is_finite, pick
 from mdpsolve.model.layout import Variables
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Bars, Block, Board, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals
-from mdpsolve.output.reports import pictures, solution_panels, solution_text
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.output.reports.solution_panels import Panel, Row
+from mdpsolve.output.reports.solution import panels, sentences
+from mdpsolve.output.reports.solution.panels import Panel, Row
 from mdpsolve.results import (
     Approximation,
     AverageReward,
@@ -33,17 +34,17 @@ class SolutionReport(Report):
         self.numerals = Numerals(view.digits, self.model.exact)
 
     def data(self) -> dict[str, Any]:
-        from mdpsolve.output.reports.solution_data import as_data
+        from mdpsolve.output.reports.solution.data import as_data
 
         return as_data(self.result, self.view.q)
 
     def records(self) -> Iterable[Sequence[Any]]:
-        from mdpsolve.output.reports.solution_data import as_records
+        from mdpsolve.output.reports.solution.data import as_records
 
         return as_records(self.result, self.view.q)
 
     def arrays(self) -> dict[str, Any]:
-        from mdpsolve.output.reports.solution_data import as_arrays
+        from mdpsolve.output.reports.solution.data import as_arrays
 
         return as_arrays(self.result, self.view.q)
 
@@ -53,7 +54,7 @@ class SolutionReport(Report):
         return render(self.result, path, self.view.digits)
 
     def notes(self) -> list[str]:
-        on_cycles = solution_text.notes_on_cycles(self.result, self.numerals, self.view.answer_key)
+        on_cycles = sentences.notes_on_cycles(self.result, self.numerals, self.view.answer_key)
         return [*self.result.notes, *on_cycles]
 
     def document(self) -> list[Block]:
@@ -67,8 +68,8 @@ class SolutionReport(Report):
                 blocks += self._q_tables()
         else:
             blocks += self._digest()
-        blocks.append(Paragraph(solution_text.how_it_was_found(result, self.view.answer_key)))
-        blocks += [Paragraph(line) for line in solution_text.accuracy(result)]
+        blocks.append(Paragraph(sentences.how_it_was_found(result, self.view.answer_key)))
+        blocks += [Paragraph(line) for line in sentences.accuracy(result)]
         if printable and not self._ends_with_last_round() and self._has_ties():
             blocks.append(
                 Paragraph("Where actions tie, all are shown, and the first is the policy's.")
@@ -83,15 +84,15 @@ class SolutionReport(Report):
 
     def _ends_with_last_round(self) -> bool:
         """An answer key does not print the last round a second time, as the solution."""
-        return self.view.answer_key and solution_panels.ends_with_last_round(self.result)
+        return self.view.answer_key and panels.ends_with_last_round(self.result)
 
     def _iterates(self) -> list[Block]:
         result = self.result
-        rows = solution_panels.trace_rows(result, self.view.answer_key)
+        rows = panels.trace_rows(result, self.view.answer_key)
         if self._ends_with_last_round():
             conclusion = f"The policy of round {result.iterations} is optimal."
             return [*self._arranged(rows), Paragraph(conclusion)]
-        blocks = self._arranged([*rows, solution_panels.final_row(result)])
+        blocks = self._arranged([*rows, panels.final_row(result)])
         by_rounds = result.history and result.history.by_rounds
         if by_rounds and not self.asked and 0 < len(rows) < (result.iterations or 0):
             blocks.append(self._left_out(f"The rounds after round {len(rows)}"))
@@ -103,10 +104,10 @@ class SolutionReport(Report):
         if self.asked:
             first = stages[0]
             chosen = [first, *(each for each in self.result.trace[::-1] if each.k != first.k)]
-            return self._arranged([solution_panels.stage_row(model, s, s.k) for s in chosen])
-        spans = solution_panels.spans(stages)
-        shown = spans if self.view.in_full else spans[: solution_panels.room_for(model)]
-        rows = [solution_panels.stage_row(model, stages[-s.most], s.fewest) for s in shown]
+            return self._arranged([panels.stage_row(model, s, s.k) for s in chosen])
+        spans = panels.spans(stages)
+        shown = spans if self.view.in_full else spans[: panels.room_for(model)]
+        rows = [panels.stage_row(model, stages[-s.most], s.fewest) for s in shown]
         blocks = self._arranged(rows)
         if len(shown) < len(spans):
             blocks.append(self._left_out(f"The stages with under {shown[-1].fewest:,} steps left"))
@@ -193,19 +194,17 @@ class SolutionReport(Report):
         """In place of a model too large to print."""
         model, values = self.model, self.result.values
         text = self.numerals.for_table(values)
-        action = solution_panels.action_text(model, self.result.actions, with_ties=False)
+        action = panels.action_text(model, self.result.actions, with_ties=False)
         rows = [
             [model.states[state], text(values[state]), action(state)]
             for state in watched_states(model).tolist()
         ]
-        sentences = [f"{model.state_count:,} states are too many to print."]
+        remarks = [f"{model.state_count:,} states are too many to print."]
         finite = values[is_finite(values)]
         if len(finite):
-            sentences.append(
-                f"Finite values run from {text(finite.min())} to {text(finite.max())}."
-            )
+            remarks.append(f"Finite values run from {text(finite.min())} to {text(finite.max())}.")
         if not self.view.answer_key:
-            sentences.append(
+            remarks.append(
                 "To keep them all, add -o with a file such as result.csv, result.json or "
                 "result.npz."
             )
@@ -213,7 +212,7 @@ class SolutionReport(Report):
         header = ["state", heading] if model.is_chain else ["state", heading, "action"]
         width = len(header)
         table = Table("A few of the states", header, [row[:width] for row in rows], "lrl"[:width])
-        return [table, Paragraph(" ".join(sentences))]
+        return [table, Paragraph(" ".join(remarks))]
 
 
 def _q_title(k: int) -> str:

@@ -1,0 +1,211 @@
+"""A model's states as people picture them: a summary line, boards of values, and arrows."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Ints, Numbers, is_finite
+from mdpsolve.errors import counted, listing
+from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, GridLayout, Variables
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+from mdpsolve.output.document import Board, Cell, Paragraph
+from mdpsolve.output.numerals import Numerals
+
+WALL = Cell("#", "wall")
+MOST_TIES = 6
+as_typed = Numerals(4, exact=False).given
+
+
+def summary(model: Model) -> Paragraph:
+    grid = model.grid
+    gamma = f"gamma {float(model.gamma):.15g}"
+    if grid:
+        parts = [f"{grid.frame.columns}x{grid.frame.rows} grid", gamma, *_grid_settings(grid)]
+    else:
+        parts = [counted(model.state_count, "state"), counted(len(model.actions), "action"), gamma]
+    if model.horizon:
+        parts.append(f"horizon {model.horizon}")
+    if model.minimise:
+        parts.append("costs minimised")
+    if model.initial_values is not None:
+        parts.append("U_0 given")
+    return Paragraph(f"{model.name or 'model'}: {', '.join(parts)}", "title")
+
+
+def _grid_settings(grid: GridLayout) -> list[str]:
+    settings = [f"step {as_typed(grid.step_reward)}"]
+    slip = grid.slip
+    if list(slip) == ["forward", "left", "right"] and slip["left"] == slip["right"]:
+        settings.append(f"slip {as_typed(1 - slip['forward'])}")
+    elif list(slip) != ["forward"]:
+        settings.append(" ".join(f"{way} {as_typed(chance)}" for way, chance in slip.items()))
+    return [*settings, f"reward on {grid.reward_on}"]
+
+
+def legend(model: Model) -> list[Paragraph]:
+    if isinstance(model.layout, Variables) and has_board(model):
+        rows, columns = model.layout.ranges
+        return [Paragraph(f"Rows are {rows} and columns are {columns}.", "aside")]
+    grid = model.grid
+    if not grid:
+        return []
+    text = f"Cells are {COORDINATES[grid.frame.coordinates]}."
+    terminals = [kind for kind in grid.kinds if kind.terminal]
+    if terminals:
+        worth = ", worth 0" if grid.reward_on == "entering" else ""
+        text += f" {terminal_label(terminals[0])} is a terminal{worth}."
+    return [Paragraph(text, "aside")]
+
+
+def has_board(model: Model) -> bool:
+    return bool(model.grid) or (
+        isinstance(model.layout, Variables) and len(model.layout.ranges) == 2
+    )
+
+
+def has_numeric_actions(model: Model) -> bool:
+    """Whether the actions are amounts, such as stakes, which can be drawn as heights."""
+    amounts = (name.lstrip("-").isdecimal() for name in model.actions)
+    return isinstance(model.layout, Variables) and all(amounts)
+
+
+def state_grid(model: Model) -> tuple[Ints, list[str], list[str]]:
+    """The state in each row and column (-1 for a wall), and the labels of both axes."""
+    if model.grid:
+        frame = model.grid.frame
+        prefix = "+" if frame.coordinates == "index" else ""
+        rows = [str(frame.row_label(row)) for row in range(frame.rows)]
+        columns = [f"{prefix}{frame.column_label(column)}" for column in range(frame.columns)]
+        return model.grid.state_at, rows, columns
+    assert isinstance(model.layout, Variables)
+    down, across = model.layout.ranges.values()
+    states = np.arange(model.state_count).reshape(len(down), -1)
+    return states, list(map(str, down)), list(map(str, across))
+
+
+def board(model: Model, title: str, cell: Callable[[int], Cell]) -> Board:
+    states, rows, columns = state_grid(model)
+    cells = [[WALL if state < 0 else cell(state) for state in row] for row in states.tolist()]
+    has_x_axis = model.grid and model.grid.frame.coordinates.startswith("xy")
+    return Board(title, cells, rows, columns, labels_on_top=not has_x_axis)
+
+
+def terminal_label(kind: CellKind) -> str:
+    return "[T]" if kind.reward is None else f"[{float(kind.reward):+g}]"
+
+
+def terminal_cell(model: Model, state: int) -> Cell | None:
+    if model.grid:
+        kind = model.grid.kind(state)
+        if kind.terminal:
+            return Cell(terminal_label(kind), "terminal")
+    return Cell("[T]", "terminal") if model.terminal[state] else None
+
+
+def shades(values: Numbers) -> Numbers:
+    """From -1 to 1, with 0 at 0 unless the values all lie far from it."""
+    values = values.astype(float)
+    finite = values[is_finite(values)]
+    low, high = finite.min(initial=np.inf), finite.max(initial=-np.inf)
+    centre, reach = 0, np.abs(finite).max(initial=0) or 1
+    if 0 < low < high or low < high < 0:
+        centre, reach = low if low > 0 else high, high - low
+    shade: Numbers = np.nan_to_num(np.clip((values - centre) / reach, -1, 1))
+    return shade
+
+
+def value_board(
+    model: Model, title: str, values: Numbers, numerals: Numerals, label_terminals: bool = True
+) -> Board:
+    text = numerals.for_table(values)
+    # Lists are several times faster than arrays to read one by one.
+    value_of, shade_of = values.tolist(), shades(values * model.sign).tolist()
+    is_terminal = model.terminal.tolist()
+
+    def cell(state: int) -> Cell:
+        label = terminal_cell(model, state) if label_terminals and is_terminal[state] else None
+        return label or Cell(text(value_of[state]), "", shade_of[state])
+
+    return board(model, title, cell)
+
+
+def action_sign(model: Model, pair: int) -> str:
+    name = model.action_name(pair)
+    return _arrow(name) if model.grid else name
+
+
+def _arrow(action: str) -> str:
+    return MOVES[action].arrow if action in MOVES else action
+
+
+def best_actions(model: Model, state: int, choice: Ints, tied: Bools | None = None) -> str:
+    """The chosen action first, and then those that tie with it."""
+    chosen = int(choice[state])
+    if chosen < 0:
+        return ""
+    pairs = [chosen]
+    if tied is not None:
+        pairs += [pair for pair in model.pairs(state) if tied[pair] and pair != chosen]
+    signs = [action_sign(model, pair) for pair in pairs]
+    if model.grid:
+        return "".join(signs)
+    if isinstance(model.layout, Variables) and all(sign.isdecimal() for sign in signs):
+        return " ".join([signs[0], *_runs([int(sign) for sign in signs[1:]])])
+    return listing(signs, MOST_TIES)
+
+
+def _runs(numbers: Sequence[int]) -> list[str]:
+    """1 2 3 4 7 8 becomes 1..4 7 8."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number == runs[-1][-1] + 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return [f"{run[0]}..{run[-1]}" if len(run) > 2 else " ".join(map(str, run)) for run in runs]
+
+
+def policy_board(
+    model: Model, title: str, text: Callable[[int], str], changed: Ints | None = None
+) -> Board:
+    marked = set() if changed is None else set(changed.tolist())
+
+    def cell(state: int) -> Cell:
+        return terminal_cell(model, state) or Cell(
+            text(state), "changed" if state in marked else ""
+        )
+
+    return board(model, title, cell)
+
+
+def describe_policy(model: Model, policy: Policy, arrows: bool) -> Callable[[int], str]:
+    """What a policy does in each state. Equal chances go without saying among arrows."""
+    weights = policy.weights(False).tolist()
+    first = np.searchsorted(policy.pairs, model.first_pair).tolist()
+    action_counts = np.diff(model.first_pair).tolist()
+    actions = model.action[policy.pairs].tolist()
+    on_grid = arrows and model.grid is not None
+
+    @cache  # a large model has few different mixes
+    def mix(actions: tuple[int, ...], chances: tuple[float, ...], uses_all: bool) -> str:
+        names = [model.actions[action] for action in actions]
+        if on_grid:
+            names = list(map(_arrow, names))
+        equal_chances = len(set(chances)) == 1
+        if len(names) < 2 or (on_grid and equal_chances):
+            return "".join(names)
+        if uses_all and equal_chances:
+            return "uniform"
+        named = zip(names, map(as_typed, chances), strict=True)
+        if on_grid:
+            return " ".join(name + chance for name, chance in named)
+        return ",".join(f"{name}={chance}" for name, chance in named)
+
+    def text(state: int) -> str:
+        own = slice(first[state], first[state + 1])
+        uses_all = own.stop - own.start == action_counts[state]
+        return mix(tuple(actions[own]), tuple(weights[own]), uses_all)
+
+    return text

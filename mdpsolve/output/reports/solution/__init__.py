@@ -1,0 +1,1 @@
+"""The report of vi, pi, evaluate and solve."""
