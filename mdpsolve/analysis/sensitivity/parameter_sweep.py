@@ -220,7 +220,7 @@ class Parameter:
                     raise InputError(
                         f"{self.name} takes whole numbers only, so there are no thresholds "
                         "between them",
-                        f"solve at each of them, with a {keyword('step')} of 1",
+                        f"add {keyword('step')} 1, for one solution at each",
                     ) from None
                 self._comparable_at(end)  # if this fails too, its numbers are the user's own
                 raise

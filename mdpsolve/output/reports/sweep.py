@@ -220,12 +220,3 @@ class IntervalsReport(Report):
         if len(drawn) > most:
             drawn = drawn[:1]
         return Boards([policy_board(self.model, *each) for each in drawn])
-
-
-def changed_states(before: Any, after: Any) -> Any:
-    """Only for output/plots/figures.py, which is to drop its own plot of sweeps."""
-    return np.flatnonzero(before != after)
-
-
-def symbol(sweep: Any) -> Any:
-    return sweep.symbol
