@@ -101,6 +101,9 @@ source = group(
         help="Ignore the observations, and use the underlying MDP.",
     ),
     click.option("--exact", is_flag=True, help="Compute in fractions."),
+    click.option(
+        "--notation", metavar="LETTER", help="Print V, or U (default), for a state's value."
+    ),
 )
 output = group(
     gathered("output", Output),

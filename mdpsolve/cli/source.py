@@ -21,6 +21,7 @@ class Source(NamedTuple):
     terminals: tuple[str, ...] = ()
     fully_observed: bool = False
     exact: bool = False
+    notation: str | None = None
 
     def load(self) -> "LoadedModel":
         progress.report("reading the problem")
@@ -56,6 +57,7 @@ class Source(NamedTuple):
             "--gamma": self.gamma,
             "--horizon": self.horizon,
             "--start": self.start,
+            "--notation": self.notation,
             "-r": self.reward,
         }
         for option, typed in short_forms.items():
