@@ -24,6 +24,10 @@ def numbers(values: Iterable[Any], exact: bool) -> Numbers:
     return np.array([float(value) for value in values], dtype=np.float64)
 
 
+def as_numbers(integers: Ints, exact: bool) -> Numbers:
+    return numbers(integers.tolist(), True) if exact else integers.astype(float)
+
+
 def filled(count: int, value: Number, exact: bool) -> Numbers:
     return np.repeat(numbers([value], exact), count)
 

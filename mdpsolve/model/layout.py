@@ -1,7 +1,7 @@
 """Where states lie on the page. Readers fill this in and output consults it; solvers never do."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -11,6 +11,8 @@ import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.errors import InputError, quote
+from mdpsolve.model.variables.domains import Column, WholeNumbers
+from mdpsolve.model.variables.space import Combinations, compound_name
 
 COORDINATES = {
     "xy": "(column,row) from 1 at the bottom left",
@@ -132,10 +134,33 @@ class GridLayout:
 
 
 class Variables(NamedTuple):
-    """States that are all the combinations of some integers, with the last running fastest."""
+    """States and actions that are combinations of some variables' values."""
 
-    ranges: dict[str, range]
-    action: str
+    states: Combinations
+    actions: Combinations | None  # None in a chain
+
+    @property
+    def action(self) -> str:
+        """A heading for the actions."""
+        return compound_name(list(self.actions.space.domains)) if self.actions else "action"
+
+    @property
+    def ranges(self) -> dict[str, Sequence[int] | Sequence[str]]:
+        """For each state variable, its range of whole numbers, or else its values' labels."""
+        ranges: dict[str, Sequence[int] | Sequence[str]] = {}
+        for name, domain in self.states.space.domains.items():
+            if isinstance(domain, WholeNumbers):
+                ranges[name] = range(domain.low, domain.high + 1)
+            else:
+                ranges[name] = domain.labels(np.arange(len(domain)))
+        return ranges
+
+    def state_columns(self) -> dict[str, Column]:
+        return self.states.columns()
+
+    def action_columns(self) -> dict[str, Column]:
+        """Each action variable's value, for each action."""
+        return self.actions.columns() if self.actions else {}
 
 
 class Landings(NamedTuple):

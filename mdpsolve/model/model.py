@@ -44,6 +44,7 @@ class Model(Process):
     action: Ints  # for each pair
     outcome_reward: Numbers | None = None  # None where the pair alone decides the reward
     unmerged: OutcomeSource | None = None  # the real outcomes, where outcome_reward holds means
+    measures: Mapping[str, Numbers] = field(default_factory=dict)  # expected, for each pair
     is_chain: bool = False  # written with no actions, so that there is no policy to show
     horizon: int | None = None
     start: Numbers | None = None
@@ -78,6 +79,7 @@ class Model(Process):
         pair_reward: Numbers | None = None,
         pair_reward_magnitude: Numbers | None = None,
         unmerged: OutcomeSource | None = None,
+        measures: Mapping[str, Numbers] | None = None,
         rescaled: RescaledRows | None = None,
         gamma: Fraction = Fraction(1),
         minimise: bool = False,
@@ -124,6 +126,7 @@ class Model(Process):
             reward_magnitude=magnitude,
             outcome_reward=outcome_reward,
             unmerged=unmerged,
+            measures=measures or {},
             rescaled=rescaled,
             start=start,
             initial_values=initial_values,
@@ -252,6 +255,7 @@ class Model(Process):
             self,
             **parts,
             outcome_reward=outcome_reward,
+            measures={name: converted(each, exact) for name, each in self.measures.items()},
             start=optional(self.start),
             initial_values=optional(self.initial_values),
             observations=seen and Observations(seen.names, converted(seen.chances, exact)),

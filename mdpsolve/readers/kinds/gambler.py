@@ -5,8 +5,9 @@ import numpy as np
 from mdpsolve.arrays import offsets_of, owners
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
-from mdpsolve.model.names import Names
 from mdpsolve.model.validation import check_size
+from mdpsolve.model.variables.domains import WholeNumbers
+from mdpsolve.model.variables.space import Combinations, Space
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.syntax.nodes import Node
 
@@ -26,14 +27,16 @@ def read(node: Node, context: Context) -> Model:
     capital = owners(first_pair)
     action = np.arange(len(capital), dtype=np.int32) - first_pair[capital]
     successor = np.stack((capital + action + least, capital - action - least), axis=1).ravel()
+    states = Combinations(Space({"capital": WholeNumbers(0, goal)}))
+    stakes = Combinations(Space({"stake": WholeNumbers(least, goal // 2)}))
     return Model.build(
-        Names.numbered(goal + 1),
-        Names.numbered(goal // 2 + 1 - least, least),
+        states,
+        stakes,
         capital,
         action,
         2 * np.arange(len(capital) + 1),
         successor,
         np.tile(context.array([heads, 1 - heads]), len(capital)),
         outcome_reward=context.array([0, 1])[(successor == goal).astype(np.int8)],
-        layout=Variables({"capital": range(goal + 1)}, "stake"),
+        layout=Variables(states, stakes),
     )

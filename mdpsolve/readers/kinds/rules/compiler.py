@@ -13,7 +13,9 @@ from mdpsolve.model.names import Names
 from mdpsolve.model.process import normalised
 from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
 from mdpsolve.model.validation import check_size
-from mdpsolve.readers.expressions.context import Context
+from mdpsolve.model.variables.domains import Domain, ListedValues, WholeNumbers
+from mdpsolve.model.variables.space import Combinations, Space
+from mdpsolve.readers.expressions.context import Context, is_number
 from mdpsolve.readers.kinds.rules import expectations, joining, sparse, steps
 from mdpsolve.readers.kinds.rules.joining import SharedRows
 from mdpsolve.readers.kinds.rules.pairs import UNEVENNESS, allowed_pairs
@@ -118,10 +120,28 @@ def _assembled(rules: Rules, chunks: list[Chunk]) -> Model:
         pair_reward=_end_to_end([chunk.reward for chunk in chunks]),
         pair_reward_magnitude=_end_to_end([chunk.reward_magnitude for chunk in chunks]),
         unmerged=RuleOutcomes(rules, pair_state, pair_action, action_codes, way_count),
-        layout=Variables(rules.space.ranges, compound_name([each.name for each in rules.actions])),
+        layout=_layout(rules, action_codes),
         rescaled=_rescaled(rules, chunks, rows.first_entry),
         notes=rules.notes,
     )
+
+
+def _layout(rules: Rules, action_codes: list[Ints]) -> Variables:
+    ranges = rules.space.ranges
+    states = Space({name: WholeNumbers(each[0], each[-1]) for name, each in ranges.items()})
+    domains: dict[str, Domain] = {}
+    positions = {}
+    for variable, codes in zip(rules.actions, action_codes, strict=True):
+        if variable.labels:
+            is_named = not all(map(is_number, variable.labels))
+            domains[variable.name] = ListedValues(variable.values, variable.labels, is_named)
+            positions[variable.name] = codes
+        else:
+            domains[variable.name] = WholeNumbers(int(codes.min()), int(codes.max()))
+            positions[variable.name] = codes - codes.min()
+    actions = Space(domains)
+    keys = actions.key_of(positions, len(action_codes[0]))
+    return Variables(Combinations(states), Combinations(actions, keys))
 
 
 def _rescaled(rules: Rules, chunks: list[Chunk], first_outcome: Ints) -> RescaledRows | None:

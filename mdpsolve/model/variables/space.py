@@ -1,0 +1,141 @@
+"""Combinations of some variables' values, each told by one whole number: its key."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mdpsolve.arrays import Ints
+from mdpsolve.model.names import Names, composed
+from mdpsolve.model.variables.domains import Column, Domain
+
+# With more combinations than this, keys are Python's integers, which are slow but never overflow.
+MOST_MACHINE_KEYS = 2**62
+NAMES_AT_ONCE = 10_000
+
+
+def compound_name(parts: Sequence[str]) -> str:
+    return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
+
+
+class Space:
+    """A key is the sum of each value's position times a stride, so the last runs fastest."""
+
+    def __init__(self, domains: Mapping[str, Domain]) -> None:
+        self.domains = dict(domains)
+        sizes = [len(domain) for domain in domains.values()]
+        self.count = math.prod(sizes)
+        self.key_type: type = np.int64 if self.count <= MOST_MACHINE_KEYS else object
+        self._strides = {name: math.prod(sizes[index + 1 :]) for index, name in enumerate(domains)}
+
+    def keys(self, keys: Iterable[int]) -> Ints:
+        return np.array(list(keys), dtype=self.key_type)
+
+    def positions(self, keys: Ints, variable: str) -> Ints:
+        size = len(self.domains[variable])
+        higher = keys // self._strides[variable]
+        # numpy divides by a constant several times faster than it takes a remainder.
+        return (higher - higher // size * size).astype(np.int64, copy=False)
+
+    def contribution(self, variable: str, positions: Ints) -> Ints:
+        """What a variable at these positions adds to a key."""
+        keys: Ints = positions.astype(self.key_type, copy=False) * self._strides[variable]
+        return keys
+
+    def key_of(self, positions: Mapping[str, Ints], count: int) -> Ints:
+        keys: Ints = np.zeros(count, dtype=self.key_type)
+        for variable, column in positions.items():
+            keys += self.contribution(variable, column)
+        return keys
+
+    def without(self, keys: Ints, variables: Iterable[str]) -> Ints:
+        """These keys, less the contribution of some variables."""
+        for variable in variables:
+            keys = keys - self.contribution(variable, self.positions(keys, variable))
+        return keys
+
+    def labels(self, key: int) -> dict[str, str]:
+        return {
+            variable: domain.label(key // self._strides[variable] % len(domain))
+            for variable, domain in self.domains.items()
+        }
+
+    def parts_of(self, name: str) -> list[str]:
+        """The text for each variable in a name such as (40, well). There may be too few or many."""
+        text = composed(name).strip().replace("−", "-")
+        if text[:1] + text[-1:] in ("()", "[]"):
+            text = text[1:-1]
+        if len(self.domains) == 1:
+            return [text.strip()]
+        return [part.strip() for part in text.split(";" if ";" in text else ",")]
+
+    def find(self, name: str) -> int | None:
+        """The key of a name."""
+        parts = self.parts_of(name)
+        if len(parts) != len(self.domains):
+            return None
+        key = 0
+        for (variable, domain), part in zip(self.domains.items(), parts, strict=True):
+            position = domain.find(part)
+            if position is None:
+                return None
+            key += position * self._strides[variable]
+        return key
+
+
+class Combinations(Names):
+    """The names of all the combinations in a space, or of those with some keys, which rise."""
+
+    def __init__(self, space: Space, keys: Ints | None = None) -> None:
+        self.space = space
+        self.is_complete = keys is None or len(keys) == space.count
+        self._keys = None if self.is_complete else keys
+        super().__init__(space.count if keys is None else len(keys), self._name)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Combinations, (self.space, self._keys)
+
+    def keys_at(self, indices: Ints) -> Ints:
+        return indices.astype(np.int64) if self._keys is None else self._keys.take(indices)
+
+    def indices_of(self, keys: Ints) -> Ints:
+        """Where each key stands. One that is not here gives the place where it would."""
+        return keys if self._keys is None else np.searchsorted(self._keys, keys)
+
+    def positions(self, variable: str) -> Ints:
+        """For each combination, the position of a variable's value."""
+        return self.space.positions(self.keys_at(np.arange(len(self))), variable)
+
+    def columns(self) -> dict[str, Column]:
+        domains = self.space.domains
+        return {name: domain.column(self.positions(name)) for name, domain in domains.items()}
+
+    def _name(self, index: int) -> str:
+        key = index if self._keys is None else int(self._keys[index])
+        return compound_name(list(self.space.labels(key).values()))
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), NAMES_AT_ONCE):
+            keys = self.keys_at(np.arange(start, min(start + NAMES_AT_ONCE, len(self))))
+            columns = [
+                domain.labels(self.space.positions(keys, name))
+                for name, domain in self.space.domains.items()
+            ]
+            yield from map(compound_name, zip(*columns, strict=True))
+
+    def find(self, text: str) -> int | None:
+        if len(self) <= NAMES_AT_ONCE and (index := super().find(text)) is not None:
+            return index
+        key = self.space.find(text)
+        if key is None:
+            return self._find_oddly_named(text)
+        if self._keys is None:
+            return key
+        index = int(self._keys.searchsorted(key))
+        return index if index < len(self) and self._keys[index] == key else None
+
+    def _find_oddly_named(self, text: str) -> int | None:
+        """A variable's names may themselves hold commas or brackets."""
+        if any(domain.is_named for domain in self.space.domains.values()):
+            return super().find(text)
+        return None
