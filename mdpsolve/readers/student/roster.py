@@ -1,6 +1,7 @@
 """A class list: each student's file, and the settings in which their problem differs."""
 
 import csv
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +12,12 @@ from mdpsolve.readers.syntax.nodes import Node, Text
 from mdpsolve.readers.syntax.text import Origin
 
 SEPARATORS = ",;\t|"
-# Columns that say who a student is. They are shown, and set nothing.
-PERSONAL = ("student", "name", "id", "email", "e-mail", "group", "first name", "last name")
+# Columns about the student, which are shown and set nothing. Any other must be a setting, since
+# passing over a misspelt one would mark the class against the wrong problem.
+PERSONAL = re.compile(
+    r"(student|first|last|full|sur)?[ _]?(name|id|number)|student|e-?mail|group|section|"
+    r"(note|comment|remark)s?"
+)
 
 
 class Student(NamedTuple):
@@ -54,10 +59,12 @@ def read_roster(path: str, parameters: set[str]) -> list[Student]:
             raise InputError(f"the file {quote(file)} is listed twice", "", place)
         student = Student(file, str(Path(path).parent / file.replace("\\", "/")), {}, {})
         for index, cell in filled.items():
-            if folded[index] in PERSONAL and names[index] not in parameters:
+            if PERSONAL.fullmatch(folded[index]) and names[index] not in parameters:
                 student.personal[names[index]] = cell
             else:
-                name = names[index] if names[index] in parameters else folded[index]
+                name = (
+                    names[index] if names[index] in parameters else folded[index].replace(" ", "_")
+                )
                 column = max(origin.line(line).rfind(cell), 0)
                 student.settings[name] = Text(cell, origin, line, column)
         students[file] = student

@@ -184,6 +184,13 @@ def test_two_slips_are_too_many_to_name_a_mistake(run):
     assert not run.json(f"check {GRID} - -k 2", slipped, status=1)["diagnosis"]
 
 
+def test_one_rough_number_beside_a_slip_names_no_mistake(run):
+    slip = "--value 2,3=0.31"
+    assert not run.json(f"check {GRID} -k 2 --value 1,1=0 {slip}", status=1)["diagnosis"]
+    found = run.json(f"check {GRID} -k 2 --value 3,3=0.8800 {slip}", status=1)
+    assert found["diagnosis"][0]["cause"] == "no_step_reward"
+
+
 def test_a_table_upside_down_is_named(run):
     rng = random.Random(3)
     for _ in range(10):

@@ -49,7 +49,7 @@ def write(**files):
     [
         ("-1.75", "-1.7 -1.8 -1.75 -7/4 -175%", "-1.6 -1.76 -2 -1 1.75 -1.9"),
         ("-0.08", "-0.1 -0.08 -0.080", "0.0 0 -0.0 0e0 -0.07"),
-        ("0.7453", "0.7 0.74 0.75 0.745", "1 1e0 1. 100% 0.8 0.73 3/4"),
+        ("0.7453", "0.7 0.74 0.75 0.745", "1 1e0 1. 100% 0.8 0.73 0.746 3/4"),
         ("0.79", "0.8", "0.7"),
         ("0.009", "0 0.00 0.01", "0.02"),
         ("99.4", "99.4", "99"),
@@ -114,6 +114,7 @@ def test_q(run):
     assert (found["wrong"], causes(found)[0]) == ({}, "no_discount")
     found = run.json("check racing.yaml --value 'Q(cool,slow)=2.75' --value 'Q(cool,fast)=3.5'")
     assert found["missing"] == ["warm"]
+    assert run.json("check racing.yaml --value 'Q(cool,fast)=3.5'")["missing"] == ["cool", "warm"]
     rows = run("check racing.yaml - -k 2 --format csv", text, status=1).stdout.splitlines()
     assert rows[1] == "cool,3.0,2.0,false,2,no_discount,q,slow"
     assert "Your Q for U_2" in run("check racing.yaml - -k 2", text, status=1).stdout
@@ -154,6 +155,13 @@ def test_the_next_round_follows_the_students_choice_among_ties(run):
     for action, value in (("left", 1), ("right", 5)):
         text = f"Round 1\na 0 ({action})\nb 0 (go)\nRound 2\na {value} (right)\nb 8 (go)"
         assert run.json("check p.yaml - --policy wait --round 2", text)["correct"]
+
+
+def test_an_error_is_carried_from_the_table_just_before(run):
+    # From 2.449 and 1, which were typed as 2.4 and 1: 2 + 3.449/4 and 1 + 3.449/4.
+    text = "V1 = [2.4, 1]\nV2 = [2.862, 1.862]"
+    assert causes(run.json("check racing.yaml -", text, status=1)) == ["carried_error"]
+    assert not causes(run.json("check racing.yaml -", text.replace("V2", "V3"), status=1))
 
 
 def test_a_class_is_scored_out_of_one_total(run):

@@ -265,7 +265,7 @@ def test_other_ways_to_answer_for_a_grid(text, count):
         ("Q_1(cool,slow) = 2", {2: 1}),
         ("Q_1(cool,slow) = 1\nQ_2(cool,slow) = 2", {1: 1, 2: 1}),
         ("Q1\ncool 2.75", {2: 1}),
-        ("U_2\nAll computed from scratch with U_1\ncool 2.75", {2: 1}),
+        ("U_2\nAll computed carefully given U_1\ncool 2.75\n# uses U_1\nwarm 1.75", {2: 2}),
         ("V0(cool) = V0(warm) = 0\nV2(cool) = 2.75", {0: 2, 2: 1}),
     ],
 )
@@ -321,7 +321,14 @@ def test_what_is_passed_over_is_named():
         "Columns not marked: 'note'.",
         "Columns taken to hold answers: 'Wert'.",
     ]
+    (note,) = marks(GRID, "S > > <\n^ 0.3 ^ T\n^ ^ ^ v").notes
+    assert note == "Not read as answers: 'S' in line 1, '<' in line 1, '0.3' in line 2."
     assert not marks(RACING, "state,Wert,action\ncool,999,fast").correct
+
+
+@pytest.mark.parametrize("typed", ["-1", "2", "1.0000"])
+def test_only_its_own_reward_labels_a_terminal(typed):
+    assert not marks(GRID, U_2.replace(" 0\n", f" {typed}\n", 1)).correct
 
 
 def test_a_value_with_its_action_is_not_taken_for_a_q():

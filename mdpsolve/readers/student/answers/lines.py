@@ -145,7 +145,8 @@ class _Cutter:
         position = 0
         while position < len(tokens):
             end = position + 1
-            may_be_operand = _is_working(first := self.word(tokens[position].text)) or first.label
+            first = self.word(tokens[position].text)
+            may_be_operand = _is_working(first) or first.label
             while has_sums and may_be_operand and end + 1 < len(tokens):
                 if tokens[end].text not in OPERATORS:
                     break

@@ -101,9 +101,9 @@ class Placer:
         is_heading = all(word.label or word.role or word.names_state for word in line.words)
         if not is_heading or not line.words or len(states) > 1:
             self.remarks.append(line)
-        table = next((label.table for label in labels if label.table), None)
+        table = shapes.table_announced(line)
         if self.entries_above_heading == len(self.entries) and not (self.runs or is_heading):
-            table = None  # as in "from U_1", between the heading U_2 and its table
+            table = None  # a sentence between a heading and its table does not replace it
         quantities = {label.quantity for label in labels} - {None}
         if table or (is_heading and quantities):
             self.place_runs()
@@ -178,20 +178,24 @@ class Placer:
 
     def place_runs(self) -> None:
         runs, self.runs = self.runs, []
-        for table in positions.tables_in(self.model, runs) if runs else []:
+        if not runs:
+            return
+        for table in positions.tables_in(self.model, runs):
             first = len(self.entries)
             for run, state, cell in table:
                 for word in cell.words:
-                    if state != positions.WALL and not self._is_mere_word(word):
+                    if state == positions.WALL:
+                        if word.number and word.number.value:
+                            self._pass_over(run.line, word)
+                    elif not self._is_mere_word(word):
                         label = runs[0].label._replace(state=state)
                         self._add(run.line, word, _beside_number(label, word, cell.words))
-                    elif (word.number and word.number.value) or (
-                        state != positions.WALL and not self._is_terminal(state)
-                    ):
-                        self.unmarked_words.append(
-                            f"{quote(word.text)} in line {run.line.number + 1}"
-                        )
+                    elif not self._is_terminal(state):
+                        self._pass_over(run.line, word)
             self._count_as_table(first)
+
+    def _pass_over(self, line: Line, word: Word) -> None:
+        self.unmarked_words.append(f"{quote(word.text)} in line {line.number + 1}")
 
     def _is_mere_word(self, word: Word) -> bool:
         """Such as the S of a grid's start."""
@@ -226,6 +230,8 @@ class Placer:
                 answer = TypedActions(word.text.strip("()"), word.actions)
                 label = label._replace(quantity=Quantity.ACTION, action=None)
                 self.entries.append(Entry(label, answer, line.place(word)))
+            elif word.text != "exit":
+                self._pass_over(line, word)
         elif word.role is Role.BLANK:
             return
         elif not is_terminal or any(map(str.isdigit, word.text)):

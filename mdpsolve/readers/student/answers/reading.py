@@ -48,7 +48,7 @@ class AnswerReader:
                     )
                 asked = self.vocabulary.word(name, decimal_commas)._replace(before_equals=True)
                 answer = self.vocabulary.word(typed, decimal_commas)
-                if asked.fault and not asked.number and "(" in name:
+                if asked.fault and asked.is_spoilt_label:
                     raise asked.fault
                 if not asked.names_state:
                     asked = asked._replace(state=self.vocabulary.state(name))
@@ -56,9 +56,8 @@ class AnswerReader:
                     raise answer.fault or InputError(f"{quote(typed)} is not a number or an action")
                 line = Line(option, [Cell(option, [asked, answer])], origin, 0, option)
                 placer.read_words(line, line.words, Label())
-            return Submission(
-                sheets_of(self.model, placer.entries, self.k, self.rounds), [], is_file=False
-            )
+            sheets = sheets_of(self.model, placer.entries, self.k, self.rounds)
+        return Submission(sheets, placer.notes(), is_file=False)
 
     def _told_from_actions(self, entries: list[Entry]) -> tuple[list[Entry], InputError | None]:
         """Where actions are named by numbers, a list with no heading may be a policy."""

@@ -4,7 +4,7 @@ import re
 
 from mdpsolve.errors import closest
 from mdpsolve.model.model import Model
-from mdpsolve.readers.student.answers.labels import Label
+from mdpsolve.readers.student.answers.labels import Index, Label
 from mdpsolve.readers.student.answers.lines import ASIDE, Cell, Line
 from mdpsolve.readers.student.answers.positions import is_compact_row
 from mdpsolve.readers.student.answers.vocabulary import Role, Vocabulary, Word
@@ -52,6 +52,16 @@ def is_remark(model: Model, line: Line, after_answers: bool) -> bool:
     if not model.grid and closest(first.text, model.states):
         return False
     return not (after_answers or _has_decimals(answers))
+
+
+def table_announced(line: Line) -> Index | None:
+    """The first that a remark names, unless as the source of another, as in "from U_1"."""
+    for word in line.words:
+        if word.text.lower() in ("from", "use", "uses", "used", "using"):
+            break
+        if word.label and word.label.table and word.label.state is None:
+            return word.label.table
+    return None
 
 
 def _surely_names_state(word: Word) -> bool:
