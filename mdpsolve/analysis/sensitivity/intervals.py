@@ -11,10 +11,15 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.results import Interval
-from mdpsolve.arrays import Bools, Ints, Number, first_marked, mask_of, pick
-from mdpsolve.errors import keyword
+from mdpsolve.arrays import Bools, Ints, Number, first_marked, is_finite, mask_of, pick
+from mdpsolve.errors import NoAnswer, keyword
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.optimum import optimum
+
+# In a run of fewer steps than this, rounding cannot add up to a loss that shows.
+LONG_RUN = 1_000_000
 
 
 class Method(Enum):
@@ -54,6 +59,19 @@ def require_few(count: int, choices_in_each: int) -> None:
     limits.require(count * choices_in_each, limits.KEPT_VALUES, "actions in the policies", advice)
 
 
+def loses_over_long_runs(process: Process, choice: Ints) -> bool:
+    """Whether actions that tie up to rounding in each step fall short of the optimum together."""
+    if process.one_minus_gamma * LONG_RUN > 1:
+        return False
+    try:
+        best, earned = optimum(process).values, optimum(process.following(choice)).values
+    except NoAnswer:
+        return False
+    finite = is_finite(best)
+    allowed = Accuracy(process.reward_scale).allowed(best[finite])
+    return bool((np.abs(best[finite] - earned[finite]) > 2 * allowed).any())
+
+
 class _Closed(NamedTuple):
     low: Number
     best: Best | None  # without its ties, which would fill the memory
@@ -74,7 +92,12 @@ class Joiner:
     def continues_with(self, best: Best | None) -> bool:
         if best is None or self._shared is None:
             return best is self._shared and self._low is not None
-        return self._in_common(self._shared, best) is not None
+        return self.policy_with(best) is not None
+
+    def policy_with(self, best: Best) -> Ints | None:
+        """The policy of the present interval, if it can go on through `best`."""
+        shared = self._shared and self._in_common(self._shared, self._with_usable_ties(best))
+        return shared.stages if shared else None
 
     def add(self, start: Number, best: Best | None) -> None:
         """`best` holds from `start` on."""

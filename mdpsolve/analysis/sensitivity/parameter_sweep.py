@@ -179,7 +179,7 @@ class Parameter:
     def _over_curves(self, low: Fraction, high: Fraction) -> IntervalSweep:
         from mdpsolve.analysis.sensitivity.rational.changes import Changes
         from mdpsolve.analysis.sensitivity.rational.dependence import form_of
-        from mdpsolve.analysis.sensitivity.rational.expansion import Unsuited
+        from mdpsolve.analysis.sensitivity.rational.expansion import SeveralClasses, Unsuited
         from mdpsolve.analysis.sensitivity.rational.forms import NotRational
 
         self._require_valid_ends(low, high)
@@ -189,6 +189,8 @@ class Parameter:
             found = changes.find(self.method)
         except NotRational as place:
             return self._sampled(low, high, f"{self.name} enters through {place}")
+        except SeveralClasses:
+            return self._sampled(low, high, "A policy may end, or have several closed classes")
         except Unsuited:
             reason = "This model is too large for fractions, and too ill-conditioned for floats"
             return self._sampled(low, high, reason)

@@ -6,8 +6,9 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.analysis.sensitivity.intervals import Best, Joiner, Loops
+from mdpsolve.analysis.sensitivity.intervals import Best, Joiner, Loops, loses_over_long_runs
 from mdpsolve.analysis.sensitivity.results import Interval
+from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.results import BestActions
 from mdpsolve.solvers import graph
@@ -42,11 +43,16 @@ def sampled(
     high: Fraction,
     average: bool,
 ) -> list[Interval]:
-    def best_at(value: Fraction) -> Best | None:
-        return _best_in(model_at(value), average)
-
     # Just inside the range, since its very ends (gamma = 1, a chance of 0) are often special.
     inset = min(RESOLUTION * 10, (high - low) / 1000)
+
+    def best_at(value: Fraction) -> Best | None:
+        try:
+            here = model_at(value)
+        except InputError:  # perhaps at this very value alone, by a division by 0
+            here = model_at(value + inset / 7)
+        return _best_in(here, average)
+
     resolution = RESOLUTION * min(Fraction(1), high - low)
     grid = [low + (high - low) * index / SAMPLES for index in range(1, SAMPLES)]
     joiner, done = Joiner(model), low + inset
@@ -57,6 +63,11 @@ def sampled(
         while ahead:
             at, best = ahead[-1]
             middle = (done + at) / 2
+            if best and best.loops and (policy := joiner.policy_with(best)) is not None:
+                differs = (policy != best.stages).any()
+                if differs and loses_over_long_runs(best.loops.process, policy[0]):
+                    best = best._replace(tied=np.zeros_like(best.tied))
+                    ahead[-1] = at, best
             if joiner.continues_with(best):
                 joiner.add(float(middle), best)
             elif at - done > resolution:

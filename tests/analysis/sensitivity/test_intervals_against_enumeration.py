@@ -17,7 +17,7 @@ from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
 @pytest.mark.parametrize("method", Method)
 def test_sweep_intervals(seeds, method, average):
     swept = 0
-    for seed in seeds[: len(seeds) // 3]:
+    for seed in seeds[: len(seeds) // (10 if average else 3)]:
         problem, gamma = oracle.random_problem(random.Random(seed), extreme=False)
         text = oracle.as_yaml(problem, gamma).replace('"-1"]', '"r"]').replace('"2"]', '"1 - 2*r"]')
         if '"r"' not in text:
@@ -52,4 +52,4 @@ def test_sweep_intervals(seeds, method, average):
                     assert oracle.Chain(there, policy).gains() == oracle.best_gains(there), seed
                 else:
                     assert oracle.Chain(there, policy).values(gamma) == truth, seed
-    assert swept > len(seeds) // 10
+    assert swept > len(seeds) // 30

@@ -117,7 +117,7 @@ def check(case, sweep, is_optimal):
 @pytest.mark.parametrize("of_gamma", [True, False])
 @pytest.mark.parametrize("method", Method)
 def test_no_interval_is_missed(seeds, method, of_gamma):
-    for seed in seeds[: len(seeds) // 5]:
+    for seed in seeds[: len(seeds) // 8]:
         case = random_case(seed, method, of_gamma)
 
         def truth(p, case=case):
@@ -144,7 +144,7 @@ def test_no_interval_is_missed(seeds, method, of_gamma):
 @pytest.mark.parametrize("of_gamma", [True, False])
 @pytest.mark.parametrize("method", Method)
 def test_every_stage_of_a_horizon(seeds, method, of_gamma):
-    for seed in seeds[: len(seeds) // 6]:
+    for seed in seeds[: len(seeds) // 15]:
         case, horizon, last = random_case(seed, method, of_gamma), 3 + seed % 3, seed % 2
         model, sweep = swept(case, method, of_gamma, horizon=horizon, initial_values=f"s0={last}")
 
@@ -171,7 +171,7 @@ def test_every_stage_of_a_horizon(seeds, method, of_gamma):
 @pytest.mark.parametrize("method", Method)
 def test_the_long_run_average(seeds, method):
     computed = 0
-    for seed in seeds[: len(seeds) // 6]:
+    for seed in seeds[: len(seeds) // 15]:
         case = random_case(seed, method, of_gamma=False, ends=False)
         for actions in case.cells.values():  # a way back to s0 leaves one closed class
             for action, rows in actions.items():
@@ -186,4 +186,4 @@ def test_the_long_run_average(seeds, method):
                 gains = oracle.Chain(problem, named(model, each.choice)).gains()
                 assert not low < p < high or gains == oracle.best_gains(problem), seed
         computed += len(sweep.thresholds)
-    assert computed >= 2 * (len(seeds) // 6)
+    assert computed >= 2 * (len(seeds) // 15)

@@ -13,7 +13,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from mdpsolve import progress
-from mdpsolve.analysis.sensitivity.intervals import Joiner, Method
+from mdpsolve.analysis.sensitivity.intervals import Joiner, Method, loses_over_long_runs
 from mdpsolve.analysis.sensitivity.rational import chebyshev, exact
 from mdpsolve.analysis.sensitivity.rational.core import Core, core_of
 from mdpsolve.analysis.sensitivity.rational.expansion import Arithmetic, Unsuited
@@ -33,6 +33,8 @@ PATIENT_BUDGET = 20_000_000
 MICROSECONDS_TO_COMPILE = 30
 # A threshold is moved to a round number by at most this share of the range.
 MOST_ROUNDING = Fraction(1, 10**12)
+# A walk in floats is set beside the sound solver at these shares of the range.
+CHECKED_PLACES = [Fraction(k, 37) for k in (3, 13, 24, 34)]
 
 
 class Found(NamedTuple):
@@ -101,7 +103,14 @@ class Changes:
                 core = core_of(samples, self.average)
                 yield Stretch(start, stop, core, TaylorArithmetic(core.samples))
 
-        return self._joined(stretches())
+        found = self._joined(stretches())
+        if not self.average and not self.model.horizon:
+            for share in CHECKED_PLACES:
+                place = self.low + share * (self.high - self.low)
+                choice = next(each.choice for each in found.intervals if place <= each.high)
+                if choice is not None and loses_over_long_runs(model_at(place), choice):
+                    raise Unsuited
+        return found
 
     def _joined(self, stretches: Iterable[Stretch]) -> Found:
         joiner, near_misses = Joiner(self.model), []

@@ -20,14 +20,14 @@ MOST_NODES = 26
 # The largest last coefficient that is put down to rounding, relative to the largest number.
 LAST_COEFFICIENT = 1e-12
 # Stretches close in on a pole until they are this share of the range.
-NARROWEST = Fraction(1, 2**36)
+NARROWEST = Fraction(1, 2**34)
 MOST_STRETCHES = 300
 
 
 class Series(NamedTuple):
     coefficients: Numbers  # a row for each Chebyshev polynomial
     size: Numbers  # for each column, the number whose rounding error it has
-    converged: bool
+    error: float  # of the fit, relative to the largest number
 
     @property
     def degree(self) -> int:
@@ -42,16 +42,16 @@ def fitted(values: Numbers, size: Numbers) -> Series:
     """The series through values at Chebyshev's nodes, without the terms that are mere rounding."""
     count = len(values)
     if (values == values[0]).all():
-        return Series(values[:1], size, True)
+        return Series(values[:1], size, 0)
     coefficients = 2 / count * np.cos(np.outer(np.arange(count), _angles(count))) @ values
     coefficients[0] /= 2
     # Half the coefficients of a symmetric function are 0, so a cut series shows in the last two.
     spare = 2 if count == MOST_NODES else 1
     error = np.abs(coefficients[-spare:]).max(axis=0)
-    converged = bool(error.max() <= LAST_COEFFICIENT * size.max())
     matters = (np.abs(coefficients[:-spare]) > 8 * EPSILON * size).any(axis=1)
     degree = int(np.flatnonzero(matters).max(initial=0))
-    return Series(coefficients[: degree + 1], np.maximum(size, error / (8 * EPSILON)), converged)
+    widened = np.maximum(size, error / (8 * EPSILON))
+    return Series(coefficients[: degree + 1], widened, error.max() / size.max())
 
 
 class Fit(NamedTuple):
@@ -114,7 +114,9 @@ def stretches(
                 raise Unsuited
             places = [Fraction(t) for t in (1 + np.cos(_angles(count))) / 2]
             samples = aligned([model_at(start + t * width) for t in places])
-            if all(series.converged for series in Fit.of(samples)):
+            # The parameter is rounded too, which shows in a stretch that is narrow for its place.
+            allowed = LAST_COEFFICIENT + 8 * EPSILON * float(abs(middle) / width)
+            if all(series.error <= allowed for series in Fit.of(samples)):
                 yield start, stop, samples
                 continue
             if count < MOST_NODES:  # the reader rescaled a row whose chances nearly sum to 1

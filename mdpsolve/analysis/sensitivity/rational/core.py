@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.analysis.sensitivity.intervals import Best, Loops
-from mdpsolve.analysis.sensitivity.rational.expansion import Unsuited
+from mdpsolve.analysis.sensitivity.rational.expansion import SeveralClasses
 from mdpsolve.analysis.sensitivity.rational.samples import Samples
 from mdpsolve.arrays import Bools, Ints, first_marked, mask_of, pick
 from mdpsolve.solvers import graph
@@ -110,7 +110,7 @@ class AverageCore(Core):
     def __init__(self, samples: Samples) -> None:
         whole = self._whole = samples.shape
         if whole.terminal.any() or (whole.successor == whole.episode_end).any():
-            raise Unsuited
+            raise SeveralClasses
         super().__init__(samples.relative_to(0))
 
     def first_stages(self) -> Ints:
@@ -119,14 +119,14 @@ class AverageCore(Core):
         hub = np.arange(whole.state_count) == label.argmax()
         stages = np.where(hub, whole.first_choice(), graph.approach(whole, hub))[None]
         if (stages < 0).any():
-            raise Unsuited
+            raise SeveralClasses
         return stages
 
     def loop_of(self, stages: Ints) -> None:
         chain = self._whole.following(stages[0])
         label = graph.end_components(chain, graph.all_pairs(chain)).label
         if (label[label >= 0] != label.max()).any():
-            raise Unsuited
+            raise SeveralClasses
 
 
 def core_of(samples: Samples, average: bool) -> Core:

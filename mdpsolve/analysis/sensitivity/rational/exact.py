@@ -106,10 +106,14 @@ class ExactArithmetic:
         self.shape, self.horizon, self._budget = samples.shape, samples.horizon, budget
         shape, scale = self.shape, np.array(denominator, dtype=object)[:, None]
         moves = samples.gamma[:, None] * samples.probability
-        parts = [scale, scale * moves, scale * samples.reward, scale * samples.initial_values]
-        cuts = np.cumsum([part.shape[1] for part in parts])[:-1]
-        table = _interpolated(nodes(form), np.hstack(parts))
-        d, w, b, initial = np.split(table, cuts, axis=1)
+        # The two tables are made whole by different factors, which only changes the values' unit.
+        left = _interpolated(nodes(form), np.hstack((scale, scale * moves)))
+        right = _interpolated(
+            nodes(form), scale * np.hstack((samples.reward, samples.initial_values))
+        )
+        d, w = np.hsplit(left, [1])
+        b, initial = np.hsplit(right, [shape.pair_count])
+        table = np.hstack((left, right))
         self._chances = np.hstack((w, d - np.add.reduceat(w, shape.first_outcome[:-1], axis=1))).T
 
         # Each equation, or each stage, multiplies the polynomials by one row of D and W.
@@ -120,7 +124,7 @@ class ExactArithmetic:
         self._bytes = (
             depth * growth.bit_length() + (4 * (depth + 2) * largest).bit_length()
         ) // 8 + 1
-        self._terms = depth * _degree(np.hstack((d, w))) + _degree(table) + 1
+        self._terms = depth * _degree(left) + _degree(table) + 1
         self._cost = microseconds(shape, samples.horizon, self._terms, 8 * self._bytes)
         if self._cost * FEWEST_EXPANSIONS > budget:
             raise Unsuited

@@ -10,6 +10,10 @@ class Unsuited(Exception):
     """This arithmetic cannot do the job: it would take too long, or round too much."""
 
 
+class SeveralClasses(Exception):
+    """A policy has several closed classes, whose gains one set of relative values cannot hold."""
+
+
 class Crossing(NamedTuple):
     just_past: Fraction
     blur: Fraction  # about how far before that the advantage is 0
