@@ -82,8 +82,7 @@ class Parameter:
                 f"{keyword('low')} to {keyword('high')} where the problem is valid"
             )
             raise
-        same_pairs = np.array_equal(model.first_pair, self.model.first_pair)
-        if same_pairs and np.array_equal(model.action, self.model.action):
+        if _have_same_pairs(model, self.model):
             return model
         raise InputError(
             f"{self.name} changes the states or actions, so its policies cannot be compared",
@@ -244,6 +243,14 @@ class Parameter:
                 f"the changes with {self.name} must be searched for, which needs a range",
                 f"give {keyword('low')} and {keyword('high')}, or points with {keyword('at')}",
             )
+
+
+def _have_same_pairs(model: Model, other: Model) -> bool:
+    return (
+        np.array_equal(model.first_pair, other.first_pair)
+        and np.array_equal(model.action, other.action)
+        and (model.states is other.states or list(model.states) == list(other.states))
+    )
 
 
 def steps(low: Fraction | None, high: Fraction | None, step: Fraction) -> list[Fraction]:

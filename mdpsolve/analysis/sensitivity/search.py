@@ -36,6 +36,18 @@ def _best_in(model: Model, average: bool) -> Best | None:
     return Best(stages, tied, doomed, loops)
 
 
+def _without_false_ties(best: Best | None, joiner: Joiner) -> Best | None:
+    """The policy so far may tie here in every step, and yet lose over a very long run."""
+    if best is None or best.loops is None:
+        return best
+    policy = joiner.policy_with(best)
+    if policy is None or (policy == best.stages).all():
+        return best
+    if loses_over_long_runs(best.loops.process, policy[0]):
+        return best._replace(tied=np.zeros_like(best.tied))
+    return best
+
+
 def sampled(
     model: Model,
     model_at: Callable[[Fraction], Model],
@@ -61,23 +73,17 @@ def sampled(
         progress.report("searching for changes of policy", index, SAMPLES)
         ahead = [(stop, best_at(stop))]
         while ahead:
-            at, best = ahead[-1]
-            middle = (done + at) / 2
-            if best and best.loops and (policy := joiner.policy_with(best)) is not None:
-                differs = (policy != best.stages).any()
-                if differs and loses_over_long_runs(best.loops.process, policy[0]):
-                    best = best._replace(tied=np.zeros_like(best.tied))
-                    ahead[-1] = at, best
-            if joiner.continues_with(best):
-                joiner.add(float(middle), best)
-            elif at - done > resolution:
-                ahead.append((middle, best_at(middle)))
+            at, best = ahead.pop()
+            if at <= done:
                 continue
-            else:
+            best, middle = _without_false_ties(best, joiner), (done + at) / 2
+            if not joiner.continues_with(best):
+                if at - done > resolution:
+                    ahead += [(at, best), (middle, best_at(middle))]
+                    continue
                 # Changes closer together than the inset count as one.
-                at = min(at + inset, high - inset)
-                ahead = [each for each in ahead if each[0] > at] + [(at, best_at(at))]
-                joiner.add(float(middle), ahead[-1][1])
-            done = max(done, at)
-            ahead.pop()
+                at = Fraction(float(min(at + inset, high - inset)))
+                best = _without_false_ties(best_at(at), joiner)
+            joiner.add(float(middle), best)
+            done = at
     return joiner.intervals(float(low), float(high))

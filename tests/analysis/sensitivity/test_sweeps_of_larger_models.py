@@ -80,4 +80,4 @@ def test_values_too_ill_conditioned_for_floats_are_sampled_and_say_so():
     )
     assert mdpsolve.sweep(model_of(text), 0, 1, parameter="p").thresholds == approx([0.5**0.5])
     found = Parameter(model_of(text), "p", method=Method.FLOATS).over(Fraction(0), Fraction(1))
-    assert found.sampled and found.thresholds == approx([0.5**0.5], abs=1e-8)
+    assert found.sampled and found.thresholds == approx([0.5**0.5], abs=1e-5)

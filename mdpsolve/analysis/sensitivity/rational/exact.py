@@ -72,7 +72,7 @@ class ExactExpansion:
     reach: Fraction = Fraction(1)
     is_sharp: bool = True
 
-    def clear_gains(self, t: Fraction) -> Numbers:
+    def clear_gains(self, t: Fraction, caution: float = 1) -> Numbers:
         degree = self.advantage.shape[1] - 1
         powers = [t.numerator**k * t.denominator ** (degree - k) for k in range(degree + 1)]
         gains: Numbers = self.advantage @ np.array(powers, dtype=object)

@@ -30,8 +30,8 @@ class Expansion(Protocol):
     def is_sharp(self) -> bool:
         """Whether rounding is too small to hide a gain that matters."""
 
-    def clear_gains(self, t: Fraction) -> Numbers:
-        """Above 0 where the pair is better than the policy, by more than rounding."""
+    def clear_gains(self, t: Fraction, caution: float = 1) -> Numbers:
+        """Above 0 where the pair is better than the policy, by `caution` times the noise."""
 
     def first_gain(self, toward: Fraction) -> Crossing | None:
         """The first place from the centre at which some pair is better."""

@@ -54,8 +54,8 @@ class TaylorExpansion:
         change: Numbers = np.abs(self.advantage[:, 1:]) @ np.abs(self._powers(farthest)[1:])
         return change
 
-    def clear_gains(self, t: Fraction) -> Numbers:
-        return self.advantage @ self._powers(t) - self.noise
+    def clear_gains(self, t: Fraction, caution: float = 1) -> Numbers:
+        return self.advantage @ self._powers(t) - caution * self.noise
 
     def first_gain(self, toward: Fraction) -> Crossing | None:
         rows = self.advantage * self._powers(toward)

@@ -20,6 +20,9 @@ from mdpsolve.model.process import Process
 
 # Past a root, where many actions tie, the next centre lies this share of the last reach further.
 LEAD = Fraction(1, 2**13)
+# On a large model thousands of tiny gains rise out of the noise one by one. They are taken early,
+# and so together, once they are this share of it.
+EAGER = 1 / 64
 # At an end of the range, such as gamma = 1, values may grow past what floats can compare. Within
 # this share of it, the policy beside it is then taken to hold.
 EDGE = Fraction(1, 10**6)
@@ -76,7 +79,7 @@ def walk(core: Core, arithmetic: Arithmetic) -> Iterator[Step]:
         if ahead:
             blur, lead = ahead.blur, reach * LEAD
             if not unbounded:  # what these series say of the next centre saves a round there
-                better = _improved(shape, stages, expansion.clear_gains(start + lead))
+                better = _improved(shape, stages, expansion.clear_gains(start + lead, EAGER))
                 if core.loop_of(better) is None:
                     stages = better
 
