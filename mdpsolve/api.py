@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from mdpsolve.analysis.policies import PolicyLike as PolicyLike
+from mdpsolve.analysis.policies import as_policy as as_policy
 from mdpsolve.analysis.repairs import checked
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
-from mdpsolve.model.policy import OPTIMAL, Policy
-from mdpsolve.results import Result, action_numbers
+from mdpsolve.model.policy import Policy
+from mdpsolve.results import Result
 from mdpsolve.solvers import solve as sound
 from mdpsolve.solvers.answer import require_observed
 from mdpsolve.solvers.runs.horizon import run_backward_induction
@@ -22,28 +24,25 @@ from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.outlook.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.readers.files import Terminals
 
-__all__ = ["evaluate", "load", "policy_iteration", "solve", "sweep", "value_iteration"]
+__all__ = ["analyse", "evaluate", "load", "policy_iteration", "solve", "sweep", "value_iteration"]
 
 Number: TypeAlias = float | Fraction
-# What --policy takes, a mapping as in a file, an action number for each state, or a result's own.
-PolicyLike: TypeAlias = (
-    str | os.PathLike[str] | Mapping[Any, Any] | Ints | list[int] | Policy | Result
-)
 Show: TypeAlias = int | Iterable[int] | str | None
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Mapping[str, Any],
     /,
     *,
     terminals: "Terminals" = (),
     fully_observed: bool = False,
     **parameters: Any,
 ) -> Model:
-    """Read a problem file. `parameters` are what `--set` takes, `gamma` included."""
+    """Read a problem file, or a dict shaped like one. `parameters` are what `--set` takes."""
     from mdpsolve.readers import files
 
     return checked(
@@ -123,6 +122,37 @@ def evaluate(
     return sound.solve_policy(model, followed)
 
 
+def analyse(
+    model: Model,
+    policy: PolicyLike = "optimal",
+    *,
+    start: str | int | Mapping[Any, Number] | None = None,
+    steps: int | None = None,
+    average: bool = False,
+) -> "Analysis":
+    """What happens under a policy: where it ends, how long it takes, and its long run.
+
+    It begins at `start`, the model's own, or else evenly. `steps` adds the chances after each step.
+    With `average`, "optimal" is the best policy for the long run.
+    """
+    from mdpsolve.analysis.outlook import analyse as outlook
+    from mdpsolve.readers.expressions.context import Context
+    from mdpsolve.readers.state_maps import read_start
+    from mdpsolve.readers.syntax.nodes import as_node
+
+    require_observed(model)
+    model = checked(model)
+    if average:
+        sound.require_no_horizon(model)
+    if steps is not None:
+        require_count(steps, "steps", least=0)
+    chances = model.start
+    if start is not None or chances is None:
+        given = as_node("uniform" if start is None else start, "start")
+        chances = read_start(given, model, Context(model.exact))
+    return outlook.analyse(model, as_policy(model, policy, average), chances, steps)
+
+
 def sweep(
     model: Model,
     low: Number | None = None,
@@ -145,31 +175,6 @@ def sweep(
         step=None if step is None else _fraction(step),
         average=average,
     )
-
-
-def as_policy(model: Model, policy: PolicyLike) -> Policy:
-    from mdpsolve.readers.student import policies
-
-    if isinstance(policy, Result):
-        return _policy_of(policy, model)
-    if not isinstance(policy, Policy):
-        policy = policies.from_python(policy, model)
-    return sound.optimal_policy(model) if policy is OPTIMAL else policy
-
-
-def _policy_of(result: Result, model: Model) -> Policy:
-    """By action numbers, since the result may be of a model with other parameters."""
-    if result.evaluated:
-        return result.evaluated
-    choices = [result.choice]
-    if len(result.stages) == model.horizon:
-        choices = [stage.choice for stage in result.stages]
-    stages = []
-    for choice in choices:
-        if choice is None:
-            raise InputError("this result is U_0, which no actions gave, so it has no policy")
-        stages.append(as_policy(model, action_numbers(result.model, choice)))
-    return Policy.staged(stages, stages[0].name)
 
 
 def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:

@@ -4,13 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, pick
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Value = TypeVar("Value")
 
@@ -160,6 +163,12 @@ class Result:
         """The names of the best actions in a state, which is given by name or by position."""
         pairs, tied = self.model.pairs(self.model.find_state(state)), self.ties()
         return [self.model.action_name(pair) for pair in pairs if tied[pair]]
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each state or, with a horizon, for each state at each stage. Needs pandas."""
+        from mdpsolve.output.frames import result_frame
+
+        return result_frame(self)
 
     def __repr__(self) -> str:
         return f"<Result of {self.method}: {self.values!r}, error_bound={self.error_bound}>"

@@ -35,18 +35,22 @@ def solve_policy(model: Model, policy: Policy) -> Solution:
     return replace(solution, method="policy evaluation by the linear system", iterations=None)
 
 
-def optimal_policy(model: Model) -> Policy:
-    result = solve(model)
+def optimal_policy(model: Model, average: bool = False) -> Policy:
+    result = solve(model, average=average)
     choices = [stage.choice for stage in result.stages] or [result.choice]
     stages = [Policy.choosing(choice, "optimal") for choice in choices if choice is not None]
     return Policy.staged(stages, "optimal")
 
 
+def require_no_horizon(model: Model) -> None:
+    if model.horizon:
+        raise InputError("a problem with a horizon has no long-run average")
+
+
 def _best_average(model: Model, accuracy: float | None) -> AverageReward:
     from mdpsolve.solvers.optimum.average import best_gain
 
-    if model.horizon:
-        raise InputError("a problem with a horizon has no long-run average")
+    require_no_horizon(model)
     found = best_gain(model, accuracy)
     return AverageReward(
         model=model,

@@ -1,0 +1,1 @@
+"""What happens under a policy, computed without sampling: the work of `analyse`."""

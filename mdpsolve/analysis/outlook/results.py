@@ -1,0 +1,70 @@
+"""What `analyse` returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from mdpsolve.arrays import Number, Numbers
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+REWARD = "reward"
+
+
+class Measure(NamedTuple):
+    total: Number | None  # discounted; None where it does not exist, as with inf - inf
+    per_step: Number | None  # in the long run, and 0 after the end; None with a horizon
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Analysis:
+    """Arrays follow `model.states`. An episode that has ended counts where it ended."""
+
+    model: Model
+    policy: Policy
+    start: Numbers
+    endings: Numbers  # the chance of ending in each state
+    expected_steps: Number
+    visits: Numbers | None  # the expected steps taken from each state, unless some are infinite
+    long_run: Numbers | None = None  # each state's share of time, where there is no horizon
+    at_horizon: Numbers | None = None  # each state's chance when time runs out
+    closed_classes: int = 0  # the sets of states that can be entered and never left
+    means: Mapping[str, Number]  # of each numeric state variable, under `shares`
+    measures: Mapping[str, Measure]  # the reward first
+    # A row for each step from 0 on, with a last column for the episodes that have left the states.
+    distribution: Numbers | None = None
+    error_bound: float  # on any sum of the chances in `endings` or `shares`
+    remarks: Sequence[str] = ()
+
+    @property
+    def value(self) -> Number | None:
+        """The expected discounted total of the rewards, from the start."""
+        return self.measures[REWARD].total
+
+    @property
+    def shares(self) -> Numbers:
+        """`long_run` or `at_horizon`, whichever this problem has."""
+        shares = self.at_horizon if self.long_run is None else self.long_run
+        assert shares is not None
+        return shares
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.model.notes, *self.remarks]
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each state. Needs pandas."""
+        from mdpsolve.output.frames import analysis_frame
+
+        return analysis_frame(self)
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {self.policy.name}: value {self.value}, {self.expected_steps} steps>"
+
+    def _repr_html_(self) -> str:
+        from mdpsolve.output.notebook import analysis_table
+
+        return analysis_table(self)

@@ -1,0 +1,48 @@
+"""The variables that states and actions are made of, as columns of a table."""
+
+from collections.abc import Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mdpsolve.arrays import Numbers, to_fractions
+from mdpsolve.model.layout import Variables
+from mdpsolve.model.model import Model
+
+# Whole numbers, real numbers or names.
+Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+
+
+def state_columns(model: Model) -> dict[str, Column]:
+    """Each state variable's value in each state."""
+    return model.layout.state_columns() if isinstance(model.layout, Variables) else {}
+
+
+def action_columns(model: Model) -> dict[str, Column]:
+    """Each action variable's value for each of `model.actions`."""
+    return model.layout.action_columns() if isinstance(model.layout, Variables) else {}
+
+
+def is_numeric(column: Column) -> bool:
+    return column.dtype.kind in "iuf"
+
+
+def numeric_state_columns(model: Model) -> dict[str, Numbers]:
+    """Those that have a mean, in the model's own kind of number."""
+    columns = state_columns(model).items()
+    floats = {name: column.astype(float) for name, column in columns if is_numeric(column)}
+    if model.exact:
+        return {name: to_fractions(column) for name, column in floats.items()}
+    return floats
+
+
+def value_name(value: Any) -> str:
+    """One entry of a column, as it is written in a state's name."""
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def unused_heading(name: str, taken: Collection[str]) -> str:
+    """A variable called `value` heads its column as `value_`."""
+    while name in taken:
+        name += "_"
+    return name
