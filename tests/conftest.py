@@ -8,6 +8,8 @@ from click.testing import CliRunner
 from mdpsolve.cli import cli
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.solvers.engines import selection
+from mdpsolve.solvers.fast import plan
 
 ROOT = Path(__file__).resolve().parents[1]
 WORLD = (
@@ -63,37 +65,12 @@ def run(tmp_path, monkeypatch):
 @pytest.fixture(params=["numba", "numpy"])
 def engine(request, monkeypatch):
     """With numba even on the smallest model, or without it on any."""
-    from mdpsolve.solvers.engines import engine
-
-    if request.param == "numpy":
-        monkeypatch.setenv("MDPSOLVE_NO_NUMBA", "1")
-    else:
-        pytest.importorskip("numba")
-        monkeypatch.setattr(engine, "WORTH_CALLING", 0)
+    monkeypatch.setattr(selection, "forced", request.param)
     return request.param
 
 
-@pytest.fixture(params=["polished", "modified", "wavefront", "krylov"])
+@pytest.fixture(params=list(plan.Method), ids=lambda method: method.name.lower())
 def method(request, engine, monkeypatch):
-    """Send small models down one of the paths that `solve` takes for large ones."""
-    from mdpsolve.solvers.chains import linear
-    from mdpsolve.solvers.fast import iterative, wavefront
-    from mdpsolve.solvers.optimum import optimum
-
-    if request.param == "polished":
-        return request.param
-    monkeypatch.setattr(optimum, "POLISHED_STATES", 0)
-    if request.param == "wavefront":
-        monkeypatch.setattr(wavefront, "FEWEST_LAYERS", 0)
-        monkeypatch.setattr(wavefront, "MOST_PADDING", 1000)
-    if request.param != "modified":
-
-        def give_up(model, *_):
-            return iterative.Estimate("nothing", model.zeros(), 0, False)
-
-        monkeypatch.setattr(iterative, "modified_policy_iteration", give_up)
-    if request.param == "krylov":
-        monkeypatch.setattr(iterative, "_persevering", give_up)
-        monkeypatch.setattr(iterative, "_wavefront", lambda *_: [])
-        monkeypatch.setattr(linear, "is_cheap_to_factor", lambda _: False)
+    """Send any model down one of the paths that `solve` may take."""
+    monkeypatch.setattr(plan, "forced", request.param)
     return request.param

@@ -18,8 +18,9 @@ import mdpsolve
 from mdpsolve import limits
 from mdpsolve.cli import cli
 from mdpsolve.model.layout import COORDINATES, MOVES
-from mdpsolve.readers import problem
+from mdpsolve.readers import keys as top_keys
 from mdpsolve.readers.kinds import gambler, grid
+from mdpsolve.readers.kinds.registry import KINDS
 from mdpsolve.readers.kinds.rules import syntax
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -108,8 +109,8 @@ def test_every_limit_is_documented():
 
 def test_the_schema_has_the_readers_keys():
     top = SCHEMA["properties"]
-    assert set(top) == set(problem.KEYS)
-    assert [each["required"][0] for each in SCHEMA["oneOf"]] == list(problem.KINDS)
+    assert set(top) == set(top_keys.KEYS)
+    assert [each["required"][0] for each in SCHEMA["oneOf"]] == list(KINDS)
     for kind, module in {"grid": grid, "gambler": gambler, "rules": syntax}.items():
         assert set(top[kind]["properties"]) == set(module.KEYS)
     keys = top["grid"]["properties"]

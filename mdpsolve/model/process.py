@@ -8,10 +8,11 @@ ends the episode. Numbers are floats, or fractions in object arrays.
 A *choice* is a deterministic policy: one pair for each state, with -1 at terminals.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from functools import cached_property
-from typing import Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
+from typing import Any, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -29,10 +30,17 @@ from mdpsolve.arrays import (
     owners,
     to_fractions,
 )
-from mdpsolve.errors import listing
+from mdpsolve.errors import InputError, listing
 from mdpsolve.model.names import Names
 
 AnyProcess = TypeVar("AnyProcess", bound="Process")
+
+
+class Memo(dict[object, Any]):
+    """It lives as long as a process holds it, and so no longer than the arrays behind its key."""
+
+
+_MEMOS: WeakValueDictionary[tuple[int, ...], Memo] = WeakValueDictionary()
 
 
 class Parts(TypedDict, total=False):
@@ -67,6 +75,9 @@ class Process:
         assert self.first_pair[-1] == len(self.reward) == len(self.reward_magnitude)
         assert self.first_outcome[-1] == len(self.successor) == len(self.probability)
         assert self.reward.dtype == self.probability.dtype
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __repr__(self) -> str:
         sizes = f"{self.state_count} states, {self.pair_count} pairs"
@@ -110,6 +121,12 @@ class Process:
         return -1 if self.minimise else 1
 
     @cached_property
+    def memo(self) -> "Memo":
+        """What solvers have worked out from the transitions, for all that share those arrays."""
+        arrays = (self.first_pair, self.first_outcome, self.successor, self.probability)
+        return _MEMOS.setdefault(tuple(map(id, arrays)), Memo())
+
+    @cached_property
     def pair_state(self) -> Ints:
         return owners(self.first_pair)
 
@@ -119,9 +136,14 @@ class Process:
         return terminal
 
     @cached_property
+    def largest_reward(self) -> float:
+        """The largest expected |reward| of a pair."""
+        return float(self.reward_magnitude.max(initial=0))
+
+    @cached_property
     def reward_scale(self) -> float:
         """The largest |reward|, capped at 1."""
-        return min(1.0, float(self.reward_magnitude.max(initial=0)))
+        return min(1.0, self.largest_reward)
 
     def number(self, value: Number) -> Number:
         return Fraction(value) if self.exact else float(value)
@@ -156,8 +178,10 @@ class Process:
 
     def maximising(self) -> "Process":
         """The same problem with costs turned into rewards."""
-        if not self.minimise:
-            return self
+        return self._negated if self.minimise else self
+
+    @cached_property
+    def _negated(self) -> "Process":
         return self.rebuilt(Process, minimise=False, reward=-self.reward)
 
     def only(self, pairs: Ints) -> "Process":
@@ -192,6 +216,13 @@ class Process:
             self.transition_count, limits.EXACT_TRANSITIONS, "transitions in exact arithmetic"
         )
         return self._converted(exact=True)
+
+    def as_nearest_fractions(self) -> "Process":
+        """Also where there is no exact form, as with a Poisson draw: each float is a fraction."""
+        try:
+            return self.as_fractions()
+        except InputError:
+            return self.rebuilt(Process).as_fractions()
 
     def as_floats(self) -> Self:
         return self._converted(exact=False) if self.exact else self

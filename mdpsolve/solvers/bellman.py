@@ -1,12 +1,11 @@
-"""The Bellman backup, which every method shares. Models here maximise.
+"""Bellman's equation, in the pieces that every solver is made of.
 
-look-ahead  Q(s,a) = R(s,a) + gamma * sum of P(s'|s,a) U(s')
-backup      U'(s)  = max over a of Q(s,a)
-advantage   A(s,a) = Q(s,a) - U(s)
+    look-ahead  Q(s,a) = R(s,a) + gamma * sum of P(s'|s,a) U(s')
+    backup      U'(s)  = max over a of Q(s,a), or the min where the rewards are costs
+    advantage   A(s,a) = Q(s,a) - U(s)
+
+An engine runs the sums. `engines/numpy_engine.py` has them in their plainest form.
 """
-
-from functools import cached_property, reduce
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,226 +22,142 @@ from mdpsolve.arrays import (
     reduce_segments,
 )
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engines import backup_kernels as kernels
-from mdpsolve.solvers.engines import engine
+from mdpsolve.solvers.engines.rows import Advantages, Ranking, padded
+from mdpsolve.solvers.engines.selection import IN_PLACE, engine_for
 
-# Transitions from which scipy's sparse product repays its import.
-WORTH_SCIPY = 20_000
+__all__ = ["Advantages", "Ranking", "padded"]
 
-
-def padded(values: Numbers) -> Numbers:
-    """With a last 0, the value of the end of the episode."""
-    return np.concatenate((values, np.zeros(1, dtype=values.dtype)))
-
-
-@engine.once_per_model
-def transition_matrix(model: Process) -> Any:
-    """A row for each pair, and a column for each state and the end."""
-    shape = (model.pair_count, model.state_count + 1)
-    if engine.is_dense(model):
-        cells = np.repeat(np.arange(shape[0]) * shape[1], np.diff(model.first_outcome))
-        cells += model.successor
-        return np.bincount(cells, model.probability, shape[0] * shape[1]).reshape(shape)
-    from scipy.sparse import csr_array
-
-    return csr_array((model.probability, model.successor, model.first_outcome), shape=shape)
-
-
-class Backup:
-    def __init__(self, model: Process) -> None:
-        self.model = model
-        self.gamma = model.discount
-        self.compiled = engine.is_compiled(model) and not engine.is_dense(model)
-        self._by_matrix = not model.exact and (
-            model.transition_count >= WORTH_SCIPY or engine.is_dense(model)
-        )
-        self._acting = np.flatnonzero(~model.terminal)
-        self._starts = model.first_pair[self._acting]
-
-    @cached_property
-    def _width(self) -> int:
-        """The number of actions, if many states all have the same few. That is faster to scan."""
-        width = self.model.pair_count // max(len(self._acting), 1)
-        if (
-            len(self._acting) < 1_000
-            or width > 8
-            or width * len(self._acting) != self.model.pair_count
-        ):
-            return 0
-        return width if (np.diff(self._starts) == width).all() else 0
-
-    def expect(self, values: Numbers) -> Numbers:
-        """For each pair, the expected value of the next state."""
-        model, values = self.model, padded(values)
-        expected: Numbers
-        if self.compiled:
-            expected = np.empty(model.pair_count)
-            arrays = (*engine.dynamics(model), values, expected)
-            engine.across_states(model, model.transition_count, kernels.expect, *arrays)
-        elif self._by_matrix and is_finite(values).all():
-            expected = engine.product(transition_matrix(model), values)
-        else:
-            terms = model.probability * values.take(model.successor)
-            expected = np.add.reduceat(terms, model.first_outcome[:-1])
-        return expected
-
-    def look_ahead(self, values: Numbers) -> Numbers:
-        q = self.expect(values)
-        q *= self.gamma
-        q += self.model.reward
-        return q
-
-    def best(self, q: Numbers) -> Numbers:
-        values = np.zeros(self.model.state_count, dtype=q.dtype)
-        if self._width:
-            values[self._acting] = reduce(np.maximum, q.reshape(-1, self._width).T)
-        else:
-            values[self._acting] = np.maximum.reduceat(q, self._starts)
-        return values
-
-    def sweep(self, values: Numbers) -> Numbers:
-        return self.greedy(values)[0] if self.compiled else self.best(self.look_ahead(values))
-
-    def greedy(self, values: Numbers) -> tuple[Numbers, Ints]:
-        """The backup, and the first pair of each state that attains it."""
-        model = self.model
-        if not self.compiled:
-            q = self.look_ahead(values)
-            if self._width:
-                choice = model.first_choice()
-                choice[self._acting] += q.reshape(-1, self._width).argmax(axis=1)
-                return pick(q, choice), choice
-            best = self.best(q)
-            return best, first_marked(q >= best[model.pair_state], model.first_pair)
-        best, choice = np.empty(model.state_count), np.empty(model.state_count, dtype=np.int64)
-        arrays = (*engine.dynamics(model), model.reward, self.gamma, padded(values), best, choice)
-        engine.across_states(model, model.transition_count, kernels.greedy, *arrays)
-        return best, choice
-
-    def sweep_in_place(self, values: Numbers, order: Ints) -> Numbers:
-        model, values = self.model, padded(values)
-        sweep = engine.suited_to(model, kernels.sweep_in_place)
-        sweep(order, *engine.dynamics(model), model.reward, self.gamma, values)
-        return values[:-1]
+# Two Q tie if they differ by no more than their rounding: this share of the reward,
+REWARD_SLACK = 16 * EPSILON
+# and this share of the next state's utility, which has the rounding of many steps in it.
+UTILITY_SLACK = 256 * EPSILON
 
 
 def expect(process: Process, utilities: Numbers) -> Numbers:
     """For each pair, the expected utility of the next state."""
     with np.errstate(invalid="ignore"):  # inf - inf has no value, and stays NaN
-        return Backup(process).expect(utilities)
+        return engine_for(process).expect(process, utilities)
 
 
 def look_ahead(process: Process, utilities: Numbers) -> Numbers:
     """Q for each pair."""
-    return process.reward + process.discount * expect(process, utilities)
+    q: Numbers = process.reward + process.discount * expect(process, utilities)
+    return q
 
 
 def best_of(process: Process, q: Numbers) -> Numbers:
     """Each state's largest Q or, where the rewards are costs, its smallest. 0 at terminals."""
-    return process.sign * Backup(process).best(process.sign * q) + 0
+    best = engine_for(process, passes=0).largest(process, _signed(process, q))
+    return _signed(process, best)
 
 
 def backup(process: Process, utilities: Numbers) -> Numbers:
-    """One synchronous sweep."""
-    return best_of(process, look_ahead(process, utilities))
+    """One synchronous sweep: the best of the look-ahead, in one pass."""
+    best = engine_for(process).backup(process.maximising(), _signed(process, utilities))
+    return _signed(process, best)
 
 
 def backup_in_place(process: Process, utilities: Numbers, order: Ints) -> Numbers:
     """One sweep in this order, in which each new value is used at once. It returns a new table."""
-    sign = process.sign
-    return sign * Backup(process.maximising()).sweep_in_place(sign * utilities, order) + 0
-
-
-def best_pairs(process: Process, q: Numbers, utilities: Numbers) -> Bools:
-    """The pairs whose Q, computed from `utilities`, is their state's best, ties included."""
-    return tied_in(process, process.sign * q, utilities)
+    engine = engine_for(process, passes=IN_PLACE)
+    best = engine.sweep_in_place(process.maximising(), _signed(process, utilities), order)
+    return _signed(process, best)
 
 
 def greedy(process: Process, utilities: Numbers) -> tuple[Numbers, Ints]:
     """The backup, and the first pair of each state that ties for it."""
-    q = look_ahead(process, utilities)
-    return best_of(process, q), first_marked(best_pairs(process, q, utilities), process.first_pair)
+    if process.exact:
+        q = look_ahead(process, utilities)
+        return best_of(process, q), first_best(process, _signed(process, q))
+    maximising, values = process.maximising(), _signed(process, utilities)
+    ranking = rank(maximising, values)
+    choice, _ = first_tied(maximising, values, _magnitudes(values), ranking)
+    return _signed(process, ranking.best), choice
 
 
-class Advantages(NamedTuple):
-    gain: Numbers
-    rounding: Numbers  # how far floats may have put `gain` from its true value
+def best_pairs(process: Process, q: Numbers, utilities: Numbers) -> Bools:
+    """The pairs whose Q, computed from `utilities`, is their state's best, ties included."""
+    with np.errstate(invalid="ignore"):
+        q = np.where(q == q, _signed(process, q), -np.inf)  # inf - inf is never the best
+    return tied_with(process, q, _magnitudes(utilities), first_best(process, q))
 
 
-def advantages(model: Process, values: Numbers, allowance: float = 0) -> Advantages:
-    """A(s,a) for finite values.
+def _signed(process: Process, values: Numbers) -> Numbers:
+    """Costs as rewards, or back. Subtracting from 0 never makes a -0."""
+    return 0 - values if process.minimise else values
+
+
+def _magnitudes(utilities: Numbers) -> Numbers:
+    return np.where(is_finite(utilities), np.abs(utilities), 0)
+
+
+# The rest is for processes that maximise.
+
+
+def rank(process: Process, values: Numbers, known: Ranking | None = None) -> Ranking:
+    """The backup, the best pairs, and their leads. `known` has leads that are sure to hold."""
+    with np.errstate(invalid="ignore"):
+        return engine_for(process, passes=2).rank(process, values, known)
+
+
+def rounding_of_q(process: Process, largest_value: float) -> float:
+    """How far floats may put any Q, or its difference from a value, from the truth."""
+    terms = 8 + engine_for(process, passes=0).longest_row(process)
+    return terms * EPSILON * (process.largest_reward + 2 * largest_value)
+
+
+def widest_tie(process: Process, largest_gross: float) -> float:
+    return 2 * (REWARD_SLACK * process.largest_reward + UTILITY_SLACK * largest_gross)
+
+
+def first_tied(
+    process: Process, values: Numbers, gross: Numbers, ranking: Ranking
+) -> tuple[Ints, float]:
+    """Each state's first pair that ties with its best, and the most Q that a state gave up.
+
+    `gross` is the size of each value before anything cancelled in it.
+    """
+    close = np.flatnonzero(~(ranking.lead > widest_tie(process, gross.max())))
+    if not len(close):
+        return ranking.choice, 0.0
+    slacks = (REWARD_SLACK, UTILITY_SLACK * process.discount)
+    with np.errstate(invalid="ignore"):
+        return engine_for(process).first_tied(process, values, gross, ranking, close, slacks)
+
+
+def tied_with(process: Process, q: Numbers, gross: Numbers, choice: Ints) -> Bools:
+    """The pairs whose Q is as high as the choice's, up to rounding."""
+    floor = pick(q, choice)
+    if not process.exact:
+        slack = REWARD_SLACK * process.reward_magnitude
+        slack += UTILITY_SLACK * process.discount * expect(process, gross)
+        floor, q = floor - pick(slack, choice), q + slack
+    return q >= np.repeat(floor, np.diff(process.first_pair))
+
+
+def advantages(process: Process, values: Numbers) -> Advantages:
+    """A(s,a) for finite values, with a bound on its rounding.
 
     It is summed over differences U(s') - U(s). That treats the probabilities as summing to exactly
-    1, and keeps the rounding error in proportion to the differences rather than to the values.
-    Where the plain sum would round by less than the `allowance`, it may be used for speed.
+    1, and keeps the rounding in proportion to the differences rather than to the values.
     """
-    if engine.is_compiled(model):
-        gain, rounding = np.empty(model.pair_count), np.empty(model.pair_count)
-        arrays = (*engine.dynamics(model), model.reward, model.reward_magnitude)
-        rest = (model.discount, model.one_minus_gamma, padded(values), gain, rounding)
-        engine.across_states(model, model.transition_count, kernels.advantages, *arrays, *rest)
-        return Advantages(gain, rounding)
-    starts, counts = model.first_outcome[:-1], np.diff(model.first_outcome)
-    here = values[model.pair_state]
-    if allowance:
-        size = 2 * np.abs(values).max() + model.reward_magnitude.max()
-        if (plain := (8 + counts.max()) * EPSILON * size) < allowance:
-            return Advantages(Backup(model).look_ahead(values) - here, np.full(len(here), plain))
-    terms = padded(values).take(model.successor)
-    terms -= np.repeat(here, counts)
-    terms *= model.probability
-    gain = (
-        model.reward
-        + model.discount * np.add.reduceat(terms, starts)
-        - model.one_minus_gamma * here
-    )
-    if model.exact:
-        return Advantages(gain, np.zeros(len(gain), dtype=object))
-    size = model.discount * np.add.reduceat(np.abs(terms, out=terms), starts)
-    size += model.reward_magnitude + model.one_minus_gamma * np.abs(here)
-    return Advantages(gain, (8 + counts) * EPSILON * size)
+    return engine_for(process, passes=3).advantages(process, values)
 
 
-def first_best(model: Process, score: Numbers, slack: Numbers | None = None) -> Ints:
-    """Each state's first pair whose score is within the state's `slack` of the best."""
-    if engine.is_compiled(model):
-        choice = np.empty(model.state_count, dtype=np.int64)
-        arrays = (
-            model.first_pair,
-            score,
-            np.zeros(model.state_count) if slack is None else slack,
-            choice,
-        )
-        engine.across_states(model, model.pair_count, kernels.first_best, *arrays)
-        return choice
-    floor = reduce_segments(np.maximum, score, model.first_pair)
-    floor = floor if slack is None else floor - slack
-    return first_marked(score >= floor[model.pair_state], model.first_pair)
+def first_best(process: Process, score: Numbers) -> Ints:
+    """Each state's first pair with the highest score."""
+    highest = reduce_segments(np.maximum, score, process.first_pair)
+    attained = score >= np.repeat(highest, np.diff(process.first_pair))
+    return first_marked(attained, process.first_pair)
 
 
-def tied_in(model: Process, q: Numbers, values: Numbers) -> Bools:
-    """The pairs whose Q, computed from `values`, is the best up to rounding."""
-    with np.errstate(invalid="ignore"):
-        q = np.where(q == q, q, -np.inf)  # inf - inf is never the best
-    floor = reduce_segments(np.maximum, q, model.first_pair)
-    if not model.exact:
-        sizes = np.where(is_finite(values), np.abs(values), 0)
-        size = model.reward_magnitude + model.discount * Backup(model).expect(sizes)
-        slack = 16 * EPSILON * size
-        floor = floor - pick(slack, first_best(model, q))
-        q = q + slack
-    tied: Bools = q >= floor[model.pair_state]
-    return tied
-
-
-def chance_of_ending(model: Process, pairs: Ints) -> Numbers:
+def chance_of_ending(process: Process, pairs: Ints) -> Numbers:
     """For each of these pairs, the chance of reaching a terminal or the end."""
-    outcomes, offsets = gather(model.first_outcome, pairs)
-    ending = np.append(model.terminal, True).take(model.successor[outcomes])
-    chance: Numbers = np.add.reduceat(model.probability[outcomes] * ending, offsets[:-1])
-    return chance
+    outcomes, offsets = gather(process.first_outcome, pairs)
+    ending = np.append(process.terminal, True).take(process.successor[outcomes])
+    return np.add.reduceat(process.probability[outcomes] * ending, offsets[:-1])
 
 
-def outcome_states(model: Process) -> Ints:
+def outcome_states(process: Process) -> Ints:
     """The state that each outcome leaves."""
-    return owners(model.first_outcome[model.first_pair])
+    return owners(process.first_outcome[process.first_pair])

@@ -1,21 +1,18 @@
-"""What a model's graph decides, whatever its numbers are: who can reach what, and who can stay."""
+"""What a process's graph decides, whatever its numbers: who can reach what, and who can stay."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, gather, mask_of, offsets_of, owners, reduce_segments
+from mdpsolve.arrays import Bools, Ints, gather, mask_of, reduce_segments
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import WORTH_SCIPY, first_best, outcome_states
-from mdpsolve.solvers.engines import engine
-from mdpsolve.solvers.engines import graph_kernels as kernels
+from mdpsolve.solvers.bellman import first_best, outcome_states
+from mdpsolve.solvers.engines.kernels import searches
+from mdpsolve.solvers.engines.rows import Components, Links, remembered
+from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
 
-
-class Links(NamedTuple):
-    """Lists of states or pairs, end to end."""
-
-    offsets: Ints
-    items: Ints
+# A search for components is first tried on this many states, since it often gives up at once.
+FIRST_LOOK = 2_000
 
 
 class Neighbours(NamedTuple):
@@ -25,121 +22,139 @@ class Neighbours(NamedTuple):
     sources: Links
 
 
-def _transposed(model: Process, links: Links) -> Links:
-    """For each state and for the end, the lists that hold it."""
-    if not engine.is_compiled(model):
-        offsets = offsets_of(np.bincount(links.items, minlength=model.state_count + 1))
-        return Links(offsets, owners(links.offsets)[np.argsort(links.items, kind="stable")])
-    offsets, items = np.zeros(model.state_count + 3, np.int32), np.empty(len(links.items), np.int32)
-    engine.compiled(kernels.transpose)(*links, offsets, items)
-    return Links(offsets[:-1], items)
+@remembered
+def neighbours(process: Process) -> Neighbours:
+    return _neighbours_under(process, None)
 
 
-@engine.once_per_model
-def neighbours(model: Process) -> Neighbours:
-    return _neighbours_under(model, None)
+def _neighbours_under(process: Process, allowed: Bools | None) -> Neighbours:
+    engine = engine_for(process, passes=INTERPRETED)  # a search comes next
+    targets = engine.targets(process, allowed)
+    return Neighbours(targets, engine.transposed(targets, process.state_count + 1))
 
 
-def _neighbours_under(model: Process, allowed: Bools | None) -> Neighbours:
-    """Under the allowed pairs, or all. Only with numba is each neighbour listed just once."""
-    if engine.is_compiled(model):
-        offsets, items = (
-            np.zeros(model.state_count + 1, np.int32),
-            np.empty(model.transition_count + 1, np.int32),
-        )
-        usable, last_seen = all_pairs(model) if allowed is None else allowed, np.zeros_like(offsets)
-        list_targets = engine.compiled(kernels.list_targets)
-        list_targets(*engine.dynamics(model)[:3], usable, last_seen, offsets, items)
-        targets = Links(offsets, items[: offsets[-1]])
-    else:
-        part = model if allowed is None else model.only(np.flatnonzero(allowed))
-        targets = Links(part.first_outcome[part.first_pair], part.successor)
-    return Neighbours(targets, _transposed(model, targets))
+@remembered
+def may_end(process: Process) -> bool:
+    if process.terminal.any():
+        return True
+    return bool(engine_for(process).rows(process).successor.max() == process.episode_end)
 
 
-def all_pairs(model: Process) -> Bools:
-    return np.ones(model.pair_count, dtype=bool)
+def all_pairs(process: Process) -> Bools:
+    return np.ones(process.pair_count, dtype=bool)
 
 
-def states_of(model: Process, pairs: Bools) -> Bools:
-    return reduce_segments(np.logical_or, pairs, model.first_pair, False)
+def states_of(process: Process, pairs: Bools) -> Bools:
+    return reduce_segments(np.logical_or, pairs, process.first_pair, False)
 
 
-def may_enter(model: Process, states: Bools, end: bool = False) -> Bools:
+def may_enter(process: Process, states: Bools, end: bool = False) -> Bools:
     """The pairs with an outcome among the states, or at the end if `end`."""
-    entering = np.append(states, end).take(model.successor)
-    return reduce_segments(np.logical_or, entering, model.first_outcome, False)
+    entering = np.append(states, end).take(process.successor)
+    return reduce_segments(np.logical_or, entering, process.first_outcome, False)
 
 
-def search(model: Process, sources: Links, seeds: Ints, delays: Ints) -> tuple[Ints, Ints]:
+# Reaching
+
+
+def search(process: Process, sources: Links, seeds: Ints, delays: Ints) -> tuple[Ints, Ints]:
     """The states in the order that a search backward from the seeds meets them, and each depth."""
-    queue, depth = np.empty(model.state_count + 1, np.int32), np.full(model.state_count + 1, -1)
-    reached = engine.suited_to(model, kernels.search_backward)(
-        *sources, seeds, delays, queue, depth
-    )
+    queue = np.empty(process.state_count + 1, np.int32)
+    depth = np.full(process.state_count + 1, -1)
+    search_backward = engine_for(process).run(searches.search_backward)
+    reached = search_backward(*sources, seeds, delays, queue, depth)
     return queue[:reached], depth[:-1]
 
 
 def distances(
-    model: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
+    process: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
 ) -> Ints:
     """The fewest steps in which allowed pairs may reach a target (or the end), or -1."""
     seeds = np.flatnonzero(np.append(targets, end))
-    links = neighbours(model) if allowed is None else _neighbours_under(model, allowed)
-    return search(model, links.sources, seeds, np.zeros_like(seeds))[1]
+    links = neighbours(process) if allowed is None else _neighbours_under(process, allowed)
+    return search(process, links.sources, seeds, np.zeros_like(seeds))[1]
 
 
 def approach(
-    model: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
+    process: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
 ) -> Ints:
     """A choice that may reach a target from wherever that is possible; -1 there and at targets.
 
     Each state takes the allowed pair that is likeliest to bring it closer. One that merely can
     would get there too, but after exponentially many steps.
     """
-    depth = distances(model, targets, allowed, end)
-    there = np.append(depth, 0 if end else -1).take(model.successor)
-    closer = (there >= 0) & (there < depth[outcome_states(model)])
-    chance = reduce_segments(np.add, model.probability * closer, model.first_outcome)
-    chance = chance if allowed is None else np.where(allowed, chance, -1)
-    return np.where(depth > 0, first_best(model, chance), -1)
+    depth = distances(process, targets, allowed, end)
+    there = np.append(depth, 0 if end else -1).take(process.successor)
+    closer = (there >= 0) & (there < depth[outcome_states(process)])
+    chance = reduce_segments(np.add, process.probability * closer, process.first_outcome)
+    if allowed is not None:
+        chance = np.where(allowed, chance, -1)
+    return np.where(depth > 0, first_best(process, chance), -1)
 
 
-def avoiding(model: Process, allowed: Bools, end: bool, refuge: Bools | None = None) -> Bools:
+def trapped(chain: Process) -> Bools:
+    """The states of a Markov chain from which it never ends."""
+    return distances(chain, chain.terminal) < 0
+
+
+def made_to_end(process: Process, choice: Ints) -> Ints:
+    """The choice, steered toward the end in the states from which it would never get there."""
+    if process.gamma < 1 or every_policy_ends(process):
+        return choice
+    stuck = trapped(process.following(choice))
+    if not stuck.any():
+        return choice
+    return np.where(stuck, approach(process, ~stuck), choice)
+
+
+def surely_reaching(process: Process, targets: Bools) -> tuple[Bools, Bools]:
+    """The states from which a target or the end can be reached for sure, and the pairs to use."""
+    allowed, hopeful = all_pairs(process), np.ones(process.state_count, dtype=bool)
+    reaching = distances(process, targets) >= 0
+    offsets, sources = neighbours(process).sources
+    if not reaching[sources[gather(offsets, np.flatnonzero(~reaching))[0]]].any():
+        return reaching, np.repeat(
+            reaching, np.diff(process.first_pair)
+        )  # sealed off, like pockets
+    while (reaching != hopeful).any():
+        allowed = avoiding(process, allowed & reaching[process.pair_state], False, targets)
+        hopeful = targets | states_of(process, allowed)
+        reaching = distances(process, targets, allowed) >= 0
+    return reaching, allowed
+
+
+# Staying
+
+
+@remembered
+def every_policy_ends(process: Process) -> bool:
+    """A quick test. False proves nothing: `end_components` has the last word."""
+    parts = process.memo.get(Components)
+    if parts and parts.acyclic:
+        return True
+    engine = engine_for(process, passes=2)
+    return engine.all_doomed(process, all_pairs(process), parts.order if parts else None)
+
+
+@remembered
+def _arrivals(process: Process) -> Links:
+    """For each state and for the end, the pairs that may lead there."""
+    outcomes = Links(process.first_outcome, process.successor)
+    return engine_for(process, passes=10).transposed(outcomes, process.state_count + 1)
+
+
+def avoiding(process: Process, allowed: Bools, end: bool, refuge: Bools | None = None) -> Bools:
     """The allowed pairs with which one never comes to a state that has none, refuges aside."""
-    if refuge is None and engine.is_compiled(model):
-        # Often one pass shows that there is no way to stay, and saves listing every arrival.
-        doomed = np.append(model.terminal, end)
-        engine.compiled(kernels.mark_doomed)(*engine.dynamics(model)[:3], allowed, doomed)
-        if doomed[:-1].all():
-            return np.zeros_like(allowed)
     allowed = allowed.copy()
-    remaining = reduce_segments(np.add, allowed.astype(np.int32), model.first_pair)
+    remaining = reduce_segments(np.add, allowed.astype(np.int32), process.first_pair)
     if refuge is not None:
         remaining += refuge
-    queue, seeds = (
-        np.empty(model.state_count + 1, np.int32),
-        np.flatnonzero(np.append(remaining == 0, end)),
-    )
+    seeds = np.flatnonzero(np.append(remaining == 0, end))
+    queue = np.empty(process.state_count + 1, np.int32)
     queue[: len(seeds)] = seeds
-    arrivals = _transposed(model, Links(model.first_outcome, model.successor))
-    drop = engine.suited_to(model, kernels.drop_doomed)
-    drop(*arrivals, model.pair_state, allowed, remaining, queue, len(seeds))
+    drop_doomed = engine_for(process, passes=INTERPRETED).run(searches.drop_doomed)
+    drop_doomed(*_arrivals(process), process.pair_state, allowed, remaining, queue, len(seeds))
     return allowed
-
-
-def surely_reaching(model: Process, targets: Bools) -> tuple[Bools, Bools]:
-    """The states from which a target or the end can be reached for sure, and the pairs to use."""
-    allowed, hopeful = all_pairs(model), np.ones(model.state_count, dtype=bool)
-    reaching = distances(model, targets) >= 0
-    offsets, sources = neighbours(model).sources
-    if not reaching[sources[gather(offsets, np.flatnonzero(~reaching))[0]]].any():
-        return reaching, np.repeat(reaching, np.diff(model.first_pair))  # sealed off, like pockets
-    while (reaching != hopeful).any():
-        allowed = avoiding(model, allowed & reaching[model.pair_state], False, targets)
-        hopeful = targets | states_of(model, allowed)
-        reaching = distances(model, targets, allowed) >= 0
-    return reaching, allowed
 
 
 class EndComponents(NamedTuple):
@@ -148,68 +163,70 @@ class EndComponents(NamedTuple):
     label: Ints  # for each state; -1 outside them
     inside: Bools  # the pairs that stay within their component
 
-    def holding(self, model: Process, pairs: Bools) -> Bools:
+    @classmethod
+    def none(cls, process: Process) -> "EndComponents":
+        return cls(np.full(process.state_count, -1), np.zeros(process.pair_count, dtype=bool))
+
+    def holding(self, process: Process, pairs: Bools) -> Bools:
         """The states of the components that have one of these pairs inside."""
-        labels = self.label[model.pair_state[pairs & self.inside]]
-        return mask_of(labels, model.state_count)[self.label] & (self.label >= 0)
+        labels = self.label[process.pair_state[pairs & self.inside]]
+        return mask_of(labels, process.state_count)[self.label] & (self.label >= 0)
 
 
-def end_components(model: Process, allowed: Bools) -> EndComponents:
+def end_components(process: Process, allowed: Bools) -> EndComponents:
     """De Alfaro's algorithm: drop the pairs that leave their strong component, and repeat."""
-    while allowed.any() and (allowed := avoiding(model, allowed, end=True)).any():
+    while allowed.any():
+        allowed = avoiding(process, allowed, end=True)
         pairs = np.flatnonzero(allowed)
-        part = model.only(pairs)
-        label = strong_components(part)
-        crossing = label[part.successor] != label[outcome_states(part)]
+        if not len(pairs):
+            break
+        part = process if len(pairs) == process.pair_count else process.only(pairs)
+        label = _labels(part)
+        there, starts = label.take(part.successor), part.first_outcome[:-1]
+        crossing = np.logical_or.reduceat(there != label.take(outcome_states(part)), starts)
         if not crossing.any():
             return EndComponents(np.where(part.terminal, -1, label), allowed)
-        allowed[pairs[np.logical_or.reduceat(crossing, part.first_outcome[:-1])]] = False
-    return EndComponents(np.full(model.state_count, -1), allowed)
+        allowed[pairs[crossing]] = False
+    return EndComponents.none(process)
 
 
-def trapped(chain: Process) -> Bools:
-    """The states of a Markov chain from which it never ends."""
-    never: Bools = distances(chain, chain.terminal) < 0
-    return never
+# Strongly connected components
 
 
-def strong_components(model: Process) -> Ints:
-    """A label for each state of a model in which no outcome ends the episode."""
-    offsets = model.first_outcome[model.first_pair]
-    if model.transition_count + model.state_count < WORTH_SCIPY:
-        return np.array(_tarjan(offsets.tolist(), model.successor.tolist()))
-    from scipy.sparse import csgraph, csr_array
-
-    arrays = (np.ones(model.transition_count), model.successor.copy(), offsets)
-    links = csr_array(arrays, shape=(model.state_count, model.state_count))
-    links.sum_duplicates()
-    labels: Ints = csgraph.connected_components(links, connection="strong")[1]
-    return labels
-
-
-def _tarjan(offsets: list[int], targets: list[int]) -> list[int]:
-    """Tarjan's algorithm without recursion, so that small problems need not import scipy."""
-    count = len(offsets) - 1
-    label, visit, low, cursor = [-1] * count, [0] * count, [0] * count, offsets[:-1]
-    open_states: list[int] = []
-    clock = 0
-    for root in range(count):
-        path = [] if visit[root] else [root]
-        while path:
-            state = path[-1]
-            if not visit[state]:
-                visit[state] = low[state] = clock = clock + 1
-                open_states.append(state)
-            if cursor[state] < offsets[state + 1]:
-                target = targets[cursor[state]]
-                if not visit[target]:
-                    path.append(target)
-                    continue
-                if label[target] < 0:
-                    low[state] = min(low[state], low[target])
-                cursor[state] += 1
-                continue
-            path.pop()
-            while low[state] == visit[state] and label[state] < 0:
-                label[open_states.pop()] = state
+def _labels(process: Process) -> Ints:
+    parts = components(process, process.state_count, 1.0)
+    assert parts is not None
+    label = np.empty(process.state_count, dtype=np.int32)
+    label[parts.order] = np.repeat(np.arange(len(parts.ends)), np.diff(parts.ends, prepend=0))
     return label
+
+
+def components(process: Process, most_open: int, most_backward: float) -> Components | None:
+    """The strongly connected components, or None as soon as one shows itself large and tangled.
+
+    That is one of more than `most_open` states, in which more than the share `most_backward` of
+    the links lead back along a depth-first search's own path.
+    """
+    count, first_target = process.state_count, process.first_outcome[process.first_pair]
+    for most_seen, passes in ((FIRST_LOOK, 0), (count, 2 * INTERPRETED)):
+        rank, height = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
+        path, cursor, waiting, order, ends = (np.empty(count, np.int32) for _ in range(5))
+        on_path, rooted = np.zeros(count + 1, dtype=bool), np.empty(count, dtype=bool)
+        stacks = (rank, path, cursor, on_path, rooted, waiting)
+        found, looping = engine_for(process, passes).run(searches.strong_components)(
+            first_target,
+            process.successor,
+            most_open,
+            most_backward,
+            most_seen,
+            *stacks,
+            order,
+            ends,
+            height,
+        )
+        if found != searches.UNFINISHED:
+            break
+    if found == searches.TANGLED:
+        return None
+    parts = process.memo[Components] = Components(order, ends[:found], height[:-1], looping)
+    return parts

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Numbers
+from mdpsolve.arrays import EPSILON, Numbers
 from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.bellman import outcome_states
@@ -43,6 +43,8 @@ def _bits(number: Any) -> int:
 class Elimination:
     def __init__(self, chain: Process, budget: Budget) -> None:
         self.budget = budget
+        self._roundings = 0
+        self._smallest = 1.0
         gamma, count = chain.discount, chain.state_count
         terminal = [*chain.terminal.tolist(), True]
         ending = [chain.number(1) if done else chain.one_minus_gamma for done in terminal]
@@ -74,6 +76,7 @@ class Elimination:
             if pivot == 0:
                 raise NoAnswer("the chance of ending is too small for floating point")
             budget.spend(2 * (len(row) + 1) * (len(sources[state]) + 1), [pivot])
+            self._roundings += (len(row) + 12) * (len(sources[state]) + 1)
             shares = [(source, rows[source].pop(state) / pivot) for source in sources[state]]
             for source, share in shares:
                 ending[source] += share * ending[state]
@@ -87,6 +90,19 @@ class Elimination:
             for target in row:
                 sources[target].discard(state)
             self.steps.append((state, pivot, row, shares))
+            if not chain.exact:
+                factors = (ending[state], *row.values(), *(share for _, share in shares))
+                self._smallest = min(self._smallest, *filter(None, factors))
+        self._roundings += 8 * chain.transition_count
+
+    @property
+    def relative_error(self) -> float:
+        """A bound for right sides that are not negative, unless a chance may have underflowed.
+
+        Each solution is a ratio of sums of products with one factor from each row (the matrix-tree
+        theorem). So a relative error e in a row moves it by at most 2e, and the errors add up.
+        """
+        return 4 * EPSILON * self._roundings if self._smallest > 1e-150 else np.inf
 
     def solve(self, right_side: Numbers) -> Numbers:
         x = right_side.tolist()

@@ -4,18 +4,18 @@ Each class is cut open at one state. Its gain is the reward of a round trip from
 the trip's length, and both come from a chain that is sure to end.
 """
 
-from collections import Counter
 from fractions import Fraction
-from random import Random
 
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, filled, mask_of, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.bellman import Backup
+from mdpsolve.solvers.bellman import expect
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.linear import ChainSystem
+from mdpsolve.solvers.engines.kernels import searches
+from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
 
 STEPS_FOR_EACH_STATE = 50
 MOST_STEPS = 300_000
@@ -28,15 +28,14 @@ class LongRun:
         self.hubs = _hubs(chain, self.label)
         self._away = ~mask_of(self.hubs, chain.state_count)[chain.pair_state]
         self._system = ChainSystem(chain.only(np.flatnonzero(self._away)), budget)
-        self._may_end = chain.terminal.any() or (chain.successor == chain.state_count).any()
-        self._backup = Backup(chain)
+        self._may_end = graph.may_end(chain)
         self._trip_length = self._per_trip(filled(chain.pair_count, 1, chain.exact))
 
     def _until_hub(self, reward: Numbers) -> Numbers:
         return self._system.solve(reward[self._away]) if self._away.any() else self.chain.zeros()
 
     def _per_trip(self, reward: Numbers) -> Numbers:
-        trips = reward + self._backup.expect(self._until_hub(reward))
+        trips = reward + expect(self.chain, self._until_hub(reward))
         per_trip: Numbers = trips[self.chain.first_pair[self.hubs]]
         return per_trip
 
@@ -48,7 +47,7 @@ class LongRun:
             return np.repeat(by_label[self.label[self.hubs]], self.chain.state_count)
         recurrent = pick(by_label, self.label)
         at_hubs = np.where(mask_of(self.hubs, self.chain.state_count), recurrent, 0)
-        return np.where(self.label >= 0, recurrent, self._until_hub(self._backup.expect(at_hubs)))
+        return np.where(self.label >= 0, recurrent, self._until_hub(expect(self.chain, at_hubs)))
 
     def bias(self, reward: Numbers, gain: Numbers) -> Numbers:
         """The total of reward - gain, with a long-run mean of 0."""
@@ -62,23 +61,12 @@ def _hubs(chain: Process, label: Ints) -> Ints:
     members = np.flatnonzero(label >= 0)
     _, first, sizes = np.unique(label[members], return_index=True, return_counts=True)
     hubs: Ints = members[first]
-    if not chain.exact:
-        for index in np.flatnonzero(sizes > 1):
-            steps = min(STEPS_FOR_EACH_STATE * int(sizes[index]), MOST_STEPS)
-            hubs[index] = Counter(_walk(chain, int(hubs[index]), steps)[steps // 2 :]).most_common(
-                1
-            )[0][0]
-    return hubs
-
-
-def _walk(chain: Process, state: int, steps: int) -> list[int]:
-    """The same every time, so that results repeat to the last digit."""
-    draw, visited = Random(0).random, []
-    offsets = chain.first_outcome[chain.first_pair].data
-    successor, probability = chain.successor.data, chain.probability.data
-    for _ in range(steps):
-        outcome, left = offsets[state], draw()
-        while (left := left - probability[outcome]) > 0 and outcome + 1 < offsets[state + 1]:
-            outcome += 1
-        visited.append(state := successor[outcome])
-    return visited
+    if chain.exact:
+        return hubs
+    first_outcome, visits = chain.first_outcome[chain.first_pair], np.zeros(len(label), np.int64)
+    for hub, size in zip(hubs[sizes > 1].tolist(), sizes[sizes > 1].tolist(), strict=True):
+        steps = min(STEPS_FOR_EACH_STATE * size, MOST_STEPS)
+        walk = engine_for(chain, passes=0, also=5 * INTERPRETED * steps).run(searches.walk)
+        walk(first_outcome, chain.successor, chain.probability, hub, steps, visits)
+    by_class = members[np.lexsort((-visits[members], label[members]))]
+    return by_class.take(np.cumsum(sizes) - sizes)

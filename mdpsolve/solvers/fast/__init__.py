@@ -1,1 +1,4 @@
-"""Fast estimates of the optimum. None is trusted: each goes through the certificate."""
+"""Fast estimates of the optimum. None is trusted: each goes through the certificate.
+
+`plan.py` chooses among them. They take a process that maximises, and whose best policy ends.
+"""

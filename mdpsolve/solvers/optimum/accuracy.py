@@ -1,10 +1,13 @@
 """How close an answer must be proved to be."""
 
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve.arrays import Numbers
+from mdpsolve.errors import NoAnswer, keyword
 
 PROMISED = 1e-6
 
@@ -25,3 +28,21 @@ class Accuracy(NamedTuple):
 
     def met(self, values: Numbers, bound: Numbers | None) -> bool:
         return bound is not None and bool((bound <= self.allowed(values)).all())
+
+    def refusal(
+        self, what: str, states: Sequence[str], values: Numbers, lower: Numbers, upper: Numbers
+    ) -> NoAnswer:
+        """Names the state whose proved interval is the furthest from narrow enough."""
+        state = int(np.argmax((upper - lower) / np.maximum(self.allowed(values), 1e-300)))
+        narrow = upper[state] - lower[state] < 1e-4 * abs(values[state])
+        # Rounded outward, so that the interval printed still holds.
+        low, high = (
+            Context(prec=17 if narrow else 7, rounding=way).create_decimal(float(end))
+            for end, way in ((lower[state], ROUND_FLOOR), (upper[state], ROUND_CEILING))
+        )
+        return NoAnswer(
+            f"the {what} of {states[state]} could be proved only to lie between {low:g} and "
+            f"{high:g}, which is not accurate enough",
+            "floating point holds about 16 digits: use --exact, or `solve` with a larger "
+            + keyword("accuracy"),
+        )

@@ -1,9 +1,9 @@
-"""The best long-run average reward, by multichain policy iteration (Puterman, section 9.2).
+"""The best long-run average reward (Puterman, chapters 8 and 9). gamma plays no part.
 
     g(s)        = max over a of P g
     g(s) + h(s) = max, over the a that attain the first, of r + P h
 
-The gain g is the reward per step, and the bias h what a state earns beyond it. gamma plays no part.
+The gain g is the reward per step, and the bias h what a state earns beyond it.
 """
 
 from collections.abc import Callable
@@ -15,28 +15,22 @@ import numpy as np
 
 from mdpsolve import progress
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, pick
-from mdpsolve.errors import InputError, NoAnswer
-from mdpsolve.model.model import Model
+from mdpsolve.errors import InputError
 from mdpsolve.model.process import Process
-from mdpsolve.results import Result
+from mdpsolve.solvers import bellman
 from mdpsolve.solvers.bellman import advantages, first_best
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.long_run import LongRun
-from mdpsolve.solvers.optimum.certificate import Accuracy
-from mdpsolve.solvers.optimum.optimum import FALLBACK_WORK, optimum
+from mdpsolve.solvers.fast import plan
+from mdpsolve.solvers.fast.relative_values import relative_values
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.gain_bounds import gain_bounds
+from mdpsolve.solvers.optimum.optimum import FALLBACK_TRANSITIONS, FALLBACK_WORK
 
-# Up to this many transitions the float answer is confirmed in fractions.
+# Up to this many transitions the answer is always confirmed in fractions, which makes ties exact.
 CONFIRMED_TRANSITIONS = 1_000
-SLIGHT_DISCOUNT = 1 - Fraction(1, 100_000)
-
-
-class Round(NamedTuple):
-    choice: Ints
-    gain: Numbers
-    bias: Numbers
-    tied: Bools
-    residual: float
-    rounds: int
+# A bias from linear solves is this accurate, beside its largest entry.
+PRECISION = 1e-13
 
 
 class Average(NamedTuple):
@@ -45,92 +39,118 @@ class Average(NamedTuple):
     q: Callable[[], Numbers]
     choice: Ints
     tied: Bools
-    error_bound: float
+    error_bound: float  # on the gain, and on what the choice may earn less
     rounds: int
 
 
-def average_reward(model: Model, accuracy: float | None = None) -> Result:
-    found = best_gain(model, accuracy)
-    method = "multichain policy iteration"
-    return Result(
-        model,
-        found.gain,
-        found.error_bound,
-        method,
-        found.q,
-        found.rounds,
-        choice=found.choice,
-        ties=lambda: found.tied,
-        bias=found.bias,
-    )
+class Unproved(NamedTuple):
+    gain: Numbers
+    bias: Numbers
+    choice: Ints
+    tied: Bools
+    rounds: int
 
 
-def best_gain(model: Process, accuracy: float | None = None) -> Average:
-    work = _undiscounted(model)
+def best_gain(process: Process, accuracy: float | None = None) -> Average:
+    """In the user's sign: costs, where the process minimises."""
+    work = _undiscounted(process)
     floats = work.as_floats()
-    found = _iterate(floats, _first_choice(floats), None)
-    if model.exact:
-        found = _iterate(work, found.choice, Budget())
-    elif model.transition_count <= CONFIRMED_TRANSITIONS:
-        with suppress(InputError):
-            exact = _iterate(
-                _undiscounted(model.as_fractions()), found.choice, Budget(FALLBACK_WORK)
-            )
-            gain, bias = exact.gain.astype(float), exact.bias.astype(float)
-            rounding = float(EPSILON * np.abs(gain).max())
-            found = exact._replace(gain=gain, bias=bias, residual=rounding, rounds=found.rounds)
-    if (
-        found.residual
-        > Accuracy(model.reward_scale, accuracy).allowed(found.gain.astype(float)).max()
-    ):
-        raise NoAnswer(f"the gain could be proved only to within {found.residual:.2g}")
+    found = _estimated(floats)
+    if process.exact:
+        found, error = _policy_iteration(work, found.choice, Budget()), 0.0
+    else:
+        found, error = _proved(process, found, Accuracy(process.reward_scale, accuracy))
 
     def q() -> Numbers:
-        relative = (found.bias - found.gain)[model.pair_state]
-        return model.sign * (advantages(work, found.bias)[0] + relative)
+        relative = (found.bias - found.gain)[process.pair_state]
+        return process.sign * (advantages(work, found.bias).value + relative)
 
-    gain, bias = found.gain * model.sign + 0, found.bias * model.sign + 0
-    return Average(gain, bias, q, found.choice, found.tied, found.residual, found.rounds)
-
-
-def _undiscounted(model: Process) -> Process:
-    return model.maximising().rebuilt(Process, gamma=Fraction(1))
+    gain, bias = found.gain * process.sign + 0, found.bias * process.sign + 0
+    return Average(gain, bias, q, found.choice, found.tied, error, found.rounds)
 
 
-def _first_choice(model: Process) -> Ints:
-    """What is best under a slight discount is seldom far from best on average."""
-    if model.transition_count > CONFIRMED_TRANSITIONS:
-        with suppress(NoAnswer):
-            return optimum(model.rebuilt(Process, gamma=SLIGHT_DISCOUNT)).choice
-    return first_best(model, model.reward)
+def _undiscounted(process: Process) -> Process:
+    return process.maximising().rebuilt(Process, gamma=Fraction(1))
 
 
-def _iterate(model: Process, choice: Ints, budget: Budget | None) -> Round:
+def _estimated(process: Process) -> Unproved:
+    """Most large processes have one gain for all states, which a fast method finds."""
+    if plan.choose_for_gain(process) is plan.Method.POLICY_ITERATION:
+        return _policy_iteration(process, first_best(process, process.reward), None)
+    best = relative_values(process)
+    ranking, gross = bellman.rank(process, best.values), np.full(len(best.values), best.scale)
+    choice, _ = bellman.first_tied(process, best.values, gross, ranking)
+    if best.gain is not None:
+        # The bias is the relative value less its own long-run mean.
+        mean = relative_values(process.following(choice).paying(best.values)).gain
+        if mean is not None:
+            q = bellman.look_ahead(process, best.values)
+            tied = bellman.tied_with(process, q, gross, ranking.choice)
+            tied[choice] = True
+            gain = np.full(process.state_count, best.gain)
+            return Unproved(gain, best.values - mean, choice, tied, best.rounds)
+    return _policy_iteration(process, choice, None)
+
+
+def _proved(process: Process, found: Unproved, accuracy: Accuracy) -> tuple[Unproved, float]:
+    exact = None
+    if process.transition_count <= CONFIRMED_TRANSITIONS and not plan.forced:
+        exact = _by_fractions(process, found)
+    if exact is None:
+        lower, upper = gain_bounds(_undiscounted(process), found.bias, found.choice, accuracy)
+        error = np.maximum(upper - found.gain, found.gain - lower) * (1 + 4 * EPSILON)
+        if accuracy.met(found.gain, error):
+            return found, float(error.max())
+        if process.transition_count <= FALLBACK_TRANSITIONS:
+            exact = _by_fractions(process, found)
+        if exact is None:
+            ends = (lower, upper) if process.sign > 0 else (-upper, -lower)
+            raise accuracy.refusal("gain", process.states, process.sign * found.gain, *ends)
+    error = EPSILON * np.abs(exact.gain)
+    if not accuracy.met(exact.gain, error):
+        gain = process.sign * exact.gain
+        raise accuracy.refusal("gain", process.states, gain, gain - error, gain + error)
+    return exact, float(error.max())
+
+
+def _by_fractions(process: Process, found: Unproved) -> Unproved | None:
+    with suppress(InputError, OverflowError):
+        work = _undiscounted(process.as_nearest_fractions())
+        exact = _policy_iteration(work, found.choice, Budget(FALLBACK_WORK))
+        gain, bias = exact.gain.astype(float), exact.bias.astype(float)
+        return exact._replace(gain=gain, bias=bias, rounds=found.rounds)
+    return None
+
+
+def _policy_iteration(process: Process, choice: Ints, budget: Budget | None) -> Unproved:
+    """The multichain form (Puterman, section 9.2): improve the gain first, and then the bias."""
     seen: set[int] = set()
-    unpaid, precision = model.paying(model.reward * 0), 0 if model.exact else 1e-13
+    unpaid, precision = process.paying(process.reward * 0), 0 if process.exact else PRECISION
     while True:
         seen.add(hash(choice.tobytes()))
         progress.report("multichain policy iteration", len(seen))
-        chain = model.following(choice)
-        long_run = LongRun(chain, budget)
-        gain = long_run.gain(chain.reward)
-        bias = long_run.bias(chain.reward, gain)
+        gain, bias = _evaluated(process, choice, budget)
         drift, drift_rounding = advantages(unpaid, gain)
         drift_noise = drift_rounding + precision * np.abs(gain).max()
-        surplus, rounding = advantages(model, bias)
-        surplus = surplus - gain[model.pair_state]
+        surplus, rounding = advantages(process, bias)
+        surplus = surplus - gain[process.pair_state]
         noise = rounding + precision * np.abs(bias).max()
         eligible = drift >= -drift_noise
         if (drift > drift_noise).any():
             score, better = drift, drift > drift_noise
         else:
             score, better = np.where(eligible, surplus, -np.inf), eligible & (surplus > noise)
-        best = first_best(model, score)
+        best = first_best(process, score)
         improved = np.where(pick(better, best, False), best, choice)
-        tied = eligible & (surplus >= -noise)
-        tied[choice[choice >= 0]] = True
         if hash(improved.tobytes()) in seen:
-            over = (surplus + rounding)[eligible].max(initial=0)
-            under = (rounding - surplus)[choice[choice >= 0]].max(initial=0)
-            return Round(choice, gain, bias, tied, float(max(over, under)), len(seen))
+            tied = eligible & (surplus >= -noise)
+            tied[choice[choice >= 0]] = True
+            return Unproved(gain, bias, choice, tied, len(seen))
         choice = improved
+
+
+def _evaluated(process: Process, choice: Ints, budget: Budget | None) -> tuple[Numbers, Numbers]:
+    chain = process.following(choice)
+    long_run = LongRun(chain, budget)
+    gain = long_run.gain(chain.reward)
+    return gain, long_run.bias(chain.reward, gain)

@@ -3,164 +3,165 @@
 With A the advantages under u, any w with w >= A + gamma P w at every pair makes u + w an upper
 bound on the optimum. Any w with w >= -A + gamma P w at a policy's pairs makes u - w a lower bound
 on what that policy earns. Rounding is added to A in both, so the bounds hold in floats.
+
+Each function here finds such a w, or gives None. The later ones cost more, and fail less often.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import Advantages, Backup, advantages, chance_of_ending
-from mdpsolve.solvers.chains.linear import ChainSystem, IllConditioned
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.bellman import Advantages, advantages, chance_of_ending
+from mdpsolve.solvers.chains.linear import ChainSystem
+from mdpsolve.solvers.engines.rows import Components, IllConditioned
+from mdpsolve.solvers.fast import plan
+from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.improvement import improve
 
-PROMISED = 1e-6
 # Added to each step, so that w meets its inequalities with more to spare than its own rounding.
 MARGIN = 1e-21
 MOST_ROUNDS = 20
-QUICK_SWEEPS = 20
-
-
-class Accuracy(NamedTuple):
-    scale: float
-    absolute: float | None = None
-
-    @property
-    def aim(self) -> float:
-        """An error that is small enough in every state."""
-        return PROMISED * self.scale if self.absolute is None else self.absolute
-
-    def allowed(self, values: Numbers) -> Numbers:
-        if self.absolute is not None:
-            return np.full(len(values), self.absolute)
-        allowed: Numbers = PROMISED * np.maximum(np.abs(values), self.scale)
-        return allowed
-
-    def met(self, values: Numbers, bound: Numbers | None) -> bool:
-        return bound is not None and bool((bound <= self.allowed(values)).all())
+# The few operations that turn a residual into a bound round by less than this.
+ROUNDED_UP = 1 + 1e-9
 
 
 class Candidate(NamedTuple):
     """Values and a choice that are claimed to be optimal."""
 
-    model: Process
+    process: Process
     values: Numbers
     choice: Ints
     found: Advantages
     accuracy: Accuracy
-    system: ChainSystem | None = None  # the choice's, if it is already factored
+
+    @property
+    def used(self) -> Ints:
+        return self.choice[self.choice >= 0]
+
+    @property
+    def residual(self) -> float:
+        """The most that any pair gains, or that a chosen one loses."""
+        value, rounding = self.found
+        gained = (value + rounding).max(initial=0)
+        return float(max(gained, (rounding[self.used] - value[self.used]).max(initial=0)))
 
     @property
     def margin(self) -> float:
         return float(MARGIN * max(np.abs(self.values).max(), self.accuracy.scale))
 
 
-def certify(candidate: Candidate) -> tuple[Numbers | None, Ints]:
-    """Each state's error bound if one meets the accuracy, and the most promising choice seen."""
-    bound, choice = quick_bound(candidate), candidate.choice
-    if bound is None:
-        bound, choice = _tight_bound(candidate)
-    return bound if candidate.accuracy.met(candidate.values, bound) else None, choice
+class StepCosts(NamedTuple):
+    least: float  # that a step costs, apart from the free ones
+    least_ending: float  # the least chance that a free step ends the episode
+    prize: float  # the most that a free step pays, for each unit of that chance
 
 
-def quick_bound(candidate: Candidate) -> Numbers | None:
-    """Try for w a multiple of something that falls at every step, which needs no linear solve."""
-    model, values, choice, found, accuracy, _ = candidate
-    mostly_costs = 4 * np.count_nonzero(model.reward >= 0) <= model.pair_count
-    if not (model.one_minus_gamma or mostly_costs):
+def step_costs(process: Process) -> StepCosts | None:
+    """For the common case that every step costs, but for a few that may end the episode."""
+    free = process.reward >= 0
+    if 4 * np.count_nonzero(free) > process.pair_count:
         return None
-    excess = found.gain + found.rounding
-    used = choice[choice >= 0]
-    shortfall = found.rounding[used] - found.gain[used]
-    if model.one_minus_gamma > 0:
-        worst = max(excess.max(initial=0), shortfall.max(initial=0)) * (1 + 8 * EPSILON)
-        if accuracy.met(
-            values, bound := np.where(model.terminal, 0, worst / model.one_minus_gamma)
-        ):
-            return bound
-    # Where steps cost, K - u falls by A + cost at each, with cost = K P(ending) - R.
-    if not mostly_costs:
-        return None
-    costless = np.flatnonzero(model.reward >= 0)
-    ending = model.one_minus_gamma + model.discount * chance_of_ending(model, costless)
+    pairs = np.flatnonzero(free)
+    ending = process.one_minus_gamma + process.discount * chance_of_ending(process, pairs)
     if not (ending > 0).all():
         return None
-    height = (
-        max(values.max(), 0)
-        + 2 * (model.reward[costless] / ending).max(initial=0)
-        - model.reward.min()
-    )
-    cost = -model.reward
-    cost[costless] += height * ending
-    over = np.flatnonzero(excess > 0)
-    rates = [
-        gap / (cost[at] - found.rounding[at])
-        for gap, at in ((excess[over], over), (shortfall, used))
-    ]
-    rate = 1.01 * np.abs(np.concatenate(rates)).max(initial=0)
-    bound = np.where(model.terminal, 0, rate * (height - values))
-    return bound if rate < 0.005 and accuracy.met(values, bound) else None
+    least = -process.reward.max(where=~free, initial=-np.inf)
+    return StepCosts(least, ending.min(initial=1), (process.reward[pairs] / ending).max(initial=0))
+
+
+def quick_bound(
+    process: Process, values: Numbers, residual: float, accuracy: Accuracy
+) -> Numbers | None:
+    """The residual times a bound on the steps to come, where the structure gives one for free."""
+    residual *= ROUNDED_UP
+    if process.gamma < 1:
+        bound = np.where(process.terminal, 0, residual / process.one_minus_gamma)
+        if accuracy.met(values, bound):
+            return bound
+    parts = process.memo.get(Components)
+    if parts and parts.acyclic:
+        bound = np.where(process.terminal, 0, residual * parts.height)
+        if accuracy.met(values, bound):
+            return bound
+    costs = step_costs(process)
+    if costs:
+        # With a ceiling this high, ceiling - u falls by about the least cost or more at each step.
+        ceiling = max(values.max(), 0) + 2 * costs.prize + costs.least
+        least = min(costs.least, ceiling * costs.least_ending / 2)
+        if residual < least / 2:
+            bound = np.where(
+                process.terminal, 0, residual / (least - residual) * (ceiling - values)
+            )
+            return bound if accuracy.met(values, bound) else None
+    return None
+
+
+def rough_bound(candidate: Candidate) -> Numbers | None:
+    """One w for both sides, by a fast method. Each step pays a margin, so a rough w will do."""
+    process, values, _, found, accuracy = candidate
+    excess, used = found.value + found.rounding, candidate.used
+    excess[used] = np.abs(found.value[used]) + found.rounding[used]
+    margin = max(excess.max(), candidate.margin)
+    spread = accuracy.allowed(values).max()
+    # A pair that falls short by more than the spread of w meets its inequality anyway.
+    contending = excess > -spread
+    if 4 * np.count_nonzero(contending) < process.pair_count:
+        pairs = np.flatnonzero(contending)
+        process, excess = process.only(pairs), excess[pairs]
+    residual = process.paying(excess + margin)
+    method = plan.choose(residual)
+    if method is plan.Method.POLICY_ITERATION:
+        return None
+    for _, estimate in plan.estimates(residual, method, margin / 4, residual.zeros()):
+        w = estimate.values
+        # With some margin to spare, w falls at each chosen step, so the choice must also end.
+        if _holds(residual, w, 0.9 * margin):
+            return w if w.max() <= spread and accuracy.met(values, w) else None
+    return None
+
+
+def tight_bound(candidate: Candidate) -> Numbers | None:
+    """The least w: it is the optimum of the process whose rewards are the advantages."""
+    process, values, choice, found, accuracy = candidate
+    spread = accuracy.allowed(values).max()
+    contending = found.value + found.rounding > -spread
+    contending[candidate.used] = True
+    pairs = np.flatnonzero(contending)
+    spare = found.rounding[pairs] + candidate.margin
+    residual = process.only(pairs).paying(found.value[pairs] + found.rounding[pairs] + spare)
+    loss = loss_bound(candidate)
+    if loss is None:
+        return None
+    start = np.where(choice < 0, -1, np.searchsorted(pairs, choice))
+    try:
+        best = improve(residual, start, threshold=spare / 2, most_rounds=MOST_ROUNDS, patient=False)
+    except IllConditioned:
+        return None
+    if not _holds(residual, best.values, spare) or np.ptp(np.append(best.values, 0)) > spread:
+        return None
+    bound = np.maximum(np.abs(best.values), loss)
+    return bound if accuracy.met(values, bound) else None
 
 
 def loss_bound(candidate: Candidate) -> Numbers | None:
-    """How much less than the values a choice that is sure to end may earn."""
-    model, _, choice, found, _, system = candidate
-    used = choice[choice >= 0]
+    """How much less than the values the choice may earn."""
+    process, _, choice, found, _ = candidate
+    used = candidate.used
     spare = found.rounding[used] + candidate.margin
-    chain = model.following(choice).paying(found.rounding[used] - found.gain[used] + spare)
+    chain = process.following(choice).paying(found.rounding[used] - found.value[used] + spare)
+    if process.gamma == 1 and graph.trapped(chain).any():
+        return None
     try:
-        loss = (system or ChainSystem(chain, patient=False)).solve(chain.reward)
+        loss = ChainSystem(chain, patient=False).solve(chain.reward)
     except IllConditioned:
         return None
     return np.abs(loss) if _holds(chain, loss, spare) else None
 
 
-def _tight_bound(candidate: Candidate) -> tuple[Numbers | None, Ints]:
-    """Solve for the least w: it is the optimum of the problem whose rewards are the advantages."""
-    model, values, choice, found, accuracy, system = candidate
-    # A pair that falls short by more than the spread of w meets its inequality anyway.
-    spread = accuracy.allowed(values).max()
-    contending = found.gain > -spread - found.rounding.max()
-    contending[choice[choice >= 0]] = True
-    pairs = np.flatnonzero(contending)
-    spare = found.rounding[pairs] + candidate.margin
-    residual = model.only(pairs).paying(found.gain[pairs] + found.rounding[pairs] + spare)
-    gains = _by_sweeps(residual, spare)
-    if gains is None:
-        start = np.where(choice < 0, -1, np.searchsorted(pairs, choice))
-        try:
-            best = improve(
-                residual,
-                start,
-                threshold=spare / 2,
-                most_rounds=MOST_ROUNDS,
-                patient=False,
-                system=system,
-            )
-        except IllConditioned as error:
-            return None, choice if error.choice is None else pick(pairs, error.choice, -1)
-        gains = best.values
-        if not _holds(residual, gains, spare) or np.ptp(np.append(gains, 0)) > spread:
-            return None, pick(pairs, best.choice, -1)
-    loss = loss_bound(candidate)
-    if loss is None or np.ptp(np.append(gains, 0)) > spread:
-        return None, choice
-    return np.maximum(np.abs(gains), loss), choice
-
-
-def _holds(residual: Process, w: Numbers, spare: Numbers) -> bool:
+def _holds(residual: Process, w: Numbers, spare: Numbers | float) -> bool:
     """Whether w meets every inequality, given that each reward holds a `spare` part."""
-    check = advantages(residual, w)
-    return bool((check.gain + check.rounding <= spare).all())
-
-
-def _by_sweeps(residual: Process, spare: Numbers) -> Numbers | None:
-    """Where runs are short, a few sweeps find w sooner than linear solves do."""
-    backup, w = Backup(residual), residual.zeros()
-    for _ in range(2):
-        for _ in range(QUICK_SWEEPS):
-            w = backup.sweep(w)
-        if _holds(residual, w, spare):
-            return w
-    return None
+    value, rounding = advantages(residual, w)
+    return bool((value + rounding <= spare).all())

@@ -7,9 +7,9 @@ import numpy as np
 from mdpsolve.arrays import Bools, Ints, first_marked, mask_of, offsets_of, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.bellman import chance_of_ending
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.graph import EndComponents
+from mdpsolve.solvers.optimum.certificate import step_costs
 from mdpsolve.solvers.optimum.improvement import improve
 
 # A mean reward this small beside the rewards around it is zero, as far as floats can tell.
@@ -26,13 +26,16 @@ class Cycles(NamedTuple):
 def find_cycles(model: Process, budget: Budget | None) -> Cycles:
     nowhere, paying = np.zeros(model.state_count, dtype=bool), np.full(model.state_count, -1)
     reward = model.reward
-    if _only_costs_recur(model):
-        none = EndComponents(paying, np.zeros(model.pair_count, dtype=bool))
-        return Cycles(none, paying, nowhere, True)
+    if step_costs(model):
+        return Cycles(EndComponents.none(model), paying, nowhere, True)
+    if graph.every_policy_ends(model):
+        return Cycles(EndComponents.none(model), paying, nowhere, False)
     whole = graph.end_components(model, graph.all_pairs(model))
     if not whole.inside.any():
         return Cycles(whole, paying, nowhere, False)
-    free = graph.end_components(model, whole.inside & (reward == 0))
+    free = whole
+    if reward[whole.inside].any():
+        free = graph.end_components(model, whole.inside & (reward == 0))
     if not (whole.inside & (reward > 0)).any():
         return Cycles(free, paying, nowhere, True)
 
@@ -53,18 +56,10 @@ def find_cycles(model: Process, budget: Budget | None) -> Cycles:
         if best.endless is None:
             break
         paying = np.maximum(paying, pick(origin, best.endless, -1))
-    size = np.abs(best.values)[stopping.pair_state] + stopping.reward_magnitude
-    tight = best.advantages.gain >= (0 if model.exact else -NEARLY_ZERO * size)
+    magnitude = np.abs(best.values)[stopping.pair_state] + stopping.reward_magnitude
+    tight = best.advantages.value >= (0 if model.exact else -NEARLY_ZERO * magnitude)
     level = graph.end_components(model, mask_of(origin[tight], model.pair_count))
     return Cycles(free, paying, level.holding(model, reward != 0), True)
-
-
-def _only_costs_recur(model: Process) -> bool:
-    """A quick test for the common case: each of the few pairs without a cost may end."""
-    costless = model.reward >= 0
-    if 4 * np.count_nonzero(costless) > model.pair_count:
-        return False
-    return bool((chance_of_ending(model, np.flatnonzero(costless)) > 0).all())
 
 
 def with_stops(model: Process, states: Bools) -> tuple[Process, Ints]:
@@ -79,7 +74,7 @@ def with_stops(model: Process, states: Bools) -> tuple[Process, Ints]:
         Process,
         first_pair=offsets_of(np.diff(model.first_pair) + states),
         first_outcome=offsets_of(np.insert(np.diff(model.first_outcome), at, 1)),
-        successor=np.insert(model.successor, outcome_at, model.state_count),
+        successor=np.insert(model.successor, outcome_at, model.episode_end),
         probability=np.insert(model.probability, outcome_at, one),
         reward=np.insert(model.reward, at, zero),
         reward_magnitude=np.insert(model.reward_magnitude, at, zero),

@@ -9,30 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, pick
+from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.bellman import Advantages, Backup, advantages, first_best, padded
+from mdpsolve.solvers.bellman import Advantages, advantages, first_best, rank
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.chains.linear import ChainSystem, IllConditioned
-from mdpsolve.solvers.engines import engine
-from mdpsolve.solvers.engines.backup_kernels import raise_in_place
+from mdpsolve.solvers.chains.linear import SMALL, ChainSystem
 
-MOST_SWEEPS_BETWEEN_ROUNDS = 256
+MOST_SWEEPS_BETWEEN_ROUNDS = 1_024
 
 
 class Improved(NamedTuple):
     choice: Ints
     values: Numbers
     advantages: Advantages
-    system: ChainSystem
     rounds: int
     # Where the next choice would never end: that choice, and -1 in every other state.
     endless: Ints | None = None
 
 
 def improve(
-    model: Process,
+    process: Process,
     choice: Ints,
     values: Numbers | None = None,
     *,
@@ -40,79 +37,57 @@ def improve(
     threshold: Numbers | None = None,
     most_rounds: int | None = None,
     patient: bool = True,
-    system: ChainSystem | None = None,
 ) -> Improved:
-    """Improve until no pair gains more than its `threshold`, which by default is its rounding.
-
-    `system` is that of the first choice, if it is already factored.
-    """
-    backup, krylov, rounds, seen = Backup(model), True, 0, set()
+    """Improve until no pair gains more than its `threshold`, which by default is its rounding."""
+    rounds, seen = 0, set()
     while True:
         rounds += 1
         progress.report(f"policy iteration, round {rounds}")
-        chain = model.following(choice)
-        if system is None or rounds > 1:
-            system = ChainSystem(chain, budget, patient, krylov)
-        try:
-            values = system.solve(chain.reward, values)
-        except IllConditioned as error:
-            error.choice = choice
-            raise
-        krylov = system.krylov
+        chain = process.following(choice)
+        values = ChainSystem(chain, budget, patient).solve(chain.reward, values)
         if budget:
-            budget.spend(3 * model.transition_count, values)
-        found = advantages(model, values)
-        result = Improved(choice, values, found, system, rounds)
-        gain = found.gain if threshold is None else found.gain - threshold
-        best = first_best(model, gain)
+            budget.spend(3 * process.transition_count, values)
+        found = advantages(process, values)
+        result = Improved(choice, values, found, rounds)
+        surplus = found.value if threshold is None else found.value - threshold
+        best = first_best(process, surplus)
         noise = pick(found.rounding, best) + pick(found.rounding, choice)
-        if not model.exact:
-            noise += 8 * EPSILON * (np.abs(values).max() if krylov else np.abs(values))
-        better = pick(gain, best) - pick(found.gain, choice) > noise
+        if not process.exact:
+            # An iterative solve is accurate only beside the largest value.
+            large = process.state_count > SMALL
+            noise += 8 * EPSILON * (np.abs(values).max() if large else np.abs(values))
+        better = pick(surplus, best) - pick(found.value, choice) > noise
         seen.add(hash(choice.tobytes()))
         choice = np.where(better, best, choice)
         if hash(choice.tobytes()) in seen or rounds == most_rounds:
             return result
-        if rounds > 2 and not model.exact and threshold is None:
+        if rounds > 2 and not process.exact and threshold is None:
             sweeps = min(2 ** (rounds - 2), MOST_SWEEPS_BETWEEN_ROUNDS)
-            choice = _look_further(backup, choice, values, better, sweeps)
-        if model.gamma == 1 and (stuck := graph.trapped(model.following(choice))).any():
-            return result._replace(endless=np.where(stuck, choice, -1))
+            choice = _looking_further(process, choice, values, sweeps)
+        if process.gamma == 1 and not graph.every_policy_ends(process):
+            stuck = graph.trapped(process.following(choice))
+            if stuck.any():
+                return result._replace(endless=np.where(stuck, choice, -1))
 
 
-def _look_further(
-    backup: Backup, choice: Ints, values: Numbers, gaining: Bools, sweeps: int
-) -> Ints:
-    """Carry gains back through the model, since a round alone carries them one step."""
-    margin = 1e-12 * float(max(np.abs(values).max(), backup.model.reward_magnitude.max()))
-    model, values, choice = backup.model, padded(values), choice.copy()
-    if sweeps >= 8:
-        # Outward from the states that gain, one sweep in place reaches the end of a long chain.
-        seeds = np.flatnonzero(gaining)
-        order, _ = graph.search(model, graph.neighbours(model).sources, seeds, np.zeros_like(seeds))
-        arrays = (
-            *engine.dynamics(model),
-            model.reward,
-            model.discount,
-            model.one_minus_gamma,
-            margin,
-        )
-        engine.suited_to(model, raise_in_place)(order, *arrays, values, choice)
-    values = values[:-1]
+def _looking_further(process: Process, choice: Ints, values: Numbers, sweeps: int) -> Ints:
+    """Carry gains back through the process, since a round alone carries them one step."""
+    margin = 1e-12 * max(np.abs(values).max(), process.largest_reward)
     for _ in range(sweeps):
-        best, greedy = backup.greedy(values)
-        rising = best > values + margin
+        ranking = rank(process, values)
+        rising = ranking.best > values + margin
         if not rising.any():
             break
-        values, choice = np.where(rising, best, values), np.where(rising, greedy, choice)
+        values = np.where(rising, ranking.best, values)
+        choice = np.where(rising, ranking.choice, choice)
     return choice
 
 
-def made_to_end(model: Process, choice: Ints) -> Ints:
-    """The choice, steered toward the end in the states from which it would never get there."""
-    if model.gamma < 1:
-        return choice
-    stuck: Bools = graph.trapped(model.following(choice))
-    if not stuck.any():
-        return choice
-    return np.where(stuck, graph.approach(model, ~stuck), choice)
+def first_choice(process: Process, guess: Numbers | None) -> Ints:
+    """A policy to start from, which is sure to end, and soon."""
+    if guess is not None:
+        return graph.made_to_end(process, rank(process, guess).choice)
+    if process.pair_count == np.count_nonzero(~process.terminal):
+        return process.first_choice()
+    heading = graph.approach(process, process.terminal)
+    return np.where(heading < 0, first_best(process, process.reward), heading)

@@ -5,6 +5,7 @@ that one can roam for free becomes one state, with one more action: stay for eve
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from mdpsolve.model.names import Names
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.engines.selection import engine_for
+from mdpsolve.solvers.fast import plan
 from mdpsolve.solvers.optimum.cycles import Cycles, find_cycles, with_stops
 
 
@@ -39,16 +42,22 @@ class Reduction:
     core_state: Ints | None = None
     whole_pair: Ints | None = None
 
+    @property
+    def keeps_pairs(self) -> bool:
+        """Whether each state of the core is one of the whole, with its pairs in their order."""
+        return self.cycles is None or not self.cycles.free.inside.any()
+
+    @property
+    def is_delicate(self) -> bool:
+        """Whether it rests on a mean reward being exactly 0, which is more than floats can tell."""
+        if self.cycles is None:
+            return False
+        cancelled = self.whole.reward_magnitude[self.cycles.free.inside].any()
+        return bool(cancelled or self.cycles.balanced.any())
+
     def spread(self, values: Numbers) -> Numbers:
         """The core's values for the states of the whole, with 0 for the infinite ones."""
         return values if self.core_state is None else pick(values, self.core_state)
-
-    def condense(self, values: Numbers) -> Numbers:
-        if self.core_state is None:
-            return values
-        condensed = np.zeros(self.core.state_count + 1, dtype=values.dtype)
-        condensed[self.core_state] = values
-        return condensed[:-1]
 
     def lift(self, core_choice: Ints) -> Ints:
         """A choice for the whole that earns what the core's does."""
@@ -74,6 +83,10 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
     whole, infinite = _sealed(model), np.zeros(model.state_count, dtype=np.int8)
     if whole.gamma < 1:
         return Reduction(whole, whole, infinite)
+    if not plan.is_classroom(whole):
+        plan.ordered_components(
+            whole
+        )  # their order, if they have one, speeds the search for cycles
     cycles = find_cycles(whole, budget)
     if not cycles.possible:
         return Reduction(whole, whole, infinite, cycles)
@@ -94,7 +107,8 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
             )
     if not infinite.any() and not free.any():
         return Reduction(whole, whole, infinite, cycles, safe)
-    return Reduction(whole, *_merged(whole, infinite, cycles, safe))
+    core, core_state, whole_pair = merged(whole, cycles.free, infinite == 0, safe)
+    return Reduction(whole, core, infinite, cycles, safe, core_state, whole_pair)
 
 
 def _sealed(model: Process) -> Process:
@@ -113,29 +127,30 @@ def _sealed(model: Process) -> Process:
     absorbing &= np.logical_and.reduceat(model.reward[pairs] == 0, pair_offsets[:-1])
     if not absorbing.any():
         return model
-    resting = likely[absorbing].astype(np.int32)
-    arriving = np.isin(model.successor, resting, kind="sort" if len(resting) < 8 else "table")
-    successor = model.successor.copy()
-    successor[arriving] = model.state_count
-    return model.rebuilt(Process, successor=successor)
+    target = np.arange(model.state_count + 1, dtype=np.int32)
+    target[likely[absorbing]] = model.episode_end
+    return model.rebuilt(Process, successor=engine_for(model).redirected(model.successor, target))
 
 
-def _merged(
-    whole: Process, infinite: Ints, cycles: Cycles, safe: Bools
-) -> tuple[Process, Ints, Cycles, Bools, Ints, Ints]:
-    label, finite = cycles.free.label, infinite == 0
-    # A free set takes the place of its first state, which keeps neighbours close in memory.
+class Merged(NamedTuple):
+    process: Process
+    state: Ints  # for each old state; -1 if it was left out
+    old_pair: Ints  # for each pair; -1 for the added ones, which stay for ever
+
+
+def merged(whole: Process, sets: graph.EndComponents, kept: Bools, usable: Bools) -> Merged:
+    """The kept states and usable pairs, with each set as one state that may also stop, for 0."""
+    label = sets.label
+    # A set takes the place of its first state, which keeps neighbours close in memory.
     first_member = np.full(whole.state_count, whole.state_count)
     members = np.flatnonzero(label >= 0)
     np.minimum.at(first_member, label[members], members)
     leader = np.where(label >= 0, first_member[label], np.arange(whole.state_count))
-    leading = finite & (leader == np.arange(whole.state_count))
+    leading = kept & (leader == np.arange(whole.state_count))
     count = int(leading.sum())
-    core_state = np.where(finite, (np.cumsum(leading) - 1)[leader], -1)
+    core_state = np.where(kept, (np.cumsum(leading) - 1)[leader], -1)
 
-    pairs = np.flatnonzero(
-        safe & ~cycles.free.inside & np.repeat(finite, np.diff(whole.first_pair))
-    )
+    pairs = np.flatnonzero(usable & ~sets.inside & np.repeat(kept, np.diff(whole.first_pair)))
     core = whole.only(pairs)
     owner = np.repeat(core_state, np.diff(core.first_pair))
     if len(members):
@@ -150,7 +165,7 @@ def _merged(
     if (roaming := label[leading] >= 0).any():
         core, origin = with_stops(core, roaming)
         pairs = pick(pairs, origin, -1)
-    return core, infinite, cycles, safe, core_state, pairs
+    return Merged(core, core_state, pairs)
 
 
 def _reordered(model: Process, pairs: Ints) -> Process:

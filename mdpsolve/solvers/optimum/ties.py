@@ -4,21 +4,34 @@ import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
 from mdpsolve.model.process import Process
-from mdpsolve.solvers import graph
-from mdpsolve.solvers.bellman import Advantages, Backup, outcome_states
-from mdpsolve.solvers.optimum.certificate import Accuracy, Candidate, loss_bound
+from mdpsolve.solvers import bellman, graph
+from mdpsolve.solvers.bellman import outcome_states
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.certificate import Candidate, loss_bound, quick_bound
 from mdpsolve.solvers.optimum.reduction import Reduction
 
+# A value's rounding is that of the largest numbers within about this many steps of its state.
+STEPS_OF_ROUNDING = 8
 
-def tied_pairs(reduction: Reduction, choice: Ints, found: Advantages, doubt: Numbers) -> Bools:
-    """The pairs whose advantage is 0, given the `doubt` in each state's value."""
+
+def gross_values(process: Process, values: Numbers, choice: Ints) -> Numbers:
+    """The size of each value before anything cancelled in it, which sets its rounding."""
+    gross = np.abs(values)
+    paid = process.reward[choice[choice >= 0]]
+    if process.exact or not (paid > 0).any() or not (paid < 0).any():
+        return gross
+    chain = process.following(choice)
+    unsigned = chain.paying(chain.reward_magnitude)
+    for _ in range(STEPS_OF_ROUNDING):
+        gross = bellman.backup(unsigned, gross)
+    return gross
+
+
+def tied_pairs(reduction: Reduction, values: Numbers, choice: Ints) -> Bools:
+    """The pairs that are as good as an optimal choice. `values` has 0 for the infinite ones."""
     whole, infinite = reduction.whole, reduction.infinite
-    tied: Bools = found.gain >= -(found.rounding.max(initial=0) + 2 * doubt.max())
-    if not whole.exact:
-        near = np.flatnonzero(tied)
-        part = whole.only(near)
-        slack = found.rounding[near] + doubt[part.pair_state] + Backup(part).expect(doubt)
-        tied[near] = found.gain[near] >= -slack
+    q, gross = bellman.look_ahead(whole, values), gross_values(whole, values, choice)
+    tied = bellman.tied_with(whole, q, gross, choice)
     if reduction.safe is not None and infinite.any():
         here = infinite[whole.pair_state]
         tied = np.where(here > 0, graph.may_enter(whole, infinite > 0), tied)
@@ -32,7 +45,6 @@ def first_that_earns(
     values: Numbers,
     choice: Ints,
     tied: Bools,
-    found: Advantages,
     accuracy: Accuracy,
 ) -> tuple[Ints, Numbers]:
     """The first tied action of each state, except where that would cost the policy its value.
@@ -53,13 +65,12 @@ def first_that_earns(
     named = np.where(finite, pick(pairs, first, -1), choice)
     if whole.exact:
         return named, no_loss
-    found = Advantages(found.gain[pairs], found.rounding[pairs])
-    if whole.one_minus_gamma > 0:
-        shortfall = pick(found.rounding - found.gain, first).max(initial=0)
-        if accuracy.met(
-            values, quick := np.where(whole.terminal, 0, shortfall / whole.one_minus_gamma)
-        ):
-            return named, quick
+    found = bellman.advantages(optimal, values)
+    if whole.gamma < 1:
+        shortfall = pick(found.rounding - found.value, first).max(initial=0)
+        loss = quick_bound(optimal, values, shortfall, accuracy)
+        if loss is not None:
+            return named, loss
     loss = loss_bound(Candidate(optimal, values, ending, found, accuracy))
     return (named, loss) if loss is not None and accuracy.met(values, loss) else (choice, no_loss)
 

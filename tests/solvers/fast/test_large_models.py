@@ -1,6 +1,7 @@
 """The fast methods on the benchmark's families, against QuantEcon and closed forms."""
 
 import importlib.util
+import itertools
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from quantecon.markov import DiscreteDP
 from scipy import sparse
 
 import mdpsolve
+from mdpsolve.solvers.engines import selection
 
 spec = importlib.util.spec_from_file_location("workloads", ROOT / "benchmarks" / "workloads.py")
 workloads = importlib.util.module_from_spec(spec)
@@ -52,7 +54,7 @@ FAMILIES = {
     "maze": (lambda: workloads.maze(60, 0.99), "wavefront"),
     "maze at gamma 1": (lambda: workloads.maze(60, 1.0), "wavefront"),
     "shuffled maze": (lambda: shuffled(workloads.maze(60, 1.0, slip=0.3)), "wavefront"),
-    "queues": (lambda: workloads.two_queues(60, 0.999), "Krylov"),
+    "queues": (lambda: workloads.two_queues(60, 0.999), "modified"),
     "random": (lambda: workloads.random_model(700, 0.99), "modified"),
 }
 
@@ -66,7 +68,79 @@ def test_solve_agrees_with_quantecon(family, engine):
     assert np.abs(result.values - truth).max() <= result.error_bound + 2e-8
     assert result.error_bound <= 1e-6
     assert mdpsolve.evaluate(model, result).values == approx(truth, abs=2e-6, rel=0)
-    assert engine == "numpy" or expected_method in result.method
+    assert expected_method in result.method
+
+
+def open_grid(side, gamma, extra=""):
+    goal = f"terminals: [{{at: [{side}, {side}], reward: 1}}]"
+    return model_of(
+        f"gamma: {gamma}\ngrid: {{columns: {side}, rows: {side}, slip: 0.2, {goal}{extra}}}"
+    )
+
+
+def assert_mirrored(result, side):
+    """The grid is its own mirror image in the diagonal through the goal."""
+    mirror = {"up": "right", "right": "up", "down": "left", "left": "down"}
+    for x, y in itertools.combinations_with_replacement(range(1, side + 1, 3), 2):
+        mirrored = {mirror[action] for action in result.optimal_actions(f"{x},{y}")}
+        assert set(result.optimal_actions(f"{y},{x}")) == mirrored, (x, y)
+
+
+@pytest.mark.parametrize(
+    ("gamma", "extra"),
+    [(0.5, ""), (0.99, ""), (0.99, ", step_reward: -0.02"), (1, ", step_reward: -1")],
+)
+def test_no_method_loses_a_tie_or_points_away_from_the_goal(method, gamma, extra):
+    side = 41
+    result = mdpsolve.solve(open_grid(side, gamma, extra))
+    assert_mirrored(result, side)
+    for x in range(1, side - 1):
+        assert result.optimal_actions(f"{x},{x}") == ["up", "right"]
+    named = {result.model.actions[action] for action in result.policy if action >= 0}
+    assert named == {"up", "right"}
+
+
+def test_tiny_values_rank_actions_on_a_large_grid(engine):
+    result = mdpsolve.solve(open_grid(151, 0.9))
+    assert 0 < result.values.min(where=result.policy >= 0, initial=1) < 1e-15
+    assert {result.model.actions[a] for a in result.policy if a >= 0} == {"up", "right"}
+    assert_mirrored(result, 151)
+
+
+@pytest.mark.parametrize("average", [False, True])
+def test_equal_queues_tie_when_they_are_equally_long(engine, average):
+    workload = workloads.two_queues(40, 0.999, service=(0.5, 0.5), costs=(1.0, 1.0))
+    result = mdpsolve.solve(as_model(workload), average=average)
+    assert all(len(result.optimal_actions(length * 42)) == 2 for length in range(41))
+    assert result.optimal_actions(3) == ["1"]
+
+
+@pytest.mark.parametrize("side", [32, 60])
+def test_a_lake_is_proved_without_fractions(engine, side, monkeypatch):
+    monkeypatch.setattr("mdpsolve.solvers.optimum.optimum.FALLBACK_TRANSITIONS", 0)
+    workload = workloads.frozen_lake(side, 1.0)
+    model = as_model(workload)
+    result = mdpsolve.solve(model)
+    # With no negative reward, plain sweeps from 0 rise to the truth.
+    truth = np.zeros(workload.size)
+    for _ in range(6_000):
+        truth = np.maximum.reduceat(
+            workload.rewards + workload.matrix @ truth, workload.first_rows[:-1]
+        )
+    assert np.abs(result.values - truth).max() <= result.error_bound + 1e-9 < 1.1e-6
+    assert (
+        np.abs(mdpsolve.evaluate(model, result).values - truth).max() <= result.error_bound + 1e-9
+    )
+
+
+def test_the_method_does_not_depend_on_the_engine(monkeypatch):
+    for make, _ in FAMILIES.values():
+        results = []
+        for name in ("numpy", "numba"):
+            monkeypatch.setattr(selection, "forced", name)
+            results.append(mdpsolve.solve(as_model(make())))
+        assert results[0].method == results[1].method
+        assert (results[0].policy == results[1].policy).all()
 
 
 def test_classroom_commands_count_alike_on_both_engines(engine):
@@ -85,15 +159,14 @@ def test_classroom_commands_count_alike_on_both_engines(engine):
     )
 
 
-def test_gambler_is_proved_by_a_certificate(engine, monkeypatch):
-    monkeypatch.setattr("mdpsolve.solvers.optimum.optimum._untaken_gains", None)
+def test_gambler_is_proved_by_a_certificate(engine):
     result = mdpsolve.solve(as_model(workloads.gambler(512, 0.4)))
     assert result.values[[1, 128, 384]] == approx([0.4**9, 0.16, 0.64], rel=1e-12)
 
 
 def test_threads_give_the_same_values(engine, monkeypatch):
     workload = workloads.random_model(700, 0.9)
-    monkeypatch.setattr("mdpsolve.solvers.engines.engine.WORTH_A_THREAD", 10)
+    monkeypatch.setattr("mdpsolve.solvers.engines.numba_loader.WORTH_A_THREAD", 10)
     assert mdpsolve.solve(as_model(workload), 1e-8).values == approx(reference(workload), abs=1e-8)
 
 

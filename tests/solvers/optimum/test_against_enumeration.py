@@ -10,6 +10,8 @@ from conftest import by_name, model_of
 from enumeration import faults, named_policy
 
 import mdpsolve
+from mdpsolve.solvers.fast import plan
+from mdpsolve.solvers.fast.plan import Method
 
 
 def test_each_method_of_solve(seeds, method):
@@ -56,17 +58,18 @@ def test_evaluate(seeds):
             assert value == pytest.approx(truth[state], rel=1e-6, abs=1e-6 * model.reward_scale)
 
 
-@pytest.mark.parametrize("confirmed", [True, False])
-def test_average_reward(seeds, confirmed, monkeypatch):
-    if not confirmed:
-        monkeypatch.setattr("mdpsolve.solvers.optimum.average.CONFIRMED_TRANSITIONS", 0)
+@pytest.mark.parametrize("way", [None, Method.POLICY_ITERATION, Method.MODIFIED])
+def test_average_reward(seeds, way, monkeypatch):
+    monkeypatch.setattr(plan, "forced", way)
     for seed in seeds:
-        problem, gamma = oracle.random_problem(random.Random(seed), extreme=confirmed)
+        problem, gamma = oracle.random_problem(random.Random(seed), extreme=way is None)
         sign, truth = (-1) ** seed, oracle.best_gains(problem)
         result = mdpsolve.solve(model_of(oracle.as_yaml(problem, gamma, sign)), average=True)
         chain = oracle.Chain(problem, named_policy(result))
         assert chain.gains() == truth, seed
         assert {s: sign * g for s, g in by_name(result).items()} == pytest.approx(truth, abs=1e-12)
+        for state, gain in by_name(result).items():
+            assert abs(sign * Fraction(gain) - truth[state]) <= result.error_bound, seed
         bias = dict(zip(problem, sign * result.bias, strict=True))
         for s in problem:
             ahead = chain.r[s] + sum(chain.p[s][t] * bias[t] for t in problem)

@@ -7,7 +7,7 @@ successor. So a value is fetched once for four actions, and no loop has an unfor
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Ints, Numbers
+from mdpsolve.arrays import Ints, Numbers
 
 LANES = 4
 
@@ -16,29 +16,29 @@ LANES = 4
 
 def pack(
     low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
-    probability: Numbers, reward: Numbers, gamma: float, leak: float, first_target: Ints,
-    targets: Ints, first_source: Ints, sources: Ints, rank: Ints, first_link: Ints, links: Ints,
-    first_row: Ints, table: Numbers, lowest_source: Ints,
+    probability: Numbers, reward: Numbers, gamma: float, one_minus_gamma: float,
+    first_target: Ints, targets: Ints, first_source: Ints, sources: Ints, position: Ints,
+    first_link: Ints, links: Ints, first_row: Ints, table: Numbers, lowest_source: Ints,
 ) -> None:
     """Fill in the tables, with gamma folded in and each state's loop to itself solved."""
-    slot, one = np.zeros(len(rank), dtype=np.uint32), np.uint64(1)
+    slot, one = np.zeros(len(position), dtype=np.uint32), np.uint64(1)
     for state in range(low, high):
-        position = lowest = rank[state]
+        place = lowest = position[state]
         for entry in range(first_source[state], first_source[state + 1]):
-            lowest = min(lowest, rank[sources[entry]])
-        lowest_source[position] = lowest
-        own_links = links[first_link[position] : first_link[position + 1]]
-        own_links[:] = len(rank) - 1
+            lowest = min(lowest, position[sources[entry]])
+        lowest_source[place] = lowest
+        own_links = links[first_link[place] : first_link[place + 1]]
+        own_links[:] = len(position) - 1
         for index, target in enumerate(targets[first_target[state] : first_target[state + 1]]):
-            own_links[index], slot[target] = rank[target], LANES * (index + 1)
-        own = table[LANES * first_row[position] : LANES * first_row[position + 1]]
+            own_links[index], slot[target] = position[target], LANES * (index + 1)
+        own = table[LANES * first_row[place] : LANES * first_row[place + 1]]
         own[:], slot[state] = 0.0, 0
-        group_size = LANES * (len(own_links) + 1)
+        group_length = LANES * (len(own_links) + 1)
         pairs = np.int64(first_pair[state + 1] - first_pair[state])
         for index in range(pairs):
             pair = first_pair[state] + np.uint64(index)
-            lane = np.uint64(index // LANES * group_size + index % LANES)
-            outcome, leaving = np.uint64(first_outcome[pair]), leak
+            lane = np.uint64(index // LANES * group_length + index % LANES)
+            outcome, leaving = np.uint64(first_outcome[pair]), one_minus_gamma
             while outcome < first_outcome[pair + 1]:
                 leaving += gamma * probability[outcome] * (successor[outcome] != state)
                 outcome += one
@@ -47,14 +47,14 @@ def pack(
                 own[lane + slot[successor[outcome]]] += gamma * scale * probability[outcome]
                 outcome += one
             own[lane] = reward[pair] * scale if leaving > 0 else -np.inf
-        for index in range(pairs, len(own) // group_size * LANES):
-            own[index // LANES * group_size + index % LANES] = -np.inf
+        for index in range(pairs, len(own) // group_length * LANES):
+            own[index // LANES * group_length + index % LANES] = -np.inf
 
 
 def slide(
     first_link: Ints, links: Ints, first_row: Ints, table: Numbers, lowest_source: Ints,
     layer_ends: Ints, values: Numbers, window: Ints, layers: int, tolerance: float,
-    most_updates: int,
+    share: float, toll: float, toll_share: float, most_updates: int,
 ) -> int:
     """Sweep the window until it has passed the last state. Returns the number of updates.
 
@@ -83,7 +83,9 @@ def slide(
                         at += four
                     link += four
                 top = max(top, max(max(a, b), max(c, d)))
-            if abs(top - values[state]) > tolerance + 2 * EPSILON * abs(top):
+            if toll_share:
+                top = max(top - toll - toll_share * abs(top), values[state])
+            if abs(top - values[state]) > tolerance + share * abs(top):
                 unsettled = min(unsettled, lowest_source[state])
             values[state] = top
         updates += high - low

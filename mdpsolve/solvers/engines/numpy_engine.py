@@ -1,0 +1,417 @@
+"""The engine that needs nothing but numpy and scipy. It also works in fractions."""
+
+from functools import reduce
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from mdpsolve.arrays import (
+    EPSILON,
+    Bools,
+    Ints,
+    Numbers,
+    first_marked,
+    gather,
+    is_finite,
+    offsets_of,
+    owners,
+    pick,
+)
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.engines import blocks, factoring, rows
+from mdpsolve.solvers.engines.kernels import backups, searches
+from mdpsolve.solvers.engines.numba_loader import Kernel, in_parts, interpreted
+from mdpsolve.solvers.engines.rows import (
+    Advantages,
+    Components,
+    Layers,
+    Links,
+    Margin,
+    Ranking,
+    Rows,
+    dynamics,
+    padded,
+    remembered,
+)
+
+# What numpy's calls cost in one pass over the transitions, in transitions.
+OVERHEAD = 3_000
+# Transitions from which scipy's sparse product is faster than numpy's sums.
+WORTH_SCIPY = 5_000
+RELAXING_SWEEPS = 8
+
+
+class Swept(NamedTuple):
+    values: Numbers  # with a last 0 for the end
+    least_change: float
+    greatest_change: float
+
+
+class PolicySweeps(Protocol):
+    def adopt(self, choice: Ints) -> None: ...
+
+    def sweep(self, values: Numbers) -> Swept:
+        """One synchronous sweep under the choice. `values` has a last 0 for the end."""
+
+
+class Wavefront(Protocol):
+    def slide(self, still: Margin, toll: Margin | None, updates_per_state: int) -> bool:
+        """Pass over the states once. Returns whether all came to rest within so many updates.
+
+        A value is at rest once it changes by no more than `still`. With a `toll`, values only
+        rise, and each update gives that up.
+        """
+
+    def values(self) -> Numbers: ...
+
+
+class NumpyEngine:
+    def __init__(self, with_scipy: bool = False) -> None:
+        self._with_scipy = with_scipy
+
+    @staticmethod
+    def work_of_a_pass(process: Process) -> int:
+        known = process.memo.get(Rows)
+        if known is None:
+            return OVERHEAD + process.transition_count
+        return OVERHEAD + len(known.successor) + len(known.row_of_pair)
+
+    def run(self, kernel: Kernel) -> Kernel:
+        """For the loops that numpy has no quick form of."""
+        return interpreted(kernel)
+
+    def rows(self, process: Process) -> Rows:
+        found: Rows | None = process.memo.get(Rows)
+        if found is None:
+            sharing = rows.likely_to_share(process)
+            found = self._equal_rows(process) if sharing else rows.own_rows(process)
+            process.memo[Rows] = found
+        return found
+
+    def longest_row(self, process: Process) -> int:
+        self.rows(process)
+        return _longest_row(process)
+
+    def _equal_rows(self, process: Process) -> Rows:
+        return rows.equal_rows(process)
+
+    # Backups
+
+    def expect_by_row(self, process: Process, values: Numbers) -> Numbers:
+        """`values` has a last 0 for the end."""
+        table = self.rows(process)
+        if _is_dense(process, table) and is_finite(values).all():
+            return _dense_matrix(process) @ values
+        if self._with_scipy and len(table.successor) >= WORTH_SCIPY:
+            return _sparse_product(_sparse_matrix(process), values)
+        terms = values.take(_indices(process))
+        terms *= table.probability
+        return np.add.reduceat(terms, table.first_outcome[:-1])
+
+    def expect(self, process: Process, values: Numbers) -> Numbers:
+        by_row, table = self.expect_by_row(process, padded(values)), self.rows(process)
+        return by_row.take(table.row_of_pair) if table.shared else by_row
+
+    def look_ahead(self, process: Process, values: Numbers) -> Numbers:
+        q = self.expect(process, values)
+        q *= process.discount
+        q += process.reward
+        return q
+
+    def largest(self, process: Process, by_pair: Numbers) -> Numbers:
+        """Each state's largest number, and 0 at terminals."""
+        acting, starts, width = _acting(process)
+        if width:
+            found = reduce(np.maximum, by_pair.reshape(-1, width).T)
+        else:
+            found = np.maximum.reduceat(by_pair, starts)
+        if len(acting) == process.state_count:
+            return found
+        by_state = np.zeros(process.state_count, dtype=by_pair.dtype)
+        by_state[acting] = found
+        return by_state
+
+    def backup(self, process: Process, values: Numbers) -> Numbers:
+        return self.largest(process, self.look_ahead(process, values))
+
+    def rank(self, process: Process, values: Numbers, known: Ranking | None = None) -> Ranking:
+        """A state with a positive lead in `known` is sure to keep its pair. That may save work."""
+        q = self.look_ahead(process, values)
+        best = self.largest(process, q).copy()
+        choice = first_marked(q >= np.repeat(best, _pair_counts(process)), process.first_pair)
+        q[choice[choice >= 0]] = -np.inf
+        return Ranking(best, choice, np.where(choice < 0, np.inf, best - self.largest(process, q)))
+
+    def first_tied(
+        self,
+        process: Process,
+        values: Numbers,
+        gross: Numbers,
+        ranking: Ranking,
+        close: Ints,
+        slacks: tuple[float, float],
+    ) -> tuple[Ints, float]:
+        """The ranking's choice, moved in the `close` states to the first pair that ties with it.
+
+        Also the most Q that a state gave up. Each Q may be off by its share `slacks[0]` of the
+        reward and `slacks[1]` of the next state's `gross` value.
+        """
+        pairs, offsets = gather(process.first_pair, close)
+        if 4 * len(pairs) < process.pair_count and not self.rows(process).shared:
+            part, chosen = process.only(pairs), np.arange(len(pairs))
+        else:
+            part, chosen = process, pairs
+        q = self.look_ahead(part, values)[chosen]
+        slack = slacks[0] * part.reward_magnitude + slacks[1] * self.expect(part, gross)
+        slack = slack[chosen]
+        winners = ranking.choice[close] - process.first_pair[close] + offsets[:-1]
+        floor = np.repeat(q[winners] - slack[winners], np.diff(offsets))
+        first = first_marked(q + slack >= floor, offsets)
+        choice = ranking.choice.copy()
+        choice[close] = pairs[first]
+        return choice, float((q[winners] - q[first]).max(initial=0))
+
+    def advantages(self, process: Process, values: Numbers) -> Advantages:
+        starts, counts = process.first_outcome[:-1], np.diff(process.first_outcome)
+        here = values[process.pair_state]
+        terms = padded(values).take(process.successor)
+        terms -= np.repeat(here, counts)
+        terms *= process.probability
+        found = process.reward + process.discount * np.add.reduceat(terms, starts)
+        found -= process.one_minus_gamma * here
+        if process.exact:
+            return Advantages(found, np.zeros(len(found), dtype=object))
+        magnitude = process.discount * np.add.reduceat(np.abs(terms, out=terms), starts)
+        magnitude += process.reward_magnitude + process.one_minus_gamma * np.abs(here)
+        return Advantages(found, (8 + counts) * EPSILON * magnitude)
+
+    def policy_sweeps(self, process: Process) -> PolicySweeps:
+        return ChainSweeps(self, process)
+
+    # Sweeps in place
+
+    def sweep_in_place(self, process: Process, values: Numbers, order: Ints) -> Numbers:
+        if schedule := _schedule(process, order):
+            table, cuts = schedule
+            values = table.arranged(values)
+            for low, high in pairwise(cuts):
+                values[low:high] = table.backup(values, low, high)
+            return table.restored(values)
+        return self._sweep_by_loop(process, values, order)
+
+    def _sweep_by_loop(self, process: Process, values: Numbers, order: Ints) -> Numbers:
+        values, sweep = padded(values), self.run(backups.sweep_in_place)
+        sweep(order, *dynamics(process), process.reward, process.discount, values)
+        return values[:-1]
+
+    def settle(
+        self, process: Process, parts: Components, values: Numbers, tolerance: float, sweeps: int
+    ) -> tuple[Numbers, bool]:
+        """Sweep each component in turn until it is still. Also whether all came to rest."""
+        if process.transition_count < blocks.WORTH_A_BLOCK * int(parts.height.max()):
+            return self.settle_by_loop(process, parts.order, parts.ends, values, tolerance, sweeps)
+        order, cuts = blocks.by_level(process, parts.height)
+        table = blocks.Blocks(
+            blocks.with_loops_solved(process) if parts.looping else process, order
+        )
+        values, at_rest = table.arranged(values), True
+        for low, high in pairwise(cuts):
+            moving = len(parts.ends) < len(parts.order)
+            values[low:high] = table.backup(values, low, high)
+            # Values travel one step in each of these sweeps, so it takes more than in place.
+            for _ in range(sweeps * 16):
+                if not moving:
+                    break
+                new = table.backup(values, low, high)
+                moving = bool(blocks.still_moving(values[low:high], new, Margin(tolerance)).any())
+                values[low:high] = new
+            at_rest = at_rest and not moving
+        return table.restored(values), at_rest
+
+    def settle_by_loop(
+        self,
+        process: Process,
+        order: Ints,
+        ends: Ints,
+        values: Numbers,
+        tolerance: float,
+        sweeps: int,
+    ) -> tuple[Numbers, bool]:
+        values, settle = padded(values), self.run(backups.settle)
+        discounts = (process.discount, process.one_minus_gamma)
+        at_rest = settle(
+            order, ends, *dynamics(process), process.reward, *discounts, tolerance, sweeps, values
+        )
+        return values[:-1], at_rest
+
+    def relax(self, process: Process, values: Numbers) -> Numbers:
+        """Some quick sweeps of any kind, which carry a change of policy several steps on."""
+        for _ in range(RELAXING_SWEEPS):
+            values = self.backup(process, values)
+        return values
+
+    def wavefront(self, process: Process, layers: Layers, values: Numbers) -> Wavefront:
+        return blocks.Window(process, layers, values)
+
+    # Linear systems
+
+    def work_of_an_inverse(self, process: Process) -> float:
+        """What it costs to make and use one, in transitions of a policy's sweeps."""
+        if process.state_count <= factoring.DENSE_STATES:
+            return process.state_count**3 / 10
+        return 300 * process.state_count if self._with_scipy else np.inf
+
+    def inverse(self, process: Process, choice: Ints) -> factoring.Inverse:
+        """An approximate inverse of I - gamma P, for the chain of a choice that is sure to end."""
+        chain = process.following(choice)
+        count = chain.state_count
+        sparse = count > 200 and chain.transition_count < 20 * count
+        if count <= factoring.DENSE_STATES and not (self._with_scipy and sparse):
+            return factoring.direct_inverse(chain, dense=True)
+        if count <= factoring.DIRECT_STATES and sparse:
+            return factoring.direct_inverse(chain, dense=False)
+        return factoring.krylov_inverse(chain)
+
+    # Graphs
+
+    def targets(self, process: Process, allowed: Bools | None) -> Links:
+        """For each state, where its allowed pairs may lead. A target may be listed again."""
+        part = process if allowed is None else process.only(np.flatnonzero(allowed))
+        return Links(part.first_outcome[part.first_pair], part.successor)
+
+    def transposed(self, links: Links, count: int) -> Links:
+        """For each of `count` items, the lists that hold it."""
+        offsets = offsets_of(np.bincount(links.items, minlength=count))
+        return Links(offsets, owners(links.offsets)[np.argsort(links.items, kind="stable")])
+
+    def redirected(self, successor: Ints, target: Ints) -> Ints:
+        return target[successor]
+
+    def all_doomed(self, process: Process, allowed: Bools, order: Ints | None) -> bool:
+        """A quick test that every allowed pair may lead, step by step, to the end.
+
+        False proves nothing. `order` has each state after most of those that it leads to.
+        """
+        turn = np.arange(process.state_count + 1, dtype=np.int32)
+        if order is not None:
+            turn[order] = np.arange(process.state_count)
+        turn[np.append(process.terminal, True)] = -1
+        earliest = np.minimum.reduceat(turn[process.successor], process.first_outcome[:-1])
+        return bool(((earliest < np.repeat(turn[:-1], _pair_counts(process))) | ~allowed).all())
+
+
+class ChainSweeps:
+    def __init__(self, engine: NumpyEngine, process: Process) -> None:
+        self._engine, self._process = engine, process
+
+    def adopt(self, choice: Ints) -> None:
+        process, table = self._process, self._engine.rows(self._process)
+        self._paid = padded(pick(process.reward, choice))
+        self._discounts = np.append(np.where(choice < 0, 0, process.discount), 0)
+        if table.shared:
+            self._source, rows_used = process, pick(table.row_of_pair, choice)
+        else:
+            self._source = process.following(choice)
+            self._source.memo[Rows] = rows.own_rows(self._source)
+            rows_used = np.minimum(self._source.first_pair[:-1], self._source.pair_count - 1)
+        self._row = np.append(rows_used, 0).astype(np.intp)
+
+    def sweep(self, values: Numbers) -> Swept:
+        following = self._engine.expect_by_row(self._source, values).take(self._row)
+        following *= self._discounts
+        following += self._paid
+        change = following[:-1] - values[:-1]
+        return Swept(following, change.min(), change.max())
+
+
+class Acting(NamedTuple):
+    states: Ints
+    first_pairs: Ints
+    width: int  # the number of actions, if many states all have the same few, and else 0
+
+
+@remembered
+def _acting(process: Process) -> Acting:
+    states = np.flatnonzero(~process.terminal)
+    counts = _pair_counts(process)[states]
+    few = len(states) >= 1_000 and counts[0] <= 8 and (counts == counts[0]).all()
+    return Acting(states, process.first_pair[states].astype(np.intp), int(counts[0]) if few else 0)
+
+
+@remembered
+def _longest_row(process: Process) -> int:
+    first_outcome = process.memo[Rows].first_outcome
+    return int((first_outcome[1:] - first_outcome[:-1]).max(initial=0))
+
+
+@remembered
+def _pair_counts(process: Process) -> Ints:
+    return np.diff(process.first_pair).astype(np.intp)
+
+
+@remembered
+def _indices(process: Process) -> Ints:
+    """numpy would otherwise convert them at every use."""
+    indices: Ints = process.memo[Rows].successor.astype(np.intp)
+    return indices
+
+
+def _is_dense(process: Process, table: Rows) -> bool:
+    entries, cells = len(table.successor), len(table.first_outcome) * process.state_count
+    return entries > WORTH_SCIPY and 8 * entries > cells and not process.exact
+
+
+@remembered
+def _dense_matrix(process: Process) -> Numbers:
+    table, columns = process.memo[Rows], process.state_count + 1
+    count = len(table.first_outcome) - 1
+    cells = np.repeat(np.arange(count) * columns, np.diff(table.first_outcome)) + table.successor
+    matrix = np.bincount(cells, table.probability, count * columns)
+    return matrix.astype(np.float64, copy=False).reshape(count, columns)
+
+
+@remembered
+def _sparse_matrix(process: Process) -> Any:
+    from scipy.sparse import csr_array
+
+    table = process.memo[Rows]
+    shape = (len(table.first_outcome) - 1, process.state_count + 1)
+    return csr_array((table.probability, table.successor, table.first_outcome), shape=shape)
+
+
+def _sparse_product(matrix: Any, vector: Numbers) -> Numbers:
+    """A large matrix is shared among threads, since scipy frees the GIL."""
+
+    def part(low: int, high: int) -> Any:
+        if high - low == matrix.shape[0]:
+            return matrix @ vector
+        # Filled in afterwards, since the constructor would copy these slices.
+        block, offsets = type(matrix)((high - low, len(vector))), matrix.indptr[low : high + 1]
+        block.indptr, entries = offsets - offsets[0], slice(offsets[0], offsets[-1])
+        block.data, block.indices = matrix.data[entries], matrix.indices[entries]
+        return block @ vector
+
+    # Cutting the matrix up costs more than calling a kernel does.
+    parts: list[Numbers] = in_parts(part, matrix.shape[0], matrix.indptr, matrix.nnz // 5)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _schedule(process: Process, order: Ints) -> tuple[blocks.Blocks, list[int]] | None:
+    """Blocks that do the work of one sweep in this order, unless they would be too small."""
+    if process.exact or process.transition_count < 10 * blocks.WORTH_A_BLOCK:
+        return None
+    key = (id(order), id(process.reward), process.gamma)
+    known = process.memo.get(blocks.Blocks)
+    if known is None or known[0] != key:
+        turn = np.full(process.state_count + 1, process.state_count)
+        turn[order] = np.arange(len(order))
+        level, first_target = np.zeros_like(turn), process.first_outcome[process.first_pair]
+        interpreted(searches.sweep_levels)(order, first_target, process.successor, turn, level)
+        acting, cuts = blocks.by_level(process, level)
+        large = process.transition_count >= blocks.WORTH_A_BLOCK * len(cuts)
+        schedule = (blocks.Blocks(process, acting), cuts) if large else None
+        # The arrays are kept too, so that no other can take their ids.
+        known = process.memo[blocks.Blocks] = (key, schedule, order, process.reward)
+    found: tuple[blocks.Blocks, list[int]] | None = known[1]
+    return found

@@ -1,0 +1,77 @@
+"""Choose the engine. Both give the same answers, so this decides only how soon they come.
+
+Loading numba costs as much as a good deal of work in numpy. So it is loaded once the work done, and
+the work about to be done, would have paid for it. That is never worse than twice the best choice.
+"""
+
+import os
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.engines.numpy_engine import NumpyEngine
+
+# Work is counted in transitions that numpy goes over, at about three nanoseconds each.
+LOADING_NUMBA = 150_000_000
+LOADING_SCIPY = 50_000_000
+# How many such passes one interpreted loop over the transitions is worth.
+INTERPRETED = 30
+# And one sweep in place, which is seldom the only one.
+IN_PLACE = 20
+# With no more than these, calling compiled code saves nothing.
+FEW_STATES = 200
+FEW_TRANSITIONS = 3_000
+
+_work_done = 0
+# Tests and benchmarks set this to "numpy" or "numba", to have that engine on any model.
+forced: str | None = None
+
+
+def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEngine:
+    """The engine for what would take numpy this many passes over the transitions, `also` more."""
+    global _work_done
+    if process.exact or forced == "numpy":
+        return _numpy_engine(False)
+    if forced is None:
+        if process.state_count <= FEW_STATES and process.transition_count <= FEW_TRANSITIONS:
+            return _numpy_engine(False)
+        if _work_done < LOADING_NUMBA:
+            _work_done += int(also + passes * NumpyEngine.work_of_a_pass(process))
+        if _work_done < LOADING_NUMBA and "numba" not in sys.modules:
+            return _numpy_engine(_work_done >= LOADING_SCIPY and not _numba_is_there())
+    if os.environ.get("MDPSOLVE_NO_NUMBA"):
+        return _numpy_engine(True)
+    return _compiled_engine()
+
+
+def expect_many_solves() -> None:
+    """Say that this program solves in a loop, which repays loading numba for any sizeable model."""
+    global _work_done
+    _work_done = LOADING_NUMBA
+
+
+def _numba_is_there() -> bool:
+    return not os.environ.get("MDPSOLVE_NO_NUMBA") and _is_installed("numba")
+
+
+@cache
+def _is_installed(name: str) -> bool:
+    return find_spec(name) is not None
+
+
+@cache
+def _numpy_engine(with_scipy: bool) -> NumpyEngine:
+    return NumpyEngine(with_scipy)
+
+
+@cache
+def _compiled_engine() -> NumpyEngine:
+    try:
+        import_module("numba")
+    except (ImportError, RuntimeError):  # the second, once Python has begun to shut down
+        return _numpy_engine(True)
+    from mdpsolve.solvers.engines.compiled_engine import CompiledEngine
+
+    return CompiledEngine()

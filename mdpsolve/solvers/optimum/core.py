@@ -1,0 +1,157 @@
+"""Solve a process whose best policy is sure to end: estimate the values, then prove them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Ints, Numbers
+from mdpsolve.errors import NoAnswer
+from mdpsolve.model.process import Process
+from mdpsolve.solvers import bellman
+from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.chains.linear import DIRECT_STATES, SMALL
+from mdpsolve.solvers.fast import plan
+from mdpsolve.solvers.fast.estimate import Estimate
+from mdpsolve.solvers.fast.modified import with_tiny_values
+from mdpsolve.solvers.fast.plan import Method
+from mdpsolve.solvers.optimum import certificate, enclosure
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.certificate import Candidate
+from mdpsolve.solvers.optimum.improvement import first_choice, improve
+from mdpsolve.solvers.optimum.ties import STEPS_OF_ROUNDING, gross_values
+
+
+class Solution(NamedTuple):
+    values: Numbers
+    choice: Ints
+    bound: Numbers  # on the error of each value, and on what the choice may earn less
+    method: str
+    rounds: int
+    choice_is_first: bool = False  # whether it already takes the first of the tied actions
+    # Where the values were not brought to rounding, as ties need: a way to do that.
+    refined: Callable[[], Numbers] | None = None
+
+
+class Unproved(Exception):
+    """The promised accuracy could not be proved. This much could."""
+
+    def __init__(self, values: Numbers, lower: Numbers, upper: Numbers) -> None:
+        self.interval = values, lower, upper
+
+
+def solve_exactly(core: Process, budget: Budget | None) -> Solution:
+    floats = core.as_floats()
+    choice = first_choice(floats, None)
+    with suppress(NoAnswer):
+        choice = improve(floats, choice).choice
+    best = improve(core, choice, budget=budget)
+    no_error = np.zeros(core.state_count)
+    return Solution(
+        best.values, best.choice, no_error, "policy iteration in fractions", best.rounds
+    )
+
+
+def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
+    method = plan.choose(core)
+    if method is Method.POLICY_ITERATION:
+        return _with_care(core, None, accuracy)
+    like_a_lake = method is Method.WAVEFRONT and _may_dawdle(core)
+    if like_a_lake:
+        enclosed = enclosure.by_sweeps(core, accuracy, plan.ENCLOSING_PATIENCE)
+        if enclosed:
+            return _from_enclosure(enclosed, accuracy)
+    # Only with a discount does a residual tell the error before the values are at rounding.
+    tolerance = 0.5 * accuracy.aim * core.one_minus_gamma if method is Method.MODIFIED else 0.0
+    guess = None
+    for used, estimate in plan.estimates(core, method, tolerance):
+        guess, solution = estimate.values, _proved(core, used, estimate, accuracy)
+        if solution:
+            return solution
+    if like_a_lake and guess is None and core.state_count > DIRECT_STATES:
+        enclosed = enclosure.by_sweeps(core, accuracy, plan.LAST_PATIENCE)
+        if enclosed:
+            return _from_enclosure(enclosed, accuracy)
+    return _with_care(core, guess, accuracy)
+
+
+def _may_dawdle(core: Process) -> bool:
+    """Whether nothing keeps a policy from taking astronomically long."""
+    return core.gamma == 1 and not _is_chain(core) and not certificate.step_costs(core)
+
+
+def _from_enclosure(enclosed: enclosure.Enclosure, accuracy: Accuracy) -> Solution:
+    lower, upper, choice, refined = enclosed
+    bound = (upper - lower) * (1 + 4 * EPSILON)
+    # A value of exactly 0 should not show the tolls that the sweeps took from it.
+    values = np.where((lower < 0) & (upper >= 0) & (lower > -1e-3 * accuracy.aim), 0, lower)
+    return Solution(values, choice, bound, Method.WAVEFRONT.value, 1, True, refined)
+
+
+def _proved(
+    core: Process, method: Method, estimate: Estimate, accuracy: Accuracy
+) -> Solution | None:
+    """An estimate with its bound, if that is good enough and leaves no tie in doubt."""
+    values, largest = estimate.values, float(np.abs(estimate.values).max())
+    ranking = estimate.ranking or bellman.rank(core, values)
+    choice, given_up = ranking.choice, 0.0
+    # No gross value is larger than this, so with leads above its ties there is nothing to settle.
+    tie = bellman.widest_tie(core, largest + STEPS_OF_ROUNDING * core.largest_reward)
+    if estimate.at_rounding and ranking.lead.min() <= tie:
+        gross = gross_values(core, values, ranking.choice)
+        choice, given_up = bellman.first_tied(core, values, gross, ranking)
+    residual = np.abs(ranking.best - values).max() + given_up + bellman.rounding_of_q(core, largest)
+    bound = certificate.quick_bound(core, values, residual, accuracy)
+    if not estimate.at_rounding and (bound is None or ranking.lead.min() <= 2 * bound.max() + tie):
+        return None
+    if bound is None:
+        candidate = Candidate(core, values, choice, bellman.advantages(core, values), accuracy)
+        bound = certificate.quick_bound(core, values, candidate.residual, accuracy)
+        if bound is None:
+            bound = certificate.rough_bound(candidate)
+        if bound is None:
+            bound = certificate.tight_bound(candidate)
+    if bound is None:
+        return None
+    return Solution(values, choice, bound, method.value, estimate.rounds, choice_is_first=True)
+
+
+def _with_care(core: Process, guess: Numbers | None, accuracy: Accuracy) -> Solution:
+    """Exact policy iteration, and every kind of proof in turn."""
+    best = improve(core, first_choice(core, guess), guess)
+    if core.gamma < 1 and core.state_count > SMALL:
+        estimate = with_tiny_values(core, best.values, bellman.rank(core, best.values), best.rounds)
+        solution = _proved(core, Method.POLICY_ITERATION, estimate, accuracy)
+        if solution:
+            return solution
+    values, method = best.values, Method.POLICY_ITERATION.value
+    candidate = Candidate(core, values, best.choice, best.advantages, accuracy)
+    bound = certificate.quick_bound(core, values, candidate.residual, accuracy)
+    if bound is None:
+        bound = certificate.tight_bound(candidate)
+    if bound is not None:
+        return Solution(values, best.choice, bound, method, best.rounds)
+
+    lower, upper = np.full(len(values), -np.inf), None
+    loss = certificate.loss_bound(candidate)
+    if loss is not None:
+        lower = values - loss
+    if not accuracy.met(values, loss) or _is_chain(core):
+        earned = enclosure.earned_by_elimination(core, best.choice)
+        if earned:
+            values, error = earned
+            lower, upper = values - error, values + error if _is_chain(core) else None
+    if upper is None:
+        upper = enclosure.upper_bound(core, values, accuracy)
+    if upper is None:
+        upper = np.full(len(values), enclosure.ceiling(core))
+    bound = np.maximum(upper - values, values - lower) + 2 * EPSILON * np.abs(values)
+    bound[core.terminal] = 0
+    if not accuracy.met(values, bound):
+        raise Unproved(values, np.where(core.terminal, 0, lower), np.where(core.terminal, 0, upper))
+    return Solution(values, best.choice, bound, method, best.rounds)
+
+
+def _is_chain(process: Process) -> bool:
+    return process.pair_count == np.count_nonzero(~process.terminal)

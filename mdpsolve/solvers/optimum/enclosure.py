@@ -1,0 +1,123 @@
+"""Bounds for processes whose careful policies take astronomically long, such as frozen lakes.
+
+There, no bound on the steps to come is of any use, and the values are enclosed directly. Any u that
+no pair gains on is an upper bound. Any l that a policy loses nothing on, if the policy ends, is a
+lower bound. Both are checked in differences, so that a plateau has no rounding at all, and a gain
+of 1e-30 behind one makes the check fail, as it must.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve import progress
+from mdpsolve.arrays import EPSILON, Ints, Numbers, is_finite
+from mdpsolve.errors import MdpError
+from mdpsolve.model.process import Process
+from mdpsolve.solvers import bellman, graph
+from mdpsolve.solvers.chains.elimination import Budget, Elimination
+from mdpsolve.solvers.engines.kernels import backups
+from mdpsolve.solvers.engines.rows import Margin, dynamics, padded
+from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
+from mdpsolve.solvers.fast import wavefront
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+
+# Each update from below gives up this share of its result. That is more than its rounding, so the
+# values stay a lower bound, and the policy that they point to does not dawdle.
+TOLL = 64 * EPSILON
+# The sweeps first stop once no value changes by more than this share of itself.
+FIRST_SHARE = 1e-7
+# The share of the allowed error by which a state is raised beyond what it needs.
+EXTRA = 1e-3
+# Passes over the states that must be raised. Lakes take a few hundred.
+MOST_RAISING_PASSES = 1_500
+# What may be spent on eliminating the states of one chain.
+ELIMINATION_WORK = 30_000_000
+
+
+class Enclosure(NamedTuple):
+    lower: Numbers
+    upper: Numbers
+    choice: Ints  # earns at least `lower`
+    refined: Callable[[], Numbers]  # sweeps on, until the values are at rounding
+
+
+def by_sweeps(process: Process, accuracy: Accuracy, patience: int) -> Enclosure | None:
+    """Sweep from below, more and more finely, until an upper bound is found close above."""
+    window = wavefront.window(process, None)
+
+    def refined() -> Numbers:
+        window.slide(Margin(), None, patience)
+        return window.values()
+
+    # Where gains and losses cancel, a value near 0 still has the rounding of its parts.
+    toll = Margin(TOLL * process.largest_reward if process.reward.min() < 0 else 0.0, TOLL)
+    lower, share, extra = window.values(), FIRST_SHARE, EXTRA
+    while share > EPSILON and window.slide(Margin(share=share), toll, patience):
+        # The error falls about as the share does, so the last rise tells how much is left.
+        before, lower, share = lower, window.values(), share / 10
+        if not accuracy.met(lower, (lower - before) / 3):
+            continue
+        upper = upper_bound(process, lower, accuracy, extra)
+        if upper is not None:
+            choice = bellman.rank(process, lower).choice
+            earned = _earns(process, choice, lower)
+            return Enclosure(lower, upper, choice, refined) if earned else None
+        if extra < EXTRA / 10:
+            break
+        extra /= 4
+    return None
+
+
+def _earns(process: Process, choice: Ints, values: Numbers) -> bool:
+    chain = process.following(choice)
+    value, rounding = bellman.advantages(chain, values)
+    return bool((value >= rounding).all()) and not graph.trapped(chain).any()
+
+
+def upper_bound(
+    process: Process, values: Numbers, accuracy: Accuracy, extra: float = EXTRA / 10
+) -> Numbers | None:
+    """Lift the values by part of what is allowed, then raise each state that a pair gains on."""
+    allowed, most = accuracy.allowed(values), ceiling(process)
+    lifted = np.minimum(values + allowed.min() / 8, np.maximum(most, values))
+    upper, highest = padded(np.where(process.terminal, 0, lifted)), values + 0.99 * allowed
+    order, suspect = wavefront.layers(process).order, np.ones(process.state_count, dtype=bool)
+    rewards = (process.reward, process.reward_magnitude, process.discount, process.one_minus_gamma)
+    arrays = (*dynamics(process), *rewards, *graph.neighbours(process).sources)
+    for passes in range(MOST_RAISING_PASSES):
+        progress.report("proving an upper bound", passes)
+        work = 10 * INTERPRETED * suspect.mean()
+        raise_until_above = engine_for(process, work).run(backups.raise_until_above)
+        raised = raise_until_above(order, *arrays, extra * allowed.min(), most, upper, suspect)
+        if not (upper[:-1] <= highest).all():
+            break
+        if not raised:
+            return upper[:-1]
+    return None
+
+
+def ceiling(process: Process) -> float:
+    """No total can be higher, if rewards are paid only for a chance of ending."""
+    pairs = np.flatnonzero(process.reward + 4 * EPSILON * process.reward_magnitude > 0)
+    ending = process.one_minus_gamma + process.discount * bellman.chance_of_ending(process, pairs)
+    if not (ending > 0).all():
+        return np.inf
+    rounding = (16 + engine_for(process, 0).longest_row(process)) * 4 * EPSILON
+    return float((process.reward_magnitude[pairs] / ending).max(initial=0) * (1 + rounding))
+
+
+def earned_by_elimination(process: Process, choice: Ints) -> tuple[Numbers, Numbers] | None:
+    """What a choice earns, and the error in that, however long it takes to end."""
+    chain = process.following(choice)
+    try:
+        elimination = Elimination(chain, Budget(ELIMINATION_WORK))
+        gained = elimination.solve(chain.by_state(np.maximum(chain.reward, 0)))
+        lost = elimination.solve(chain.by_state(np.maximum(-chain.reward, 0)))
+        gross = elimination.solve(chain.by_state(chain.reward_magnitude))
+    except MdpError:
+        return None
+    if not (is_finite(gross).all() and elimination.relative_error < 1e-3):
+        return None
+    return gained - lost, 2 * elimination.relative_error * gross
