@@ -138,8 +138,8 @@ def test_imports_run_one_way():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 for parts in ((prefix + alias.name).split(".") for alias in node.names):
-                    if parts[1:3] == ["output", "notebook"]:
-                        continue  # a notebook asks the result itself for its display
+                    if parts[1:3] in (["output", "notebook"], ["output", "frames"]):
+                        continue  # notebooks and pandas ask the result itself
                     if parts[0] == "mdpsolve" and parts[1] in LAYERS and parts[1] != layer:
                         assert LAYERS[parts[1]] < LAYERS.get(layer, 0), f"{path} imports {parts[1]}"
 

@@ -25,7 +25,7 @@ class LongRun:
     def __init__(self, chain: Process, budget: Budget | None = None) -> None:
         self.chain = chain = chain.rebuilt(Process, gamma=Fraction(1))
         self.label = graph.end_components(chain, graph.all_pairs(chain)).label
-        self.hubs = _hubs(chain, self.label)
+        self.hubs = hubs_of(chain, self.label)
         self._away = ~mask_of(self.hubs, chain.state_count)[chain.pair_state]
         self._system = ChainSystem(chain.only(np.flatnonzero(self._away)), budget)
         self._may_end = graph.may_end(chain)
@@ -56,7 +56,7 @@ class LongRun:
         return bias
 
 
-def _hubs(chain: Process, label: Ints) -> Ints:
+def hubs_of(chain: Process, label: Ints) -> Ints:
     """A much visited state of each class. Trips from a rare one are too long for floats."""
     members = np.flatnonzero(label >= 0)
     _, first, sizes = np.unique(label[members], return_index=True, return_counts=True)

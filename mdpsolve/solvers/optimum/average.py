@@ -53,7 +53,7 @@ class Unproved(NamedTuple):
 
 def best_gain(process: Process, accuracy: float | None = None) -> Average:
     """In the user's sign: costs, where the process minimises."""
-    work = _undiscounted(process)
+    work = undiscounted(process)
     floats = work.as_floats()
     found = _estimated(floats)
     if process.exact:
@@ -69,7 +69,7 @@ def best_gain(process: Process, accuracy: float | None = None) -> Average:
     return Average(gain, bias, q, found.choice, found.tied, error, found.rounds)
 
 
-def _undiscounted(process: Process) -> Process:
+def undiscounted(process: Process) -> Process:
     return process.maximising().rebuilt(Process, gamma=Fraction(1))
 
 
@@ -97,7 +97,7 @@ def _proved(process: Process, found: Unproved, accuracy: Accuracy) -> tuple[Unpr
     if process.transition_count <= CONFIRMED_TRANSITIONS and not plan.forced:
         exact = _by_fractions(process, found)
     if exact is None:
-        lower, upper = gain_bounds(_undiscounted(process), found.bias, found.choice, accuracy)
+        lower, upper = gain_bounds(undiscounted(process), found.bias, found.choice, accuracy)
         error = np.maximum(upper - found.gain, found.gain - lower) * (1 + 4 * EPSILON)
         if accuracy.met(found.gain, error):
             return found, float(error.max())
@@ -115,7 +115,7 @@ def _proved(process: Process, found: Unproved, accuracy: Accuracy) -> tuple[Unpr
 
 def _by_fractions(process: Process, found: Unproved) -> Unproved | None:
     with suppress(InputError, OverflowError):
-        work = _undiscounted(process.as_nearest_fractions())
+        work = undiscounted(process.as_nearest_fractions())
         exact = _policy_iteration(work, found.choice, Budget(FALLBACK_WORK))
         gain, bias = exact.gain.astype(float), exact.bias.astype(float)
         return exact._replace(gain=gain, bias=bias, rounds=found.rounds)
@@ -123,30 +123,37 @@ def _by_fractions(process: Process, found: Unproved) -> Unproved | None:
 
 
 def _policy_iteration(process: Process, choice: Ints, budget: Budget | None) -> Unproved:
-    """The multichain form (Puterman, section 9.2): improve the gain first, and then the bias."""
     seen: set[int] = set()
-    unpaid, precision = process.paying(process.reward * 0), 0 if process.exact else PRECISION
     while True:
         seen.add(hash(choice.tobytes()))
         progress.report("multichain policy iteration", len(seen))
         gain, bias = _evaluated(process, choice, budget)
-        drift, drift_rounding = advantages(unpaid, gain)
-        drift_noise = drift_rounding + precision * np.abs(gain).max()
-        surplus, rounding = advantages(process, bias)
-        surplus = surplus - gain[process.pair_state]
-        noise = rounding + precision * np.abs(bias).max()
-        eligible = drift >= -drift_noise
-        if (drift > drift_noise).any():
-            score, better = drift, drift > drift_noise
-        else:
-            score, better = np.where(eligible, surplus, -np.inf), eligible & (surplus > noise)
-        best = first_best(process, score)
-        improved = np.where(pick(better, best, False), best, choice)
+        improved, tied = improvement(process, choice, gain, bias)
         if hash(improved.tobytes()) in seen:
-            tied = eligible & (surplus >= -noise)
-            tied[choice[choice >= 0]] = True
             return Unproved(gain, bias, choice, tied, len(seen))
         choice = improved
+
+
+def improvement(process: Process, choice: Ints, gain: Numbers, bias: Numbers) -> tuple[Ints, Bools]:
+    """A better choice, and the pairs that tie with this one. The process is `undiscounted`.
+
+    The gain is improved first, and the bias only where that cannot be (Puterman, section 9.2).
+    """
+    precision = 0 if process.exact else PRECISION
+    drift, drift_rounding = advantages(process.paying(process.reward * 0), gain)
+    drift_noise = drift_rounding + precision * np.abs(gain).max()
+    surplus, rounding = advantages(process, bias)
+    surplus = surplus - gain[process.pair_state]
+    noise = rounding + precision * np.abs(bias).max()
+    eligible = drift >= -drift_noise
+    if (drift > drift_noise).any():
+        score, better = drift, drift > drift_noise
+    else:
+        score, better = np.where(eligible, surplus, -np.inf), eligible & (surplus > noise)
+    best = first_best(process, score)
+    tied = eligible & (surplus >= -noise)
+    tied[choice[choice >= 0]] = True
+    return np.where(pick(better, best, False), best, choice), tied
 
 
 def _evaluated(process: Process, choice: Ints, budget: Budget | None) -> tuple[Numbers, Numbers]:
