@@ -54,6 +54,7 @@ class Model(Process):
     layout: GridLayout | Variables | Landings | None = None
     name: str = ""
     description: str = ""
+    notation: str = "U"  # the letter that people read for a state's value: U or V
     notes: tuple[str, ...] = ()  # what the reader ignored, repaired or assumed
     rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
 

@@ -5,7 +5,16 @@ from mdpsolve.readers.kinds.registry import KINDS, TABLE_KEYS, Kind, kinds_in
 from mdpsolve.readers.syntax.nodes import Node, Text
 from mdpsolve.readers.syntax.words import our_word
 
-SETTABLE = ("gamma", "objective", "horizon", "start", "initial_values", "name", "description")
+SETTABLE = (
+    "gamma",
+    "objective",
+    "horizon",
+    "start",
+    "initial_values",
+    "name",
+    "description",
+    "notation",
+)
 SHARED = (*SETTABLE, "parameters", "policies", "observations")
 KEYS = (*SHARED, *KINDS, *TABLE_KEYS)
 

@@ -146,6 +146,8 @@ class Problem:
                 changes[key] = fields[key].as_text("text").strip()
         if "objective" in fields:
             changes["minimise"] = fields["objective"].as_word(("max", "min")) == "min"
+        if "notation" in fields:
+            changes["notation"] = fields["notation"].as_word(("u", "v")).upper()
         if "horizon" in fields:
             changes["horizon"] = context.integer(fields["horizon"], "the horizon", 1)
             with fields["horizon"].blamed():

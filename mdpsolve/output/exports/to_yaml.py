@@ -57,6 +57,8 @@ def _lines(model: Model) -> Iterator[str]:
     for key in ("name", "description"):
         if text := getattr(model, key):
             yield f"{key}: {_name(text)}"
+    if model.notation != "U":
+        yield f"notation: {model.notation}"
     yield f"gamma: {numeral(model.gamma)}"
     if model.minimise:
         yield "objective: min"
