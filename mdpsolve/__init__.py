@@ -4,8 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.outlook.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
-    from mdpsolve.api import evaluate, load, policy_iteration, solve, sweep, value_iteration
+    from mdpsolve.api import (
+        analyse,
+        evaluate,
+        load,
+        policy_iteration,
+        solve,
+        sweep,
+        value_iteration,
+    )
     from mdpsolve.errors import InputError, MdpError, NoAnswer
     from mdpsolve.model.model import Model
     from mdpsolve.results import Result
@@ -13,12 +22,14 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Analysis",
     "InputError",
     "MdpError",
     "Model",
     "NoAnswer",
     "Result",
     "Sweep",
+    "analyse",
     "evaluate",
     "load",
     "policy_iteration",
@@ -28,12 +39,14 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Analysis": "analysis.outlook.results",
     "InputError": "errors",
     "MdpError": "errors",
     "Model": "model.model",
     "NoAnswer": "errors",
     "Result": "results",
     "Sweep": "analysis.sensitivity.results",
+    "analyse": "api",
     "evaluate": "api",
     "load": "api",
     "policy_iteration": "api",

@@ -15,7 +15,7 @@ from mdpsolve.analysis.repairs import checked
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
-from mdpsolve.model.policy import Policy
+from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result
 from mdpsolve.solvers import solve as sound
 from mdpsolve.solvers.answer import require_observed
@@ -84,13 +84,19 @@ def policy_iteration(
     *,
     eval_sweeps: int | None = None,
     show: Show = None,
+    average: bool = False,
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
     from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
 
     require_observed(model)
     model = checked(model)
-    start = None if policy is None else as_policy(model, policy)
+    start = None if policy is None else as_policy(model, policy, average)
+    if average:
+        from mdpsolve.solvers.runs.average import run_average_policy_iteration
+
+        _require_long_run(model, eval_sweeps=eval_sweeps)
+        return run_average_policy_iteration(model, start, _shown(show))
     if model.horizon:
         note = "With a horizon, one backward pass finds the best policy, so there are no rounds."
         return replace(run_backward_induction(model, None, _shown(show)), remarks=[note])
@@ -109,12 +115,22 @@ def evaluate(
     in_place: bool = False,
     order: str | None = None,
     show: Show = None,
+    average: bool = False,
 ) -> Result:
-    """A policy's values: by the linear system or, with any of the options, by sweeps."""
+    """A policy's values: by the linear system or, with an option for them, by sweeps.
+
+    With `average`, the values are its long-run reward per step.
+    """
     require_observed(model)
     model = checked(model)
     rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
-    followed = as_policy(model, policy)
+    followed = as_policy(model, policy, average)
+    if average:
+        from mdpsolve.solvers.runs.average import policy_average
+
+        for_sweeps = {"tol": tol, "iterations": iterations, "order": order, "show": show}
+        _require_long_run(model, **for_sweeps, in_place=in_place or None)
+        return policy_average(model, followed)
     if model.horizon:
         return _to_horizon(model, followed, rule, visits, _shown(show))
     if rule.given or visits is not None or show is not None:
@@ -145,12 +161,20 @@ def analyse(
     if average:
         sound.require_no_horizon(model)
     if steps is not None:
-        require_count(steps, "steps", least=0)
+        require_count(steps, "steps", least=0, unit="steps")
     chances = model.start
     if start is not None or chances is None:
         given = as_node("uniform" if start is None else start, "start")
         chances = read_start(given, model, Context(model.exact))
-    return outlook.analyse(model, as_policy(model, policy, average), chances, steps)
+    found = outlook.analyse(model, as_policy(model, policy, average), chances, steps)
+    solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
+    if solved and found.value in (np.inf, -np.inf):
+        note = (
+            "The total is infinite, so it cannot tell good policies from bad, and this one may be "
+            "poor. `analyse --average` follows the best for the long run."
+        )
+        return replace(found, remarks=[*found.remarks, note])
+    return found
 
 
 def sweep(
@@ -175,6 +199,16 @@ def sweep(
         step=None if step is None else _fraction(step),
         average=average,
     )
+
+
+def _require_long_run(model: Model, **for_sweeps: object) -> None:
+    sound.require_no_horizon(model)
+    for name, given in for_sweeps.items():
+        if given is not None:
+            raise InputError(
+                f"{keyword('average')} solves linear systems, so it takes no {keyword(name)}",
+                "leave out one of the two",
+            )
 
 
 def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:

@@ -68,6 +68,7 @@ class Iterate:
     delta: Number | None = None  # the largest change from the one before
     actions: Actions = None
     look_ahead: Deferred[Numbers] | None = None
+    bias: Numbers | None = None  # in a round for the long-run average, whose `values` are the gain
 
     @property
     def q(self) -> Numbers | None:

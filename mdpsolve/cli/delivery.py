@@ -38,6 +38,15 @@ class Parcel:
 
 def run(source: Source, output: Output, make: Callable[["LoadedModel", View], Report]) -> None:
     """Load the problem, make the report and deliver it."""
+
+    def load_and_make(view: View) -> Report:
+        model = source.load()
+        return WithModelNotes(make(model, view), model.notes)
+
+    run_report(output, load_and_make)
+
+
+def run_report(output: Output, make: Callable[[View], Report]) -> None:
     output.check_report_extension()
     format, path = output.chosen_format, output.destination
     view = View(
@@ -48,8 +57,7 @@ def run(source: Source, output: Output, make: Callable[["LoadedModel", View], Re
     )
 
     def pack(parcel: Parcel) -> None:
-        model = source.load()
-        report = WithModelNotes(make(model, view), model.notes)
+        report = make(view)
         if output.plot:
             progress.report("drawing the plot")
             if image := report.plot(output.plot):

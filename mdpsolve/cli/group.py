@@ -25,6 +25,7 @@ JOBS = {
         "check": "marking",
     },
     "Explore a model": {
+        "analyse": "analysing",
         "show": "exploring",
         "simulate": "exploring",
         "belief": "exploring",

@@ -73,9 +73,7 @@ def gathered(name: str, kind: type[Source] | type[Output]) -> Callable[[Any], An
     return decorate
 
 
-source = group(
-    gathered("source", Source),
-    click.argument("file", type=PATH),
+changes = group(
     click.option(
         "--set",
         "settings",
@@ -105,6 +103,7 @@ source = group(
         "--notation", metavar="LETTER", help="Print V, or U (default), for a state's value."
     ),
 )
+source = group(gathered("source", Source), click.argument("file", type=PATH), changes)
 output = group(
     gathered("output", Output),
     click.option(
@@ -157,12 +156,20 @@ def show(help: str) -> Callable[[Command], Command]:
     return click.option("--show", metavar="LIST", help=f"{help}: 1,2,5-7 or all or none.")
 
 
-def policy(help: str, default: str | None = None) -> Callable[[Command], Command]:
+def average(help: str) -> Callable[[Command], Command]:
+    return click.option("--average", is_flag=True, help=f"{help}. Needs no gamma.")
+
+
+def policy(
+    help: str, default: str | None = None, multiple: bool = False
+) -> Callable[[Command], Command]:
     forms = (
         "a name from the file, uniform, optimal, an action, a mix such as "
         "up=0.7,left=0.3, or a file"
     )
-    return click.option("--policy", default=default, metavar="POLICY", help=f"{help}: {forms}.")
+    return click.option(
+        "--policy", default=default, multiple=multiple, metavar="POLICY", help=f"{help}: {forms}."
+    )
 
 
 def output_file(help: str, required: bool = False) -> Callable[[Command], Command]:

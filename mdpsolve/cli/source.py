@@ -22,6 +22,7 @@ class Source(NamedTuple):
     fully_observed: bool = False
     exact: bool = False
     notation: str | None = None
+    needs_gamma: bool = True  # false for the long-run average, in which it plays no part
 
     def load(self) -> "LoadedModel":
         progress.report("reading the problem")

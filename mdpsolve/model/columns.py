@@ -1,6 +1,7 @@
 """The variables that states and actions are made of, as columns of a table."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,8 @@ from mdpsolve.model.model import Model
 # Whole numbers, real numbers or names.
 Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 
+WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,8}")
+
 
 def state_columns(model: Model) -> dict[str, Column]:
     """Each state variable's value in each state."""
@@ -21,6 +24,16 @@ def state_columns(model: Model) -> dict[str, Column]:
 def action_columns(model: Model) -> dict[str, Column]:
     """Each action variable's value for each of `model.actions`."""
     return model.layout.action_columns() if isinstance(model.layout, Variables) else {}
+
+
+def whole_numbers(names: Iterable[str]) -> Column | None:
+    """The numbers that these names spell, if they all do."""
+    numbers = []
+    for name in names:
+        if not WHOLE_NUMBER.fullmatch(name):
+            return None
+        numbers.append(int(name))
+    return np.array(numbers, dtype=np.int64)
 
 
 def is_numeric(column: Column) -> bool:

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from mdpsolve.errors import InputError, NoAnswer, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.results import AverageReward, BestActions, Deferred, Result, Solution
+from mdpsolve.results import Result, Solution
 from mdpsolve.solvers.answer import as_solution, require_observed
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 from mdpsolve.solvers.runs.horizon import run_backward_induction
@@ -17,7 +19,10 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     if accuracy is not None and not accuracy > 0:
         raise InputError(f"{keyword('accuracy')} must be above 0")
     if average:
-        return _best_average(model, accuracy)
+        from mdpsolve.solvers.runs.average import best_average
+
+        require_no_horizon(model)
+        return best_average(model, accuracy)
     if not model.horizon:
         return as_solution(model, optimum(model, accuracy))
     result = run_backward_induction(model)
@@ -36,6 +41,8 @@ def solve_policy(model: Model, policy: Policy) -> Solution:
 
 
 def optimal_policy(model: Model, average: bool = False) -> Policy:
+    if model.pair_count == np.count_nonzero(~model.terminal):
+        return Policy.choosing(model.first_choice(), "optimal")
     result = solve(model, average=average)
     choices = [stage.choice for stage in result.stages] or [result.choice]
     stages = [Policy.choosing(choice, "optimal") for choice in choices if choice is not None]
@@ -45,20 +52,3 @@ def optimal_policy(model: Model, average: bool = False) -> Policy:
 def require_no_horizon(model: Model) -> None:
     if model.horizon:
         raise InputError("a problem with a horizon has no long-run average")
-
-
-def _best_average(model: Model, accuracy: float | None) -> AverageReward:
-    from mdpsolve.solvers.optimum.average import best_gain
-
-    require_no_horizon(model)
-    found = best_gain(model, accuracy)
-    return AverageReward(
-        model=model,
-        values=found.gain,
-        error_bound=found.error_bound,
-        method="multichain policy iteration",
-        actions=BestActions(found.choice, Deferred(lambda: found.tied)),
-        look_ahead=Deferred(found.q),
-        iterations=found.rounds,
-        bias=found.bias,
-    )

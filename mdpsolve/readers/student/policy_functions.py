@@ -1,7 +1,6 @@
 """A policy given in Python as a function of the state."""
 
 import inspect
-import re
 from collections import namedtuple
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -10,13 +9,11 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.columns import state_columns, value_name
+from mdpsolve.model.columns import state_columns, value_name, whole_numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.objects import ObjectNames, name_of
 from mdpsolve.model.policy import Policy
 from mdpsolve.readers.student import policies
-
-WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
 def from_function(function: Callable[..., Any], model: Model) -> Policy:
@@ -68,8 +65,9 @@ def _states_for_python(model: Model) -> Sequence[Any]:
         return list(map(state, *columns.values()))
     if columns:
         return list(*columns.values())
-    if all(WHOLE_NUMBER.fullmatch(name) for name in model.states):
-        return [int(name) for name in model.states]
+    numbers = whole_numbers(model.states)
+    if numbers is not None:
+        return list(numbers.tolist())
     if model.grid:
         return [tuple(map(int, name.strip("()").split(","))) for name in model.states]
     return model.states

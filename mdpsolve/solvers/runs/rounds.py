@@ -59,7 +59,7 @@ def run_modified_policy_iteration(
     def evaluate(policy: Policy, utilities: Numbers) -> Numbers:
         return nth_sweep(chain_of(policy), utilities, sweeps).values
 
-    rounds = policy_iteration(model, _first_policy(model, start), model.first_values(), evaluate)
+    rounds = policy_iteration(model, first_policy(model, start), model.first_values(), evaluate)
     cap = max(sweep_cap(model) // (sweeps + SWEEPS_IN_AN_IMPROVEMENT), FEWEST_MODIFIED_ROUNDS)
     for each in islice(within_budget(model, rounds), cap):
         record.add(each)
@@ -86,7 +86,7 @@ class RepairedRounds:
 
     def __init__(self, model: Model, start: Policy | None) -> None:
         self.model = model
-        self.start = _first_policy(model, start)
+        self.start = first_policy(model, start)
         self.remarks: list[str] = []
         self.settled = False
         self._evaluate = partial(exact_evaluation, model, budget=Budget() if model.exact else None)
@@ -98,13 +98,12 @@ class RepairedRounds:
 
     def __iter__(self) -> Iterator[Round]:
         model, policy, values = self.model, self.start, self.model.first_values()
-        affordable = EVALUATED_TRANSITIONS // max(model.transition_count, 1)
         rounds, count = policy_iteration(model, policy, values, self._evaluate), 0
-        while count < min(max(affordable, FEWEST_ROUNDS), MOST_ROUNDS):
+        while count < round_cap(model):
             try:
                 latest = next(rounds)
             except NoAnswer as error:
-                if _fingerprint(policy) == _fingerprint(self._optimal()):
+                if fingerprint(policy) == fingerprint(self._optimal()):
                     return
                 self.remarks.append(
                     f"Round {count + 1} was given another policy. Under the first, {error.cause}."
@@ -128,8 +127,8 @@ class RepairedRounds:
 
     def _has_stalled(self, latest: Round, before: Numbers) -> bool:
         """Whether the next round would bring nothing new."""
-        self._evaluated.add(_fingerprint(latest.policy))
-        if _fingerprint(latest.improved) in self._evaluated:
+        self._evaluated.add(fingerprint(latest.policy))
+        if fingerprint(latest.improved) in self._evaluated:
             return True
         if self.model.state_count <= LARGE_MODEL or len(self._evaluated) == 1:
             return False
@@ -142,7 +141,7 @@ class RepairedRounds:
         repair = audit.repair(model, choice, latest.values, self.truth)
         self.remarks.append(f"The policy was repaired after round {count}: {repair.reason}.")
         repaired = Policy.choosing(repair.choice)
-        return self._optimal() if _fingerprint(repaired) in self._evaluated else repaired
+        return self._optimal() if fingerprint(repaired) in self._evaluated else repaired
 
 
 class Record:
@@ -179,11 +178,16 @@ class Record:
         return replace(solution, method=method, iterations=count, history=history, remarks=remarks)
 
 
-def _first_policy(model: Model, start: Policy | None) -> Policy:
+def round_cap(model: Model) -> int:
+    affordable = EVALUATED_TRANSITIONS // max(model.transition_count, 1)
+    return min(max(affordable, FEWEST_ROUNDS), MOST_ROUNDS)
+
+
+def first_policy(model: Model, start: Policy | None) -> Policy:
     return start or Policy.choosing(model.first_choice())
 
 
-def _fingerprint(policy: Policy) -> int:
+def fingerprint(policy: Policy) -> int:
     return hash(policy.pairs.astype(np.int64, copy=False).tobytes())
 
 

@@ -86,11 +86,11 @@ def sweep_cap(process: Process) -> int:
     return min(max(affordable, FEWEST_SWEEPS), MOST_SWEEPS)
 
 
-def require_count(sweeps: object, name: str, least: int) -> None:
+def require_count(sweeps: object, name: str, least: int, unit: str = "sweeps") -> None:
     """Check a number of sweeps that was given for the keyword `name`."""
     if not isinstance(sweeps, Integral) or int(sweeps) < least:
         raise InputError(f"{keyword(name)} must be a whole number, {least} or more")
-    limits.require(int(sweeps), limits.SWEEPS, "sweeps")
+    limits.require(int(sweeps), limits.SWEEPS, unit)
 
 
 class Shown(NamedTuple):

@@ -1,0 +1,145 @@
+"""Put together what happens under a policy: for ever, or up to the horizon."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from mdpsolve.analysis.outlook.cohort import Followed, distribution, steps_from
+from mdpsolve.analysis.outlook.results import REWARD, Analysis, Measure
+from mdpsolve.arrays import EPSILON, Bools, Number, Numbers, sum_by
+from mdpsolve.errors import InputError, NoAnswer, keyword
+from mdpsolve.model.columns import numeric_state_columns
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+from mdpsolve.solvers.chains.fate import Fate, fate, reachable
+from mdpsolve.solvers.optimum.accuracy import PROMISED
+from mdpsolve.solvers.optimum.optimum import optimum, policy_values
+
+
+def analyse(model: Model, policy: Policy, start: Numbers, steps: int | None) -> Analysis:
+    if steps is not None and model.horizon and steps > model.horizon:
+        raise InputError(
+            f"{keyword('steps')} cannot go past the horizon of {model.horizon}",
+            f"give at most {model.horizon}, or a longer horizon",
+        )
+    trace = None if steps is None else distribution(model, policy, start, steps)
+    found = _to_horizon(model, policy, start) if model.horizon else _for_ever(model, policy, start)
+    return replace(found, distribution=trace)
+
+
+def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
+    followed = Followed(model, _within(model, policy, reachable(model.under(policy), start)))
+    amounts = _amounts(followed)
+    found = _proved_fate(followed, start, amounts.values())
+    classes = int(found.closed_class.max()) + 1
+    measures, remarks = {}, []
+    for name, by_state in amounts.items():
+        try:
+            total = _total(followed, start, None if name == REWARD else by_state)
+        except NoAnswer as error:
+            if model.gamma < 1 or not classes:
+                raise
+            total = None  # the long run has its figures all the same
+            remarks.append(f"No total is given for {name}: {error.cause}.")
+        measures[name] = Measure(total, found.shares.values @ by_state)
+    long_run = found.endings.values + found.shares.values
+    return Analysis(
+        model=model,
+        policy=policy,
+        start=start,
+        endings=found.endings.values,
+        expected_steps=np.inf if found.visits is None else found.visits.values.sum(),
+        visits=None if found.visits is None else found.visits.values,
+        long_run=long_run,
+        closed_classes=classes,
+        means=_means(model, long_run),
+        measures=measures,
+        error_bound=float(found.endings.errors.sum() + found.shares.errors.sum()),
+        remarks=remarks,
+    )
+
+
+def _within(model: Model, policy: Policy, states: Bools) -> Policy:
+    """With no actions in the other states, whose troubles are then no concern."""
+    kept = states[model.pair_state[policy.pairs]]
+    share_of = None if policy.share_of is None else policy.share_of[kept]
+    return replace(policy, pairs=policy.pairs[kept], share_of=share_of)
+
+
+def _amounts(followed: Followed) -> dict[str, Numbers]:
+    """What a step from each state adds to the reward, and to each measure."""
+    chain, measures = followed.chain, followed.model.measures
+    amounts = {name: followed.expected(by_pair) for name, by_pair in measures.items()}
+    return {REWARD: chain.by_state(chain.reward), **amounts}
+
+
+def _proved_fate(followed: Followed, start: Numbers, amounts: Iterable[Numbers]) -> Fate:
+    """A rare state with a huge amount needs its chance to more digits than the others do."""
+    model = followed.model
+    ones = np.ones(model.state_count)
+    averaged = [ones, *amounts, *numeric_state_columns(model).values()]
+    for careful in (False, True):
+        found = fate(followed.chain, start, followed.place, careful)
+        if model.exact or all(_mean_is_proved(found, by_state) for by_state in averaged):
+            return found
+    raise NoAnswer(
+        "the long-run means could not be proved accurate, since some rare states weigh so much",
+        "floating point holds about 16 digits: use --exact, or a smaller model",
+    )
+
+
+def _mean_is_proved(found: Fate, by_state: Numbers) -> bool:
+    size = np.abs(by_state).astype(float)
+    error = (found.endings.errors + found.shares.errors) @ size
+    mean = (found.endings.values + found.shares.values) @ size
+    return bool(error <= PROMISED * max(mean, min(size.max(), 1)))
+
+
+def _total(followed: Followed, start: Numbers, by_state: Numbers | None) -> Number:
+    """The expected discounted total of these amounts, or else of the rewards."""
+    chain = followed.chain
+    if by_state is None:
+        values = policy_values(followed.model, followed.policy).values
+    else:
+        values = optimum(chain.paying(by_state[chain.pair_state])).values
+    values = values[start > 0]
+    if (values == np.inf).any() and (values == -np.inf).any():
+        raise NoAnswer("it is inf from some of the first states and -inf from others")
+    return (start[start > 0] * values).sum()
+
+
+def _to_horizon(model: Model, policy: Policy, start: Numbers) -> Analysis:
+    assert model.horizon
+    endings, visits = np.where(model.terminal, start, model.zeros()), model.zeros()
+    totals = dict.fromkeys([REWARD, *model.measures], model.number(0))
+    weight, longest_sum = model.number(1), 0
+    followed, amounts = None, {}
+    for step in steps_from(model, policy, start, model.horizon):
+        if step.followed is not followed:
+            followed, amounts = step.followed, _amounts(step.followed)
+            longest_sum = max(longest_sum, followed.most_arrivals)
+        for name, by_state in amounts.items():
+            totals[name] += weight * (step.before @ by_state)
+        weight *= model.discount
+        visits += step.before
+        endings += sum_by(followed.place[followed.ends], step.ending, model.state_count)
+    totals[REWARD] += weight * (step.after @ model.first_values())
+    at_horizon = endings + step.after
+    return Analysis(
+        model=model,
+        policy=policy,
+        start=start,
+        endings=endings,
+        expected_steps=visits.sum(),
+        visits=visits,
+        at_horizon=at_horizon,
+        means=_means(model, at_horizon),
+        measures={name: Measure(total, None) for name, total in totals.items()},
+        # Nothing is subtracted, so each rounding adds at most EPSILON to a relative error.
+        error_bound=0.0 if model.exact else EPSILON * (longest_sum + 4) * model.horizon,
+    )
+
+
+def _means(model: Model, shares: Numbers) -> dict[str, Number]:
+    return {name: shares @ values for name, values in numeric_state_columns(model).items()}

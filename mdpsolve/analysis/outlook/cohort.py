@@ -1,0 +1,98 @@
+"""Follow the chances of all the states forward, a step at a time."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve import limits, progress
+from mdpsolve.arrays import Bools, Ints, Numbers, filled, gather, sum_by
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+from mdpsolve.solvers.bellman import outcome_states
+from mdpsolve.solvers.chains.elimination import Budget
+
+
+class Followed:
+    """The chain of one step of a policy, and what the model says about its outcomes."""
+
+    def __init__(self, model: Model, policy: Policy) -> None:
+        self.model, self.policy = model, policy
+        self.chain = model.under(policy)
+
+    @cached_property
+    def source(self) -> Ints:
+        return outcome_states(self.chain)
+
+    @cached_property
+    def ends(self) -> Bools:
+        """The outcomes that end the episode."""
+        return np.append(self.model.terminal, True).take(self.chain.successor)
+
+    @cached_property
+    def landing(self) -> Ints:
+        """For each outcome, the state that it is seen to land in, or `episode_end` for none."""
+        return self.model.landing[gather(self.model.first_outcome, self.policy.pairs)[0]]
+
+    @cached_property
+    def place(self) -> Ints:
+        """The same, but an exit, which lands nowhere, is counted in the state that it left."""
+        return np.where(self.landing == self.model.episode_end, self.source, self.landing)
+
+    @property
+    def most_arrivals(self) -> int:
+        """The most outcomes that are counted in any one state."""
+        return int(np.bincount(self.place).max(initial=0))
+
+    def expected(self, by_pair: Numbers) -> Numbers:
+        """A measure's expected amount in each state, and 0 at terminals."""
+        model, pairs = self.model, self.policy.pairs
+        amounts = by_pair[pairs] * self.policy.weights(model.exact)
+        return sum_by(model.pair_state[pairs], amounts, model.state_count)
+
+
+class Step(NamedTuple):
+    followed: Followed
+    before: Numbers  # the chance of taking this step from each state
+    after: Numbers  # the same for the next step
+    ending: Numbers  # the chance of each of the outcomes that end the episode
+
+
+def steps_from(model: Model, policy: Policy, start: Numbers, count: int) -> Iterator[Step]:
+    budget = Budget() if model.exact else None
+    going = np.where(model.terminal, model.zeros(), start)
+    followed = Followed(model, policy)
+    for step in range(count):
+        progress.report("following the chances forward", step, count)
+        if not _same_actions(policy.at(step), followed.policy):
+            followed = Followed(model, policy.at(step))
+        chain, ends = followed.chain, followed.ends
+        if budget:
+            budget.spend(2 * chain.transition_count, going)
+        flow = going.take(followed.source) * chain.probability
+        after = sum_by(chain.successor, flow, model.state_count + 1)[:-1]
+        after[model.terminal] = model.number(0)
+        yield Step(followed, going, after, flow[ends])
+        going = after
+
+
+def _same_actions(policy: Policy, other: Policy) -> bool:
+    if policy is other:
+        return True
+    no_mixes = policy.shares is None and other.shares is None
+    return no_mixes and np.array_equal(policy.pairs, other.pairs)
+
+
+def distribution(model: Model, policy: Policy, start: Numbers, count: int) -> Numbers:
+    """A row after each of 0 to `count` steps. The last column has those that left by an exit."""
+    width = model.state_count + 1
+    limits.require((count + 1) * width, limits.KEPT_VALUES, "chances over all the steps")
+    table = filled((count + 1) * width, 0, model.exact).reshape(count + 1, width)
+    table[0, :-1] = start
+    ended = np.where(np.append(model.terminal, True), table[0], model.number(0))
+    for row, step in enumerate(steps_from(model, policy, start, count), start=1):
+        ended = ended + sum_by(step.followed.landing[step.followed.ends], step.ending, width)
+        table[row] = ended
+        table[row, :-1] += step.after
+    return table

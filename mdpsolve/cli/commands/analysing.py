@@ -1,0 +1,50 @@
+"""The command that follows a policy without sampling: analyse."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from mdpsolve.cli import delivery
+from mdpsolve.cli import options as shared
+from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.source import Source
+from mdpsolve.output.reports.report import Report, View
+
+if TYPE_CHECKING:
+    from mdpsolve.model.model import Model
+
+
+@click.command()
+@shared.policy("The policy (default optimal); repeat it to compare several", multiple=True)
+@shared.start
+@click.option(
+    "--steps",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Also give the chance of each state after 0 to N steps.",
+)
+@shared.average("Let optimal mean the best for the long run")
+@shared.common
+@shared.plot
+def analyse(
+    source: Source, output: Output, policy: tuple[str, ...], steps: int | None, average: bool
+) -> None:
+    """Where a policy ends, how long it takes, and its long run.
+
+    Everything is computed, not sampled. It begins at --start, the problem's start, or else evenly.
+
+    \b
+    Example:
+      mdpsolve analyse problems/grid4x3.yaml --steps 5
+      mdpsolve analyse problems/machine.yaml --policy optimal --policy uniform
+    """
+
+    def make(model: "Model", view: View) -> Report:
+        from mdpsolve import api
+        from mdpsolve.output.reports.analysis.report import AnalysisReport
+
+        names = list(dict.fromkeys(policy or ["optimal"]))
+        analyses = {name: api.analyse(model, name, steps=steps, average=average) for name in names}
+        return AnalysisReport(analyses, view, compared=len(policy) > 1)
+
+    delivery.run(source._replace(needs_gamma=not average), output, make)

@@ -1,0 +1,104 @@
+"""Where a Markov chain ends up, from a given start, with a proved error for every chance.
+
+It either ends, or enters a closed class and stays there. A class's long-run shares are the visits
+on a round trip from one of its states, divided by the trip's length, which is right for periodic
+classes too.
+"""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, mask_of, pick, sum_by
+from mdpsolve.model.process import MarkovChain
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.bellman import outcome_states
+from mdpsolve.solvers.chains.long_run import hubs_of
+from mdpsolve.solvers.chains.visits import Bounded, expected_visits
+from mdpsolve.solvers.engines.rows import Links
+
+
+class Fate(NamedTuple):
+    """Each array has an entry for each state."""
+
+    endings: Bounded  # the chance that the episode ends there
+    shares: Bounded  # the long-run share of time spent there by episodes that never end
+    visits: Bounded | None  # the expected steps taken from there, if the chain is sure to end
+    closed_class: Ints  # numbered from 0; -1 outside them
+
+
+def reachable(chain: MarkovChain, start: Numbers) -> Bools:
+    """The states that the chain may be in, at any time."""
+    offsets = chain.first_outcome[chain.first_pair]
+    targets = Links(np.append(offsets, offsets[-1]), chain.successor)
+    seeds = np.flatnonzero(start)
+    return graph.search(chain, targets, seeds, np.zeros_like(seeds))[1] >= 0
+
+
+def fate(chain: MarkovChain, start: Numbers, place: Ints, careful: bool = False) -> Fate:
+    """`place` has the state that each outcome is counted in: for most, simply its successor.
+
+    The start must reach every state that has a row. `careful` is as for `expected_visits`.
+    """
+    chain = chain.rebuilt(MarkovChain, gamma=Fraction(1))
+    label = graph.end_components(chain, graph.all_pairs(chain)).label
+    recurrent = label >= 0
+    label[recurrent] = np.unique(label[recurrent], return_inverse=True)[1]
+    classes = int(label.max()) + 1
+    nothing = Bounded(chain.zeros(), np.zeros(chain.state_count))
+    ends = np.append(chain.terminal, True)[chain.successor]
+    ended_at_once = np.where(chain.terminal, start, chain.zeros())
+    if classes == 1 and not ends.any() and not ended_at_once.any():
+        return Fate(nothing, _stationary(chain, label, careful), None, label)
+
+    transient = chain.only(np.flatnonzero(~recurrent[chain.pair_state]))
+    visits = expected_visits(transient, start, careful)
+    endings = _arrivals(chain, visits, ended_at_once, np.where(ends, place, -1))
+    if not classes:
+        return Fate(endings, nothing, visits, label)
+    class_entered = np.append(label, -1)[chain.successor]
+    began_in_class = sum_by(label[recurrent], start[recurrent], classes)
+    entered = _arrivals(chain, visits, began_in_class, class_entered)
+    chance, chance_error = pick(entered.values, label), pick(entered.errors, label)
+    within = _stationary(chain, label, careful)
+    errors = chance_error * (within.values + within.errors) + chance * within.errors
+    return Fate(endings, Bounded(chance * within.values, errors.astype(float)), None, label)
+
+
+def _arrivals(chain: MarkovChain, visits: Bounded, at_once: Numbers, group: Ints) -> Bounded:
+    """How often the outcomes of each group happen. Those of group -1 are not counted."""
+    counted = group >= 0
+    source, chance = outcome_states(chain)[counted], chain.probability[counted]
+    totals = at_once + sum_by(group[counted], visits.values[source] * chance, len(at_once))
+    if chain.exact:
+        return Bounded(totals, np.zeros(len(totals)))
+    errors = sum_by(group[counted], visits.errors[source] * chance, len(totals))
+    return Bounded(totals, errors + _rounding(chain) * totals)
+
+
+def _stationary(chain: MarkovChain, label: Ints, careful: bool) -> Bounded:
+    """The stationary distribution of each closed class, all in one array."""
+    count, recurrent = chain.state_count, label >= 0
+    is_hub = mask_of(hubs_of(chain, label), count)
+    from_hub = is_hub[outcome_states(chain)]
+    first_step = sum_by(chain.successor[from_hub], chain.probability[from_hub], count)
+    away = chain.only(np.flatnonzero((recurrent & ~is_hub)[chain.pair_state]))
+    visits, errors = expected_visits(away, first_step, careful)
+    visits[is_hub] = chain.number(1)
+
+    def class_total(by_state: Numbers) -> Numbers:
+        return pick(sum_by(label[recurrent], by_state[recurrent], count), label, 1)
+
+    trip_length = class_total(visits)
+    shares = visits / trip_length
+    if chain.exact:
+        return Bounded(shares, errors)
+    length_error = np.where(recurrent, class_total(errors), 0)
+    shortest = np.maximum(trip_length - length_error, 1)  # the step from the hub is certain
+    return Bounded(shares, (errors + shares * length_error) / shortest + _rounding(chain) * shares)
+
+
+def _rounding(chain: MarkovChain) -> float:
+    """The relative error of any sum over the chain's outcomes whose terms are not negative."""
+    return EPSILON * (chain.transition_count + 4)
