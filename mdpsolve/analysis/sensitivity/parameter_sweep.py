@@ -77,10 +77,11 @@ class Parameter:
         try:
             model = self.model_at(value, exact)
         except InputError as error:
-            error.advice = (
-                f"this is with {self.name} = {float(value):.6g}: keep the range from "
-                f"{keyword('low')} to {keyword('high')} where the problem is valid"
-            )
+            if error.place and error.place.line:  # otherwise the place names the value
+                error.advice = (
+                    f"this is with {self.name} = {float(value):.6g}: keep the range from "
+                    f"{keyword('low')} to {keyword('high')} where the problem is valid"
+                )
             raise
         if _have_same_pairs(model, self.model):
             return model

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from mdpsolve import progress
 from mdpsolve.analysis.sensitivity.intervals import Joiner, Method, loses_over_long_runs
 from mdpsolve.analysis.sensitivity.rational import chebyshev, exact
@@ -60,6 +62,9 @@ class Changes:
 
     def find(self, method: Method | None = None) -> Found:
         """Raises Unsuited if neither arithmetic can do it."""
+        if not self.model.pair_count:
+            nothing = np.full((self.model.horizon or 1, self.model.state_count), -1)
+            return Found([Interval(float(self.low), float(self.high), nothing)], [])
         if method is Method.EXACT:
             return self._exactly(math.inf)
         if method is Method.FLOATS:

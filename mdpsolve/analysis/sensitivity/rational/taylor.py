@@ -227,7 +227,7 @@ def _zero_before(polynomial: Numbers, place: float) -> float:
         powers = zero**exponents
         slope = (exponents * polynomial)[1:] @ powers[:-1]
         if slope > 0:
-            zero = min(max(zero - polynomial @ powers / slope, 0), place)
+            zero = min(max(float(zero - polynomial @ powers / slope), 0), place)
     return zero
 
 
