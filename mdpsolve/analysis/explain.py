@@ -9,7 +9,10 @@ from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.outcomes import list_outcomes
 from mdpsolve.arrays import Ints, Number, mask_of
 from mdpsolve.errors import InputError
+from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
+from mdpsolve.model.policy import Policy
+from mdpsolve.solvers.runs.audit import wrong_states
 
 # A linear system is written out whole if it has no more equations than this.
 SOLVABLE_BY_HAND = 30
@@ -59,7 +62,7 @@ class Explanation(NamedTuple):
 def explain(exercise: Exercise, state: int | None) -> Explanation:
     model = exercise.model
     if exercise.k == 0:
-        raise InputError("U_0 is given, not computed", "use -k 1 or more")
+        raise InputError(f"{model.notation}_0 is given, not computed", "use -k 1 or more")
     if state is None:
         limits.require(
             model.transition_count,
@@ -70,8 +73,46 @@ def explain(exercise: Exercise, state: int | None) -> Explanation:
     states = np.flatnonzero(~model.terminal) if state is None else np.array([state])
     by_state, notes = _workings(exercise, states)
     workings = _grouped(exercise, by_state) if state is None else by_state
-    system = _linear_system(exercise, state) if exercise.policy and exercise.k is None else []
+    has_no_max = exercise.policy is not None or model.is_chain
+    system = _linear_system(exercise, state) if has_no_max and exercise.k is None else []
     return Explanation(exercise, by_state, workings, system, state is None, notes)
+
+
+class RoundExplanation(NamedTuple):
+    """A round of policy iteration: its equations, and the look-ahead from their solution."""
+
+    exercise: Exercise
+    system: list[Equation]
+    comparison: Explanation
+    is_optimal: bool  # whether the round's values are the optimal ones
+    notes: list[str]
+
+
+def explain_round(
+    model: Model, start: Policy | None, number: int, state: int | None
+) -> RoundExplanation:
+    if model.is_chain:
+        raise InputError(
+            "a chain has no actions, so policy iteration has nothing to improve",
+            "leave out --round for its equations",
+        )
+    exercise = Exercise.of_round(model, start, number)
+    assert exercise.policy
+    comparison = explain(exercise.comparison, state)
+    notes = list(comparison.notes)
+    if number > 1:
+        expected = Exercise.of_round(model, start, number - 1).improved
+    else:
+        expected = start or Policy.choosing(model.first_choice())
+    if not np.array_equal(expected.pairs, exercise.policy.pairs):
+        notes.append(
+            "Plain policy iteration could not go on, so this round was given another policy. "
+            "`mdpsolve pi` says why."
+        )
+    is_optimal = not wrong_states(model, exercise.values, Exercise(model, None).values).any()
+    return RoundExplanation(
+        exercise, _linear_system(exercise, state), comparison, is_optimal, notes
+    )
 
 
 def work_out(exercise: Exercise, state: int) -> Working:
@@ -135,8 +176,8 @@ def _arithmetic(exercise: Exercise, working: Working) -> object:
 
 def _linear_system(exercise: Exercise, state: int | None) -> list[Equation]:
     """Every equation where there are few enough to solve by hand, and else the state's own."""
-    assert exercise.policy
-    chain = exercise.model.under(exercise.policy)
+    model = exercise.model
+    chain = model.under(exercise.policy or Policy.choosing(model.first_choice()))
     rows = range(chain.pair_count)
     if state is not None and len(rows) > SOLVABLE_BY_HAND:
         rows = chain.pairs(state)

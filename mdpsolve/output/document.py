@@ -52,7 +52,7 @@ class Table(NamedTuple):
 
 class Bars(NamedTuple):
     title: str
-    positions: Sequence[int]
+    positions: Sequence[float]
     heights: Sequence[float]
 
 
@@ -70,4 +70,28 @@ class Sums(NamedTuple):
     sums: list[Sum]
 
 
-Block: TypeAlias = Paragraph | Boards | Table | Bars | Sums
+class Formula(NamedTuple):
+    """`label = text`. The LaTeX is the product's own, and is not escaped."""
+
+    label: str
+    text: str
+    latex: str
+
+
+class Formulas(NamedTuple):
+    title: str
+    formulas: list[Formula]
+
+    def as_sums(self) -> Sums:
+        """For the writers that have no mathematics."""
+        sums = [Sum(each.label, re.split(" (?=[+−] )", f"= {each.text}")) for each in self.formulas]
+        return Sums(self.title, sums)
+
+
+class Image(bytes):
+    """The content of a plot's file, with what the user must be told about it."""
+
+    notes: Sequence[str] = ()
+
+
+Block: TypeAlias = Paragraph | Boards | Table | Bars | Sums | Formulas

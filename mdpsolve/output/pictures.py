@@ -1,7 +1,8 @@
 """A model's states as people picture them: a summary line, boards of values, and arrows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from mdpsolve.errors import counted, listing
 from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, GridLayout, Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.model.variables.domains import Column
 from mdpsolve.output.document import Board, Cell, Paragraph
 from mdpsolve.output.numerals import Numerals
 
@@ -18,19 +20,31 @@ MOST_TIES = 6
 as_typed = Numerals(4, exact=False).given
 
 
-def summary(model: Model) -> Paragraph:
+class Scale(NamedTuple):
+    name: str
+    amounts: Numbers  # for each state, or for each action
+    is_whole: bool
+
+
+def summary(model: Model, with_numbers: bool = True) -> Paragraph:
+    """The numbers are gamma, and a grid's step reward and slip."""
     grid = model.grid
-    gamma = f"gamma {float(model.gamma):.15g}"
     if grid:
-        parts = [f"{grid.frame.columns}x{grid.frame.rows} grid", gamma, *_grid_settings(grid)]
+        parts = [f"{grid.frame.columns}x{grid.frame.rows} grid"]
+    elif model.is_chain:
+        parts = [f"a chain of {counted(model.state_count, 'state')}"]
     else:
-        parts = [counted(model.state_count, "state"), counted(len(model.actions), "action"), gamma]
+        parts = [counted(model.state_count, "state"), counted(len(model.actions), "action")]
+    if with_numbers:
+        parts.append(f"gamma {float(model.gamma):.15g}")
+        if grid:
+            parts += _grid_settings(grid)
     if model.horizon:
         parts.append(f"horizon {model.horizon}")
     if model.minimise:
         parts.append("costs minimised")
     if model.initial_values is not None:
-        parts.append("U_0 given")
+        parts.append(f"{model.notation}_0 given")
     return Paragraph(f"{model.name or 'model'}: {', '.join(parts)}", "title")
 
 
@@ -60,15 +74,29 @@ def legend(model: Model) -> list[Paragraph]:
 
 
 def has_board(model: Model) -> bool:
-    return bool(model.grid) or (
-        isinstance(model.layout, Variables) and len(model.layout.ranges) == 2
-    )
+    layout = model.layout
+    if isinstance(layout, Variables):
+        return len(layout.states.space.domains) == 2 and layout.states.is_complete
+    return bool(model.grid)
 
 
-def has_numeric_actions(model: Model) -> bool:
-    """Whether the actions are amounts, such as stakes, which can be drawn as heights."""
-    amounts = (name.lstrip("-").isdecimal() for name in model.actions)
-    return isinstance(model.layout, Variables) and all(amounts)
+def state_scale(model: Model) -> Scale | None:
+    """Where a state is one amount, such as a capital."""
+    return _scale(model.layout.state_columns()) if isinstance(model.layout, Variables) else None
+
+
+def action_scale(model: Model) -> Scale | None:
+    """Where an action is one amount, such as a stake, which can be drawn as a height."""
+    return _scale(model.layout.action_columns()) if isinstance(model.layout, Variables) else None
+
+
+def _scale(columns: Mapping[str, Column]) -> Scale | None:
+    if len(columns) != 1:
+        return None
+    ((name, amounts),) = columns.items()
+    if amounts.dtype.kind == "U":
+        return None
+    return Scale(name, amounts.astype(float), is_whole=amounts.dtype.kind == "i")
 
 
 def state_grid(model: Model) -> tuple[Ints, list[str], list[str]]:
@@ -92,8 +120,17 @@ def board(model: Model, title: str, cell: Callable[[int], Cell]) -> Board:
     return Board(title, cells, rows, columns, labels_on_top=not has_x_axis)
 
 
+def map_board(model: Model, title: str) -> Board:
+    """A grid as its author drew it."""
+    grid = model.grid
+    assert grid
+    return board(model, title, lambda s: terminal_cell(model, s) or Cell(grid.kind(s).symbol))
+
+
 def terminal_label(kind: CellKind) -> str:
-    return "[T]" if kind.reward is None else f"[{float(kind.reward):+g}]"
+    if kind.reward is None:
+        return "[T]"
+    return f"[{'+' if kind.reward >= 0 else ''}{as_typed(float(kind.reward))}]"
 
 
 def terminal_cell(model: Model, state: int) -> Cell | None:

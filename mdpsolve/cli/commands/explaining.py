@@ -8,6 +8,7 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
+from mdpsolve.errors import InputError
 from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
@@ -28,6 +29,13 @@ def method(
 @click.command()
 @click.option("--state", metavar="STATE", help="One state, such as 3,3 (default: all of them).")
 @shared.iterations("How U_K came from the table before (default: at the solution).")
+@click.option(
+    "--round",
+    "round_number",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Round N of policy iteration, which begins with --policy.",
+)
 @shared.policy("Under this policy")
 @shared.in_place
 @shared.common
@@ -36,6 +44,7 @@ def explain(
     output: Output,
     state: str | None,
     iterations: int | None,
+    round_number: int | None,
     policy: str | None,
     in_place: bool,
     order: str | None,
@@ -45,15 +54,22 @@ def explain(
     \b
     Example:
       mdpsolve explain problems/grid4x3.yaml --state 3,3 -k 2
+      mdpsolve explain problems/recycling-robot.yaml --round 1
     """
+    if round_number and (iterations is not None or in_place or order):
+        raise InputError("a round solves its equations, so --round takes no -k and no sweeps")
 
     def make(model: "Model", view: View) -> Report:
         from mdpsolve.analysis import explain
         from mdpsolve.analysis.exercise import Exercise
         from mdpsolve.output.reports.explaining.explanation import ExplanationReport
+        from mdpsolve.output.reports.explaining.round import RoundReport
 
         chosen = None if state is None else model.find_state(state)
-        exercise = Exercise.posed(model, iterations, *method(model, policy, in_place, order))
+        followed, sweep_order = method(model, policy, in_place, order)
+        if round_number:
+            return RoundReport(explain.explain_round(model, followed, round_number, chosen), view)
+        exercise = Exercise.posed(model, iterations, followed, sweep_order)
         return ExplanationReport(explain.explain(exercise, chosen), view)
 
     delivery.run(source, output, make)

@@ -8,11 +8,12 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import Place, blame
+from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.readers.problem import LoadedModel
 
 DEFAULT_EPISODES = 3
 
@@ -20,18 +21,28 @@ DEFAULT_EPISODES = 3
 @click.command()
 @click.option("--state", metavar="STATE", help="Only this state.")
 @click.option("--action", metavar="ACTION", help="Only this action.")
+@click.option("--statement", is_flag=True, help="The problem alone, as a question sheet gives it.")
 @shared.common
-def show(source: Source, output: Output, state: str | None, action: str | None) -> None:
+def show(
+    source: Source, output: Output, state: str | None, action: str | None, statement: bool
+) -> None:
     """The compiled model: its sizes, map, transitions and expected rewards.
 
     \b
     Example:
       mdpsolve show problems/grid4x3.yaml --state 3,3
+      mdpsolve show problems/grid4x3.yaml --statement --format latex
     """
+    if statement and (state is not None or action is not None):
+        raise InputError("--statement gives the whole problem, so it takes no --state or --action")
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "LoadedModel", view: View) -> Report:
         from mdpsolve.output.reports.model_view import ModelReport
 
+        if statement:
+            from mdpsolve.output.reports.statement.report import StatementReport
+
+            return StatementReport(model, view)
         chosen_state = None if state is None else model.find_state(state)
         chosen_action = None if action is None else model.find_action(action)
         return ModelReport(model, chosen_state, chosen_action, view)

@@ -11,7 +11,9 @@ from mdpsolve.cli.source import Source
 
 @click.command()
 @shared.source
-@shared.output_file("A .yaml, .csv, .tsv, .npz, .mdp or .pomdp file.", required=True)
+@shared.output_file(
+    "A .yaml, .csv, .tsv, .npz, .mdp or .pomdp file, or a diagram: .dot or .mmd.", required=True
+)
 def export(source: Source, output: Output) -> None:
     """Write the compiled model in another format.
 

@@ -126,6 +126,9 @@ def pi(
 @shared.iterations("Do exactly K sweeps.")
 @shared.in_place
 @shared.show("Which U_k to print")
+@click.option(
+    "--symbolic", metavar="NAME", help="Closed forms in gamma, or in a parameter of the file."
+)
 @shared.q
 @shared.common
 @shared.plot
@@ -138,6 +141,7 @@ def evaluate(
     in_place: bool,
     order: str | None,
     show: str | None,
+    symbolic: str | None,
 ) -> None:
     """The values of a given policy.
 
@@ -148,6 +152,12 @@ def evaluate(
       mdpsolve evaluate problems/corners.yaml --q
       mdpsolve evaluate problems/corners.yaml --policy down=0.7,right=0.3 -k 2
     """
+    if symbolic is not None:
+        from mdpsolve.cli.commands.symbolic import evaluate_symbolically
+
+        others = {"--tol": tol, "--in-place": in_place or None, "--order": order, "--show": show}
+        evaluate_symbolically(source, output, symbolic, policy, iterations, others)
+        return
     by_sweeps = tol is not None or iterations is not None or in_place or order
 
     def solver(model: "Model") -> "Result":

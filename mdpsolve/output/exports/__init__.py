@@ -15,6 +15,9 @@ FORMATS = {
     ".npz": "to_npz",
     ".mdp": "to_cassandra",
     ".pomdp": "to_cassandra",
+    ".dot": "to_graphviz",
+    ".gv": "to_graphviz",
+    ".mmd": "to_mermaid",
 }
 
 

@@ -23,7 +23,7 @@ ARROWS_UP_TO = 60
 CENTRED = {"ha": "center", "va": "center"}
 
 
-def _image(axes: Any, model: Model, by_state: Numbers, colours: Any, norm: Normalize) -> Any:
+def draw_cells(axes: Any, model: Model, by_state: Numbers, colours: Any, norm: Normalize) -> Any:
     states, rows, columns = pictures.state_grid(model)
     cells = pick(by_state.astype(float), states.ravel(), np.nan).reshape(states.shape)
     is_grid = model.grid is not None
@@ -55,7 +55,7 @@ def _image(axes: Any, model: Model, by_state: Numbers, colours: Any, norm: Norma
     return image
 
 
-def _position(model: Model, states: Ints) -> tuple[Ints, Ints]:
+def position(model: Model, states: Ints) -> tuple[Ints, Ints]:
     assert model.grid
     return np.divmod(model.grid.cell_of_state[states], model.grid.frame.columns)
 
@@ -67,7 +67,7 @@ def _arrows(axes: Any, model: Model, pairs: Ints, length: float, lift: float) ->
         [MOVES[name][:2] if name in MOVES else (0, 0) for name in model.actions], dtype=float
     )
     down, right = (moves[model.action[pairs]] * length).T
-    row, column = _position(model, model.pair_state[pairs])
+    row, column = position(model, model.pair_state[pairs])
     # A lone arrow is centred. Tied ones start from the centre, so that they do not overlap.
     lone = (
         np.bincount(model.pair_state[pairs], minlength=model.state_count)[model.pair_state[pairs]]
@@ -94,7 +94,9 @@ def _arrows(axes: Any, model: Model, pairs: Ints, length: float, lift: float) ->
 def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
     """A heat map. On a grid, the arrows and numbers are added where they can be read."""
     model, grid = result.model, result.model.grid
-    image = _heat_map(axes, model, result.values)
+    shown = shown_values(model, result.values)
+    colours, norm = colour_scale(model, shown)
+    image = draw_cells(axes, model, np.clip(shown, norm.vmin, norm.vmax), colours, norm)
     axes.set_title(name)
     side = max(grid.frame.rows, grid.frame.columns) if grid else np.inf
     if side > NUMBERS_UP_TO:
@@ -110,13 +112,18 @@ def draw_values(axes: Any, result: Result, name: str, digits: int) -> None:
         _write_numbers(axes, model, result.values, digits, font_size=min(24, 95 / side))
 
 
-def _heat_map(axes: Any, model: Model, values: Numbers) -> Any:
-    """Blue is good and red is bad, with white at 0 where there are both."""
-    coloured = values.astype(float)
-    if model.grid:  # a terminal is coloured by its reward
+def shown_values(model: Model, values: Numbers) -> Numbers:
+    """A grid's terminal is coloured by its reward."""
+    shown: Numbers = values.astype(float)
+    if model.grid:
         rewards = model.grid.by_state(lambda kind: float(kind.reward or 0))
-        coloured[model.terminal] = rewards[model.terminal]
-    finite = coloured[is_finite(coloured)]
+        shown[model.terminal] = rewards[model.terminal]
+    return shown
+
+
+def colour_scale(model: Model, values: Numbers) -> tuple[ListedColormap, Normalize]:
+    """Blue is good and red is bad, with white at 0 where there are both."""
+    finite = values[is_finite(values)]
     low, high = (finite.min(), finite.max()) if len(finite) else (-1, 1)
     if low < 0 < high:
         low, high = -max(-low, high), max(-low, high)
@@ -126,31 +133,36 @@ def _heat_map(axes: Any, model: Model, values: Numbers) -> Any:
     else:
         shades = np.linspace(0.15, 0.5, 256)
     colours = ListedColormap(matplotlib.colormaps["RdBu_r" if model.minimise else "RdBu"](shades))
-    return _image(axes, model, np.clip(coloured, low, high), colours, Normalize(low, high))
+    return colours, Normalize(low, high)
 
 
 def _write_numbers(axes: Any, model: Model, values: Numbers, digits: int, font_size: float) -> None:
     assert model.grid
-    rows, columns = _position(model, np.arange(model.state_count))
-    for state, (row, column) in enumerate(zip(rows, columns, strict=True)):
-        if model.grid.terminal[state]:
-            text = pictures.terminal_label(model.grid.kind(state)).strip("[]")
-            axes.text(column, row, text, fontsize=1.3 * font_size, weight="bold", **CENTRED)
-        else:
-            text = fixed(float(values[state]), digits)
-            fitted = font_size * min(1, 6 / len(text))
-            axes.text(column, row + 0.27, text, fontsize=fitted, **CENTRED)
+    write_terminals(axes, model, 1.3 * font_size)
+    states = np.flatnonzero(~model.grid.terminal)
+    for state, row, column in zip(states, *position(model, states), strict=True):
+        text = fixed(float(values[state]), digits)
+        fitted = font_size * min(1, 6 / len(text))
+        axes.text(column, row + 0.27, text, fontsize=fitted, **CENTRED)
+
+
+def write_terminals(axes: Any, model: Model, font_size: float) -> None:
+    assert model.grid
+    states = np.flatnonzero(model.grid.terminal)
+    for state, row, column in zip(states, *position(model, states), strict=True):
+        text = pictures.terminal_label(model.grid.kind(int(state))).strip("[]")
+        axes.text(column, row, text, fontsize=font_size, weight="bold", **CENTRED)
 
 
 def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
     assert isinstance(model.layout, Variables)
     actions, count = action_numbers(model, choice), len(model.actions)
-    numeric = pictures.has_numeric_actions(model)
+    numeric = pictures.action_scale(model) is not None
     palette = matplotlib.colormaps["PuOr" if numeric else "tab20"]
     colours = ListedColormap(
         palette(np.linspace(0.15, 0.85, count) if numeric else np.arange(count) % 20)
     )
-    image = _image(
+    image = draw_cells(
         axes, model, np.where(actions < 0, np.nan, actions), colours, Normalize(-0.5, count - 0.5)
     )
     ticks = range(0, count, math.ceil(count / 15))
@@ -167,7 +179,7 @@ def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
 def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | None) -> None:
     if not model.grid:
         actions = action_numbers(model, choice)
-        _image(
+        draw_cells(
             axes,
             model,
             np.where(actions < 0, np.nan, actions),
@@ -179,5 +191,5 @@ def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | Non
         _arrows(axes, model, choice[(choice >= 0) & (shade == 0)], 0.7, 0)
         if changed is not None:
             shade[changed] = 2
-        _image(axes, model, shade, ListedColormap(["white", "0.8", "#ffc966"]), Normalize(0, 2))
+        draw_cells(axes, model, shade, ListedColormap(["white", "0.8", "#ffc966"]), Normalize(0, 2))
     axes.set(xticks=[], yticks=[], xlabel="", ylabel="")

@@ -11,9 +11,10 @@ from mdpsolve.arrays import Numbers, pick
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
-from mdpsolve.output.document import printable
+from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots import boards as plot_boards
-from mdpsolve.output.plots.slide import image_of, new_slide, plottable, quantity
+from mdpsolve.output.plots import q_values
+from mdpsolve.output.plots.slide import LEGEND_ABOVE, image_of, new_slide, plottable, quantity
 from mdpsolve.results import (
     Approximation,
     AverageReward,
@@ -27,19 +28,27 @@ MOST_LABELS = 30
 MOST_CURVES = 6
 
 
-def render(result: Result, path: str, digits: int) -> bytes:
+def render(result: Result, path: str, digits: int, with_q: bool = False) -> Image:
+    obstacle = q_values.obstacle(result.model) if with_q else ""
     with new_slide(result.model) as figure:
-        draw_result(figure, result, digits)
-        return image_of(figure, path)
+        draw_result(figure, result, digits, with_q and not obstacle)
+        image = image_of(figure, path)
+    if obstacle:
+        image.notes = [*image.notes, f"The plot leaves Q out, since {obstacle}."]
+    return image
 
 
-def draw_result(figure: Figure, result: Result, digits: int) -> None:
+def draw_result(figure: Figure, result: Result, digits: int, with_q: bool = False) -> None:
     model, changes = result.model, _changes(result)
-    axes = _panels(figure, result, with_changes=len(changes) > 1)
+    q_name = f"Q_{result.k - 1}" if isinstance(result, Approximation) and result.k else "Q"
+    if with_q and model.grid:  # it needs the whole slide for its numbers
+        q_values.draw_triangles(figure.add_subplot(label="q"), result, q_name, digits)
+        return
+    axes = _panels(figure, result, with_q, with_changes=len(changes) > 1)
     if isinstance(result, AverageReward):
         name = "gain"
     elif isinstance(result, Approximation):
-        name = f"U_{result.k}"
+        name = f"{model.notation}_{result.k}"
     else:
         name = quantity(model)
     if pictures.has_board(model):
@@ -50,6 +59,9 @@ def draw_result(figure: Figure, result: Result, digits: int) -> None:
         _draw_curves(axes["values"], result, name)
         if "policy" in axes:
             _draw_actions(axes["policy"], result)
+        if with_q:
+            q_values.draw_marks(axes["q"], result, _state_axis(axes["q"], model), q_name)
+        _line_up([axes[each] for each in ("values", "q", "policy") if each in axes])
     if "change" in axes:
         _draw_convergence(axes["change"], changes)
 
@@ -63,25 +75,36 @@ def _changes(result: Result) -> Sequence[float]:
     return result.history.deltas
 
 
-def _panels(figure: Figure, result: Result, with_changes: bool) -> dict[str, Any]:
-    """Axes named values, policy and change. A grid's policy is drawn over its values."""
+def _panels(figure: Figure, result: Result, with_q: bool, with_changes: bool) -> dict[str, Any]:
+    """Axes named values, q, policy and change. A grid's policy is drawn over its values."""
     model = result.model
     with_policy = result.choice is not None and not model.grid and not model.is_chain
     rows: Any = [["values"], ["policy"]] if with_policy else [["values"]]
     if pictures.has_board(model) and not model.grid:
         return figure.subplot_mosaic([["policy", "values"]] if with_policy else rows)
+    if with_q:
+        rows.insert(1, ["q"])
     if with_changes:
         return figure.subplot_mosaic([[*row, "change"] for row in rows], width_ratios=[5, 3])
     return figure.subplot_mosaic(rows)
 
 
+def _line_up(panels: Sequence[Any]) -> None:
+    """Panels one above another share the states, which are named under the last."""
+    ends = [end for panel in panels for end in panel.get_xlim()]
+    for panel in panels:
+        panel.set_xlim(min(ends), max(ends))
+    for panel in panels[:-1]:
+        panel.set_xlabel("")
+        panel.tick_params(labelbottom=False)
+
+
 def _state_axis(axes: Any, model: Model) -> Numbers:
     """Label the horizontal axis with the states, and return their positions."""
-    if isinstance(model.layout, Variables) and len(model.layout.ranges) == 1:
-        ((name, positions),) = model.layout.ranges.items()
-        axes.set_xlabel(name)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        return np.array(positions)
+    if scale := pictures.state_scale(model):
+        axes.set_xlabel(scale.name)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=scale.is_whole))
+        return scale.amounts
     axes.set_xlabel("state")
     if model.state_count <= MOST_LABELS:
         names = [printable(name)[:16] for name in model.states]
@@ -93,7 +116,7 @@ def _draw_curves(axes: Any, result: Result, name: str) -> None:
     model = result.model
     positions = _state_axis(axes, model)
     # Lines suit states that lie on a scale. A terminal's 0 would only put a cliff in them.
-    as_lines = isinstance(model.layout, Variables) or model.state_count > MOST_LABELS
+    as_lines = pictures.state_scale(model) is not None or model.state_count > MOST_LABELS
     style = {} if as_lines else {"marker": "o", "linestyle": "", "markersize": 9}
 
     def curve(values: Numbers, **look: Any) -> None:
@@ -105,26 +128,28 @@ def _draw_curves(axes: Any, result: Result, name: str) -> None:
     iteration = "round" if result.history and result.history.by_rounds else "sweep"
     for each in result.earlier_iterates[:MOST_CURVES]:
         curve(each.values, label=f"{iteration} {each.k}", linewidth=1.3)
-    curve(result.values, label="final", linewidth=2.2, color="black")
+    curve(
+        result.values,
+        label=name if isinstance(result, Approximation) else "final",
+        linewidth=2.2,
+        color="black",
+    )
     axes.set_ylabel(name)
     if len(axes.lines) > 1:
-        axes.legend(fontsize=12)
+        axes.legend(**LEGEND_ABOVE)
 
 
 def _draw_actions(axes: Any, result: Result) -> None:
     model = result.model
     assert result.choice is not None
     positions = _state_axis(axes, model)
-    numeric = pictures.has_numeric_actions(model)
-    heights = (
-        np.array([float(a) for a in model.actions])
-        if numeric
-        else np.arange(len(model.actions), dtype=float)
-    )
-    if not numeric and len(model.actions) <= MOST_LABELS:
+    scale = pictures.action_scale(model)
+    heights = scale.amounts if scale else np.arange(len(model.actions), dtype=float)
+    if scale:
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=scale.is_whole))
+    elif len(model.actions) <= MOST_LABELS:
         axes.set_yticks(heights, [printable(name)[:16] for name in model.actions])
-    elif numeric:
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.set_ylim(-0.5, len(model.actions) - 0.5)
     tied = np.flatnonzero(result.ties())
     marker_size = 9 if model.state_count <= MOST_LABELS else 4
     if len(tied) > np.count_nonzero(~model.terminal):
@@ -145,7 +170,7 @@ def _draw_actions(axes: Any, result: Result) -> None:
     )
     axes.set_ylabel(model.layout.action if isinstance(model.layout, Variables) else "action")
     if len(axes.lines) > 1:
-        axes.legend(fontsize=12)
+        axes.legend(**LEGEND_ABOVE)
 
 
 def _draw_convergence(axes: Any, changes: Sequence[float]) -> None:

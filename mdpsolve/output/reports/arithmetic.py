@@ -4,6 +4,7 @@ from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.explain import ActionSum, Equation, Term, Working
 from mdpsolve.arrays import Number
 from mdpsolve.errors import listing
+from mdpsolve.model.model import Model
 from mdpsolve.output.document import Sum, Sums
 from mdpsolve.output.numerals import Numerals
 
@@ -28,8 +29,18 @@ def chained(terms: list[str]) -> list[str]:
     return [terms[0], *(f"+ {term}" for term in terms[1:])]
 
 
-def utility(name: str, k: int | None = None) -> str:
-    return ("U" if k is None else f"U_{k}") + (name if name.startswith("(") else f"({name})")
+def value_label(model: Model, state: int, k: int | None = None) -> str:
+    """Such as U(cool), or V_2(1,1)."""
+    name = model.states[state]
+    return _numbered(model.notation, k) + (name if name.startswith("(") else f"({name})")
+
+
+def q_label(model: Model, pair: int, k: int | None = None) -> str:
+    return f"{_numbered('Q', k)}({model.states[model.pair_state[pair]]}, {model.action_name(pair)})"
+
+
+def _numbered(letter: str, k: int | None) -> str:
+    return letter if k is None else f"{letter}_{k}"
 
 
 class Writer:
@@ -63,10 +74,15 @@ class Writer:
         return Sum(label, [*terms, self.result(each.q)], mark, f"lands in {landings}")
 
     def working(self, working: Working) -> Sums:
-        name, *others = (self.model.states[state] for state in working.states)
-        title = label = utility(name, self.exercise.k)
+        first, *rest = working.states
+        title = label = value_label(self.model, first, self.exercise.k)
+        others = [self.model.states[state] for state in rest]
         if others:
             title += f", and with the same numbers {listing(others, MOST_GROUPED_STATES)}"
+        if self.model.is_chain and working.sums:  # with no action to name or to choose
+            only = self.action(working.sums[0])
+            terms = [f"= {only.terms[0]}", *only.terms[1:]]
+            return Sums(title, [Sum(label, terms, remark=only.remark)])
         if not working.sums:
             total = ["= 0, since it is a terminal"]
         elif working.sums[0].weight is None:
@@ -92,10 +108,10 @@ class Writer:
         return [f"= {first}", *rest, self.result(working.value)]
 
     def equation(self, equation: Equation) -> Sum:
-        states, given = self.model.states, self.numerals.given
+        model, given = self.model, self.numerals.given
         terms = [
-            f"+ {given(weight)}·{utility(states[other])}"
+            f"+ {given(weight)}·{value_label(model, other)}"
             for other, weight in equation.coefficients.items()
         ]
         constant = f"= {signed(given(equation.constant))}"
-        return Sum(utility(states[equation.state]), [constant, *terms])
+        return Sum(value_label(model, equation.state), [constant, *terms])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mdpsolve.errors import counted
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
+from mdpsolve.output.document import Block, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
@@ -44,6 +44,30 @@ def transition_rows(
         outcomes.probability,
         outcomes.reward,
     )
+
+
+class Outcome(NamedTuple):
+    pair: int
+    successor: int
+    reward: Number
+    chance: Number
+
+
+def distinct_outcomes(pairs: Ints, table: OutcomeTable) -> Iterator[Outcome]:
+    """Outcomes with the same next state and reward are one term of p(s',r|s,a)."""
+    for row, pair in enumerate(pairs.tolist()):
+        chance_of: dict[tuple[int, Number], Number] = {}
+        for outcome in table.outcomes(row):
+            key = int(table.successor[outcome]), table.reward[outcome]
+            chance_of[key] = chance_of.get(key, 0) + table.probability[outcome]
+        for (successor, reward), chance in chance_of.items():
+            yield Outcome(pair, successor, reward, chance)
+
+
+def pair_cells(model: Model, pair: int) -> list[str]:
+    """The state and the action, which a chain does not have."""
+    state = model.states[model.pair_state[pair]]
+    return [state] if model.is_chain else [state, model.action_name(pair)]
 
 
 class ModelReport(Report):
@@ -108,6 +132,8 @@ class ModelReport(Report):
             "state-action pair": model.pair_count,
             "transition": model.transition_count,
         }
+        if model.is_chain:
+            del counts["action"], counts["state-action pair"]
         facts = [
             model.description,
             ", ".join(counted(count, noun) for noun, count in counts.items()) + ".",
@@ -131,11 +157,7 @@ class ModelReport(Report):
         model, grid = self.model, self.model.grid
         blocks: list[Block] = [pictures.summary(model), *self._facts()]
         if grid and (model.state_count <= MOST_PRINTED or self.view.in_full):
-
-            def cell(state: int) -> Cell:
-                return pictures.terminal_cell(model, state) or Cell(grid.kind(state).symbol)
-
-            blocks.append(Boards([pictures.board(model, "Map", cell)]))
+            blocks.append(Boards([pictures.map_board(model, "Map")]))
         if self._is_too_long():
             advice = "choose with --state and --action, or add -o FILE"
             blocks.append(Paragraph(f"There are too many transitions to print: {advice}."))
@@ -152,24 +174,25 @@ class ModelReport(Report):
 
     def _expected_rewards(self) -> Table:
         reward = self.model.reward
-        rows = [[*self._pair(pair), self.given(reward[pair])] for pair in self.pairs.tolist()]
+        rows = [
+            [*pair_cells(self.model, pair), self.given(reward[pair])]
+            for pair in self.pairs.tolist()
+        ]
+        if self.model.is_chain:
+            return Table("Expected rewards", ["state", "r(s)"], rows, "lr")
         return Table("Expected rewards", ["state", "action", "r(s,a)"], rows, "llr")
 
-    def _pair(self, pair: int) -> list[str]:
-        return [self.model.states[self.model.pair_state[pair]], self.model.action_name(pair)]
-
     def _transitions(self) -> Table:
-        """Outcomes with the same next state and reward are one row of p(s',r|s,a)."""
-        table, rows = self._listing.table, []
-        for row, pair in enumerate(self.pairs.tolist()):
-            chance_of: dict[tuple[int, Number], Number] = {}
-            for outcome in table.outcomes(row):
-                key = table.successor[outcome], table.reward[outcome]
-                chance_of[key] = chance_of.get(key, 0) + table.probability[outcome]
-            names = self._pair(pair)
-            for (successor, reward), chance in chance_of.items():
-                next_state = self.model.successor_name(successor)
-                rows.append([*names, next_state, self.given(reward), self.given(chance)])
+        rows = [
+            [
+                *pair_cells(self.model, pair),
+                self.model.successor_name(successor),
+                *map(self.given, numbers),
+            ]
+            for pair, successor, *numbers in distinct_outcomes(self.pairs, self._listing.table)
+        ]
+        if self.model.is_chain:
+            return Table("p(s',r|s)", ["s", "s'", "r", "p"], rows, "llrr")
         return Table("p(s',r|s,a)", ["s", "a", "s'", "r", "p"], rows, "lllrr")
 
     def _matrix(self, action: int) -> Table:
@@ -184,10 +207,8 @@ class ModelReport(Report):
             rows.append(
                 [model.states[model.pair_state[pair]], *cells, self.given(model.reward[pair])]
             )
-        header = ["from", *map(model.successor_name, range(width)), "r(s,a)"]
-        return Table(
-            f"Action {model.actions[action]}: P(s'|s) and the expected reward",
-            header,
-            rows,
-            "l" + "r" * (width + 1),
-        )
+        title, reward = "P(s'|s) and the expected reward", "r(s)"
+        if not model.is_chain:
+            title, reward = f"Action {model.actions[action]}: {title}", "r(s,a)"
+        header = ["from", *map(model.successor_name, range(width)), reward]
+        return Table(title, header, rows, "l" + "r" * (width + 1))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from mdpsolve.errors import InputError
-from mdpsolve.output.document import Block
+from mdpsolve.output.document import Block, Image
 
 # More states than this are summarised on the screen.
 MOST_PRINTED = 1_600
@@ -41,6 +41,6 @@ class Report(ABC):
         """For .npz."""
         raise InputError("only vi, pi, evaluate and solve write .npz files", "use .json or .csv")
 
-    def plot(self, path: str) -> bytes | None:
+    def plot(self, path: str) -> Image | None:
         """The image, for the commands that take --plot."""
         return None

@@ -9,6 +9,7 @@ from mdpsolve.output.document import (
     Board,
     Boards,
     Cell,
+    Formulas,
     Paragraph,
     Sums,
     Table,
@@ -26,6 +27,7 @@ ARROWS = {
     "↘": "se",
 }
 SYMBOLS = {"○": "circ", "·": "cdot", "✓": "surd", "✗": "times", "α": "alpha", "Σ": "Sigma"}
+SYMBOLS |= {"≤": "leq", "≥": "geq"}
 ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {sign: "{" + sign + "}" for sign in "[]*"}
@@ -42,7 +44,8 @@ ESCAPES = str.maketrans(
     | {"−": "$-$"}
 )
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
-SUBSCRIPTED = re.compile(r"(?<![\w\\])([UQb])\\_([0-9]+)\b")
+WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
+SUBSCRIPTED = re.compile(r"(?<![\w\\])([UVQb])\\_([0-9]+)\b")
 MINUS = re.compile(r"(?<![\w$-])-(?=[0-9]|inf\b)")
 ROWS_ON_A_PAGE = 40
 COLUMNS_ON_A_PAGE = 7
@@ -63,20 +66,25 @@ def write(blocks: Sequence[Block]) -> str:
     parts = [r"% Needs \usepackage{amsmath}."]
     for block in blocks:
         if isinstance(block, Paragraph):
-            parts.append(
-                _title(block.text) if block.style == "title" else r"\noindent " + escape(block.text)
-            )
+            is_title = block.style == "title"
+            parts.append(_title(block.text) if is_title else _paragraph(block.text))
         elif isinstance(block, Boards):
             parts += [part for board in block.boards for part in _board(board)]
         elif isinstance(block, Table):
             parts += _table(block)
         elif isinstance(block, Sums):
             parts.append(_sums(block))
+        elif isinstance(block, Formulas):
+            parts.append(_formulas(block))
     return "\n\n".join(parts) + "\n"
 
 
+def _paragraph(text: str) -> str:
+    return rf"\noindent {escape(text)}\par\smallskip"
+
+
 def _title(text: str) -> str:
-    return rf"\noindent\textbf{{{escape(text)}}}" if text else ""
+    return rf"\medskip\noindent\textbf{{{escape(text)}}}\nopagebreak" if text else ""
 
 
 def _tabular(title: str, columns: str, lines: list[str]) -> str:
@@ -141,11 +149,22 @@ def _board(board: Board) -> Iterator[str]:
 
 
 def _math(term: str) -> str:
+    if weighted := WEIGHTED_NAME.fullmatch(term):
+        return rf"{_math(weighted[1])}\text{{{escape(weighted[2])}}}"
     if not ARITHMETIC.fullmatch(term):
         return rf"\text{{ {escape(term)}}}"
     term = re.sub(r"\^([0-9]+)", r"^{\1}", term.replace("−", "-").replace("·", r" \cdot "))
     term = re.sub(r"([0-9]+)/([0-9]+)", r"\\tfrac{\1}{\2}", term)
     return re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
+
+
+def _formulas(block: Formulas) -> str:
+    """Set in the line and not displayed, so that a long one can break."""
+    lines = [
+        rf"\hangindent=2em {escape(each.label)} ${{}}= {each.latex}$\par\medskip"
+        for each in block.formulas
+    ]
+    return "\n".join([_title(block.title), r"\begin{flushleft}", *lines, r"\end{flushleft}"])
 
 
 def _sums(block: Sums) -> str:

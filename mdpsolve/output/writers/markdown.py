@@ -9,6 +9,7 @@ from mdpsolve.output.document import (
     Board,
     Boards,
     Cell,
+    Formulas,
     Paragraph,
     Sum,
     Sums,
@@ -16,7 +17,7 @@ from mdpsolve.output.document import (
     printable,
 )
 
-SPECIAL = re.compile(r"(?<!\bU)_|U_(?![0-9]+\b)|[\\`*\[\]<>|#&~$]")
+SPECIAL = re.compile(r"(?<!\b[UVQ])_|[UVQ]_(?![0-9]+\b)|[\\`*\[\]<>|#&~$]")
 
 
 def escape(text: str) -> str:
@@ -28,6 +29,8 @@ def escape(text: str) -> str:
 def write(blocks: Sequence[Block]) -> str:
     parts: list[str] = []
     for block in blocks:
+        if isinstance(block, Formulas):
+            block = block.as_sums()
         if isinstance(block, Paragraph):
             # A name at the start of a line must not begin a list.
             text = re.sub(r"^([0-9]*)([-+.)=])(?= |$)", r"\1\\\2", escape(block.text).strip())

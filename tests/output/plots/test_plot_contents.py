@@ -1,19 +1,24 @@
 """What the figures draw."""
 
+from pathlib import Path
+
+import matplotlib
 import numpy as np
 import pytest
 from conftest import ROOT, WORLD, model_of
+from matplotlib import font_manager
+from matplotlib.collections import PolyCollection
 from matplotlib.quiver import Quiver
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.output.plots.figures import draw_result
-from mdpsolve.output.plots.slide import new_slide
+from mdpsolve.output.plots.figures import draw_result, render
+from mdpsolve.output.plots.slide import image_of, new_slide
 
 
-def panels(result):
+def panels(result, with_q=False):
     with new_slide(result.model) as figure:
-        draw_result(figure, result, 3)
+        draw_result(figure, result, 3, with_q)
     return {axes.get_label(): axes for axes in figure.axes}
 
 
@@ -71,3 +76,44 @@ def test_what_is_good_is_blue(minimise):
     result = mdpsolve.value_iteration(model_of(WORLD).changed(minimise=minimise), iterations=1)
     red, _, blue, _ = panels(result)["values"].images[0].to_rgba(-1 if minimise else 1)
     assert blue > red
+
+
+def test_q_lies_in_the_triangle_that_its_action_points_to():
+    axes = panels(mdpsolve.value_iteration(model_of(WORLD), iterations=1), with_q=True)["q"]
+    # Left of the +1: right earns 0.8 - 0.2*0.04, up and down 0.1 - 0.9*0.04, and left the step.
+    offsets = {
+        tuple(np.sign(np.subtract(text.get_position(), (2, 0)))): text
+        for text in axes.texts
+        if tuple(map(round, text.get_position())) == (2, 0)
+    }
+    written = {offset: text.get_text() for offset, text in offsets.items()}
+    assert written == {(1, 0): "0.792", (0, -1): "0.064", (0, 1): "0.064", (-1, 0): "-0.040"}
+    assert [offset for offset, text in offsets.items() if text.get_weight() == "bold"] == [(1, 0)]
+    (triangles,) = (each for each in axes.collections if isinstance(each, PolyCollection))
+    bluest = np.argmin(triangles.get_facecolor()[:, 0])
+    corners = set(map(tuple, triangles.get_paths()[bluest].vertices.tolist()))
+    assert corners == {(2, 0), (2.5, 0.5), (2.5, -0.5)} and axes.get_title() == "Q_0"
+
+
+def test_panels_share_their_states_and_q_has_a_mark_for_each_action():
+    model = model_of("gamma: 0\nterminals: [T]\ntransitions: [[A, x, T, 1, 1], [A, y, T, 1, 3]]")
+    axes = panels(mdpsolve.solve(model), with_q=True)
+    assert axes["values"].get_xlim() == axes["q"].get_xlim() == axes["policy"].get_xlim()
+    assert [line.get_ydata().tolist() for line in axes["q"].lines] == [[1], [3]]
+
+
+def test_q_that_cannot_be_drawn_gets_a_note():
+    result = mdpsolve.solve(model_of(WORLD + "  actions: [up, right, stay]\n"))
+    assert "leaves Q out" in render(result, "p.svg", 2, with_q=True).notes[0]
+
+
+def test_a_name_is_drawn_in_a_font_that_has_it_or_else_gets_a_note(monkeypatch):
+    # Of the fonts that come with matplotlib, only STIX has this letter.
+    model = model_of("gamma: 0\nname: \u210a\U0001d49c\ntransitions: [[A, x, A, 1, 1]]")
+    stix = Path(matplotlib.get_data_path(), "fonts", "ttf", "STIXGeneralItalic.ttf")
+    for installed in ([], [str(stix)]):
+        monkeypatch.setattr(font_manager, "findSystemFonts", installed.copy)
+        with new_slide(model) as figure:
+            image = image_of(figure, "p.svg")
+        assert (b"STIXGeneral" in image) == bool(installed)
+        assert any("\U0001d49c" in note for note in image.notes) != bool(installed)

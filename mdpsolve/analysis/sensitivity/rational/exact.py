@@ -170,8 +170,7 @@ class ExactArithmetic:
         values = np.zeros(shape.state_count, dtype=object)
         values[acting], determinant = _by_cramers_rule(matrix, self._b[choice[acting]])
         advantage: Numbers = self._b * determinant + self._onward(values)
-        advantage -= self._d * values[shape.pair_state]
-        return advantage
+        return advantage - self._d * values[shape.pair_state]
 
     def _unpacked(self, packed: Numbers) -> Numbers:
         """Each number's digits, which may be negative: adding half the base makes them plain."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from mdpsolve.analysis.explain import Explanation, Term, Working
+from mdpsolve.analysis.explain import Equation, Explanation, Term, Working
 from mdpsolve.arrays import Number
+from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Sums
 from mdpsolve.output.numerals import datum
@@ -13,6 +14,21 @@ from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records
 
 TERM_COLUMNS = ["next_state", "probability", "reward", "utility"]
+
+
+def equation_data(model: Model, equation: Equation) -> dict[str, Any]:
+    coefficients = equation.coefficients.items()
+    return {
+        "state": model.states[equation.state],
+        "constant": datum(equation.constant, model.exact),
+        "coefficients": {model.states[other]: datum(x, model.exact) for other, x in coefficients},
+    }
+
+
+def key_to_terms(model: Model, future: str) -> str:
+    if model.gamma != 1:
+        future = f"gamma·{future}"
+    return f"Each term is probability·({'cost' if model.minimise else 'reward'} + {future})."
 
 
 class ExplanationReport(Report):
@@ -60,16 +76,7 @@ class ExplanationReport(Report):
         else:
             found |= self._working(workings[0])
         if self.explanation.system:
-            found["system"] = [
-                {
-                    "state": states[each.state],
-                    "constant": self.number(each.constant),
-                    "coefficients": {
-                        states[other]: self.number(x) for other, x in each.coefficients.items()
-                    },
-                }
-                for each in self.explanation.system
-            ]
+            found["system"] = [equation_data(self.model, each) for each in self.explanation.system]
         if self.notes():
             found["notes"] = self.notes()
         return found
@@ -87,15 +94,15 @@ class ExplanationReport(Report):
                     yield [state, value, action, self.number(each.q), best, next_state, *numbers]
 
     def _key(self) -> str:
-        exercise = self.exercise
-        future = "U(next) at the solution" if exercise.k is None else f"U_{exercise.k - 1}(next)"
-        if exercise.order is not None:
-            future = f"U(next), from U_{exercise.k} where that is already known"
-        if self.model.gamma != 1:
-            future = f"gamma·{future}"
-        paid = "cost" if self.model.minimise else "reward"
-        key = f"Each term is probability·({paid} + {future})."
-        if exercise.policy:
+        exercise, letter = self.exercise, self.model.notation
+        if exercise.k is None:
+            future = f"{letter}(next) at the solution"
+        elif exercise.order is None:
+            future = f"{letter}_{exercise.k - 1}(next)"
+        else:
+            future = f"{letter}(next), from {letter}_{exercise.k} where that is already known"
+        key = key_to_terms(self.model, future)
+        if exercise.policy and not self.model.is_chain:
             key += f" The actions are those of the policy {exercise.policy.name}."
         return key
 

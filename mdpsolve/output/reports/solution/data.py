@@ -80,12 +80,12 @@ def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
     if isinstance(result, AverageReward):
         table["bias"] = data(result.bias, model.exact)
     for each in result.trace:
-        table[f"U_{each.k}"] = data(each.values, model.exact)
+        table[f"{model.notation}_{each.k}"] = data(each.values, model.exact)
     if with_q:
         table |= columns.q(result.q)
         for each in result.trace:
             if each.q is not None:
-                table |= columns.q(each.q, prefix=f"U_{each.k}_")
+                table |= columns.q(each.q, prefix=f"{model.notation}_{each.k}_")
     yield [records.cell(heading) for heading in table]
     yield from zip(*table.values(), strict=True)
 
@@ -144,7 +144,7 @@ def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
     arrays |= {name: value for name, value in optional.items() if value is not None}
     if model.grid:
         arrays["grid"] = model.grid.state_at
-    elif isinstance(model.layout, Variables):
+    elif isinstance(model.layout, Variables) and model.layout.states.is_complete:
         arrays["shape"] = [len(each) for each in model.layout.ranges.values()]
     else:
         arrays["states"] = list(model.states)

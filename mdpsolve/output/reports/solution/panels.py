@@ -56,20 +56,21 @@ def trace_rows(result: Result, answer_key: bool) -> list[Row]:
     """A row for each round, or one for all the sweeps."""
     if result.history and result.history.by_rounds:
         return [_round(result.model, each, answer_key) for each in result.trace]
-    sweeps = [_values(each.k, each.values) for each in result.earlier_iterates]
+    sweeps = [_values(result.model, each.k, each.values) for each in result.earlier_iterates]
     return [sweeps] if sweeps else []
 
 
 def final_row(result: Result) -> Row:
     model, policy_title = result.model, "Policy"
     if isinstance(result, Approximation):
-        row = [_values(result.k, result.values)]
+        row = [_values(model, result.k, result.values)]
         if result.evaluated is None:
-            policy_title = f"Actions that gave U_{result.k}"
+            policy_title = f"Actions that gave {model.notation}_{result.k}"
     elif isinstance(result, AverageReward):
         row = [Panel("Gain", "gain", result.values), Panel("Bias", "bias", result.bias)]
     else:
-        row = [Panel("Values" if result.evaluated else "Utilities", "U", result.values)]
+        title = "Values" if result.evaluated or model.notation == "V" else "Utilities"
+        row = [Panel(title, model.notation, result.values)]
     if result.actions is not None and not model.is_chain:
         heading = model.layout.action if isinstance(model.layout, Variables) else "action"
         row.append(Panel(policy_title, heading, action_text(model, result.actions)))
@@ -98,7 +99,7 @@ def spans(stages: Sequence[Iterate]) -> list[Span]:
 
 def stage_row(model: Model, stage: Iterate, fewest: int) -> Row:
     """A stage, whose policy holds until there are `fewest` steps left."""
-    row = [_values(stage.k, stage.values)]
+    row = [_values(model, stage.k, stage.values)]
     if stage.actions is not None and not model.is_chain:
         if fewest == stage.k:
             title, heading = f"{counted(stage.k, 'step')} left", f"{stage.k} left"
@@ -108,16 +109,17 @@ def stage_row(model: Model, stage: Iterate, fewest: int) -> Row:
     return row
 
 
-def _values(k: int, values: Numbers) -> Panel:
-    return Panel(f"U_{k}", f"U_{k}", values)
+def _values(model: Model, k: int, values: Numbers) -> Panel:
+    name = f"{model.notation}_{k}"
+    return Panel(name, name, values)
 
 
 def _round(model: Model, each: Iterate, answer_key: bool) -> Row:
     name = f"Round {each.k}"
     if answer_key:
-        policy_heading, values_heading = f"{name} policy", f"{name} U"
+        policy_heading, values_heading = f"{name} policy", f"{name} {model.notation}"
     else:  # short, so that more rounds fit across a terminal
-        policy_heading, values_heading = f"policy {each.k}", f"U {each.k}"
+        policy_heading, values_heading = f"policy {each.k}", f"{model.notation} {each.k}"
     values = Panel(f"{name}: values", values_heading, each.values)
     if model.is_chain:
         return [values]

@@ -8,7 +8,7 @@ import numpy as np
 from mdpsolve.arrays import Numbers, is_finite, pick
 from mdpsolve.model.layout import Variables
 from mdpsolve.output import pictures
-from mdpsolve.output.document import Bars, Block, Board, Boards, Paragraph, Table
+from mdpsolve.output.document import Bars, Block, Board, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.reports.solution import panels, sentences
@@ -48,10 +48,10 @@ class SolutionReport(Report):
 
         return as_arrays(self.result, self.view.q)
 
-    def plot(self, path: str) -> bytes:
+    def plot(self, path: str) -> Image:
         from mdpsolve.output.plots.figures import render
 
-        return render(self.result, path, self.view.digits)
+        return render(self.result, path, self.view.digits, self.view.q)
 
     def notes(self) -> list[str]:
         on_cycles = sentences.notes_on_cycles(self.result, self.numerals, self.view.answer_key)
@@ -148,15 +148,12 @@ class SolutionReport(Report):
 
     def _chart(self) -> list[Block]:
         """Where the state and the action are both amounts, the policy as bars."""
-        model, layout, choice = self.model, self.model.layout, self.result.choice
-        if not isinstance(layout, Variables) or len(layout.ranges) > 1 or choice is None:
+        model, choice = self.model, self.result.choice
+        across, up = pictures.state_scale(model), pictures.action_scale(model)
+        if not across or not up or choice is None or model.state_count < FEWEST_BARS:
             return []
-        if model.state_count < FEWEST_BARS or not pictures.has_numeric_actions(model):
-            return []
-        amounts = np.array([int(name) for name in model.actions])
-        heights = pick(amounts, action_numbers(model, choice))
-        ((name, positions),) = layout.ranges.items()
-        return [Bars(f"{layout.action} against {name}", positions, heights.tolist())]
+        heights = pick(up.amounts, action_numbers(model, choice))
+        return [Bars(f"{up.name} against {across.name}", across.amounts.tolist(), heights.tolist())]
 
     def _q_tables(self) -> list[Block]:
         result = self.result
@@ -165,14 +162,17 @@ class SolutionReport(Report):
         if self.asked or self._ends_with_last_round():
             for each in result.trace:
                 if each.q is not None:
-                    tables[f"Round {each.k}: Q" if by_rounds else _q_title(each.k)] = each.q
+                    tables[f"Round {each.k}: Q" if by_rounds else self._q_title(each.k)] = each.q
         if isinstance(result, Approximation) and result.k:
-            tables[_q_title(result.k)] = result.q
+            tables[self._q_title(result.k)] = result.q
         elif isinstance(result, FiniteHorizon):
-            tables[_q_title(len(result.stages))] = result.q
+            tables[self._q_title(len(result.stages))] = result.q
         elif not self._ends_with_last_round():
             tables["Q"] = result.q
         return [self._q_table(title, q) for title, q in tables.items()]
+
+    def _q_title(self, k: int) -> str:
+        return f"Q_{k - 1}, from which {self.model.notation}_{k} came"
 
     def _q_table(self, title: str, q: Numbers) -> Table:
         model, text = self.model, self.numerals.for_table(q)
@@ -188,7 +188,8 @@ class SolutionReport(Report):
             for pair in model.pairs(state):
                 cells[model.action[pair]] = text(q[pair])
             rows.append([model.states[state], *cells])
-        return Table(title, ["state", *model.actions], rows, "l" + "r" * len(model.actions))
+        headings = ["Q"] if model.is_chain else model.actions
+        return Table(title, ["state", *headings], rows, "l" + "r" * len(model.actions))
 
     def _digest(self) -> list[Block]:
         """In place of a model too large to print."""
@@ -208,12 +209,8 @@ class SolutionReport(Report):
                 "To keep them all, add -o with a file such as result.csv, result.json or "
                 "result.npz."
             )
-        heading = "gain" if isinstance(self.result, AverageReward) else "U"
+        heading = "gain" if isinstance(self.result, AverageReward) else model.notation
         header = ["state", heading] if model.is_chain else ["state", heading, "action"]
         width = len(header)
         table = Table("A few of the states", header, [row[:width] for row in rows], "lrl"[:width])
         return [table, Paragraph(" ".join(remarks))]
-
-
-def _q_title(k: int) -> str:
-    return f"Q_{k - 1}, from which U_{k} came"

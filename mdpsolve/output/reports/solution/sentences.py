@@ -66,12 +66,13 @@ def accuracy(result: Result) -> list[str]:
     """What the final table is, and how far it may be from the truth."""
     if result.error_bound is None:
         return []
+    letter = result.model.notation
     error = f"at most {bound(result.error_bound)}" if result.error_bound else "none"
     if isinstance(result, Approximation):
         distance = f"within {bound(result.error_bound)} of"
         if result.error_bound == np.inf:
             distance = "infinitely far from"
-        return [f"This is U_{result.k}, not the limit: it is {distance} the true values."]
+        return [f"This is {letter}_{result.k}, not the limit: it is {distance} the true values."]
     if isinstance(result, AverageReward):
         return [
             "Gain is the long-run mean per step, so gamma plays no part.",
@@ -80,9 +81,10 @@ def accuracy(result: Result) -> list[str]:
     if cycles(result):
         return [f"Error in the finite values: {error}."]
     if result.history and result.stop not in (Stop.HORIZON, Stop.STABLE_POLICY):
-        last = "round {}'s" if result.history.by_rounds else "U_{}"
+        count = result.iterations
+        last = f"round {count}'s" if result.history.by_rounds else f"{letter}_{count}"
         trust = f"Their error is {error}" if result.error_bound else "They are exact"
-        return [f"The values are the limit, not {last.format(result.iterations)}. {trust}."]
+        return [f"The values are the limit, not {last}. {trust}."]
     return [f"Error in the values: {error}."]
 
 
@@ -106,12 +108,12 @@ def _describe_cycle(result: Result, cycle: Cycle, numerals: Numerals) -> str:
     where = model.name_states(result.values == cycle.value, NAMED_IN_A_CYCLE)
     by_choice = cycle.value * model.sign > 0 and result.evaluated is None
     fate = "can go on" if by_choice else "may have to go on"
-    steps = [
-        f"{model.states[model.pair_state[pair]]} ({model.action_name(pair)})"
-        for pair in cycle.pairs[:NAMED_IN_A_CYCLE]
-    ]
+    steps = []
+    for pair in cycle.pairs[:NAMED_IN_A_CYCLE]:
+        state = model.states[model.pair_state[pair]]
+        steps.append(state if model.is_chain else f"{state} ({model.action_name(pair)})")
     text = (
-        f"U = {cycle.value:+} at {where}: the agent {fate} for ever in the cycle "
+        f"{model.notation} = {cycle.value:+} at {where}: the agent {fate} for ever in the cycle "
         f"{listing(steps, NAMED_IN_A_CYCLE, len(cycle.pairs))}"
     )
     if cycle.mean_reward is not None:

@@ -9,7 +9,7 @@ from typing import TextIO
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-from mdpsolve.output.document import Bars, Block, Boards, Paragraph, Table
+from mdpsolve.output.document import Bars, Block, Boards, Formulas, Paragraph, Table
 from mdpsolve.output.writers.terminal import boards, charts, sums, tables
 from mdpsolve.output.writers.terminal.page import Line, Page
 
@@ -77,6 +77,8 @@ def _lay_out(blocks: Sequence[Block], page: Page) -> Iterator[Line]:
                 yield from tables.lay_out(block, page)
             elif isinstance(block, Bars):
                 yield from charts.lay_out(block, page)
+            elif isinstance(block, Formulas):
+                yield from sums.lay_out(block.as_sums(), page)
             else:
                 yield from sums.lay_out(block, page)
 

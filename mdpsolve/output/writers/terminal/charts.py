@@ -24,7 +24,7 @@ def lay_out(bars: Bars, page: Page) -> Iterator[Line]:
         marks = "".join(_mark(halves, line) for halves in half_lines)
         yield [Segment(f"{label:>{margin}} │", DIM), Segment(marks)]
     yield [Segment(f"{bottom:>{margin}g} └{'─' * len(heights)}", DIM)]
-    first, last = str(bars.positions[0]), str(bars.positions[-1])
+    first, last = f"{bars.positions[0]:.10g}", f"{bars.positions[-1]:.10g}"
     axis = " " * (margin + 2) + first + " " + last.rjust(len(heights) - len(first) - 1)
     remark = f"(each bar is the highest of {per_bar})" if per_bar > 1 else ""
     if remark and len(f"{axis}   {remark}") <= page.width:

@@ -20,7 +20,9 @@ Alignment: TypeAlias = Literal["left", "center", "right"]
 
 SIGNS = "↑↓←→↖↗↙↘○─│┌┐└┘█▄·−✓✗"
 ASCII_SIGNS = str.maketrans(SIGNS, "^v<>7913o-|++++#.*-+x")
-ASCII_WORDS = str.maketrans({"…": "...", "α": "alpha", "Σ": "sum", "±": "+/-"})
+ASCII_WORDS = str.maketrans(
+    {"…": "...", "α": "alpha", "Σ": "sum", "±": "+/-", "≤": "<=", "≥": ">="}
+)
 BOLD = Style(bold=True)
 DIM = Style(dim=True)
 STYLES = {

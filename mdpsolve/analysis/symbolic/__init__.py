@@ -1,0 +1,1 @@
+"""A policy's values as formulas in gamma or a parameter. Needs sympy."""

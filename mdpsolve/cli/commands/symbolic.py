@@ -1,0 +1,43 @@
+"""`evaluate --symbolic`."""
+
+from collections.abc import Mapping
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+from unicodedata import normalize
+
+from mdpsolve.cli import delivery
+from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.source import Source
+from mdpsolve.errors import InputError, Place, blame, missing_extra
+from mdpsolve.output.reports.report import Report, View
+
+if TYPE_CHECKING:
+    from mdpsolve.readers.problem import LoadedModel
+
+
+def evaluate_symbolically(
+    source: Source,
+    output: Output,
+    symbol: str,
+    policy: str,
+    iterations: int | None,
+    for_numbers: Mapping[str, object],
+) -> None:
+    """`for_numbers` holds the options that mean nothing here, with None for those not given."""
+    for option, given in {**for_numbers, "--plot": output.plot}.items():
+        if given is not None:
+            raise InputError(f"--symbolic gives formulas, so it takes no {option}")
+    if find_spec("sympy") is None:
+        raise missing_extra("--symbolic", "symbolic")
+
+    def make(model: "LoadedModel", view: View) -> Report:
+        from mdpsolve import api
+        from mdpsolve.analysis.symbolic.closed_forms import closed_forms
+        from mdpsolve.output.reports.symbolic.report import SymbolicReport
+
+        followed = api.as_policy(model, policy)
+        with blame(Place("--symbolic")):
+            found = closed_forms(model, followed, normalize("NFC", symbol), iterations, view.q)
+        return SymbolicReport(found, view)
+
+    delivery.run(source, output, make)

@@ -1,0 +1,1 @@
+"""The report of show --statement: a problem as a question sheet gives it."""

@@ -1,0 +1,88 @@
+"""A problem as a question sheet gives it: all that is needed to solve it, and nothing else."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.arrays import Numbers
+from mdpsolve.errors import InputError, counted
+from mdpsolve.output.document import Block, Paragraph
+from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.reports.statement import games, rules, tables
+from mdpsolve.output.reports.statement.words import Wording, series
+from mdpsolve.readers.problem import LoadedModel
+
+# Any other kind, and any other format of file, is stated by its table of transitions.
+IN_WORDS = {"grid": games.grid_world, "gambler": games.gambler, "rules": rules.rules}
+
+
+class StatementReport(Report):
+    def __init__(self, model: LoadedModel, view: View) -> None:
+        self.model, self.words = model, Wording(model, view.digits, view.in_full)
+
+    def data(self) -> dict[str, Any]:
+        raise _only_for_people()
+
+    def records(self) -> Iterator[Sequence[Any]]:
+        raise _only_for_people()
+
+    def document(self) -> list[Block]:
+        model = self.model
+        kinds = (state for kind, state in IN_WORDS.items() if kind in model.problem.fields)
+        blocks: list[Block] = [Paragraph(model.name, "title")]
+        if model.description:
+            blocks.append(Paragraph(" ".join(model.description.split())))
+        blocks += next(kinds, tables.tabular)(self.words)
+        blocks += tables.observations(self.words)
+        return [*blocks, Paragraph(" ".join(self._closing()))]
+
+    def _closing(self) -> Iterator[str]:
+        model, words = self.model, self.words
+        if model.start is not None:
+            yield self._start(model.start)
+        if model.horizon:
+            yield f"The process stops after {counted(model.horizon, 'step')}."
+        if model.initial_values is not None:
+            yield self._initial_values(model.initial_values)
+        if model.gamma == 1:
+            yield "There is no discounting: gamma = 1."
+        else:
+            yield f"The discount is gamma = {words.number(model.gamma)}."
+        if not model.is_chain:
+            aim = "minimise" if model.minimise else "maximise"
+            total = "total" if model.gamma == 1 else "discounted total"
+            yield f"The aim is to {aim} the expected {total} of the {words.reward}s."
+
+    def _start(self, chances: Numbers) -> str:
+        model, possible = self.model, np.flatnonzero(chances)
+        if len(possible) == 1:
+            return f"The start is {model.states[possible[0]]}."
+        if len(possible) == model.state_count and (chances == chances[0]).all():
+            return "Every state is equally likely to be the start."
+        return f"The start is {self._by_state(chances, '{state} with probability {number}')}."
+
+    def _initial_values(self, values: Numbers) -> str:
+        model, letter = self.model, self.model.notation
+        name = f"A state's value at that point, {letter}_0," if model.horizon else f"{letter}_0"
+        acting = values[~model.terminal]
+        if len(set(acting.tolist())) < 2:
+            but = " but the terminals" if model.terminal.any() else ""
+            return f"{name} is {self.words.number(acting.sum() and acting[0])} in every state{but}."
+        elsewhere = ", and 0 elsewhere" if (acting == 0).any() else ""
+        return f"{name} is {self._by_state(values, '{number} in {state}')}{elsewhere}."
+
+    def _by_state(self, numbers: Numbers, form: str) -> str:
+        """Those that are not 0."""
+        states, names = np.flatnonzero(numbers), self.model.states
+        if len(states) > MOST_PRINTED and not self.words.in_full:
+            return "too long to give on a screen"
+        number = self.words.number
+        return series([form.format(state=names[s], number=number(numbers[s])) for s in states])
+
+
+def _only_for_people() -> InputError:
+    return InputError(
+        "a statement is text for people, so it is written as table, markdown or latex",
+        "leave out --statement for the model as data",
+    )
