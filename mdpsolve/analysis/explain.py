@@ -63,13 +63,7 @@ def explain(exercise: Exercise, state: int | None) -> Explanation:
     model = exercise.model
     if exercise.k == 0:
         raise InputError(f"{model.notation}_0 is given, not computed", "use -k 1 or more")
-    if state is None:
-        limits.require(
-            model.transition_count,
-            limits.EXPLAINED_TRANSITIONS,
-            "terms to write out",
-            "name one state with --state",
-        )
+    _require_short(model, state)
     states = np.flatnonzero(~model.terminal) if state is None else np.array([state])
     by_state, notes = _workings(exercise, states)
     workings = _grouped(exercise, by_state) if state is None else by_state
@@ -96,6 +90,7 @@ def explain_round(
             "a chain has no actions, so policy iteration has nothing to improve",
             "leave out --round for its equations",
         )
+    _require_short(model, state)
     exercise = Exercise.of_round(model, start, number)
     assert exercise.policy
     comparison = explain(exercise.comparison, state)
@@ -113,6 +108,13 @@ def explain_round(
     return RoundExplanation(
         exercise, _linear_system(exercise, state), comparison, is_optimal, notes
     )
+
+
+def _require_short(model: Model, state: int | None) -> None:
+    if state is None:
+        advice = "name one state with --state"
+        terms = model.transition_count
+        limits.require(terms, limits.EXPLAINED_TRANSITIONS, "terms to write out", advice)
 
 
 def work_out(exercise: Exercise, state: int) -> Working:

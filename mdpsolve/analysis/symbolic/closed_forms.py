@@ -36,7 +36,7 @@ class ClosedForms(NamedTuple):
     exercise: Exercise
     symbol: str
     values: list[Value]
-    q: list[Value] | None
+    q: list[Value]  # empty unless it was asked for
     holds: list[Span]
     gamma: Fraction | None  # None where it depends on the symbol
 
@@ -60,9 +60,9 @@ def closed_forms(
     else:
         before, values = _sweeps(problem, policy, exercise.k)
     by_state = [values.get(state, RATIOS.zero) for state in range(model.state_count)]
+    q = _q(problem, before) if with_q else []
     progress.report("finding where the forms hold")
-    holds = validity.joined(spans, partial(_hold_at, problem, exercise, by_state))
-    q = _q(problem, before) if with_q else None
+    holds = validity.joined(spans, partial(_hold_at, problem, exercise, by_state, q))
     gamma = None if degree_of(problem.gamma) else model.gamma
     return ClosedForms(exercise, symbol, by_state, q, holds, gamma)
 
@@ -144,14 +144,17 @@ def _q(problem: SymbolicProblem, values: dict[int, Value]) -> list[Value]:
     return q
 
 
-def _hold_at(problem: SymbolicProblem, posed: Exercise, values: list[Value], x: Fraction) -> bool:
+def _hold_at(
+    problem: SymbolicProblem, posed: Exercise, values: list[Value], q: list[Value], x: Fraction
+) -> bool:
     assert posed.policy
     try:
         model = problem.model_at(x)
         if not problem.has_same_pairs(model):
             return False
-        truth = Exercise(model, posed.k, problem.policy_in(model, posed.policy)).values
+        truth = Exercise(model, posed.k, problem.policy_in(model, posed.policy))
+        numbers = [*truth.values, *truth.q] if q else list(truth.values)
     except MdpError:
         return False
-    formulas = [each if isinstance(each, float) else value_at(each, x) for each in values]
-    return bool(formulas == truth.tolist())
+    forms = [each if isinstance(each, float) else value_at(each, x) for each in (*values, *q)]
+    return forms == numbers

@@ -159,3 +159,10 @@ def test_refusals(run, line, message):
 
 def test_a_parameter_in_a_function_has_no_closed_form(run):
     assert "`min`" in run.error("evaluate - --symbolic p", chain("A, T, 1, 'min(p, 1)'"))
+
+
+def test_the_range_covers_q_too(run):
+    rows = ["A, safe, T, 1, 0", "A, risky, B, p, 0", "A, risky, T, 1 - p, 0", "B, safe, B, 1, -1"]
+    problem = chain(*rows).replace("chain:", "transitions:")
+    assert where(run, "--symbolic p --policy safe", problem) == "0 ≤ p ≤ 1"
+    assert where(run, "--symbolic p --policy safe --q", problem) == "0 < p ≤ 1"

@@ -34,7 +34,7 @@ class SymbolicReport(Report):
         self.policy = forms.exercise.policy
         progress.report("factoring")
         self.values = list(map(factored, forms.values))
-        self.q = list(map(factored, forms.q or ()))
+        self.q = list(map(factored, forms.q))
         self.for_sympy = ForSympy(forms.symbol)
 
     def notes(self) -> list[str]:
