@@ -196,6 +196,8 @@ class Model(Process):
         if self.grid:
             return self.grid.state(text)
         if (state := self.states.find(text)) is None:
+            if isinstance(self.layout, Variables):
+                raise self.layout.states.space.no_state(text)
             raise InputError(f"there is no state {quote(text)}", suggest(text, self.states))
         return state
 

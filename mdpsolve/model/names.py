@@ -8,6 +8,7 @@ from typing import SupportsIndex, overload
 
 from mdpsolve.errors import InputError, listing, quote
 
+CHAIN_ACTION = "step"  # a model needs an action, so every state of a chain gets this one
 ESCAPED_FORMULA = re.compile(r"'['\s]*[=+\-@]")
 ESCAPED_CONTROL = re.compile(r"\\(?:[tnr]|x[0-9a-f]{2}|u[0-9a-f]{4})")
 

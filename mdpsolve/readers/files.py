@@ -9,12 +9,11 @@ from mdpsolve import limits, progress
 from mdpsolve.errors import InputError, Place
 from mdpsolve.model.model import Model
 from mdpsolve.readers.keys import top_fields
-from mdpsolve.readers.problem import Problem
+from mdpsolve.readers.problem import SPREADSHEETS, Problem
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Node, as_node
 from mdpsolve.readers.syntax.text import Origin
 
-SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
 # Names or positions, or a mapping from names to values.
 Terminals: TypeAlias = Iterable[str | int] | Mapping[str, object] | str | int
 

@@ -15,7 +15,7 @@ SETTABLE = (
     "description",
     "notation",
 )
-SHARED = (*SETTABLE, "parameters", "policies", "observations")
+SHARED = (*SETTABLE, "parameters", "tables", "policies", "observations")
 KEYS = (*SHARED, *KINDS, *TABLE_KEYS)
 
 

@@ -5,22 +5,27 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
 from mdpsolve.model.model import Model
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
-from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.expressions.context import Context, check_name
 from mdpsolve.readers.keys import KEYS as KEYS
 from mdpsolve.readers.keys import SETTABLE
 from mdpsolve.readers.kinds.registry import KINDS as KINDS
 from mdpsolve.readers.kinds.registry import Kind, kinds_in
+from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import NOTHING, Entries, Node, Text, as_node
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.readers.syntax.words import course_repair
 
+if TYPE_CHECKING:
+    from mdpsolve.readers.formats.csv_sheet import CsvSheet
+
+SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
 STATE_MAPS = {
     "start": state_maps.read_start,
     "initial_values": state_maps.read_initial_values,
@@ -60,12 +65,17 @@ class Problem:
 
     def _compiled(self, settings: Mapping[str, Node], exact: bool) -> "LoadedModel":
         context, fields = Context(exact, Path(self.origin.name).parent), self._overridden(settings)
+        sheets = [
+            _sheet(key, settings.get(key.text), value, context)
+            for key, value in self._tables().pairs
+        ]
         for key, value in self._parameters().pairs:
-            context.define(key, settings.get(key.text, value))
+            context.define(key, _as_written(settings.get(key.text, value), value))
         with blame(self.origin.place(-1)):
             model = self.reader(fields, context)
         model = self._with_shared_keys(model.as_fractions() if exact else model, fields, context)
         notes = (*self.origin.notes, *context.notes, *model.notes, *_unused(settings, context))
+        notes += tuple(note for sheet in sheets for note in sheet.notes())
         model = replace(model, notes=tuple(dict.fromkeys(notes)))
         problem = replace(self, settings=settings, context=context)
         return LoadedModel(**model.contents(), problem=problem)
@@ -73,6 +83,10 @@ class Problem:
     def _parameters(self) -> Entries:
         node = self.fields.get("parameters", NOTHING)
         return node.as_mapping("named numbers, such as {r: -0.04}")
+
+    def _tables(self) -> Entries:
+        node = self.fields.get("tables", NOTHING)
+        return node.as_mapping("named files, such as {life: life.csv}")
 
     @property
     def _kind(self) -> Kind | None:
@@ -94,6 +108,7 @@ class Problem:
 
     def _require_settable(self, name: str) -> None:
         known = [*self._parameters().by_name(), *self._settable_own_keys(), *SETTABLE]
+        known += self._tables().by_name()
         if name in known:
             return
         advice = course_repair(name, known)
@@ -106,6 +121,7 @@ class Problem:
 
     def _overridden(self, settings: Mapping[str, Node]) -> dict[str, Node]:
         fields, parameters = dict(self.fields), self._parameters().by_name()
+        parameters |= self._tables().by_name()
         own: dict[str, tuple[Text, Node]] = {}
         for name, value in settings.items():
             with value.blamed():
@@ -185,6 +201,11 @@ class Problem:
 
     def is_reward(self, name: str) -> bool:
         self._require_settable(name)
+        if name in self.context.tables or name in self.context.sheets:
+            raise InputError(
+                f"{quote(name)} is a list or a table, and only a single number can be swept",
+                "give the entry a parameter of its own, as in {x: 2, pay: [1, x]}",
+            )
         if name in self.context.parameters:
             return name in self.context.in_rewards - self.context.elsewhere
         return name in REWARD_KEYS
@@ -193,10 +214,37 @@ class Problem:
         return self.context.parameters.get(name)
 
 
+def _sheet(key: Text, setting: Node | None, written: Node, context: Context) -> "CsvSheet":
+    """A file beside the problem, one that --set names, or the table itself as a block of text."""
+    from mdpsolve.readers.formats.csv_sheet import CsvSheet
+
+    check_name(key)
+    node = setting or written
+    path = node.as_text("the name of a CSV file")
+    if "\n" in path:
+        source = Text(path, node.origin, node.line + 1)
+    else:
+        if Path(path).suffix.lower() in SPREADSHEETS:
+            raise node.error("a spreadsheet cannot be read as it is", "save it as CSV")
+        folder = Path() if setting else context.folder
+        origin = text.read("./-" if path == "-" else str(folder / path), limits.YAML_BYTES)
+        source = Text(origin.text, origin, 0)
+    context.sheets[key.text] = sheet = CsvSheet(key.text, source)
+    return sheet
+
+
+def _as_written(setting: Node, written: Node) -> Node:
+    """`--set pay=[1, 2]` is read as it would be in the file."""
+    if not isinstance(written, Text) and isinstance(setting, Text):
+        return yaml_tree.parse(Origin(setting.origin.name, setting.as_text("a list or a mapping")))
+    return setting
+
+
 def _unused(settings: Mapping[str, Node], context: Context) -> list[str]:
     """A note on the parameters that nothing uses. Setting one of them is refused."""
     used = context.in_rewards | context.elsewhere
-    unused = [name for name in context.parameters if name not in used]
+    tables = [name for name in context.tables if name.partition(".")[0] not in context.sheets]
+    unused = [name for name in (*context.parameters, *tables) if name not in used]
     for name in unused:
         if name in settings and name not in ("gamma", "horizon"):
             raise settings[name].error(

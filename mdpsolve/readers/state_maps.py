@@ -2,17 +2,32 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Numbers, filled
 from mdpsolve.errors import quote
+from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
 from mdpsolve.model.terminals import EXIT, vanishing_initial_value
 from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.starts import by_name
 from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber, assignments
+
+if TYPE_CHECKING:
+    from mdpsolve.readers.kinds.rules.by_state import StateFormulas
+
+
+def state_formulas(model: Model, context: Context) -> "StateFormulas | None":
+    """None unless the model's states are told by variables."""
+    if not isinstance(model.layout, Variables):
+        return None
+    from mdpsolve.readers.kinds.rules.by_state import StateFormulas
+
+    return StateFormulas(model, model.layout, context)
 
 
 def _by_state(node: Entries, model: Model) -> Iterator[tuple[int, Node]]:
@@ -41,6 +56,8 @@ def split_default(node: Entries, model: Model) -> tuple[Entries, Node | None]:
 
 def read_start(node: Node, model: Model, context: Context) -> Numbers:
     start = model.zeros()
+    if isinstance(model.layout, Variables):
+        node = by_name(node, model.layout.states.space, context)
     if isinstance(node, Text) and "=" in node.text and model.states.find(node.text) is None:
         node = assignments(node)
     if isinstance(node, Entries):
@@ -62,6 +79,9 @@ def read_start(node: Node, model: Model, context: Context) -> Numbers:
 
 def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
     values = model.zeros()
+    formulas = state_formulas(model, context)
+    if formulas and formulas.is_formula(node):
+        return formulas.initial_values(node)
     if isinstance(node, Text) and "=" in node.text and "==" not in node.text:
         node = assignments(node)
     if not isinstance(node, Entries):

@@ -1,9 +1,9 @@
 """The values that one variable can take."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers, as_numbers, numbers
-from mdpsolve.errors import listing
+from mdpsolve.errors import closest, listing
 
 # Whole numbers, floats or names.
 Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
@@ -20,6 +20,7 @@ LABEL_DIGITS = 6
 # A float counts as a listed value if it misses it by less than this share of the gap to the next.
 NEAR_ENOUGH = 1e-9
 LARGEST_WHOLE = 10**12
+DECIMAL = r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]{1,2})?"
 
 
 class Domain(ABC):
@@ -53,16 +54,21 @@ class Domain(ABC):
     @abstractmethod
     def describe(self) -> str: ...
 
+    @property
+    def names(self) -> frozenset[str]:
+        """None if the values are numbers."""
+        return frozenset(self.labels(np.arange(len(self))) if self.is_named else ())
+
     def label(self, position: int) -> str:
         return self.labels(np.array([position]))[0]
 
+    @abstractmethod
     def find(self, text: str) -> int | None:
         """The position of a value as it was typed."""
-        with suppress(ValueError):
-            position = int(self.positions(np.array([float(text.replace(",", "."))]))[0])
-            if position >= 0 and not self.is_named:
-                return position
-        return None
+
+    def hint(self, text: str) -> str:
+        """What may have been meant by a value that is not here, to end a sentence."""
+        return ""
 
 
 class WholeNumbers(Domain):
@@ -98,8 +104,9 @@ class WholeNumbers(Domain):
         return f"{self.low}..{self.high}"
 
     def find(self, text: str) -> int | None:
-        # Here 1,000 is no way to write 1.
-        return None if "," in text else super().find(text)
+        if re.fullmatch(r"0|-?[1-9][0-9]{0,12}", text) and self.low <= int(text) <= self.high:
+            return int(text) - self.low
+        return None
 
 
 class ListedValues(Domain):
@@ -177,11 +184,20 @@ class ListedValues(Domain):
     def find(self, text: str) -> int | None:
         if text in self._position_of_label:
             return self._position_of_label[text]
-        with suppress(ValueError):  # another way to type a label, such as 0,50 or 0.000001
-            position = self._position_of_label.get(_label(float(text.replace(",", ".")), 15))
-            if position is not None:
-                return position
-        return super().find(text)
+        if self.is_named or self.is_whole or not re.fullmatch(DECIMAL, text):
+            return None
+        value = float(text.replace(",", "."))  # another way to type it, such as 0,50 or 0.000001
+        position = self._position_of_label.get(_label(value, 15))
+        if position is None:
+            position = int(self.positions(np.array([value]))[0])
+        return position if position >= 0 else None
+
+    def hint(self, text: str) -> str:
+        if self.is_named or not re.fullmatch(DECIMAL, text):
+            match = closest(text, self.all_labels)
+        else:
+            match = self.labels(self.nearest(np.array([float(text.replace(",", "."))])))[0]
+        return f"; did you mean {match}?" if match else ""
 
 
 def _label(value: float, digits: int) -> str:

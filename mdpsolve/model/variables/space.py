@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from mdpsolve.arrays import Ints
+from mdpsolve.errors import InputError, quote
 from mdpsolve.model.names import Names, composed
 from mdpsolve.model.variables.domains import Column, Domain
 
@@ -60,6 +61,9 @@ class Space:
             for variable, domain in self.domains.items()
         }
 
+    def name(self, key: int) -> str:
+        return compound_name(list(self.labels(key).values()))
+
     def parts_of(self, name: str) -> list[str]:
         """The text for each variable in a name such as (40, well). There may be too few or many."""
         text = composed(name).strip().replace("−", "-")
@@ -82,6 +86,19 @@ class Space:
             key += position * self._strides[variable]
         return key
 
+    def no_state(self, name: str) -> InputError:
+        """The fault of a name that is not among a model's states."""
+        advice = f"a state is {compound_name(list(self.domains))}, such as {self.name(0)}"
+        parts = self.parts_of(name)
+        if self.find(name) is not None:
+            advice = "it cannot be reached from the start"
+        elif len(parts) == len(self.domains):
+            for (variable, domain), part in zip(self.domains.items(), parts, strict=True):
+                if domain.find(part) is None:
+                    advice = f"{variable} can be {domain.describe()}{domain.hint(part)}"
+                    break
+        return InputError(f"there is no state {quote(name)}", advice)
+
 
 class Combinations(Names):
     """The names of all the combinations in a space, or of those with some keys, which rise."""
@@ -102,6 +119,11 @@ class Combinations(Names):
         """Where each key stands. One that is not here gives the place where it would."""
         return keys if self._keys is None else np.searchsorted(self._keys, keys)
 
+    def indices_or_none(self, keys: Ints) -> Ints:
+        """The same, with -1 for a key that is not here."""
+        indices = np.clip(self.indices_of(keys), 0, len(self) - 1)
+        return np.where(self.keys_at(indices) == keys, indices, -1)
+
     def positions(self, variable: str) -> Ints:
         """For each combination, the position of a variable's value."""
         return self.space.positions(self.keys_at(np.arange(len(self))), variable)
@@ -111,8 +133,7 @@ class Combinations(Names):
         return {name: domain.column(self.positions(name)) for name, domain in domains.items()}
 
     def _name(self, index: int) -> str:
-        key = index if self._keys is None else int(self._keys[index])
-        return compound_name(list(self.space.labels(key).values()))
+        return self.space.name(index if self._keys is None else int(self._keys[index]))
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), NAMES_AT_ONCE):
@@ -129,10 +150,8 @@ class Combinations(Names):
         key = self.space.find(text)
         if key is None:
             return self._find_oddly_named(text)
-        if self._keys is None:
-            return key
-        index = int(self._keys.searchsorted(key))
-        return index if index < len(self) and self._keys[index] == key else None
+        index = int(self.indices_or_none(self.space.keys([key]))[0])
+        return index if index >= 0 else None
 
     def _find_oddly_named(self, text: str) -> int | None:
         """A variable's names may themselves hold commas or brackets."""

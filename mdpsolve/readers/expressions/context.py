@@ -2,19 +2,23 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from mdpsolve import limits
 from mdpsolve.arrays import Number, Numbers, numbers
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.rescaled import rescaling_note
 from mdpsolve.model.validation import first_bad_sum, sum_error
-from mdpsolve.readers.expressions.evaluator import Scope, Undefined, check
+from mdpsolve.model.variables.domains import ListedValues
+from mdpsolve.readers.expressions.checking import Checker, require_number
+from mdpsolve.readers.expressions.evaluator import Scope, Undefined
 from mdpsolve.readers.expressions.parser import KEYWORDS, NAME, Expression, out_of_range, parse
+from mdpsolve.readers.expressions.tables import Table, read_table
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 LARGEST = 10**limits.DECIMAL_EXPONENT
@@ -25,19 +29,30 @@ FLOAT_NOISE = 1e-14
 def number(
     text: str, parameters: Mapping[str, Fraction] | None = None, exact: bool = False
 ) -> Fraction:
-    tree, parameters = parse(text), parameters or {}
+    return _value(parse(text), parameters or {}, exact, {}, ())
+
+
+def _value(
+    tree: Expression,
+    parameters: Mapping[str, Fraction],
+    exact: bool,
+    tables: Mapping[str, Table],
+    labels: Sequence[str],
+) -> Fraction:
     value: Fraction
     if tree.kind == "number":
         value = tree.value
     else:
-        check(tree, parameters)
+        checker = Checker(parameters, {}, tables, labels)
+        tree = checker.resolved(tree)
+        require_number(checker.labels_of(tree))
         try:
-            value = Scope(1, True, parameters).value(tree)[0]
+            value = Scope(1, True, parameters, {}, labels, tables).value(tree)[0]
         except Undefined:
             if exact:
                 raise
             # A root or a long power has no handy fraction, but may have a float.
-            value = Fraction(Scope(1, False, parameters).value(tree)[0])
+            value = Fraction(Scope(1, False, parameters, {}, labels, tables).value(tree)[0])
     if value and not SMALLEST <= abs(value) <= LARGEST:
         raise out_of_range()
     return value
@@ -59,11 +74,31 @@ class Dependence(NamedTuple):
     def all(self) -> frozenset[str]:
         return self.linear | self.other
 
+    def either(self, other: "Dependence") -> "Dependence":
+        nonlinear = self.other | other.other
+        return Dependence((self.linear | other.linear) - nonlinear, nonlinear)
+
+
+NO_PARAMETER = Dependence()
+
+
+class Sheet(Protocol):
+    """A file under `tables`."""
+
+    def part(self, column: str | None) -> Node:
+        """A mapping from the first column to another, or with None to whole rows."""
+
 
 class Context:
     def __init__(self, exact: bool = False, folder: Path = Path()) -> None:
         self.exact, self.folder = exact, folder
         self.parameters: dict[str, Fraction] = {}
+        self.sheets: dict[str, Sheet] = {}
+        # The parameters that are lists or mappings, and the parts of sheets that have been read.
+        self.tables: dict[str, Table] = {}
+        # In an expression, a name such as 'fast' stands as its position here: its code.
+        self.labels: list[str] = []
+        self._codes: dict[str, Fraction] = {}
         self._dependence: dict[str, Dependence] = {}
         # The parameters met so far as linear terms of rewards, and those met anywhere else.
         self.in_rewards: set[str] = set()
@@ -73,19 +108,90 @@ class Context:
         self.file_gamma: Fraction | None = None  # from a format that holds its own discount
         self.step_limit: int | None = None  # one that the source has, but its transitions do not
 
+    def is_defined(self, name: str) -> bool:
+        return name in self.parameters or name in self.tables or name in self.sheets
+
     def define(self, key: Text, node: Node) -> None:
         check_name(key)
-        value, tree = self._evaluate(node)
-        depends = self._depends(tree)
-        self._dependence[key.text] = Dependence(depends.linear | {key.text}, depends.other)
-        self.parameters[key.text] = value
+        name = key.text
+        if name in self.sheets:
+            raise key.error(f"{quote(name)} is already the name of a table", "use another name")
+        self._dependence[name] = Dependence(frozenset([name]))
+        if isinstance(node, Text):
+            value, tree = self._evaluate(node)
+            self.let(name, tree)
+            self.parameters[name] = value
+        else:
+            self.tables[name] = read_table(name, node, self._keys, partial(self._entries, name))
+
+    def let(self, name: str, tree: Expression) -> None:
+        """Record that a name stands for this expression, besides any others."""
+        self._dependence[name] = self._depends(tree).either(
+            self._dependence.get(name, NO_PARAMETER)
+        )
+
+    def named(self, names: Sequence[str]) -> ListedValues:
+        for name in names:
+            if name not in self._codes:
+                self._codes[name] = Fraction(len(self.labels))
+                self.labels.append(name)
+        return ListedValues([self._codes[name] for name in names], names, is_named=True)
+
+    def _keys(self, keys: Sequence[Text]) -> ListedValues:
+        if all(is_number(key.text) for key in keys):
+            return ListedValues([number(key.text) for key in keys])
+        return self.named([key.text for key in keys])
+
+    def _entries(self, table: str, entries: Sequence[Text]) -> ListedValues:
+        """Names if none is a number, so that a mistyped number is never taken for a name."""
+        if not any(self.is_arithmetic(entry.as_text("a number")) for entry in entries):
+            return self.named([entry.text for entry in entries])
+        values = []
+        for entry in entries:
+            value, tree = self._evaluate(entry)
+            if tree.kind != "number":
+                self.let(table, tree)
+            values.append(value)
+        return ListedValues(values)
+
+    def _cells(self, cells: Sequence[Text]) -> ListedValues:
+        """The same for a sheet, which knows nothing of parameters."""
+        if not any(is_number(cell.text) for cell in cells):
+            return self.named([cell.text for cell in cells])
+        values = []
+        for cell in cells:
+            with cell.blamed():
+                values.append(number(cell.text, exact=self.exact))
+        return ListedValues(values)
+
+    def is_arithmetic(self, text: str) -> bool:
+        """Whether a text is made of numbers and parameters."""
+        try:
+            names = parse(text).names()
+        except InputError:
+            return False
+        return all(self.is_defined(name.partition(".")[0]) for name in names)
+
+    def read_sheets(self, tree: Expression) -> None:
+        """Read those parts of the sheets that an expression names."""
+        if not self.sheets:
+            return
+        for name in sorted(tree.names() - self.tables.keys()):
+            sheet, _, column = name.partition(".")
+            if sheet in self.sheets:
+                part = self.sheets[sheet].part(column or None)
+                self.tables[name] = read_table(name, part, self._keys, self._cells)
 
     def _depends(self, tree: Expression) -> Dependence:
         if tree.kind == "name":
-            return self._dependence.get(tree.value, Dependence())
+            return self._dependence.get(tree.value, NO_PARAMETER)
         parts = [self._depends(part) for part in tree.parts]
         everything = frozenset[str]().union(*(part.all for part in parts))
         other = frozenset[str]().union(*(part.other for part in parts))
+        if tree.kind == "index":
+            return self._dependence.get(tree.value, NO_PARAMETER).either(
+                Dependence(other=everything)
+            )
         if tree.kind == "*":
             other |= parts[0].all & parts[1].all
         elif tree.kind in ("/", "if"):
@@ -96,7 +202,7 @@ class Context:
 
     def note(self, tree: Expression, is_reward: bool) -> None:
         """Record how an expression that was read depends on the parameters."""
-        if not tree.names() & self.parameters.keys():
+        if tree.names().isdisjoint(self._dependence):
             return
         self.expressions.add(tree)
         depends = self._depends(tree)
@@ -109,7 +215,9 @@ class Context:
     def _evaluate(self, node: Node) -> tuple[Fraction, Expression]:
         text = node.as_text("a number")
         with node.blamed():
-            return number(text, self.parameters, self.exact), parse(text)
+            tree = parse(text)
+            self.read_sheets(tree)
+            return _value(tree, self.parameters, self.exact, self.tables, self.labels), tree
 
     def number(self, node: Node, is_reward: bool = False) -> Fraction:
         value, tree = self._evaluate(node)

@@ -1,6 +1,7 @@
 """Parse numbers and expressions into trees. Nothing is ever run as Python."""
 
 import re
+from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -23,7 +24,8 @@ NAME = re.compile(r"[^\W\d]\w*")
 KEYWORDS = ("and", "or", "not", "if", "else")
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 STRENGTH = {"if": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, "//": 7, "%": 7, "**": 9}
-STRENGTH |= dict.fromkeys(COMPARISONS, 5)
+# `in` is an operator only after an operand, so a variable may still have that name.
+STRENGTH |= dict.fromkeys((*COMPARISONS, "in", "not"), 5)
 NOT_STRENGTH, SIGN_STRENGTH = 4, 8
 REPAIRS = {
     "^": "write ** for a power",
@@ -34,7 +36,10 @@ REPAIRS = {
 
 
 class Expression(NamedTuple):
-    """`kind` is an operator, or number, name, text, negate, call or compare."""
+    """`kind` is an operator, or number, name, text, negate, call, compare, list or index.
+
+    An index has a table's name as its value, and the keys as its parts.
+    """
 
     kind: str
     parts: tuple["Expression", ...] = ()
@@ -42,9 +47,16 @@ class Expression(NamedTuple):
     depth: int = 0
 
     def names(self) -> set[str]:
-        return (
-            {self.value} if self.kind == "name" else set().union(*(p.names() for p in self.parts))
-        )
+        """Of parameters, variables and tables."""
+        return {each.value for each in self.walk() if each.kind in ("name", "index")}
+
+    def walk(self) -> Iterator["Expression"]:
+        """The expression, and all that are inside it."""
+        waiting = [self]
+        while waiting:
+            tree = waiting.pop()
+            yield tree
+            waiting += tree.parts
 
 
 def literal(text: str) -> Fraction:
@@ -117,6 +129,13 @@ class _Parser:
                     operators.append(self.advance())
                     operands.append(self.expression(strength))
                 left = self.node("compare", *operands, value=tuple(operators))
+            elif self.token == "in":
+                self.advance()
+                left = self.node("in", left, self.expression(strength))
+            elif self.token == "not":
+                self.advance()
+                self.expect("in")
+                left = self.node("not", self.node("in", left, self.expression(strength)))
             elif self.token == "if":
                 self.advance()
                 condition = self.expression(strength)
@@ -144,14 +163,27 @@ class _Parser:
             inner = self.expression(0)
             self.expect(")")
             return inner
+        if token == "[":
+            return self.node("list", *self.arguments("]"))
         if re.fullmatch(UNSIGNED, token):
             return self.number()
         if len(token) > 1 and token[0] in "'\"":
             return Expression("text", value=self.advance()[1:-1])
         if not NAME.fullmatch(token) or token in KEYWORDS:
             raise self.unexpected()
-        self.advance()
-        return self.call(token) if self.token == "(" else Expression("name", value=token)
+        return self.named()
+
+    def named(self) -> Expression:
+        """A name, a call, or an entry such as `pay[i]` or `car.price[age]`."""
+        name = self.advance()
+        if self.token == "(":
+            return self.node("call", *self.arguments(")"), value=name)
+        if self.token == "." and NAME.match(self.text, self.offset):
+            name += self.advance() + self.advance()
+        keys: list[Expression] = []
+        while self.token == "[":
+            keys += self.arguments("]")
+        return self.node("index", *keys, value=name) if keys else Expression("name", value=name)
 
     def number(self) -> Expression:
         value = literal(self.advance())
@@ -163,7 +195,7 @@ class _Parser:
             value /= 100
         return Expression("number", value=value)
 
-    def call(self, name: str) -> Expression:
+    def arguments(self, closing: str) -> list[Expression]:
         start = self.offset
         arguments: list[Expression] = []
         self.calls += 1
@@ -175,8 +207,8 @@ class _Parser:
         if len(arguments) > 2 and mixes_commas(inside):
             raise InputError(
                 f"in {quote(self.text)}, a comma between digits could be a decimal comma",
-                "in a function's arguments, write decimals with a point, and a space "
+                "in a function's arguments or a list, write decimals with a point, and a space "
                 "after each comma",
             )
-        self.expect(")")
-        return self.node("call", *arguments, value=name)
+        self.expect(closing)
+        return arguments

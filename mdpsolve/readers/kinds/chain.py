@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.model import Model
+from mdpsolve.model.names import CHAIN_ACTION
 from mdpsolve.readers import table
 from mdpsolve.readers.columns import listed_names
 from mdpsolve.readers.expressions.context import Context, number
@@ -13,14 +14,13 @@ from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
 from mdpsolve.readers.table import NEXT, STATE, Row
 
-ACTION_NAME = "step"  # a model needs an action, so every state of a chain gets this one
 ROW_KEYS = ("state", "next_state", "probability", "reward")
 ROW = "a row of [state, next state, probability, reward]"
 
 
 def read(fields: dict[str, Node], context: Context) -> Model:
     node = fields["chain"]
-    step = Text(ACTION_NAME, node.origin)
+    step = Text(CHAIN_ACTION, node.origin)
     rewards = fields.get("rewards")
     if isinstance(node, Entries):
         rows = _nested(node, step, fields)

@@ -20,10 +20,12 @@ class Kind(NamedTuple):
     settable: tuple[str, ...] = ()
     beside: tuple[str, ...] = ()  # its keys at the top of the file; `read` then gets them all
     any_keys: bool = False  # whether it passes keys that it does not know to another program
+    reads_shared_keys: bool = False  # such as `start`; `read` then gets all the keys too
 
     def read(self, fields: dict[str, Node], context: Context) -> Model:
         module = import_module(f"mdpsolve.readers.kinds.{self.module}")
-        model: Model = module.read(fields if self.beside else fields[self.name], context)
+        reads_all = self.beside or self.reads_shared_keys
+        model: Model = module.read(fields if reads_all else fields[self.name], context)
         return model
 
 
@@ -35,7 +37,7 @@ KINDS = {
         Kind("transitions", "transitions", "recycling-robot", beside=TABLE_KEYS),
         Kind("matrices", "matrices", "orchard", beside=("terminals", "states", "rewards")),
         Kind("chain", "chain", "random-walk", beside=("terminals", "states", "rewards")),
-        Kind("rules", "rules.compiler", "inventory"),
+        Kind("rules", "rules.compiler", "inventory", reads_shared_keys=True),
         Kind("gymnasium", "gym", "frozen-lake", any_keys=True),
     )
 }

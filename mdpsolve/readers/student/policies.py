@@ -1,4 +1,4 @@
-"""Policies as people write them: an action, a mix, a mapping from states, or a map of arrows."""
+"""Policies as people write them: an action, a mix, a mapping from states, a formula or arrows."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from mdpsolve.model.layout import MOVES
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.state_maps import split_default
+from mdpsolve.readers.state_maps import split_default, state_formulas
 from mdpsolve.readers.student.policy_tables import as_mappings
 from mdpsolve.readers.syntax import cell_text, text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, as_node, assignments
@@ -67,7 +67,7 @@ def from_python(policy: Any, model: Model) -> Policy:
 def _from_option(spec: str, model: Model) -> Policy:
     """What `--policy` takes: an inline form, or else a file."""
     node = Text(spec, Origin("--policy"))
-    if spec.lstrip().startswith("{") and model.actions.find(spec) is None:
+    if re.match(r"\s*\{|\w+: ", spec) and model.actions.find(spec) is None:
         return read(yaml_tree.parse(Origin("--policy", spec)), model, Context(), "given")
     inline = spec in model.policies or spec.lower() in ("uniform", "optimal")
     if inline or model.actions.find(spec) is not None or not (spec == "-" or _is_file(spec)):
@@ -116,6 +116,9 @@ def read(node: Node, model: Model, context: Context, name: str) -> Policy:
         and model.actions.find(node.text) is None
     ):
         return OPTIMAL
+    by_state = state_formulas(model, context)
+    if by_state and (formulas := by_state.policy_formulas(node)):
+        return by_state.policy(formulas, name)
     builder = _Builder(model, context)
     if isinstance(node, Entries) and not builder.is_mix(node):
         builder.read_mapping(node)

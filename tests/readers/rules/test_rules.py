@@ -157,7 +157,7 @@ def test_sweeping_a_price(run):
         ("stock + order}", "stock + ordr}", ["did you mean 'order'"]),
         ("0..3 - stock", "1..3 - stock", ["no action", "stock = 3"]),
         ("2: 1/4", "2: 1/5", ["sum to 0.95"]),
-        ("{0: 1/4, 1: 1/2, 2: 1/4}", "normal(1)", ["poisson(mean)"]),
+        ("{0: 1/4, 1: 1/2, 2: 1/4}", "weibull(1)", ["poisson(mean)"]),
         ("{0: 1/4, 1: 1/2, 2: 1/4}", "poisson(1e9)", ["limit"]),
         ("stock: 0..3}", "stock: 0..1e9}", ["limit"]),
         ("0..3 - stock", "0..1e10", ["limit"]),

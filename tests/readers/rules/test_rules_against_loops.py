@@ -11,6 +11,7 @@ from pytest import approx
 
 from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
 from mdpsolve.readers.kinds.rules import compiler, joining, sparse, unmerged
+from mdpsolve.readers.kinds.rules import pairs as pair_listing
 
 MIXED = """
 gamma: 0.9
@@ -82,7 +83,7 @@ def pieces(request, monkeypatch):
     if request.param != "whole":
         monkeypatch.setattr(sparse, "ENTRIES_AT_ONCE", 70)
         monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
-        monkeypatch.setattr(compiler, "ENTRIES_IN_A_CHUNK", 100)
+        monkeypatch.setattr(pair_listing, "ENTRIES_IN_A_CHUNK", 100)
         monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
         monkeypatch.setattr(joining, "SCRAMBLER", 0)  # so that all fingerprints collide
         monkeypatch.setattr(unmerged, "MOST_TABULATED", 0)
@@ -149,7 +150,7 @@ def test_equal_rows_are_worked_out_once_and_agree_to_the_last_bit():
         for outcomes in [model.outcomes(pair)]
     }
     assert len(rows) == 6 + 1
-    chunk = compiler.compile_states(model.unmerged.rules, np.arange(36), 1)
+    chunk = compiler.compile_states(model.unmerged.rules, model.states, np.arange(36))
     assert chunk.transitions.rows.row_count <= 36 + 6 + 1
 
 

@@ -6,29 +6,33 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.arrays import Array, Element, Ints, Numbers, gather, offsets_of
-from mdpsolve.errors import listing
+from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
-from mdpsolve.model.names import Names
+from mdpsolve.model.names import CHAIN_ACTION, Names
 from mdpsolve.model.process import normalised
 from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
 from mdpsolve.model.validation import check_size
-from mdpsolve.model.variables.domains import Domain, ListedValues, WholeNumbers
+from mdpsolve.model.variables.domains import Domain, WholeNumbers
 from mdpsolve.model.variables.space import Combinations, Space
-from mdpsolve.readers.expressions.context import Context, is_number
+from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.kinds.rules import expectations, joining, sparse, steps
+from mdpsolve.readers.kinds.rules.distributions.base import NEGLIGIBLE
 from mdpsolve.readers.kinds.rules.joining import SharedRows
-from mdpsolve.readers.kinds.rules.pairs import UNEVENNESS, allowed_pairs
-from mdpsolve.readers.kinds.rules.space import compound_name
+from mdpsolve.readers.kinds.rules.pairs import FIRST_CHUNK, UNEVENNESS, allowed_pairs, chunk_size
+from mdpsolve.readers.kinds.rules.reachable import reachable_states
 from mdpsolve.readers.kinds.rules.sparse import Rows
-from mdpsolve.readers.kinds.rules.syntax import Rules
+from mdpsolve.readers.kinds.rules.syntax.rules import Rules
+from mdpsolve.readers.kinds.rules.syntax.tails import decisive_draws
 from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
-from mdpsolve.readers.syntax.nodes import Node
+from mdpsolve.readers.starts import start_keys
+from mdpsolve.readers.syntax.nodes import Entries, Node
 
-# The first chunk shows how much each state costs, and the later ones are sized by that.
-FIRST_CHUNK = 2_000
-LARGEST_CHUNK = 200_000
-ENTRIES_IN_A_CHUNK = 1_500_000
+# How far to follow a tail that may decide the answer. The rules may fail far out, as where a stock
+# leaves its range, and the next is then tried.
+DEEP_CUTS = (1e-250, 1e-100, 1e-40)
+# With gamma closer to 1 than this, a chance of 1e-17 a step may show in the values.
+NEARLY_UNDISCOUNTED = 1e-6
 
 
 class Chunk(NamedTuple):
@@ -39,6 +43,7 @@ class Chunk(NamedTuple):
     transitions: SharedRows
     reward: Numbers
     reward_magnitude: Numbers
+    measures: dict[str, Numbers]
     typed_total: Numbers  # of the probabilities, before they were rescaled
     way_count: int  # the entries of the steps' tables, before merging
 
@@ -47,51 +52,102 @@ class Chunk(NamedTuple):
         return self.transitions.rows.lengths.take(self.transitions.row_of)
 
 
-def read(node: Node, context: Context) -> Model:
-    rules = Rules(node, context)
-    with node.blamed():
-        chunks = _all_chunks(rules)
+def read(fields: dict[str, Node], context: Context) -> Model:
+    rules = Rules(fields["rules"], context)
+    gamma = context.number(fields["gamma"]) if "gamma" in fields else 1
+    is_undiscounted = "horizon" not in fields and 1 - gamma < NEARLY_UNDISCOUNTED
+    if any(draw.distribution.endless for step in rules.steps for draw in step.draws):
+        moving = rules.dynamics().steps
+        rules.decisive_draws = decisive_draws(moving, rules.terminal, rules.space, is_undiscounted)
+    with rules.node.blamed():
+        starts = _starts(rules, fields.get("start"))
+        states, chunks = _as_deep_as_possible(rules, starts)
     if not chunks:
-        raise node.error("every state is terminal")
-    return _assembled(rules, chunks)
+        raise rules.node.error(
+            "the start is terminal" if rules.reachable else "every state is terminal"
+        )
+    return _assembled(rules, states, chunks)
 
 
-def compile_states(rules: Rules, states: Ints, share: float) -> Chunk | None:
-    """None if all are terminal. The states are any `share` of the whole model."""
-    pairs = allowed_pairs(rules, states, share)
-    if pairs is None:
+def _starts(rules: Rules, start: Node | None) -> Ints | None:
+    """None if every state is wanted."""
+    if not rules.reachable:
+        advice = "if few of them can be reached, add `reachable: true` and a `start`"
+        limits.require(rules.space.count, limits.STATES, "states", advice)
         return None
-    tables = steps.step_tables(pairs.batch, share, sparse.merged, limits.RULE_OUTCOMES)
-    reward, magnitude = expectations.rewards(tables)
-    transitions = joining.transitions(tables, share)
-    way_count = sum(table.way_count for table in tables)
-    totals = expectations.typed_totals(tables)
-    return Chunk(pairs.batch.state, pairs.codes, transitions, reward, magnitude, totals, way_count)
+    if start is None:
+        raise InputError(
+            "`reachable` keeps the states that the start can reach, but there is no start",
+            f"at the top of the file, add a line such as `start: {rules.space.name(0)}`",
+        )
+    return start_keys(start, rules.space, rules.context)
 
 
-def _all_chunks(rules: Rules) -> list[Chunk]:
-    count = rules.space.count
-    check_size(count, 0)
+def _as_deep_as_possible(rules: Rules, starts: Ints | None) -> tuple[Combinations, list[Chunk]]:
+    if not rules.decisive_draws:
+        return _compiled(rules, starts)
+    obstacle = None
+    for cut in (*DEEP_CUTS, NEGLIGIBLE):
+        rules.decisive_cut = cut
+        try:
+            compiled = _compiled(rules, starts)
+            break
+        except InputError as error:
+            if cut == NEGLIGIBLE:
+                raise
+            obstacle = error
+    if obstacle:
+        for draw in rules.decisive_draws:
+            cut_short = (
+                f"the tail of {quote(draw.name)} is cut at a chance of {rules.cut_of(draw):.0e}"
+            )
+            rules.note(draw.node, "cut", f"{cut_short}. Further out, {obstacle.cause}")
+    return compiled
+
+
+def _compiled(rules: Rules, starts: Ints | None) -> tuple[Combinations, list[Chunk]]:
+    states = Combinations(rules.space, None if starts is None else reachable_states(rules, starts))
+    count = len(states)
     chunks, done, transition_count = [], 0, 0
-    chunk_size = FIRST_CHUNK
+    at_once = FIRST_CHUNK
     while done < count:
         progress.report("compiling the rules", done, count)
         # A small remainder would repeat the work that it shares with this chunk.
-        stop = count if count - done < 1.5 * chunk_size else done + chunk_size
-        states = np.arange(done, stop)
-        chunk = compile_states(rules, states, len(states) / count)
+        stop = count if count - done < 1.5 * at_once else done + at_once
+        chunk = compile_states(rules, states, np.arange(done, stop))
         if chunk:
             chunks.append(chunk)
             transition_count += int(chunk.transition_counts.sum())
             entries = len(chunk.pair_state) + len(chunk.transitions.rows.target)
-            chunk_size = min(1 + ENTRIES_IN_A_CHUNK * len(states) // entries, LARGEST_CHUNK)
+            at_once = chunk_size(stop - done, entries)
         done = stop
         # At this rate the model would be far too large, so there is no need to wait for it.
         check_size(count, max(transition_count, transition_count * count // done // UNEVENNESS))
-    return chunks
+    return states, chunks
 
 
-def _assembled(rules: Rules, chunks: list[Chunk]) -> Model:
+def compile_states(rules: Rules, states: Combinations, some: Ints) -> Chunk | None:
+    """None if all of them are terminal."""
+    share = len(some) / len(states)
+    pairs = allowed_pairs(rules, states.keys_at(some), share)
+    if pairs is None:
+        return None
+    tables = steps.step_tables(rules, pairs.batch, share, sparse.merged, limits.RULE_OUTCOMES)
+    tables = steps.ending_in(states, tables)
+    reward, magnitude = expectations.expected(tables, "reward")
+    return Chunk(
+        states.indices_of(pairs.batch.state),
+        pairs.codes,
+        joining.transitions(tables, share),
+        reward,
+        magnitude,
+        {name: expectations.expected(tables, name)[0] for name in rules.measure_names},
+        expectations.typed_totals(tables),
+        sum(table.way_count for table in tables),
+    )
+
+
+def _assembled(rules: Rules, states: Combinations, chunks: list[Chunk]) -> Model:
     pair_state = _end_to_end([chunk.pair_state for chunk in chunks]).astype(np.int32)
     codes = [
         _end_to_end([chunk.action_codes[index] for chunk in chunks])
@@ -100,17 +156,13 @@ def _assembled(rules: Rules, chunks: list[Chunk]) -> Model:
     pair_action = sparse.numbered(codes, len(pair_state)).astype(np.int32)
     example_pairs = sparse.examples(pair_action)
     action_codes = [column[example_pairs] for column in codes]
-    _note_what_never_happens(rules, pair_state, action_codes)
-
-    def action_name(action: int) -> str:
-        columns = zip(rules.actions, action_codes, strict=True)
-        return compound_name([variable.label(column[action]) for variable, column in columns])
-
+    actions = _actions(rules, action_codes)
     rows = _written_out(chunks)
+    _note_what_never_happens(rules, len(states), pair_state, action_codes, rows.target)
     way_count = sum(chunk.way_count for chunk in chunks)
     return Model.build(
-        Names(rules.space.count, rules.space.name),
-        Names(len(example_pairs), action_name),
+        states,
+        actions or Names.listed([CHAIN_ACTION]),
         pair_state,
         pair_action,
         rows.first_entry,
@@ -119,29 +171,28 @@ def _assembled(rules: Rules, chunks: list[Chunk]) -> Model:
         outcome_reward=rows.reward,
         pair_reward=_end_to_end([chunk.reward for chunk in chunks]),
         pair_reward_magnitude=_end_to_end([chunk.reward_magnitude for chunk in chunks]),
-        unmerged=RuleOutcomes(rules, pair_state, pair_action, action_codes, way_count),
-        layout=_layout(rules, action_codes),
+        measures={
+            name: _end_to_end([chunk.measures[name] for chunk in chunks])
+            for name in rules.measure_names
+        },
+        unmerged=RuleOutcomes(rules, states, pair_state, pair_action, action_codes, way_count),
+        layout=Variables(states, actions),
+        is_chain=actions is None,
         rescaled=_rescaled(rules, chunks, rows.first_entry),
         notes=rules.notes,
     )
 
 
-def _layout(rules: Rules, action_codes: list[Ints]) -> Variables:
-    ranges = rules.space.ranges
-    states = Space({name: WholeNumbers(each[0], each[-1]) for name, each in ranges.items()})
+def _actions(rules: Rules, action_codes: list[Ints]) -> Combinations | None:
+    if not rules.actions:
+        return None
     domains: dict[str, Domain] = {}
     positions = {}
-    for variable, codes in zip(rules.actions, action_codes, strict=True):
-        if variable.labels:
-            is_named = not all(map(is_number, variable.labels))
-            domains[variable.name] = ListedValues(variable.values, variable.labels, is_named)
-            positions[variable.name] = codes
-        else:
-            domains[variable.name] = WholeNumbers(int(codes.min()), int(codes.max()))
-            positions[variable.name] = codes - codes.min()
-    actions = Space(domains)
-    keys = actions.key_of(positions, len(action_codes[0]))
-    return Variables(Combinations(states), Combinations(actions, keys))
+    for (name, options), codes in zip(rules.actions.items(), action_codes, strict=True):
+        domains[name] = options.listed or WholeNumbers(int(codes.min()), int(codes.max()))
+        positions[name] = codes if options.listed else codes - codes.min()
+    space = Space(domains)
+    return Combinations(space, space.key_of(positions, len(action_codes[0])))
 
 
 def _rescaled(rules: Rules, chunks: list[Chunk], first_outcome: Ints) -> RescaledRows | None:
@@ -180,14 +231,19 @@ def _written_out(chunks: list[Chunk]) -> Rows:
     return Rows(first_entry, target, chance, reward)
 
 
-def _note_what_never_happens(rules: Rules, pair_state: Ints, action_codes: list[Ints]) -> None:
-    if rules.terminal and np.bincount(pair_state, minlength=rules.space.count).all():
-        rules.note(
-            rules.terminal.node, "never", "this condition holds in no state, so none is terminal"
-        )
-    for variable, codes in zip(rules.actions, action_codes, strict=True):
-        used = set(codes.tolist()) if variable.labels else set()
-        unused = [label for code, label in enumerate(variable.labels) if code not in used]
-        if unused:
-            text = f"no state allows {variable.name} to be {listing(unused)}"
-            rules.note(variable.node, "never", text)
+def _note_what_never_happens(
+    rules: Rules, state_count: int, pair_state: Ints, action_codes: list[Ints], successors: Ints
+) -> None:
+    if rules.terminal and np.bincount(pair_state, minlength=state_count).all():
+        text = "this condition holds in no state, so none is terminal"
+        rules.note(rules.terminal.node, "never", text)
+    ends = [step.end for step in rules.steps if step.end]
+    if ends and successors.max() < state_count:
+        rules.note(ends[0].node, "never", "this condition never holds, so it ends no episode")
+    for (name, options), codes in zip(rules.actions.items(), action_codes, strict=True):
+        # Of evenly spaced points, some are often beyond everyone's means.
+        if options.listed and not isinstance(options.ends[0].node, Entries):
+            unused = options.listed.labels(np.setdiff1d(np.arange(len(options.listed)), codes))
+            if unused:
+                text = f"no state allows {name} to be {listing(unused)}"
+                rules.note(options.ends[0].node, "never", text)

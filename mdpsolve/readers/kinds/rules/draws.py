@@ -1,18 +1,24 @@
 """Make the draws of a step: in every way that they can fall, or once at random."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, filled, gather, offsets_of, sum_by
+from mdpsolve.arrays import Ints, Numbers, as_numbers, filled, gather, offsets_of, sum_by
 from mdpsolve.model.sampling import Sampler
+from mdpsolve.readers.expressions.evaluator import spelt
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.distributions import Domain, as_numbers
+from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
+from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Weighted
 from mdpsolve.readers.kinds.rules.sparse import distinct, examples, fan_out, numbered, slices
-from mdpsolve.readers.kinds.rules.syntax import Draw, Formula, Step, variables_of
+from mdpsolve.readers.kinds.rules.syntax.draws import Draw
+from mdpsolve.readers.kinds.rules.syntax.formulas import Formula
+from mdpsolve.readers.kinds.rules.syntax.rules import Rules
+from mdpsolve.readers.kinds.rules.syntax.steps import Step
 
 # With no more values than this, working a distribution out again is quicker than finding its twin.
 FEW_VALUES = 4
@@ -39,14 +45,14 @@ class Support(NamedTuple):
 class RowDistributions:
     """A draw's distribution in each row of a batch."""
 
-    def __init__(self, draw: Draw, batch: Batch) -> None:
+    def __init__(self, draw: Draw, batch: Batch, cut: float) -> None:
         self.case: Ints = np.arange(batch.count)
-        if not variables_of(draw.arguments):
+        if not draw.variables:
             self.case = np.zeros(batch.count, dtype=np.int64)
             batch = batch.take(self.case[:1], keep=())
         signature = cycle(draw.distribution.signature.items())
         arguments = [_argument(batch, formula, *next(signature)) for formula in draw.arguments]
-        self.distribution = draw.distribution(arguments)
+        self.distribution = _distribution(draw, batch, arguments, cut)
         for holds, cause, values in self.distribution.requirements():
             batch.require(holds, draw.node, cause, values)
 
@@ -55,7 +61,8 @@ class RowDistributions:
         batch.require(counts <= limits.DRAW_VALUES, draw.node, cause, counts)
         self._case_counts = counts.astype(np.int64)
         if batch.count > 1 and self._case_counts.mean() > FEW_VALUES:
-            twins = numbered(arguments, batch.count)
+            in_weight = batch.columns(draw.weight.variables if draw.weight else ())
+            twins = numbered([*arguments, *in_weight.values()], batch.count)
             self.case = examples(twins)[twins]
 
     @property
@@ -74,37 +81,67 @@ class RowDistributions:
         return Support(case, first_value, values[possible], chances[possible])
 
 
-def _argument(batch: Batch, formula: Formula, name: str, domain: Domain) -> Numbers:
-    if domain is Domain.WHOLE:
+def _distribution(draw: Draw, batch: Batch, arguments: list[Numbers], cut: float) -> Distribution:
+    if draw.table:
+        return Choice(arguments, draw.table)
+    if draw.weight:
+        return Weighted(arguments, partial(_weighed, draw, batch))
+    return draw.distribution(arguments, cut)
+
+
+def _weighed(draw: Draw, batch: Batch, rows: Ints, codes: Numbers) -> tuple[Numbers, Numbers]:
+    """The values of a weighted draw in these rows, which rise, and their weights."""
+    assert draw.weight and draw.over
+    values = draw.over.values(codes.astype(np.int64), batch.exact)
+    tried = _having_drawn(batch.take(rows, draw.weight.variables), draw, values, "for")
+    weights, node = tried.value(draw.weight), draw.weight.node
+    tried.require(weights >= 0, node, "a weight cannot be negative, but is {}", weights)
+    weightless = np.setdiff1d(rows, rows[weights != 0])
+    if len(weightless):
+        raise batch.error(node, int(weightless[0]), "every weight of this draw is 0")
+    return values, weights
+
+
+def _argument(batch: Batch, formula: Formula, name: str, kind: Argument) -> Numbers:
+    if kind is Argument.WHOLE:
         return as_numbers(batch.whole(formula, name), batch.exact)
-    if domain is Domain.PROBABILITY:
+    if kind is Argument.PROBABILITY:
         return batch.probability(formula)
-    return batch.value(formula)
+    values = batch.value(formula)
+    if kind is Argument.POSITIVE:
+        batch.require(values > 0, formula.node, f"{name} must be above 0, but is {{}}", values)
+    return values
 
 
-def _having_drawn(batch: Batch, draw: Draw, values: Numbers) -> Batch:
+def _having_drawn(batch: Batch, draw: Draw, values: Numbers, how: str = "after drawing") -> Batch:
+    labels = batch.vocabulary.context.labels if draw.labels else ()
     return batch.adding(
-        draw.name, values, lambda row: f", after drawing {draw.name} = {float(values[row]):.10g}"
+        draw.name, values, lambda row: f", {how} {draw.name} = {spelt(values[row], labels)}"
     )
 
 
-def all_ways(step: Step, batch: Batch, share: float) -> Iterator[Ways]:
+def _certain(batch: Batch) -> Ways:
+    return Ways(batch, np.arange(batch.count), filled(batch.count, 1, batch.exact))
+
+
+def all_ways(rules: Rules, step: Step, batch: Batch, share: float) -> Iterator[Ways]:
     """A slice at a time, in the order of the rows. The batch is `share` of the whole model."""
-    before = Ways(batch, np.arange(batch.count), filled(batch.count, 1, batch.exact))
-    return _continued(before, step.draws, step.variables(), share)
+    return _continued(rules, _certain(batch), step.draws, step.variables, share)
 
 
-def _continued(ways: Ways, draws: Sequence[Draw], needed: set[str], share: float) -> Iterator[Ways]:
+def _continued(
+    rules: Rules, ways: Ways, draws: Sequence[Draw], needed: set[str], share: float
+) -> Iterator[Ways]:
     if not draws:
         yield ways
         return
     draw = draws[0]
-    distributions = RowDistributions(draw, ways.batch)
+    distributions = RowDistributions(draw, ways.batch, rules.cut_of(draw))
     counts = distributions.counts
     total = counts.sum()
     excess = distributions.distribution.excess()
     if excess is not None:
-        ways.batch.rules.rescaled_draw = draw
+        rules.rescaled_draw = draw
         excess = excess[distributions.case]
         ways = ways._replace(excess=excess if ways.excess is None else ways.excess + excess)
     with draw.node.blamed():
@@ -126,17 +163,18 @@ def _continued(ways: Ways, draws: Sequence[Draw], needed: set[str], share: float
             None if ways.excess is None else ways.excess[rows],
         )
         if further.batch.count:
-            yield from _continued(further, draws[1:], needed, share * counts[some].sum() / total)
+            its_share = share * counts[some].sum() / total
+            yield from _continued(rules, further, draws[1:], needed, its_share)
 
 
 def most_outcomes(exact: bool) -> int:
     return limits.EXACT_RULE_OUTCOMES if exact else limits.RULE_OUTCOMES
 
 
-def at_random(step: Step, batch: Batch, rng: "np.random.Generator") -> Batch:
-    """The batch with one value of each draw in each row."""
+def at_random(rules: Rules, step: Step, rng: "np.random.Generator", batch: Batch) -> Iterator[Ways]:
+    """One way for each row."""
     for draw in step.draws:
-        distributions = RowDistributions(draw, batch)
+        distributions = RowDistributions(draw, batch, rules.cut_of(draw))
         # With the rows of a case together, only the first of them costs a whole distribution.
         order = np.argsort(distributions.case, kind="stable")
         is_first = distributions.case[order] == order
@@ -146,4 +184,4 @@ def at_random(step: Step, batch: Batch, rng: "np.random.Generator") -> Batch:
             drawn = Sampler(support.chances, support.first_value).draw(support.case, rng)
             values[order[some]] = support.values[drawn]
         batch = _having_drawn(batch, draw, values)
-    return batch
+    yield _certain(batch)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Numbers, sum_by
-from mdpsolve.readers.kinds.rules.steps import NEAR_THE_CUT, StepTable
+from mdpsolve.arrays import EPSILON, Numbers, filled, sum_by
+from mdpsolve.readers.kinds.rules.steps import Amounts, StepTable
 
 # The share of the expected reward that may be paid near the cut of an endless tail.
 HARMLESS_TAIL = 1e-7
@@ -19,18 +19,26 @@ def from_each_step(tables: list[StepTable], amounts: Sequence[Numbers]) -> list[
     return totals
 
 
-def rewards(tables: list[StepTable]) -> tuple[Numbers, Numbers]:
-    """The expected reward, and the expected sum of |reward| over the steps."""
-    magnitudes = from_each_step(tables, [table.magnitude for table in tables])
+def expected(tables: list[StepTable], name: str) -> tuple[Numbers, Numbers]:
+    """Of `reward` or a measure: the expected total, and the expected sum of its sizes."""
+    amounts = [table.amounts.get(name) or _nothing(table) for table in tables]
+    magnitudes = from_each_step(tables, [each.magnitude for each in amounts])
     for index, table in enumerate(tables):
-        if table.step.has_endless_tail():
-            _require_light_tail(table, magnitudes[index:])
-    paid = [_mean(table, table.entries.reward) for table in tables]
-    mean = from_each_step(tables, paid)[0].copy()
+        if table.near_cut:
+            _require_light_tail(table, name, amounts[index].in_tail, magnitudes[index:])
+    means = [each.mean for each in amounts]
+    if name == "reward":  # merging kept a reward that is certain as it is, with no rounding
+        means = [_mean(table, table.entries.reward) for table in tables]
+    mean = from_each_step(tables, means)[0].copy()
     if mean.dtype != object:
         # In floats 0.1*3 - 0.3 would make a free loop look like one that pays.
         mean[np.abs(mean) <= 4 * EPSILON * magnitudes[0]] = 0
     return mean, magnitudes[0]
+
+
+def _nothing(table: StepTable) -> Amounts:
+    zeros = filled(table.situations.count, 0, table.situations.exact)
+    return Amounts(zeros, zeros, zeros)
 
 
 def typed_totals(tables: list[StepTable]) -> Numbers:
@@ -48,18 +56,20 @@ def _mean(table: StepTable, by_entry: Numbers) -> Numbers:
     return sum_by(table.entries.row, table.entries.chance * by_entry, table.situations.count)
 
 
-def _require_light_tail(table: StepTable, magnitudes: list[Numbers]) -> None:
+def _require_light_tail(
+    table: StepTable, name: str, in_tail: Numbers, magnitudes: list[Numbers]
+) -> None:
     """`magnitudes` are from this step onward, then from the next, and so on."""
-    in_tail = table.in_tail
     if len(magnitudes) > 1:
         paid_later = magnitudes[1].take(table.entries.target)
-        in_tail = in_tail + _mean(table, paid_later * (table.entries.chance < NEAR_THE_CUT))
+        in_tail = in_tail + _mean(table, paid_later * (table.entries.chance < table.near_cut))
     heavy = in_tail > HARMLESS_TAIL * np.maximum(magnitudes[0], 1)
     if heavy.any():
         draw = next(draw for draw in table.step.draws if draw.distribution.endless)
+        what = "a reward" if name == "reward" else name
         raise table.situations.error(
             draw.node,
             int(np.argmax(heavy)),
-            "a reward is so large far out in this draw's endless tail that cutting it would matter",
+            f"{what} is so large far out in this draw's endless tail that cutting it would matter",
             "cap the draw with min",
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Numbers, gather, offsets_of, owners, sum_by
+from mdpsolve.model.variables.space import MOST_MACHINE_KEYS
 
 # How many entries to work on at once: enough to repay a call, and few enough to stay in the cache.
 ENTRIES_AT_ONCE = 100_000
@@ -58,7 +59,7 @@ class Rows(NamedTuple):
 def distinct(keys: Ints) -> tuple[Ints, Ints]:
     """The different keys in rising order, and where each of `keys` stands among them."""
     low = keys.min()
-    if keys.max() - low <= 4 * len(keys):
+    if keys.dtype != object and keys.max() - low <= 4 * len(keys):
         shifted = keys - low
         present = np.flatnonzero(np.bincount(shifted) > 0)
         rank = np.empty(present[-1] + 1, dtype=np.int64)
@@ -75,16 +76,25 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
 def numbered(columns: Sequence[Ints | Numbers], count: int) -> Ints:
     """For each of `count` rows, its rank among the different rows, in dictionary order."""
     rank: Ints = np.zeros(count, dtype=np.int64)
-    for index, column in enumerate(columns):
-        if column.dtype.kind == "f" and np.abs(column).max() < 2**53:
-            integers = column.astype(np.int64)
-            column = integers if (integers == column).all() else column
-        if column.dtype.kind == "i":
-            position = distinct(column.astype(np.int64, copy=False))[1]
-        else:
-            position = np.unique(column, return_inverse=True)[1]
-        rank = position if index == 0 else distinct(rank * (position.max() + 1) + position)[1]
-    return rank
+    rank_count = 1
+    for column in columns:
+        digit, base = _as_digits(column)
+        if rank_count * base > MOST_MACHINE_KEYS:
+            rank, digit = distinct(rank)[1], distinct(digit)[1]
+            rank_count, base = int(rank.max()) + 1, int(digit.max()) + 1
+        rank, rank_count = rank * base + digit, rank_count * base
+    return rank if rank_count == 1 else distinct(rank)[1]
+
+
+def _as_digits(column: Ints | Numbers) -> tuple[Ints, int]:
+    """Whole numbers from 0 in the same order as the column, and a bound above them."""
+    if column.dtype.kind == "i" or (column.dtype.kind == "f" and np.abs(column).max() < 2**53):
+        integers = column.astype(np.int64, copy=False)
+        if column.dtype.kind == "i" or (integers == column).all():
+            low = integers.min()
+            return integers - low, int(integers.max() - low) + 1
+    values, position = np.unique(column, return_inverse=True)
+    return position, len(values)
 
 
 def examples(groups: Ints) -> Ints:
@@ -124,10 +134,16 @@ def concatenated(parts: Iterable[Entries], most: int) -> Entries:
     return kept[0] if len(kept) == 1 else Entries(*map(np.concatenate, zip(*kept, strict=True)))
 
 
+def in_row_order(entries: Entries) -> Entries:
+    if (entries.row[1:] >= entries.row[:-1]).all():
+        return entries
+    return entries.take(np.argsort(entries.row, kind="stable"))
+
+
 def _by_row_and_target(entries: Entries) -> Ints:
     """Keys that rise with the row and then the target."""
     target = entries.target - entries.target.min()
-    if target.max() > len(target):
+    if target.dtype == object or target.max() > len(target):
         target = distinct(target)[1]
     keys: Ints = entries.row.astype(np.int64, copy=False) * (int(target.max()) + 1) + target
     return keys

@@ -1,24 +1,35 @@
 """Work each step out once for each different situation that can come before it.
 
-A *situation* is a state, with those variables of the action that this step or a later one reads.
-So the cost follows the size of the model, and not the product of all the draws.
+A *situation* is a state, with those actions and lets that this step or a later one reads. So the
+cost follows the size of the model, and not the product of all the draws.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, filled, sum_by
+from mdpsolve.model.variables.space import Combinations
 from mdpsolve.readers.kinds.rules import draws, sparse
 from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.effects import Effects, all_effects
 from mdpsolve.readers.kinds.rules.sparse import Entries
-from mdpsolve.readers.kinds.rules.syntax import Step
+from mdpsolve.readers.kinds.rules.syntax.rules import Rules
+from mdpsolve.readers.kinds.rules.syntax.steps import Step
 
-# A chance this small is close to where an endless tail is cut.
-NEAR_THE_CUT = 1e-15
+# A chance within this factor of where an endless tail is cut is near the cut.
+NEAR_THE_CUT = 100
 
 Merge = Callable[[Entries], Entries]
+
+
+class Amounts(NamedTuple):
+    """What a step adds to the reward or to a measure, in expectation, for each row."""
+
+    mean: Numbers
+    magnitude: Numbers  # the mean of its size
+    in_tail: Numbers  # the part of that which comes near the cut of an endless tail
 
 
 class StepTable(NamedTuple):
@@ -28,112 +39,140 @@ class StepTable(NamedTuple):
     situations: Batch
     entries: Entries
     way_count: int  # how many entries there were before merging
-    # For each row: the expected |reward|, and the part of it that is paid near the cut of a tail.
-    magnitude: Numbers
-    in_tail: Numbers
+    amounts: dict[str, Amounts]  # for those of `reward` and the measures that the step has
+    near_cut: float  # chances below this are near the cut of a tail; 0 if there is none
     excess: Numbers  # for each row, by how much its probabilities as typed sum to over 1
 
 
-def effect(step: Step, drawn: Batch, unchanged: Ints) -> tuple[Ints, Numbers]:
-    """Each row's next state and reward, once the draws are made.
-
-    `unchanged` is each row's state without the variables that the step sets.
-    """
-    reward = drawn.value(step.reward) if step.reward else filled(drawn.count, 0, drawn.exact)
-    space, state = drawn.rules.space, unchanged
-    for name, formula in step.sets.items():
-        values, allowed = drawn.whole(formula, name), space.ranges[name]
-        drawn.require(
-            (values >= allowed[0]) & (values <= allowed[-1]),
-            formula.node,
-            f"{name} is set to {{}}, outside its range {allowed[0]}..{allowed[-1]}",
-            values,
-            "keep it inside with min and max, or rule the action out with `allowed`",
-        )
-        state = state + space.contribution(name, values)
-    return state, reward
-
-
-def carried(batch: Batch, later: Sequence[Step]) -> dict[str, Numbers]:
-    """The variables besides the state that these steps still read."""
-    needed = set[str]().union(*(step.variables() for step in later))
-    needed -= batch.rules.space.ranges.keys()
-    return {name: values for name, values in batch.variables.items() if name in needed}
-
-
-def step_tables(pairs: Batch, share: float, merge: Merge, most: int) -> list[StepTable]:
+def step_tables(
+    rules: Rules, pairs: Batch, share: float, merge: Merge, most: int
+) -> list[StepTable]:
     """The first table has a row for each pair, and none has over `most` entries.
 
     The pairs are `share` of the whole model.
     """
-    tables, situations, steps = [], pairs, pairs.rules.steps
-    for index, step in enumerate(steps):
-        later = steps[index + 1 :]
-        worker = _StepWorker(step, situations, carried(situations, later), share)
+    tables, situations = [], pairs
+    for step in rules.steps:
+        worker = _StepWorker(rules, step, situations, share)
         table = worker.table(merge, most)
-        if later:
-            keys, target = sparse.distinct(table.entries.target)
+        if step is not rules.steps[-1]:
+            target, situations = worker.following(table.entries.target)
             table = table._replace(entries=table.entries._replace(target=target))
-            situations = worker.situations_after(keys)
+        if worker.may_repeat_targets:
+            table = table._replace(entries=merge(table.entries))
         tables.append(table)
     return tables
 
 
+def ending_in(states: Combinations, tables: list[StepTable]) -> list[StepTable]:
+    """With the last targets as positions among the states. An ending is one past the last."""
+    last = tables[-1]
+    entries = last.entries._replace(target=states.indices_of(last.entries.target))
+    return [*tables[:-1], last._replace(entries=entries)]
+
+
 class _StepWorker:
-    """One step from some situations. Those that follow are told apart by a whole-number key."""
+    """One step from some situations, worked out a part at a time."""
 
-    def __init__(self, step: Step, before: Batch, kept: dict[str, Numbers], share: float) -> None:
-        self.step, self.before, self.kept, self.share = step, before, kept, share
-        # A row's kept variables, as one number.
-        self.memory = sparse.numbered(list(kept.values()), before.count)
-        self.memories = int(self.memory.max()) + 1
+    def __init__(self, rules: Rules, step: Step, before: Batch, share: float) -> None:
+        self.rules, self.step, self.before, self.share = rules, step, before, share
+        self.carried = before.columns(step.keeps.difference(step.kept_lets))
+        # A row's carried variables, as one number.
+        self.memory = sparse.numbered(list(self.carried.values()), before.count)
+        # Where the step keeps something, the different situations that each part leads to.
+        self.reached: list[list[Ints | Numbers]] = []
+        self.part_count = 0
 
-    def _worked_out(self) -> Iterator[tuple[draws.Ways, Entries]]:
-        unchanged = self.before.rules.space.without(self.before.state, self.step.sets)
-        for ways in draws.all_ways(self.step, self.before, self.share):
-            key, reward = effect(self.step, ways.batch, unchanged.take(ways.origin))
-            if self.kept:
-                key = key * self.memories + self.memory.take(ways.origin)
-            yield ways, Entries(ways.origin, key, ways.chance, reward)
+    @property
+    def may_repeat_targets(self) -> bool:
+        """A row's draws may straddle two parts."""
+        return self.part_count > 1 and len(self.step.draws) > 1
+
+    def _parts(self) -> Iterator[Effects]:
+        def ways(batch: Batch) -> Iterator[draws.Ways]:
+            return draws.all_ways(self.rules, self.step, batch, self.share)
+
+        return all_effects(self.step, self.before, ways)
+
+    def _situations(self, part: Effects) -> list[Ints | Numbers]:
+        """The columns that tell apart the situations which follow."""
+        return [part.state, self.memory.take(part.ways.origin), *part.kept.values()]
+
+    def _targets(self, part: Effects) -> Ints:
+        """States, or where something is kept, positions in all that `reached` holds."""
+        if not self.step.keeps:
+            return part.state
+        columns = self._situations(part)
+        number = sparse.numbered(columns, len(part.state))
+        earlier = sum(len(states) for states, *_ in self.reached)
+        examples = sparse.examples(number)
+        self.reached.append([column.take(examples) for column in columns])
+        return earlier + number
 
     def table(self, merge: Merge, most: int) -> StepTable:
-        step, before = self.step, self.before
-        magnitude = filled(before.count, 0, before.exact)
-        in_tail, excess = np.zeros(before.count), np.zeros(before.count)
+        step, count, exact = self.step, self.before.count, self.before.exact
+        cuts = [self.rules.cut_of(draw) for draw in step.draws if draw.distribution.endless]
+        near_cut = NEAR_THE_CUT * max(cuts, default=0)
+        amounts = {
+            name: Amounts(filled(count, 0, exact), filled(count, 0, exact), np.zeros(count))
+            for name in step.amounts
+        }
+        excess = np.zeros(count)
         way_counts = []
 
-        def parts() -> Iterator[Entries]:
-            for ways, part in self._worked_out():
-                way_counts.append(len(part.row))
-                if step.reward:
-                    weight = part.chance * np.abs(part.reward)
-                    _add_by_row(magnitude, part.row, weight)
-                    if step.has_endless_tail():
-                        _add_by_row(in_tail, part.row, weight * (part.chance < NEAR_THE_CUT))
-                if ways.excess is not None:
-                    _add_by_row(excess, part.row, part.chance.astype(float) * ways.excess)
-                yield merge(part) if step.draws else part
+        def merged_parts() -> Iterator[Entries]:
+            for part in self._parts():
+                _, row, chance, typed_excess = part.ways
+                way_counts.append(len(row))
+                for name, values in part.amounts.items():
+                    weighted = chance * values
+                    _add_by_row(amounts[name].mean, row, weighted)
+                    _add_by_row(amounts[name].magnitude, row, np.abs(weighted))
+                    if near_cut:
+                        in_tail = np.abs(weighted) * (chance < near_cut)
+                        _add_by_row(amounts[name].in_tail, row, in_tail)
+                if typed_excess is not None:
+                    _add_by_row(excess, row, chance.astype(float) * typed_excess)
+                entries = Entries(row, self._targets(part), chance, part.reward)
+                yield merge(entries) if step.draws else entries
 
-        entries = sparse.concatenated(parts(), most)
-        if len(way_counts) > 1 and len(step.draws) > 1:  # a row's draws may straddle two slices
-            entries = merge(entries)
-        return StepTable(step, before, entries, sum(way_counts), magnitude, in_tail, excess)
+        entries = sparse.in_row_order(sparse.concatenated(merged_parts(), most))
+        self.part_count = len(way_counts)
+        return StepTable(step, self.before, entries, sum(way_counts), amounts, near_cut, excess)
 
-    def situations_after(self, keys: Ints) -> Batch:
+    def following(self, targets: Ints) -> tuple[Ints, Batch]:
+        """The targets as rows of the next table, and those rows."""
+        columns: list[Ints | Numbers]
+        if not self.step.keeps:
+            states, targets = sparse.distinct(targets)
+            columns = [states]
+        elif len(self.reached) == 1:
+            columns = self.reached[0]
+        else:
+            columns = list(map(np.concatenate, zip(*self.reached, strict=True)))
+            number = sparse.numbered(columns, len(columns[0]))
+            examples = sparse.examples(number)
+            targets, columns = number.take(targets), [each.take(examples) for each in columns]
+        self.reached = []
+
         def story(row: int) -> str:
             # Stories are needed only for a fault, so the step is worked out again to find one.
-            for ways, part in self._worked_out():
-                hits = np.flatnonzero(part.target == keys[row])
-                if len(hits):
-                    return ways.batch.story(int(hits[0]))
+            for part in self._parts():
+                pairs = zip(self._situations(part), columns, strict=False)
+                hits = np.logical_and.reduce([theirs == ours[row] for theirs, ours in pairs])
+                if hits.any():
+                    return part.ways.batch.story(int(np.argmax(hits)))
             raise AssertionError("every situation is reached")
 
-        states, memory = np.divmod(keys, self.memories)
-        variables = Batch.of_states(self.before.rules, states).variables
-        if self.kept:
-            source = sparse.examples(self.memory)[memory]
-            variables |= {name: values[source] for name, values in self.kept.items()}
-        return Batch(self.before.rules, states, variables, story)
+        states = cast(Ints, columns[0])
+        variables = Batch.of_states(self.rules, states).variables
+        if self.step.keeps:
+            source = sparse.examples(self.memory).take(cast(Ints, columns[1]))
+            variables |= {name: values.take(source) for name, values in self.carried.items()}
+            variables.update(
+                zip(self.step.kept_lets, cast(list[Numbers], columns[2:]), strict=True)
+            )
+        return targets, Batch(self.rules, states, variables, story)
 
 
 def _add_by_row(totals: Numbers, rows: Ints, values: Numbers) -> None:

@@ -1,19 +1,21 @@
 """The real outcomes of a rules model's pairs, worked out from its steps on demand."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from mdpsolve.arrays import Ints
+from mdpsolve.arrays import Ints, filled
 from mdpsolve.errors import TooLarge
 from mdpsolve.model.outcomes import OutcomeTable, Sample
+from mdpsolve.model.variables.space import Combinations
 from mdpsolve.readers.expressions.evaluator import add
 from mdpsolve.readers.kinds.rules import draws, joining, sparse, steps
 from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.effects import all_effects
 from mdpsolve.readers.kinds.rules.pairs import given_pairs
 from mdpsolve.readers.kinds.rules.sparse import Rows
-from mdpsolve.readers.kinds.rules.syntax import Rules
+from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 
 # Drawing from tables is many times quicker than evaluating the steps, where the tables fit.
 MOST_TABULATED = 5_000_000
@@ -22,6 +24,7 @@ MOST_TABULATED = 5_000_000
 @dataclass(frozen=True, eq=False)
 class RuleOutcomes:
     rules: Rules
+    states: Combinations
     pair_state: Ints
     pair_action: Ints
     action_codes: list[Ints]  # for each action variable, its code in each action
@@ -29,11 +32,15 @@ class RuleOutcomes:
 
     def _batch(self, pairs: Ints) -> Batch:
         codes = [column[self.pair_action[pairs]] for column in self.action_codes]
-        return given_pairs(self.rules, self.pair_state[pairs].astype(np.int64), codes)
+        return given_pairs(self.rules, self.states.keys_at(self.pair_state[pairs]), codes)
+
+    def _step_tables(self, pairs: Ints, merge: steps.Merge, most: int) -> list[steps.StepTable]:
+        tables = steps.step_tables(self.rules, self._batch(pairs), 1, merge, most)
+        return steps.ending_in(self.states, tables)
 
     def listed(self, pairs: Ints, most: int) -> OutcomeTable | None:
         try:
-            first, *later = steps.step_tables(self._batch(pairs), 1, sparse.merged_alike, most)
+            first, *later = self._step_tables(pairs, sparse.merged_alike, most)
             entries = first.entries
             for table in later:
                 then = table.entries.as_rows()
@@ -59,20 +66,26 @@ class RuleOutcomes:
     @cached_property
     def _tables(self) -> list[OutcomeTable]:
         """For each step, from a situation to the next."""
-        every_pair = self._batch(np.arange(len(self.pair_state)))
-        tables = steps.step_tables(every_pair, 1, lambda entries: entries, self.way_count)
+        every_pair = np.arange(len(self.pair_state))
+        tables = self._step_tables(every_pair, lambda entries: entries, self.way_count)
         return [_as_outcomes(table.entries.as_rows()) for table in tables]
 
     def _evaluated(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
         batch, total = self._batch(pairs), np.zeros(len(pairs))
-        action = steps.carried(batch, self.rules.steps)
         for step in self.rules.steps:
-            unchanged = self.rules.space.without(batch.state, step.sets)
-            state, reward = steps.effect(step, draws.at_random(step, batch, rng), unchanged)
-            total = add(total, reward.astype(float))
+            state = np.empty_like(batch.state)
+            kept = {name: filled(batch.count, 0, batch.exact) for name in step.kept_lets}
+            for part in all_effects(step, batch, partial(draws.at_random, self.rules, step, rng)):
+                rows = part.ways.origin
+                state[rows] = part.state
+                total[rows] = add(total[rows], part.reward.astype(float))
+                for name, values in part.kept.items():
+                    kept[name][rows] = values
+            carried = batch.columns(step.keeps)
             batch = Batch.of_states(self.rules, state)
-            batch.variables.update(action)
-        return Sample(batch.state, batch.state, total)
+            batch.variables.update(carried | kept)
+        successor = self.states.indices_of(batch.state)
+        return Sample(successor, successor, total)
 
 
 def _as_outcomes(rows: Rows) -> OutcomeTable:

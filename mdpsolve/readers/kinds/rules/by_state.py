@@ -1,0 +1,108 @@
+"""Formulas of the state: initial values, and a policy."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mdpsolve.arrays import Ints, Numbers, first_marked
+from mdpsolve.errors import InputError, listing, quote
+from mdpsolve.model.layout import Variables
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+from mdpsolve.model.terminals import vanishing_initial_value
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.expressions.parser import parse
+from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.syntax.formulas import Vocabulary
+from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text
+
+
+class StateFormulas:
+    """For any model with variables, so the gambler too."""
+
+    def __init__(self, model: Model, layout: Variables, context: Context) -> None:
+        self.model, self.layout = model, layout
+        self.vocabulary = Vocabulary(context, layout.states.space)
+        if isinstance(model.unmerged, RuleOutcomes):
+            self.vocabulary = model.unmerged.rules
+        self.acting = np.flatnonzero(~model.terminal)
+
+    def is_formula(self, node: Node) -> bool:
+        """Whether this is an expression that mentions the state."""
+        try:
+            names = parse(node.as_text("an expression")).names()
+        except InputError:
+            return False
+        return not names.isdisjoint(self.vocabulary.of_state)
+
+    def _batch(self, states: Ints, needed: frozenset[str]) -> Batch:
+        return Batch.of_states(self.vocabulary, self.layout.states.keys_at(states)).knowing(needed)
+
+    def initial_values(self, node: Node) -> Numbers:
+        model = self.model
+        formula = self.vocabulary.number(node, self.vocabulary.of_state)
+        values = self._batch(np.arange(model.state_count), formula.variables).value(formula)
+        lost = np.flatnonzero(model.terminal & (values != 0))
+        if len(lost):
+            cause = vanishing_initial_value(model.states[lost[0]]).cause
+            advice = (
+                "write `0 if ... else ...` with the terminal's condition, or pay it as a reward"
+            )
+            raise node.error(cause, advice)
+        return values
+
+    def policy_formulas(self, node: Node) -> Mapping[str, Node] | None:
+        """A formula for each action variable. None if the policy is written in another way."""
+        states, actions = self.layout
+        if actions is None:
+            return None
+        names = list(actions.space.domains)
+        if isinstance(node, Text):
+            is_bare = len(names) == 1 and self.is_formula(node) and actions.find(node.text) is None
+            return {names[0]: node} if is_bare else None
+        if not isinstance(node, Entries):
+            return None
+        formulas = node.by_name()
+        if not any(
+            name in formulas and states.find(name) is None and actions.find(name) is None
+            for name in names
+        ):
+            return None
+        rule = f"write a formula for {' and for '.join(names)}, and nothing else"
+        for key, _ in node.pairs:
+            if key.text not in names:
+                raise key.error(f"{quote(key.text)} is not an action variable", rule)
+        for name in names:
+            if name not in formulas:
+                raise node.error(f"this policy has no formula for {quote(name)}", rule)
+        return formulas
+
+    def policy(self, formulas: Mapping[str, Node], name: str) -> Policy:
+        model, vocabulary, actions = self.model, self.vocabulary, self.layout.actions
+        assert actions is not None
+        positions, chosen = {}, []
+        for variable, domain in actions.space.domains.items():
+            node = formulas[variable]
+            formula = vocabulary.value_for(variable, domain, node, vocabulary.of_state)
+            batch = self._batch(self.acting, formula.variables)
+            values = batch.value(formula)
+            positions[variable] = domain.positions(values)
+            chosen.append((variable, formula, values))
+
+        keys = actions.space.key_of(positions, len(self.acting))
+        keys[np.logical_or.reduce([column < 0 for column in positions.values()])] = -1
+        action = np.full(model.state_count, -1)
+        action[self.acting] = actions.indices_or_none(keys)
+        choice = first_marked(model.action == action[model.pair_state], model.first_pair)
+        lacking = np.flatnonzero(choice[self.acting] < 0)
+        if len(lacking):
+            row = int(lacking[0])
+            wanted = ", ".join(
+                f"{variable} = {batch.spelt(values[row], formula.labels)}"
+                for variable, formula, values in chosen
+            )
+            allowed = [model.action_name(pair) for pair in model.pairs(self.acting[row])]
+            cause = f"this policy chooses {wanted}, which is not allowed"
+            raise batch.error(node, row, cause, f"that state has {listing(allowed)}")
+        return Policy.choosing(choice, name)

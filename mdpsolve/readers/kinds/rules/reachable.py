@@ -1,0 +1,174 @@
+"""The states that can be reached from the start, found breadth first.
+
+Each layer has a fixed cost, which would add up in a model thousands of layers deep. There the
+search guesses at the states ahead, works all of those out at once, and keeps the ones that are
+really reached. A wrong guess costs only time.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve import limits, progress
+from mdpsolve.arrays import Ints
+from mdpsolve.errors import InputError
+from mdpsolve.readers.kinds.rules import sparse, steps
+from mdpsolve.readers.kinds.rules.pairs import FIRST_CHUNK, allowed_pairs, chunk_size
+from mdpsolve.readers.kinds.rules.syntax.rules import Rules
+
+# Guessing needs scipy, whose import takes about as long as this many layers.
+LAYERS_BEFORE_GUESSING = 300
+# A layer's fixed cost is about that of working out this many states.
+STATES_WORTH_A_LAYER = 500
+# Guesses repeat this many of the last layers, which holds any rhythm of 2, 3, 4 or 6.
+PATTERN_LAYERS = 12
+
+
+class Links(NamedTuple):
+    """Where some states lead. Each list of links goes on from the targets of the one before."""
+
+    sources: list[Ints]
+    targets: list[Ints]  # the last are states' keys
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.targets))
+
+
+class KeySet:
+    """Sorted runs, each at most half as long as the one before, so that adding is cheap."""
+
+    def __init__(self) -> None:
+        self.runs: list[Ints] = []
+
+    def __len__(self) -> int:
+        return sum(map(len, self.runs))
+
+    def new_among(self, keys: Ints) -> Ints:
+        for run in self.runs:
+            keys = keys[run.take(run.searchsorted(keys), mode="clip") != keys]
+        return keys
+
+    def add(self, new: Ints) -> None:
+        while self.runs and len(self.runs[-1]) < 2 * len(new):
+            new = np.sort(np.concatenate([self.runs.pop(), new]), kind="stable")
+        if len(new):
+            self.runs.append(new)
+
+    def rising(self) -> Ints:
+        return np.sort(np.concatenate(self.runs), kind="stable")
+
+
+def reachable_states(rules: Rules, starts: Ints) -> Ints:
+    """Their keys, rising."""
+    return _Search(rules.dynamics()).run(np.unique(starts))
+
+
+class _Search:
+    def __init__(self, rules: Rules) -> None:
+        self.rules, self.seen = rules, KeySet()
+        self.at_once = FIRST_CHUNK
+        self.layers: deque[Ints] = deque(maxlen=PATTERN_LAYERS + 1)
+        self.repeats = 16  # of the pattern, in the next guess
+        self.has_tried_all = False
+
+    def run(self, frontier: Ints) -> Ints:
+        self.seen.add(frontier)
+        depth, next_guess, patience = 0, LAYERS_BEFORE_GUESSING, PATTERN_LAYERS
+        while len(frontier):
+            progress.report("finding the states that can be reached", len(self.seen))
+            limits.require(len(self.seen), limits.STATES, "or more states can be reached")
+            self.layers.append(frontier)
+            depth += 1
+            if depth < next_guess or len(frontier) > STATES_WORTH_A_LAYER:
+                frontier = self._next_layer(frontier)
+                continue
+            known = len(self.seen)
+            frontier = self._leap(frontier, depth)
+            was_worth_it = len(self.seen) - known > sum(map(len, self.layers))
+            patience = PATTERN_LAYERS if was_worth_it else 2 * patience
+            next_guess = depth + patience + 1
+        return self.seen.rising()
+
+    def _links(self, states: Ints) -> Links | None:
+        pairs = allowed_pairs(self.rules, states, 1)
+        if pairs is None:
+            return None
+        tables = steps.step_tables(self.rules, pairs.batch, 1, sparse.merged, limits.RULE_OUTCOMES)
+        links = Links(
+            [states.searchsorted(pairs.batch.state), *(table.entries.row for table in tables)],
+            [np.arange(pairs.batch.count), *(table.entries.target for table in tables)],
+        )
+        self.at_once = chunk_size(len(states), links.size)
+        return links
+
+    def _record(self, keys: Ints) -> Ints:
+        """Those that are new, of some that rise."""
+        new = self.seen.new_among(keys[keys != self.rules.space.count])
+        self.seen.add(new)
+        return new
+
+    def _next_layer(self, frontier: Ints) -> Ints:
+        found, done = [frontier[:0]], 0
+        while done < len(frontier) and len(self.seen) <= limits.STATES:
+            some = frontier[done : done + self.at_once]
+            done += len(some)
+            if links := self._links(some):
+                found.append(self._record(sparse.distinct(links.targets[-1])[0]))
+        return np.sort(np.concatenate(found), kind="stable")
+
+    def _guess(self, frontier: Ints, depth: int) -> Ints:
+        """The frontier, and states that have not been seen."""
+        count = self.rules.space.count
+        if not self.has_tried_all and count <= min(STATES_WORTH_A_LAYER * depth, self.at_once):
+            self.has_tried_all = True
+            ahead: Ints = np.arange(count)
+        else:
+            oldest, *recent = self.layers
+            pattern = np.concatenate(recent)
+            shifts = {int(frontier[0]) - int(oldest[0]), int(frontier[-1]) - int(oldest[-1])}
+            self.repeats = max(min(self.repeats, self.at_once // len(pattern)), 1)
+            copies = [pattern]
+            for shift in shifts:
+                times = range(1, min(self.repeats, count // abs(shift)) + 1)
+                offsets = self.rules.space.keys(shift * each for each in times)
+                copies.append(np.add.outer(offsets, pattern).ravel())
+            ahead = np.concatenate(copies)
+            ahead = ahead[(ahead >= 0) & (ahead < count)]
+        return sparse.distinct(np.concatenate([frontier, self.seen.new_among(ahead)]))[0]
+
+    def _leap(self, frontier: Ints, depth: int) -> Ints:
+        """Record all that is reached through the states of a guess. Returns the next frontier."""
+        guess = self._guess(frontier, depth)
+        try:
+            links = self._links(guess)
+        except InputError:  # which counts only if its state is reached
+            self.repeats //= 4
+            return self._next_layer(frontier)
+        if links is None:
+            return frontier[:0]
+        new = self._record(_reached(links, guess, frontier))
+        self.repeats = 4 * self.repeats if 8 * len(new) > len(guess) else self.repeats // 2
+        return new[~np.isin(new, guess)]
+
+
+def _reached(links: Links, states: Ints, starts: Ints) -> Ints:
+    """The keys that some of the states, the starts, lead to along the links."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import breadth_first_order
+
+    # The nodes are the keys, then the rows of each step's table, and last a root above the starts.
+    keys, node_of = sparse.distinct(np.concatenate([states, links.targets[-1]]))
+    tails, heads = [node_of.take(links.sources[0])], []
+    node_count = len(keys)
+    for rows, onward in zip(links.targets[:-1], links.sources[1:], strict=True):
+        heads.append(node_count + rows)
+        tails.append(node_count + onward)
+        node_count += int(onward[-1]) + 1
+    heads += [node_of[len(states) :], keys.searchsorted(starts)]
+    tails.append(np.full(len(starts), node_count))
+    tail, head = np.concatenate(tails), np.concatenate(heads)
+    graph = coo_array((np.ones(len(tail)), (tail, head)), shape=(node_count + 1, node_count + 1))
+    nodes = breadth_first_order(graph.tocsr(), node_count, return_predecessors=False)
+    return keys.take(np.sort(nodes[nodes < len(keys)]))

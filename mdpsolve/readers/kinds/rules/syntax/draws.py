@@ -1,0 +1,141 @@
+"""The draws of a step."""
+
+from typing import NamedTuple
+
+from mdpsolve.errors import InputError, closest, counted
+from mdpsolve.readers.expressions.checking import NUMERIC, Labels, require_number
+from mdpsolve.readers.expressions.parser import Expression, parse
+from mdpsolve.readers.expressions.tables import Table
+from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
+from mdpsolve.readers.kinds.rules.distributions.base import Distribution
+from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
+from mdpsolve.readers.kinds.rules.syntax.formulas import (
+    Formula,
+    Visible,
+    Vocabulary,
+    columns_read,
+    parsed,
+    variables_of,
+)
+from mdpsolve.readers.kinds.rules.syntax.variables import Options, read_options
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text
+
+WEIGHTED_KEYS = ("over", "weight")
+
+
+class Draw(NamedTuple):
+    name: str
+    node: Node
+    distribution: type[Distribution]
+    arguments: list[Formula]
+    labels: Labels = NUMERIC
+    table: Table | None = None  # of a choice
+    weight: Formula | None = None  # of a weighted draw; it sees the value under the draw's name
+    over: Options | None = None  # the values of a weighted draw
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [*self.arguments, self.weight] if self.weight else self.arguments
+
+    @property
+    def variables(self) -> set[str]:
+        return variables_of(self.formulas) - {self.name}
+
+
+def read_draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -> Draw:
+    if isinstance(node, Entries) and node.pairs:
+        if _is_weighted(node, visible, vocabulary):
+            return _weighted(name, node, vocabulary, visible)
+        return _listed(name, node, vocabulary, visible)
+    call = parsed(node, "a distribution")
+    if _called(call) == "choice" and len(call.parts) == 1:
+        return _choice(name, node, call.parts[0], vocabulary, visible)
+
+    known = BY_NAME
+    if _called(call) == "rounded" and len(call.parts) == 1:
+        call, known = call.parts[0], CONTINUOUS
+    kind = _called(call)
+    if kind not in known:
+        with node.blamed():
+            raise _unknown(kind)
+    distribution = known[kind]
+    if len(call.parts) != len(distribution.signature):
+        raise node.error(
+            f"expected {_forms()[kind]}, found {counted(len(call.parts), 'argument')}",
+            "a comma separates arguments, so write decimals with a point here",
+        )
+    if vocabulary.context.exact and distribution.endless:
+        raise node.error(
+            f"a {kind} draw has an endless tail, so its model cannot be exact", "leave out --exact"
+        )
+    arguments = [vocabulary.number(node, visible, part) for part in call.parts]
+    return Draw(name, node, distribution, arguments)
+
+
+def _called(tree: Expression) -> str:
+    return str(tree.value).lower() if tree.kind == "call" else ""
+
+
+def _forms() -> dict[str, str]:
+    def form(kind: str, distribution: type[Distribution]) -> str:
+        return f"{kind}({', '.join(distribution.signature)})"
+
+    forms = {kind: form(kind, each) for kind, each in BY_NAME.items()}
+    forms |= {kind: f"rounded({form(kind, each)})" for kind, each in CONTINUOUS.items()}
+    return forms | {"choice": "choice(row)"}
+
+
+def _unknown(kind: str) -> InputError:
+    forms = _forms()
+    if kind in CONTINUOUS:
+        return InputError(f"a {kind} draw has endlessly many values", f"write {forms[kind]}")
+    advice = f"write {', '.join(forms.values())} or a mapping from values to probabilities"
+    if match := closest(kind, forms, 0.8):
+        advice = f"did you mean {forms[match]}?"
+    return InputError("this is not a distribution", advice)
+
+
+def _is_weighted(node: Entries, visible: Visible, vocabulary: Vocabulary) -> bool:
+    """Variables may be called `over` and `weight` too, and then stand for values to draw."""
+    over = next((value for key, value in node.pairs if key.text.lower() == "over"), None)
+    if over is None:
+        return False
+    if not isinstance(over, Text) or ".." in over.text or over.text in vocabulary.context.tables:
+        return True
+    checker = vocabulary.checker(visible)
+    return not (checker.knows("over") or "over" in checker.labels)
+
+
+def _weighted(name: str, node: Entries, vocabulary: Vocabulary, visible: Visible) -> Draw:
+    fields = node.fields("a weighted draw", WEIGHTED_KEYS, WEIGHTED_KEYS)
+    over = read_options(fields["over"], vocabulary, visible)
+    weight = vocabulary.number(fields["weight"], {**visible, name: over.names})
+    return Draw(name, node, Weighted, list(over.ends), over.names, weight=weight, over=over)
+
+
+def _listed(name: str, node: Entries, vocabulary: Vocabulary, visible: Visible) -> Draw:
+    arguments = []
+    for value, chance in node.pairs:
+        arguments += [vocabulary.formula(value, visible), vocabulary.number(chance, visible)]
+    labels = [value.labels for value in arguments[::2]]
+    if any(labels) and not all(labels):
+        raise node.error("the values of this draw mix names and numbers")
+    return Draw(name, node, Listed, arguments, NUMERIC.union(*labels))
+
+
+def _choice(
+    name: str, node: Node, row: Expression, vocabulary: Vocabulary, visible: Visible
+) -> Draw:
+    if row.kind == "list":
+        arguments = []
+        for position, chance in enumerate(row.parts):
+            for tree in (parse(str(position)), chance):
+                arguments.append(vocabulary.number(node, visible, tree))
+        return Draw(name, node, Listed, arguments)
+    with node.blamed():
+        row = vocabulary.prepared(row, visible)
+        table = vocabulary.checker(visible).row(row)
+        require_number(table.values.names)
+    vocabulary.context.note(row, is_reward=False)
+    argument = Formula(row, node, columns_read(row, visible), NUMERIC)
+    return Draw(name, node, Choice, [argument], table.levels[-1].keys.names, table)

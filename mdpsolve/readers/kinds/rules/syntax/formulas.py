@@ -1,0 +1,161 @@
+"""Expressions that have been checked against the names that they may use."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from mdpsolve.errors import InputError, listing, quote
+from mdpsolve.model.variables.domains import Domain
+from mdpsolve.model.variables.space import Space
+from mdpsolve.readers.expressions.checking import Checker, Labels, require_number
+from mdpsolve.readers.expressions.context import Context, check_name
+from mdpsolve.readers.expressions.evaluator import has_value
+from mdpsolve.readers.expressions.parser import Expression, parse
+from mdpsolve.readers.syntax.nodes import Node, Text
+
+# The variables that an expression may use, with the names that each can be.
+Visible = Mapping[str, Labels]
+
+
+class Formula(NamedTuple):
+    tree: Expression
+    node: Node
+    variables: frozenset[str]  # the columns that it reads
+    labels: Labels
+
+
+def variables_of(formulas: Iterable[Formula | None]) -> set[str]:
+    return {name for formula in formulas if formula for name in formula.variables}
+
+
+def parsed(node: Node, what: str = "an expression") -> Expression:
+    with node.blamed():
+        return parse(node.as_text(what))
+
+
+def pairs_of(node: Node | None, what: str) -> list[tuple[Text, Node]]:
+    return [] if node is None else node.as_mapping(what).pairs
+
+
+class Vocabulary:
+    """The names of a problem: its parameters and tables, and its variables."""
+
+    def __init__(self, context: Context, space: Space) -> None:
+        self.context, self.space = context, space
+        # Each is worked out at the decision, before the first step.
+        self.lets: dict[str, Formula] = {}
+        # The state variables, and the lets that need nothing else.
+        self.of_state = {name: domain.names for name, domain in space.domains.items()}
+        self._taken = set(space.domains)
+        self._notes: dict[tuple[int, int, str], str] = {}
+
+    def note(self, node: Node, topic: str, text: str) -> None:
+        """Say what was ignored, repaired or assumed, once for each place and topic."""
+        line = node.place.line
+        sentence = f"Line {line}: {text}." if line else f"In the rules, {text}."
+        self._notes.setdefault((line, node.column, topic if line else text), sentence)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(text for _, text in sorted(self._notes.items()))
+
+    def new_name(self, key: Text, visible: Visible) -> str:
+        check_new_name(key, self.context, visible)
+        self._taken.add(key.text)
+        return key.text
+
+    def lets_for(self, variables: Iterable[str]) -> dict[str, Formula]:
+        """The lets among these variables, and those that they need, in order."""
+        needed, lets = set(variables), dict[str, Formula]()
+        for name, formula in reversed(self.lets.items()):
+            if name in needed:
+                lets[name] = formula
+                needed |= formula.variables
+        return dict(reversed(lets.items()))
+
+    def checker(self, visible: Visible) -> Checker:
+        context = self.context
+        return Checker(context.parameters, visible, context.tables, context.labels)
+
+    def formula(self, node: Node, visible: Visible, tree: Expression | None = None) -> Formula:
+        """Of a number or a name. `tree` is a part of the node's text, and by default all of it."""
+        formula = self.unrecorded(node, visible, tree)
+        self.context.note(formula.tree, is_reward=False)
+        return formula
+
+    def number(self, node: Node, visible: Visible, tree: Expression | None = None) -> Formula:
+        return _numeric(self.formula(node, visible, tree))
+
+    def optional(self, node: Node | None, visible: Visible) -> Formula | None:
+        return None if node is None else self.number(node, visible)
+
+    def reward(self, node: Node, visible: Visible) -> Formula:
+        formula = _numeric(self.unrecorded(node, visible))
+        self.context.note(formula.tree, is_reward=True)
+        return formula
+
+    def let(self, name: str, node: Node, visible: Visible) -> Formula:
+        """Its parameters are recorded where it is used, since that may be in a reward alone."""
+        formula = self.unrecorded(node, visible)
+        self.context.let(name, formula.tree)
+        return formula
+
+    def value_for(self, name: str, domain: Domain, node: Node, visible: Visible) -> Formula:
+        """A value of a variable."""
+        if not domain.is_named:
+            return self.number(node, visible)
+        text, tree = node.as_text("an expression"), None
+        if text in domain.names and not visible.get(text):
+            tree = Expression("text", value=text)
+        formula = self.formula(node, visible, tree)
+        if formula.labels.isdisjoint(domain.names):
+            found = listing(sorted(formula.labels)) or "a number"
+            raise node.error(f"{name} is one of {domain.describe()}, but this is {found}")
+        return formula
+
+    def unrecorded(self, node: Node, visible: Visible, tree: Expression | None = None) -> Formula:
+        checker = self.checker(visible)
+        with node.blamed():
+            tree = self.prepared(tree or self._whole_text(node, checker), visible)
+            return Formula(tree, node, columns_read(tree, visible), checker.labels_of(tree))
+
+    def prepared(self, tree: Expression, visible: Visible) -> Expression:
+        """With its tables read, and its bare labels in quotes."""
+        self.context.read_sheets(tree)
+        tree = self.checker(visible).resolved(tree)
+        for name in sorted(tree.names() & self._taken - visible.keys()):
+            raise InputError(
+                f"{quote(name)} has no value here",
+                "a draw lives for its own step only, unless a `let` keeps it; a `let` sees only "
+                "those before it; and what is said of a state sees no action",
+            )
+        return tree
+
+    def _whole_text(self, node: Node, checker: Checker) -> Expression:
+        """YAML takes the quotes off 'very ill', which is no expression without them."""
+        text = node.as_text("an expression")
+        if text not in checker.labels:
+            return parse(text)
+        try:
+            tree = parse(text)
+        except InputError:
+            return Expression("text", value=text)
+        return tree if all(map(checker.knows, tree.names())) else Expression("text", value=text)
+
+
+def check_new_name(key: Text, context: Context, visible: Visible) -> None:
+    check_name(key)
+    if key.text in visible or context.is_defined(key.text):
+        raise key.error(
+            f"{quote(key.text)} is already a parameter or a variable", "use another name"
+        )
+
+
+def columns_read(tree: Expression, visible: Visible) -> frozenset[str]:
+    names = tree.names()
+    return frozenset((names | set(map(has_value, names))) & visible.keys())
+
+
+def _numeric(formula: Formula) -> Formula:
+    with formula.node.blamed():
+        require_number(formula.labels)
+    return formula

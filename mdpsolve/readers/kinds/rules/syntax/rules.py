@@ -1,0 +1,149 @@
+"""The keys under `rules`."""
+
+from contextlib import suppress
+from copy import copy
+
+from mdpsolve import limits
+from mdpsolve.errors import InputError, quote
+from mdpsolve.readers.expressions.checking import Labels
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.kinds.rules.distributions.base import NEGLIGIBLE
+from mdpsolve.readers.kinds.rules.syntax.draws import Draw
+from mdpsolve.readers.kinds.rules.syntax.formulas import (
+    Formula,
+    Visible,
+    Vocabulary,
+    pairs_of,
+    variables_of,
+)
+from mdpsolve.readers.kinds.rules.syntax.steps import MOST_LETS, Step, linked, read_steps
+from mdpsolve.readers.kinds.rules.syntax.variables import (
+    Options,
+    read_options,
+    read_space,
+    variable_pairs,
+)
+from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
+
+KEYS = ("state", "action", "let", "allowed", "terminal", "reachable", "steps")
+
+
+class Rules(Vocabulary):
+    def __init__(self, node: Node, context: Context) -> None:
+        fields = node.as_mapping("the keys of the rules").fields(
+            "`rules`", KEYS, ("state", "steps")
+        )
+        super().__init__(context, read_space(fields["state"], context))
+        self.node = node
+        self.reachable = "reachable" in fields and fields["reachable"].as_flag()
+        # Set while compiling: the draws whose tails are followed further than others, and how far.
+        self.decisive_draws: list[Draw] = []
+        self.decisive_cut = NEGLIGIBLE
+        # Likewise, a draw whose probabilities miss a sum of 1 by a little.
+        self.rescaled_draw: Draw | None = None
+
+        actions = _action_pairs(fields.get("action"))
+        lets = pairs_of(fields.get("let"), "named expressions, such as {left: wealth - spent}")
+        self._read_lets_of_state(lets, {key.text: Labels() for key, _ in actions})
+        visible = dict(self.of_state)
+        self.actions: dict[str, Options] = {}
+        for key, value in actions:
+            name = self.new_name(key, visible)
+            self.actions[name] = read_options(value, self, visible)
+            visible[name] = self.actions[name].names
+        self._read_other_lets(lets, visible)
+        self.terminal = self.optional(fields.get("terminal"), self.of_state)
+        self.allowed = self.optional(fields.get("allowed"), visible)
+        if self.allowed and not self.actions:
+            raise self.allowed.node.error(
+                "`allowed` chooses among actions, but there is no `action`",
+                "to stop in some states, write `terminal`",
+            )
+        self.steps = read_steps(fields["steps"], self, visible)
+        self._note_what_is_unused()
+
+    def _read_lets_of_state(self, lets: list[tuple[Text, Node]], actions: Visible) -> None:
+        """Those that need no action, which `terminal` and the actions' ranges may then use."""
+        with self.node.blamed():
+            limits.require(len(lets), MOST_LETS, "lets")
+        for key, value in lets:
+            self.new_name(key, {**self.of_state, **actions})
+            with suppress(InputError):  # it is read again once the actions are known
+                formula = self.unrecorded(value, {**self.of_state, **actions})
+                if formula.variables.isdisjoint(actions):
+                    self.lets[key.text] = self.let(key.text, value, self.of_state)
+                    self.of_state[key.text] = formula.labels
+
+    def _read_other_lets(self, lets: list[tuple[Text, Node]], visible: dict[str, Labels]) -> None:
+        for key, _ in lets:
+            visible.pop(key.text, None)
+        for key, value in lets:
+            if key.text not in self.lets:
+                self.lets[key.text] = self.let(key.text, value, visible)
+            visible[key.text] = self.lets[key.text].labels
+
+    @property
+    def measure_names(self) -> list[str]:
+        return list(dict.fromkeys(name for step in self.steps for name in step.measures))
+
+    def cut_of(self, draw: Draw) -> float:
+        """The chance at which its tail is cut."""
+        if not any(each.node is draw.node for each in self.decisive_draws):
+            return NEGLIGIBLE
+        # They share the depth, since their chances are multiplied.
+        return min(float(self.decisive_cut ** (1 / len(self.decisive_draws))), NEGLIGIBLE)
+
+    def dynamics(self) -> "Rules":
+        """A copy with only what decides where the steps lead. Its notes are its own."""
+        steps: list[Step] = []
+        needed: set[str] = set()
+        for step in reversed(self.steps):
+            needed |= variables_of([step.when, *step.sets.values(), step.end])
+            lets: dict[str, Formula] = {}
+            for name, formula in reversed(step.lets.items()):
+                if name in needed:
+                    lets = {name: formula} | lets
+                    needed |= formula.variables
+            draws: list[Draw] = []
+            for draw in reversed(step.draws):
+                if draw.name in needed:
+                    draws.insert(0, draw)
+                    needed |= draw.variables
+            steps.insert(0, step._replace(draws=draws, lets=lets, reward=None, measures={}))
+        moving = [step for step in steps if step.lets or step.sets or step.end]
+        dynamics = copy(self)
+        dynamics.steps, dynamics._notes = linked(moving or steps[:1], self), {}
+        return dynamics
+
+    def _note_what_is_unused(self) -> None:
+        for step in self.steps:
+            if not (step.draws or step.lets or step.effects):
+                self.note(step.node, "empty", "this step is empty, so it does nothing")
+            used = step.variables
+            for draw in step.draws:
+                if draw.name not in used:
+                    unused = f"the draw {quote(draw.name)} is not used in its step"
+                    self.note(draw.node, "unused", f"{unused}, so it changes nothing")
+            self._note_unused_lets(step.lets, used | step.keeps)
+        ends = [end for options in self.actions.values() for end in options.ends]
+        used = variables_of([self.allowed, self.terminal, *ends]) | self.steps[0].needs
+        used |= variables_of(self.lets_for(used).values())
+        for name, options in self.actions.items():
+            if name not in used and not (options.listed and len(options.listed) == 1):
+                unused = f"no step uses {quote(name)}, so choosing it changes nothing"
+                self.note(options.ends[0].node, "unused", unused)
+        # One of the state alone may serve a policy.
+        self._note_unused_lets(self.lets, used | self.of_state.keys())
+
+    def _note_unused_lets(self, lets: dict[str, Formula], used: set[str]) -> None:
+        for name, formula in lets.items():
+            if name not in used:
+                self.note(formula.node, "unused", f"nothing uses {quote(name)}")
+
+
+def _action_pairs(node: Node | None) -> list[tuple[Text, Node]]:
+    if node is None:
+        return []
+    if isinstance(node, Items):
+        node = Entries([(Text("action", node.origin, node.line, node.column), node)], node.origin)
+    return variable_pairs(node, "variables with ranges or lists of names")

@@ -1,0 +1,139 @@
+"""The values of variables: a range, a list, or evenly spaced points."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve import limits
+from mdpsolve.arrays import Ints, Numbers, as_numbers
+from mdpsolve.errors import quote
+from mdpsolve.model.variables.domains import LARGEST_WHOLE, Domain, ListedValues, WholeNumbers
+from mdpsolve.model.variables.space import Space
+from mdpsolve.readers.expressions.checking import NUMERIC, Labels
+from mdpsolve.readers.expressions.context import Context, is_number
+from mdpsolve.readers.expressions.parser import NAME, Expression
+from mdpsolve.readers.kinds.rules.syntax.formulas import (
+    Formula,
+    Visible,
+    Vocabulary,
+    check_new_name,
+    pairs_of,
+)
+from mdpsolve.readers.syntax import yaml_traps
+from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
+
+POINT_KEYS = ("from", "to", "points")
+MOST_POINTS = 1_000_000
+
+
+class Options(NamedTuple):
+    """What an action or a draw can be: a range that may depend on the state, or listed values.
+
+    Each has a code, which is the value itself in a range, and its position in a list.
+    """
+
+    ends: tuple[Formula, Formula]  # the lowest and the highest code
+    listed: ListedValues | None = None
+
+    @property
+    def names(self) -> Labels:
+        return self.listed.names if self.listed else NUMERIC
+
+    def values(self, codes: Ints, exact: bool) -> Numbers:
+        return self.listed.at(codes, exact) if self.listed else as_numbers(codes, exact)
+
+
+def variable_pairs(node: Node, what: str) -> list[tuple[Text, Node]]:
+    pairs = pairs_of(node, what)
+    if not pairs:
+        raise node.error("there must be at least one variable here")
+    return pairs
+
+
+def read_space(node: Node, context: Context) -> Space:
+    domains: dict[str, Domain] = {}
+    for key, value in variable_pairs(node, "variables with ranges, such as {stock: 0..20}"):
+        check_new_name(key, context, {})
+        domains[key.text] = _listed(value, context, keep_text=False) or _range(value, context)
+    return Space(domains)
+
+
+def read_options(node: Node, vocabulary: Vocabulary, visible: Visible) -> Options:
+    listed = _listed(node, vocabulary.context, keep_text=True)
+    if listed is None:
+        low, high = (vocabulary.number(end, visible) for end in _ends(node))
+        return Options((low, high))
+    first, last = (Expression("number", value=Fraction(code)) for code in (0, len(listed) - 1))
+    return Options((vocabulary.number(node, {}, first), vocabulary.number(node, {}, last)), listed)
+
+
+def _range(node: Node, context: Context) -> WholeNumbers:
+    low, high = (context.integer(end, "the end of a range") for end in _ends(node))
+    if low > high:
+        raise node.error(f"the range {low}..{high} is empty")
+    if max(-low, high) > LARGEST_WHOLE:
+        raise node.error(f"the range {low}..{high} is past the limit of 1e12")
+    return WholeNumbers(low, high)
+
+
+def _ends(node: Node) -> list[Text]:
+    ends = node.as_text("a range such as 0..20").split("..")
+    if len(ends) != 2 or not all(end.strip() for end in ends) or ends[1].startswith("."):
+        raise node.error(
+            "expected a range, such as 0..20 or 0..capacity - stock",
+            "or write a list, such as [low, high], or {from: 0, to: 1, points: 11}",
+        )
+    return [Text(end, node.origin, node.line, node.column) for end in ends]
+
+
+def _listed(node: Node, context: Context, keep_text: bool) -> ListedValues | None:
+    """None for a range. With `keep_text`, numbers in a list are named as they were typed."""
+    if isinstance(node, Entries):
+        values = _points(node, context)
+    elif isinstance(node, Items):
+        values = _items(node, context, keep_text)
+    elif (name := node.as_text("a range such as 0..20")) in context.tables:
+        table = context.tables[name]
+        if len(table.levels) > 1 or not table.levels[0].is_list:
+            raise node.error(f"{quote(name)} is not a plain list, so it cannot give the values")
+        context.note(Expression("name", value=name), is_reward=False)
+        values = table.values
+    else:
+        return None
+    # Actions such as 1 and 1.0 can be told apart by their text, but nothing else can.
+    if len(np.unique(values.floats)) < len(values):
+        is_told_apart = keep_text and len(set(values.all_labels)) == len(values)
+        if not is_told_apart:
+            raise node.error("expected different values, but one of them stands twice")
+    return values
+
+
+def _items(node: Items, context: Context, keep_text: bool) -> ListedValues:
+    texts = [item.as_text("a name or a number") for item in node.items]
+    if not texts:
+        raise node.error("expected a list of different names or numbers")
+    if len(set(texts)) < len(texts):
+        yaml_traps.refuse_split_items(node.items)
+    if all(map(is_number, texts)):
+        return ListedValues(list(map(context.number, node.items)), texts if keep_text else ())
+    # A list of bare words is one of names, even if parameters have the same names.
+    are_words = all(map(NAME.fullmatch, texts))
+    if not keep_text and not are_words and all(map(context.is_arithmetic, texts)):
+        return ListedValues(list(map(context.number, node.items)))
+    return context.named(texts)
+
+
+def _points(node: Entries, context: Context) -> ListedValues:
+    fields = node.fields("a set of evenly spaced points", POINT_KEYS, POINT_KEYS)
+    low, high = context.number(fields["from"]), context.number(fields["to"])
+    count = context.integer(fields["points"], "the number of points", 2)
+    with fields["points"].blamed():
+        limits.require(count, MOST_POINTS, "points")
+    if low >= high:
+        raise node.error(f"`from` must be below `to`, but is {float(low):g}")
+    gap = (high - low) / (count - 1)
+    bottom = math.lcm(low.denominator, gap.denominator)
+    first, step = int(low * bottom), int(gap * bottom)
+    return ListedValues([Fraction(first + index * step, bottom) for index in range(count)])
