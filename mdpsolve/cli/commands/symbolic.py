@@ -27,6 +27,8 @@ def evaluate_symbolically(
     for option, given in {**for_numbers, "--plot": output.plot}.items():
         if given is not None:
             raise InputError(f"--symbolic gives formulas, so it takes no {option}")
+    if not symbol:
+        raise InputError("name gamma or a parameter", "", Place("--symbolic"))
     if find_spec("sympy") is None:
         raise missing_extra("--symbolic", "symbolic")
 

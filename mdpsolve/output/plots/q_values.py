@@ -18,7 +18,8 @@ from mdpsolve.results import Result
 from mdpsolve.solvers.bellman import best_pairs
 
 TRIANGLES = ("up", "down", "left", "right")
-NUMBERS_UP_TO = 8  # cells across
+NUMBERS_UP_TO = 8  # rows, or as many columns as then fit a slide
+ROWS_PER_COLUMN = 0.55
 MOST_ACTIONS = 10
 MARKERS = "os^vDPX<>*"
 
@@ -55,14 +56,14 @@ def draw_triangles(axes: Any, result: Result, name: str, digits: int) -> None:
     corners = np.stack((centre, centre + ahead + aside, centre + ahead - aside), axis=1)
     shades = colours(norm(np.clip(q, norm.vmin, norm.vmax)))
     axes.add_collection(PolyCollection(list(corners), fc=shades, ec="0.55", lw=0.5))
-    side = max(grid.state_at.shape)
+    side = max(grid.frame.rows, ROWS_PER_COLUMN * grid.frame.columns)
     for lines in axes.collections[:-1]:  # the cells' borders must stand out from the diagonals
         lines.set(color="black", linewidth=min(2, 12 / side))
     axes.set_title(name)
     if side > NUMBERS_UP_TO:
         axes.figure.colorbar(image, ax=axes, shrink=0.7)
         return
-    font_size = min(20, 70 / side)
+    font_size = min(20, 62 / side)
     boards.write_terminals(axes, model, 1.4 * font_size)
     best = best_pairs(model, result.q, result.values)[pairs]
     texts = [fixed(value, digits) for value in q]

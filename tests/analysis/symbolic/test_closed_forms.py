@@ -148,6 +148,7 @@ def test_a_long_divisor_is_written_once(run):
         ("problems/grid4x3.yaml --symbolic gamma -k 500", "the limit is 5,000"),
         ("problems/inventory.yaml --set capacity=3 --symbolic capacity", "no closed form"),
         ("problems/inventory.yaml --set capacity=3 --symbolic price", "in fractions"),
+        ("problems/grid4x3.yaml --symbolic ''", "name gamma"),
         ("problems/grid4x3.yaml --symbolic gama", "did you mean 'gamma'"),
         ("problems/grid4x3.yaml --symbolic __import__('os')", "no parameter"),
         ("problems/grid4x3.yaml --symbolic gamma --tol 0", "takes no --tol"),

@@ -92,7 +92,8 @@ class RoundReport(Report):
         ]
 
     def _is_drawn(self) -> bool:
-        return pictures.has_board(self.model) and self.model.state_count <= MOST_PRINTED
+        fits = self.view.in_full or self.model.state_count <= MOST_PRINTED
+        return pictures.has_board(self.model) and self.explanation.comparison.whole and fits
 
     def _board(self, title: str, policy: Policy) -> Board:
         text = pictures.describe_policy(self.model, policy, arrows=True)

@@ -10,6 +10,7 @@ import numpy as np
 from mdpsolve import progress
 from mdpsolve.analysis.symbolic.closed_forms import ClosedForms
 from mdpsolve.analysis.symbolic.validity import End, Span
+from mdpsolve.errors import InputError
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Formula, Formulas, Paragraph
 from mdpsolve.output.numerals import datum
@@ -78,6 +79,9 @@ class SymbolicReport(Report):
                 for pair in model.pairs(state):
                     q[model.action[pair]] = cell(self.q[pair])
             yield [records.cell(model.states[state]), cell(value), records.cell(action(state)), *q]
+
+    def arrays(self) -> dict[str, Any]:
+        raise InputError("an .npz file cannot hold formulas", "use .json or .csv")
 
     def document(self) -> list[Block]:
         model, symbol = self.model, self.forms.symbol
