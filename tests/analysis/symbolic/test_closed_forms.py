@@ -167,3 +167,11 @@ def test_the_range_covers_q_too(run):
     problem = chain(*rows).replace("chain:", "transitions:")
     assert where(run, "--symbolic p --policy safe", problem) == "0 ≤ p ≤ 1"
     assert where(run, "--symbolic p --policy safe --q", problem) == "0 < p ≤ 1"
+
+
+@pytest.mark.parametrize("objective", ["max", "min"])
+def test_initial_values_are_discounted_with_the_rest(run, objective):
+    more = f"objective: {objective}\ninitial_values: {{A: 8*p}}\n"
+    problem = chain("A, A, p, 1", "A, T, 1 - p, 1", gamma=0.5, more=more)
+    found = run.json("evaluate - --symbolic p -k 2", problem)
+    assert agree(found["values"], "p", {"A": 1 + X / 2 * (1 + X / 2 * 8 * X)})

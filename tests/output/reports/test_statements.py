@@ -53,3 +53,30 @@ def test_when_a_cells_reward_is_paid(run, reward_on, verb):
 def test_a_statement_is_whole_and_for_people(run):
     assert "for people" in run.error(f"show {GRID} --statement --format json")
     assert "no --state" in run.error(f"show {GRID} --statement --state 1,1")
+
+
+def test_every_part_of_a_step_is_told(run):
+    problem = """gamma: 0.9
+parameters: {pay: [1, 2]}
+rules:
+  state: {size: {from: 0, to: 1, points: 3}}
+  action: {do: [keep, sell]}
+  let: {worth: 10*size}
+  steps:
+    - when: do == 'sell'
+      draw: {luck: {over: 0..1, weight: luck + 1}}
+      reward: worth*pay[luck]
+      measures: {sales: 1}
+      end: luck == 1
+"""
+    text = statement(run, "-", problem)
+    for phrase in (
+        "one of 3 evenly spaced values from 0 to 1",
+        "Let worth = 10*size.",
+        "happens only if do == 'sell'.",
+        "from 0 to 1, with a probability in proportion to luck + 1.",
+        "sales grows by 1.",
+        "ends if luck == 1.",
+        "pay [1, 2]",
+    ):
+        assert phrase in text

@@ -117,7 +117,10 @@ class RoundReport(Report):
             verdict = f"keeps {old}, since nothing is better"
         else:
             verdict = f"keeps {old}"
-        sums = [*map(self.writer.action, working.sums), Sum("so", ["the policy", *verdict.split(" ")])]
+        sums = [
+            *map(self.writer.action, working.sums),
+            Sum("so", ["the policy", *verdict.split(" ")]),
+        ]
         return Sums(f"In {self.model.states[state]}", sums)
 
     def _outcome(self) -> list[Block]:
@@ -126,7 +129,9 @@ class RoundReport(Report):
                 return [Paragraph("No action changes, so the policy is optimal.")]
             return [Paragraph("No action changes, yet the policy is not optimal: it is stuck.")]
         title = f"Round {self.number + 1}: policy"
-        changes = [f"{self.model.states[s]} to {self.new_action(s)}" for s in self.changed[:MOST_NAMED]]
+        changes = [
+            f"{self.model.states[s]} to {self.new_action(s)}" for s in self.changed[:MOST_NAMED]
+        ]
         said = listing(changes, len(changes), len(self.changed))
         if self._is_drawn():
             return [Boards([self._board(title, self.improved)]), Paragraph(f"Changed: {said}.")]
