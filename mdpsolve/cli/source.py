@@ -1,5 +1,7 @@
 """The problem that a command works on: its file, and the options that change it."""
 
+from dataclasses import replace
+from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
@@ -31,6 +33,8 @@ class Source(NamedTuple):
 
         changes = self._changes()
         problem = open_problem(self.file, self.terminals, self.fully_observed)
+        if not self.needs_gamma:
+            problem = replace(problem, default_gamma=Fraction(1))
         progress.report("building the model")
         model = checked(problem.compile(changes, self.exact))
         progress.report("working")

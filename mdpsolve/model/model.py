@@ -1,6 +1,6 @@
 """The one form that every problem takes: a process, and all else that its author said about it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
@@ -8,11 +8,14 @@ from typing import Any, NamedTuple, Self, SupportsIndex, TypedDict, Unpack
 
 import numpy as np
 
+from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, gather, offsets_of
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.from_arrays import build_arguments, pair_rows, terminal_states
+from mdpsolve.model.from_function import ActionsOf, OutcomesOf, Starts, explore
 from mdpsolve.model.layout import GridLayout, Landings, Variables
 from mdpsolve.model.names import Names, pair_name
+from mdpsolve.model.objects import given_names
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
@@ -36,6 +39,18 @@ class Settings(TypedDict, total=False):
     start: Numbers | None
     initial_values: Numbers | None
     observations: Observations | None
+
+
+def _settings(gamma: float | Fraction, horizon: int | None, objective: str) -> Settings:
+    """From the keywords of a Python caller."""
+    if objective not in ("max", "min"):
+        raise InputError(f"the objective is 'max' or 'min', not {objective!r}")
+    if horizon is not None:
+        if not isinstance(horizon, int | np.integer) or horizon < 1:
+            raise InputError(f"the horizon is a whole number from 1 up, not {horizon!r}")
+        limits.require(horizon, limits.SWEEPS, "steps")
+        horizon = int(horizon)
+    return Settings(gamma=checked_gamma(gamma), horizon=horizon, minimise=objective == "min")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -147,17 +162,42 @@ class Model(Process):
         terminals: Any = (),
         s_indices: Any = None,
         a_indices: Any = None,
+        states: Iterable[Hashable] | None = None,
+        actions: Iterable[Hashable] | None = None,
+        horizon: int | None = None,
+        objective: str = "max",
     ) -> "Model":
         """A model from pymdptoolbox's or QuantEcon's arrays, which are copied and never changed.
 
         P has the shape (A,S,S), or is a list of A sparse matrices, and R the shape (S,), (S,A) or
         (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
-        for each state-action pair.
+        for each state-action pair. `states` and `actions` are their names.
         """
         rows = pair_rows(P, R, s_indices, a_indices)
-        states = Names.numbered(rows.state_count)
-        arguments = build_arguments(rows, terminal_states(terminals, states), states)
-        return cls.build(**arguments, gamma=checked_gamma(gamma))
+        names = given_names(states, rows.state_count, "states")
+        action_names = given_names(actions, int(rows.action.max()) + 1, "actions")
+        arguments = build_arguments(rows, terminal_states(terminals, names), names, action_names)
+        return cls.build(**arguments).changed(**_settings(gamma, horizon, objective))
+
+    @classmethod
+    def from_function(
+        cls,
+        starts: Starts,
+        actions: ActionsOf,
+        outcomes: OutcomesOf,
+        gamma: float | Fraction,
+        *,
+        horizon: int | None = None,
+        objective: str = "max",
+    ) -> "Model":
+        """A model of the states that `starts` can reach: a list, or a mapping to their chances.
+
+        `actions(state)` lists a state's actions, and none at a terminal. `outcomes(state, action)`
+        lists (probability, next state, reward).
+        """
+        settings = _settings(gamma, horizon, objective)
+        arguments, start = explore(starts, actions, outcomes)
+        return cls.build(**arguments, start=start).changed(**settings)
 
     @property
     def grid(self) -> GridLayout | None:

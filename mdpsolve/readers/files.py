@@ -14,20 +14,27 @@ from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Node, as_node
 from mdpsolve.readers.syntax.text import Origin
 
+DICT_NAME = "<dict>"
 # Names or positions, or a mapping from names to values.
 Terminals: TypeAlias = Iterable[str | int] | Mapping[str, object] | str | int
 
 
 def load(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Mapping[str, Any],
     /,
     *,
     terminals: Terminals = (),
     fully_observed: bool = False,
     **parameters: Any,
 ) -> Model:
-    """Read a problem file. `parameters` are what `--set` takes, `gamma` included."""
-    return open_problem(os.fspath(path), terminals, fully_observed).compile(parameters, exact=False)
+    """Read a problem file, or a dict shaped like one. `parameters` are what `--set` takes."""
+    if isinstance(path, Mapping):
+        _refuse_terminals(_terminals_node(terminals))
+        fields = top_fields(as_node(path, DICT_NAME, positions=False))
+        problem = Problem(Origin(DICT_NAME), fields, fully_observed=fully_observed)
+    else:
+        problem = open_problem(os.fspath(path), terminals, fully_observed)
+    return problem.compile(parameters, exact=False)
 
 
 def open_problem(path: str, terminals: Terminals = (), fully_observed: bool = False) -> Problem:

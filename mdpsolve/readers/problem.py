@@ -49,6 +49,7 @@ class Problem:
     settings: Mapping[str, Node] = field(default_factory=dict)
     fully_observed: bool = False
     reader: Reader = read_kind
+    default_gamma: Fraction | None = None  # for work in which gamma plays no part
     # What compiling these very settings found out about the parameters.
     context: Context = field(default_factory=Context)
 
@@ -149,6 +150,8 @@ class Problem:
                 changes["gamma"] = checked_gamma(context.number(fields["gamma"]))
         elif context.file_gamma is not None:
             changes["gamma"] = context.file_gamma
+        elif self.default_gamma is not None:
+            changes["gamma"] = self.default_gamma
         else:
             raise InputError(
                 "gamma, the discount, is missing",

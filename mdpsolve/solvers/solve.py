@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdpsolve.errors import InputError, NoAnswer, keyword
+from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.results import Result, Solution
@@ -25,13 +25,7 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
         return best_average(model, accuracy)
     if not model.horizon:
         return as_solution(model, optimum(model, accuracy))
-    result = run_backward_induction(model)
-    if accuracy is not None and result.error_bound and result.error_bound > accuracy:
-        raise NoAnswer(
-            f"the values could be proved only to within {result.error_bound:.2g}",
-            f"floats hold about 16 digits: use fractions, or a larger {keyword('accuracy')}",
-        )
-    return result
+    return run_backward_induction(model, accuracy=accuracy)
 
 
 def solve_policy(model: Model, policy: Policy) -> Solution:

@@ -16,6 +16,8 @@ from mdpsolve.solvers.chains.fate import Fate, fate, reachable
 from mdpsolve.solvers.optimum.accuracy import PROMISED
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 
+USE_FRACTIONS = "floating point holds about 16 digits: use --exact, or a smaller model"
+
 
 def analyse(model: Model, policy: Policy, start: Numbers, steps: int | None) -> Analysis:
     if steps is not None and model.horizon and steps > model.horizon:
@@ -84,16 +86,20 @@ def _proved_fate(followed: Followed, start: Numbers, amounts: Iterable[Numbers])
         if model.exact or all(_mean_is_proved(found, by_state) for by_state in averaged):
             return found
     raise NoAnswer(
-        "the long-run means could not be proved accurate, since some rare states weigh so much",
-        "floating point holds about 16 digits: use --exact, or a smaller model",
+        "the long-run means could not be proved accurate: huge amounts cancel, or are very rare",
+        USE_FRACTIONS,
     )
 
 
 def _mean_is_proved(found: Fate, by_state: Numbers) -> bool:
-    size = np.abs(by_state).astype(float)
-    error = (found.endings.errors + found.shares.errors) @ size
-    mean = (found.endings.values + found.shares.values) @ size
-    return bool(error <= PROMISED * max(mean, min(size.max(), 1)))
+    error = (found.endings.errors + found.shares.errors) @ np.abs(by_state)
+    mean = (found.endings.values + found.shares.values) @ by_state
+    return _is_accurate(mean, error, np.abs(by_state).max())
+
+
+def _is_accurate(amount: float, error: float, scale: float) -> bool:
+    """The solvers' promise: relative to the amount or, where that is small, to its parts."""
+    return bool(error <= PROMISED * max(abs(amount), min(scale, 1)))
 
 
 def _total(followed: Followed, start: Numbers, by_state: Numbers | None) -> Number:
@@ -113,6 +119,7 @@ def _to_horizon(model: Model, policy: Policy, start: Numbers) -> Analysis:
     assert model.horizon
     endings, visits = np.where(model.terminal, start, model.zeros()), model.zeros()
     totals = dict.fromkeys([REWARD, *model.measures], model.number(0))
+    gross = dict(totals)  # the same, with nothing cancelling
     weight, longest_sum = model.number(1), 0
     followed, amounts = None, {}
     for step in steps_from(model, policy, start, model.horizon):
@@ -121,10 +128,19 @@ def _to_horizon(model: Model, policy: Policy, start: Numbers) -> Analysis:
             longest_sum = max(longest_sum, followed.most_arrivals)
         for name, by_state in amounts.items():
             totals[name] += weight * (step.before @ by_state)
+            gross[name] += weight * (step.before @ np.abs(by_state))
         weight *= model.discount
         visits += step.before
         endings += sum_by(followed.place[followed.ends], step.ending, model.state_count)
     totals[REWARD] += weight * (step.after @ model.first_values())
+    gross[REWARD] += weight * (step.after @ np.abs(model.first_values()))
+    # No chance is subtracted from another, so each rounding adds EPSILON to its relative error.
+    rounding = 0.0 if model.exact else EPSILON * (longest_sum + 4) * model.horizon
+    for name, total in totals.items():
+        if not _is_accurate(total, rounding * gross[name], gross[name]):
+            raise NoAnswer(
+                f"the total {name} is lost among huge amounts that cancel", USE_FRACTIONS
+            )
     at_horizon = endings + step.after
     return Analysis(
         model=model,
@@ -136,8 +152,7 @@ def _to_horizon(model: Model, policy: Policy, start: Numbers) -> Analysis:
         at_horizon=at_horizon,
         means=_means(model, at_horizon),
         measures={name: Measure(total, None) for name, total in totals.items()},
-        # Nothing is subtracted, so each rounding adds at most EPSILON to a relative error.
-        error_bound=0.0 if model.exact else EPSILON * (longest_sum + 4) * model.horizon,
+        error_bound=rounding,
     )
 
 

@@ -147,8 +147,11 @@ class Entries(Node):
 NOTHING = Text("", Origin(""))  # stands in for an absent key: an empty list or mapping
 
 
-def as_node(value: object, source: str) -> Node:
-    """A value from the command line or from Python, as if it were typed in a file."""
+def as_node(value: object, source: str, positions: bool = True) -> Node:
+    """A value from the command line or from Python, as if it were typed in a file.
+
+    With `positions`, a whole number that is given for a state is its position, and not its name.
+    """
     origin = Origin(source)
     if isinstance(value, Node):
         return value
@@ -156,16 +159,16 @@ def as_node(value: object, source: str) -> Node:
         return Text("null", origin)
     if isinstance(value, Mapping):
         pairs = [
-            (Text(_name(key), origin), as_node(each, source))
+            (Text(_name(key), origin), as_node(each, source, positions))
             for key, each in value.items()
             if each is not None
         ]
         return Entries(pairs, origin)
     if isinstance(value, np.ndarray):
-        return as_node(value.tolist(), source)
+        return as_node(value.tolist(), source, positions)
     if isinstance(value, list | tuple):
-        return Items([as_node(each, source) for each in value], origin)
-    if isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return Items([as_node(each, source, positions) for each in value], origin)
+    if positions and isinstance(value, int | np.integer) and not isinstance(value, bool):
         return WholeNumber(str(value), origin)
     if isinstance(value, float) and 1e-100 < abs(value) < 1e100:
         value = simplest_fraction(value)

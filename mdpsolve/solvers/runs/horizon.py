@@ -10,9 +10,11 @@ from typing import overload
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import EPSILON, Numbers
+from mdpsolve.arrays import EPSILON, Numbers, to_fractions
+from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.model.process import Process
 from mdpsolve.results import (
     Actions,
     BestActions,
@@ -23,9 +25,11 @@ from mdpsolve.results import (
     Stop,
 )
 from mdpsolve.solvers.bellman import best_pairs, look_ahead
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.optimum import FALLBACK_WORK
+from mdpsolve.solvers.runs.horizon_rounding import most_actions, overall_rounding, rounding_by_state
 from mdpsolve.solvers.runs.stopping import NOTHING, Shown
 from mdpsolve.solvers.textbook.backward_induction import (
-    Stage,
     backward_evaluation,
     backward_induction,
 )
@@ -33,20 +37,18 @@ from mdpsolve.solvers.textbook.sweeps import within_budget
 
 
 def run_backward_induction(
-    model: Model, policy: Policy | None = None, shown: Shown = NOTHING
+    model: Model,
+    policy: Policy | None = None,
+    shown: Shown = NOTHING,
+    accuracy: float | None = None,
 ) -> FiniteHorizon:
     """The best values at every stage or, given a policy, what it earns."""
     horizon = model.horizon
     assert horizon
     limits.require(horizon * model.state_count, limits.KEPT_VALUES, "values over all the stages")
-    if policy is None:
-        steps = backward_induction(model, model.first_values(), horizon)
-    else:
-        steps = backward_evaluation(model, policy, model.first_values(), horizon)
     stages = Stages(model, policy, horizon)
-    for stage in within_budget(model, steps):
-        progress.report("backward induction", stage.steps_left, horizon)
-        stages.store(stage)
+    stages.fill(model, model.first_values())
+    error_bound = 0.0 if model.exact else _proved(stages, Accuracy(model.reward_scale, accuracy))
     last = horizon if shown.everything else min(shown.last, horizon)
     trace = [stages[horizon - k] for k in range(1, last + 1) if shown.wants(k)]
     if shown.wants(0):
@@ -56,7 +58,7 @@ def run_backward_induction(
     return FiniteHorizon(
         model=model,
         values=first.values.copy(),  # a row would keep the whole table alive
-        error_bound=0.0 if model.exact else _rounding_bound(model, policy, stages.table),
+        error_bound=error_bound,
         method="backward induction",
         actions=policy or first.actions,
         look_ahead=first.look_ahead,
@@ -76,15 +78,22 @@ class Stages(Sequence[Iterate]):
         self.table: Numbers = np.empty((horizon + 1, model.state_count), dtype=model.reward.dtype)
         self.table[-1] = model.first_values()
         # Each choice as its place among the state's pairs.
-        smallest = np.min_scalar_type(_most_actions(model))
+        smallest = np.min_scalar_type(most_actions(model))
         self._places = np.zeros((horizon, model.state_count), dtype=smallest)
         self._first_choice = model.first_choice()
 
-    def store(self, stage: Stage) -> None:
-        step = len(self) - stage.steps_left
-        self.table[step] = stage.values
-        if stage.choice is not None:
-            self._places[step] = stage.choice - self._first_choice
+    def fill(self, process: Process, last_values: Numbers) -> None:
+        """`process` is the model, or the same in fractions."""
+        if self.policy is None:
+            steps = backward_induction(process, last_values, len(self))
+        else:
+            steps = backward_evaluation(process, self.policy, last_values, len(self))
+        for stage in within_budget(process, steps):
+            progress.report("backward induction", stage.steps_left, len(self))
+            step = len(self) - stage.steps_left
+            self.table[step] = stage.values
+            if stage.choice is not None:
+                self._places[step] = stage.choice - self._first_choice
 
     def __len__(self) -> int:
         return len(self._places)
@@ -110,21 +119,19 @@ class Stages(Sequence[Iterate]):
         return Iterate(len(self) - step, values, np.abs(values - later).max(), actions, q)
 
 
-def _most_actions(model: Model) -> int:
-    return int(np.diff(model.first_pair).max(initial=0))
-
-
-def _rounding_bound(model: Model, policy: Policy | None, table: Numbers) -> float:
-    """How far floats may have put the first stage's values from the true ones.
-
-    Each term of a stage's sums rounds by at most EPSILON times the largest reward plus the largest
-    value read. Neither a max nor a mean enlarges an error, and each step back discounts it.
-    """
-    terms = 4 + int(np.diff(model.first_outcome).max(initial=0))
-    if policy is not None:
-        terms += _most_actions(model)
-    read = table[1:]
-    largest = np.maximum(read.max(axis=1), -read.min(axis=1))
-    largest += model.reward_magnitude.max(initial=0)
-    discounts = model.discount ** np.arange(len(read))
-    return float(terms * EPSILON * (discounts * largest).sum())
+def _proved(stages: Stages, accuracy: Accuracy) -> float:
+    """A bound on the first stage's error. Where rounding may be too much, fractions are tried."""
+    model, values = stages.model, stages.table[0]
+    errors = np.full(model.state_count, overall_rounding(model, stages.policy, stages.table))
+    if not accuracy.met(values, errors):
+        errors = rounding_by_state(model, stages.policy, stages.table)
+    if not accuracy.met(values, errors) and len(stages) * model.transition_count <= FALLBACK_WORK:
+        estimates = values.copy()
+        try:
+            stages.fill(model.as_nearest_fractions(), to_fractions(model.first_values()))
+            errors = EPSILON * np.abs(values)
+        except InputError:  # the fractions grew too long
+            values = estimates
+    if not accuracy.met(values, errors):
+        raise accuracy.refusal("value", model.states, values, values - errors, values + errors)
+    return float(errors.max())
