@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.learning.learn import learn
+    from mdpsolve.analysis.learning.result import Learnt
     from mdpsolve.analysis.outlook.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.api import (
@@ -24,6 +26,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Analysis",
     "InputError",
+    "Learnt",
     "MdpError",
     "Model",
     "NoAnswer",
@@ -31,6 +34,7 @@ __all__ = [
     "Sweep",
     "analyse",
     "evaluate",
+    "learn",
     "load",
     "policy_iteration",
     "solve",
@@ -41,6 +45,7 @@ __all__ = [
 _HOMES = {
     "Analysis": "analysis.outlook.results",
     "InputError": "errors",
+    "Learnt": "analysis.learning.result",
     "MdpError": "errors",
     "Model": "model.model",
     "NoAnswer": "errors",
@@ -48,6 +53,7 @@ _HOMES = {
     "Sweep": "analysis.sensitivity.results",
     "analyse": "api",
     "evaluate": "api",
+    "learn": "analysis.learning.learn",
     "load": "api",
     "policy_iteration": "api",
     "solve": "api",

@@ -23,6 +23,7 @@ JOBS = {
     "Work by hand": {
         "explain": "explaining",
         "check": "marking",
+        "learn": "learning",
     },
     "Explore a model": {
         "analyse": "analysing",

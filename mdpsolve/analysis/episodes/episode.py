@@ -1,10 +1,10 @@
 """The probability and the return of one given episode, from its first state."""
 
 import math
-import re
 from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from mdpsolve.errors import InputError, TooLarge, listing, quote
 from mdpsolve.model.model import END_NAME, Model
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.model.policy import Policy
+from mdpsolve.readers.student.episodes.transcript import reward_in
+from mdpsolve.readers.student.episodes.words import STARTS_A_NUMBER, split_words
 
-WORD = re.compile(r'"[^"]*"|\([^()]*\)|[^\s;]+')
-ARROWS = ("->", "→")
-STARTS_A_NUMBER = re.compile(r"[-+−]?[.,]?[0-9]")
 # `simulate` prints a long reward to four decimals, and its episodes may be given back.
 PRINTED_ROUNDING = 5.1e-5
+
+ReadNumber: TypeAlias = Callable[[str], Fraction]
 
 
 class Step(NamedTuple):
@@ -28,6 +29,12 @@ class Step(NamedTuple):
     reward: Number
     policy_probability: Number  # of the action; 1 where the actions are taken as given
     transition_probability: Number  # of the next state and the reward
+
+
+class Outcome(NamedTuple):
+    reward: Number  # the one that is meant
+    probability: Number
+    successor: int  # the end of the episode, if it ended where it landed
 
 
 class GivenEpisode(NamedTuple):
@@ -47,76 +54,93 @@ class GivenEpisode(NamedTuple):
 
 
 def follow(
-    model: Model, policy: Policy | None, text: str, read_number: Callable[[str], Fraction]
+    model: Model, policy: Policy | None, text: str, read_number: ReadNumber = reward_in
 ) -> GivenEpisode:
     """`text` is state, action, reward, state and so on. Rewards may be left out."""
-    words = [word.rstrip(",").strip('"') for word in WORD.findall(text)]
-    words = [word for word in words if word and word not in ARROWS]
-    if len(words) < 2:
-        raise InputError(
-            "an episode needs a state, an action and the next state", 'for example, "A go 10 B"'
-        )
-
-    # Where states are named by numbers, only the model can tell a reward from a state.
-    reader = _Reader(model, policy, read_number)
-    guesses: dict[str, Callable[[str], bool]] = {
-        "some rewards": reader.can_only_be_a_reward,
-        "every reward": lambda _: True,
-        "no rewards": lambda _: False,
-    }
-    readings, faults = [], {}
-    for guess, is_reward in guesses.items():
-        try:
-            steps = reader.read(words, is_reward)
-        except InputError as error:
-            faults[guess] = error
-        else:
-            if steps not in readings:
-                readings.append(steps)
-    if not readings:
-        needs_every_reward = len(words) % 3 == 1 and len(words) % 2 == 0
-        raise faults["every reward" if needs_every_reward else "some rewards"]
-    if len(readings) > 1:
-        raise InputError(
-            "this episode reads both with rewards and without",
-            "give every reward, with its sign, as in +1",
-        )
-    return GivenEpisode(model, policy, readings[0])
+    steps = EpisodeReader(model, policy, read_number).read(split_words(text))
+    return GivenEpisode(model, policy, steps)
 
 
-class _Reader:
-    def __init__(
-        self, model: Model, policy: Policy | None, read_number: Callable[[str], Fraction]
-    ) -> None:
+class EpisodeReader:
+    """Reads only what can happen in the model. A chain's episodes have no actions."""
+
+    def __init__(self, model: Model, policy: Policy | None, read_number: ReadNumber) -> None:
         self.model, self.policy, self.read_number = model, policy, read_number
-        self._listed: dict[int, OutcomeTable] = {}
+        # A long file asks the same few questions again and again.
+        self.find_state = cache(model.find_state)
+        self.find_pair = cache(self._find_pair)
+        self.outcome = cache(self._outcome)
+        self.outcomes = cache(self._outcomes)
+        self._can_only_be_a_reward = cache(self._is_number_but_no_state)
 
-    def can_only_be_a_reward(self, word: str) -> bool:
+    def read(self, words: list[str]) -> list[Step]:
+        if len(words) < 2 and self.model.is_chain:
+            raise InputError("an episode needs a state and the next", 'for example, "A 10 B"')
+        if len(words) < 2:
+            raise InputError(
+                "an episode needs a state, an action and the next state", 'for example, "A go 10 B"'
+            )
+
+        # Where states are named by numbers, only the model can tell a reward from a state.
+        guesses: dict[str, Callable[[str], bool]] = {
+            "some rewards": self._can_only_be_a_reward,
+            "every reward": lambda _: True,
+            "no rewards": lambda _: False,
+        }
+        readings, faults = [], {}
+        for guess, is_reward in guesses.items():
+            try:
+                steps = self._steps(words, is_reward)
+            except InputError as error:
+                faults[guess] = error
+            else:
+                if steps not in readings:
+                    readings.append(steps)
+        if not readings:
+            needs_every_reward = len(words) % 6 == 4 and not self.model.is_chain
+            raise faults["every reward" if needs_every_reward else "some rewards"]
+        if len(readings) > 1:
+            raise InputError(
+                "this episode reads both with rewards and without",
+                "give every reward, with its sign, as in +1",
+            )
+        return readings[0]
+
+    def _is_number_but_no_state(self, word: str) -> bool:
+        if not STARTS_A_NUMBER.match(word):
+            return False
         try:
             self.model.find_state(word)
         except InputError:
-            return bool(STARTS_A_NUMBER.match(word))
+            return True
         return False
 
-    def read(self, words: list[str], is_reward: Callable[[str], bool]) -> list[Step]:
+    def _steps(self, words: list[str], is_reward: Callable[[str], bool]) -> list[Step]:
         model = self.model
         unread = words[::-1]
-        state = model.find_state(unread.pop())
+        state = self.find_state(unread.pop())
         steps: list[Step] = []
         while unread:
             if state == model.episode_end or len(steps) == model.horizon:
                 raise InputError(
                     f"the episode is over after {len(steps)} steps, but {quote(unread[-1])} follows"
                 )
-            pair = model.find_pair(state, model.find_action(unread.pop()))
-            reward = self.read_number(unread.pop()) if unread and is_reward(unread[-1]) else None
+            pair = self.find_pair(state, None if model.is_chain else unread.pop())
+            typed = self.read_number(unread.pop()) if unread and is_reward(unread[-1]) else None
             name = unread.pop() if unread else END_NAME
-            state = model.episode_end if name == END_NAME else model.find_state(name)
-            reward, chance = self._outcome(pair, state, reward)
-            steps.append(Step(pair, state, reward, self._choosing(pair, len(steps)), chance))
-            if state not in self._outcomes(pair).successor:  # it landed there, and ended
-                state = model.episode_end
+            landing = model.episode_end if name == END_NAME else self.find_state(name)
+            reward, chance, state = self.outcome(pair, landing, typed)
+            steps.append(Step(pair, landing, reward, self._choosing(pair, len(steps)), chance))
         return steps
+
+    def _find_pair(self, state: int, action: str | None) -> int:
+        """With no action, the state's first."""
+        model = self.model
+        if action is not None:
+            return model.find_pair(state, model.find_action(action))
+        if model.terminal[state]:
+            raise InputError(f"the episode goes on from the terminal {quote(model.states[state])}")
+        return int(model.first_pair[state])
 
     def _choosing(self, pair: int, time: int) -> Number:
         if self.policy is None:
@@ -126,19 +150,17 @@ class _Reader:
 
     def _move(self, pair: int) -> str:
         model = self.model
-        return f"{model.action_name(pair)} from {model.states[model.pair_state[pair]]}"
+        move = "a step" if model.is_chain else model.action_name(pair)
+        return f"{move} from {model.states[model.pair_state[pair]]}"
 
     def _outcomes(self, pair: int) -> OutcomeTable:
-        if pair not in self._listed:
-            table, has_means = list_outcomes(self.model, np.array([pair]))
-            if has_means:
-                raise TooLarge(f"{self._move(pair)} has too many different rewards to list")
-            self._listed[pair] = table
-        return self._listed[pair]
+        table, has_means = list_outcomes(self.model, np.array([pair]))
+        if has_means:
+            raise TooLarge(f"{self._move(pair)} has too many different rewards to list")
+        return table
 
-    def _outcome(self, pair: int, state: int, typed: Fraction | None) -> tuple[Number, Number]:
-        """The reward that is meant, and the chance of it together with this next state."""
-        model, outcomes = self.model, self._outcomes(pair)
+    def _outcome(self, pair: int, state: int, typed: Fraction | None) -> Outcome:
+        model, outcomes = self.model, self.outcomes(pair)
         chance_of: dict[Number, Number] = {}
         for outcome in np.flatnonzero((outcomes.successor == state) | (outcomes.landing == state)):
             paid = outcomes.reward[outcome]
@@ -159,7 +181,8 @@ class _Reader:
             advice = "give the reward" if typed is None else f"it never pays {float(typed):g}"
             arrival = model.successor_name(state)
             raise InputError(f"{self._move(pair)} to {arrival} pays {pays}", advice)
-        return fitting[0], chance_of[fitting[0]]
+        successor = state if state in outcomes.successor else model.episode_end
+        return Outcome(fitting[0], chance_of[fitting[0]], successor)
 
 
 def _rewards_meant(possible: list[Number], typed: Fraction) -> list[Number]:

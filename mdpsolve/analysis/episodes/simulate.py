@@ -21,6 +21,9 @@ UNDISCOUNTED_STEPS = 10_000
 MOST_DISCOUNTED_STEPS = 100_000
 # With a discount, stop once this share of a reward is all that is left of it.
 NEGLIGIBLE = 1e-9
+# About a second's work, in transitions backed up, and what a sweep costs however small it is.
+QUICK_BACKUPS = 200_000_000
+SWEEP_OVERHEAD = 4_000
 
 
 class Episode(NamedTuple):
@@ -55,25 +58,16 @@ def simulate(
 ) -> Simulation:
     require_observed(model)
     limits.require(count, limits.EPISODES, "episodes")
-    notes, start = [], model.start
-    if start is None:
-        first = int(np.argmin(model.terminal))
-        start = model.zeros()
-        start[first] = model.number(1)
-        notes.append(
-            f"The problem has no start, so episodes begin in {model.states[first]}; --start "
-            "names another."
-        )
-    step_limit = _step_limit(model, max_steps)
-    _require_few_enough_steps(model, policy, start, count, step_limit)
+    start, notes = start_of(model)
+    step_limit = step_limit_of(model, max_steps)
+    require_few_enough_steps(model, [policy], start, count, step_limit, limits.SIMULATED_STEPS)
     try:
-        expected = _value_from(start, model, policy)
+        expected = value_from(start, model, policy)
     except NoAnswer as error:
         expected = None
         notes.append(f"There is no value to compare with: {error.cause}.")
 
-    if seed is None:
-        seed = int(np.random.SeedSequence().generate_state(1)[0])
+    seed = given_or_new(seed)
     rng = np.random.default_rng(seed)
     chances = start.astype(float)
     first_state = rng.choice(model.state_count, count, p=chances / chances.sum())
@@ -101,7 +95,22 @@ def simulate(
     )
 
 
-def _step_limit(model: Model, max_steps: int | None) -> int:
+def given_or_new(seed: int | None) -> int:
+    return int(np.random.SeedSequence().generate_state(1)[0]) if seed is None else seed
+
+
+def start_of(model: Model) -> tuple[Numbers, list[str]]:
+    """The chance of beginning in each state, and a note if the problem does not say."""
+    if model.start is not None:
+        return model.start, []
+    first = int(np.argmin(model.terminal))
+    start = model.zeros()
+    start[first] = model.number(1)
+    name = model.states[first]
+    return start, [f"The problem has no start, so episodes begin in {name}; --start names another."]
+
+
+def step_limit_of(model: Model, max_steps: int | None) -> int:
     if model.horizon:
         return min(max_steps or model.horizon, model.horizon)
     if max_steps:
@@ -112,7 +121,7 @@ def _step_limit(model: Model, max_steps: int | None) -> int:
     return min(math.ceil(fading), MOST_DISCOUNTED_STEPS)
 
 
-def _value_from(start: Numbers, model: Model, policy: Policy) -> Number:
+def value_from(start: Numbers, model: Model, policy: Policy) -> Number:
     if model.horizon:
         values = model.first_values()
         for stage in backward_evaluation(model, policy, values, model.horizon):
@@ -124,27 +133,47 @@ def _value_from(start: Numbers, model: Model, policy: Policy) -> Number:
         return (start[start > 0] * values[start > 0]).sum()
 
 
-def _require_few_enough_steps(
-    model: Model, policy: Policy, start: Numbers, count: int, step_limit: int
+def require_few_enough_steps(
+    model: Model, policies: list[Policy], start: Numbers, count: int, step_limit: int, most: int
 ) -> None:
-    """Most episodes may end long before the step limit, so it is their mean length that counts."""
-    if count * step_limit <= limits.SIMULATED_STEPS:
+    """Most episodes may end long before the step limit, so it is their mean length that counts.
+
+    Where the actions are not known beforehand, it is enough that one of the policies is quick.
+    """
+    if count * step_limit <= most:
         return
+    try:
+        length = min(mean_length(model, each, start, step_limit, most / count) for each in policies)
+    except NoAnswer:
+        return  # the run itself counts its steps
+    limits.require(round(count * length), most, "simulated steps to expect", FEWER_STEPS)
+
+
+def mean_length(
+    model: Model, policy: Policy, start: Numbers, step_limit: int, enough: float = 0
+) -> float:
+    """The mean steps of an episode that is cut off at the limit, or a bound that is never less.
+
+    A bound is given where it is at most `enough`, or where the mean itself would take too long.
+    """
     ones = np.ones(model.pair_count)
     paying_one = replace(
         model.as_floats(), reward=ones, reward_magnitude=ones, outcome_reward=None, unmerged=None
     ).changed(initial_values=None)
+
+    def steps(gamma: Fraction, horizon: int | None) -> float:
+        counting = paying_one.changed(gamma=gamma, horizon=horizon)
+        return float(value_from(start.astype(float), counting, policy))
+
     if model.horizon:
-        paying_one = paying_one.changed(gamma=Fraction(1), horizon=step_limit)
-    else:
-        # This discount counts endless episodes as `step_limit` steps, and overstates no others.
-        paying_one = paying_one.changed(gamma=1 - Fraction(1, step_limit))
-    try:
-        mean_length = _value_from(start.astype(float), paying_one, policy)
-    except NoAnswer:
-        return  # the run itself counts its steps
-    steps = round(count * mean_length)
-    limits.require(steps, limits.SIMULATED_STEPS, "simulated steps to expect", FEWER_STEPS)
+        return steps(Fraction(1), step_limit)
+    # Under this discount an episode counts for at least 1 - 1/e of its steps up to the limit.
+    discounted = steps(1 - Fraction(1, step_limit), None)
+    bound = min(discounted / (1 - 1 / math.e), step_limit)
+    is_quick = step_limit * (model.transition_count + SWEEP_OVERHEAD) <= QUICK_BACKUPS
+    if bound <= enough or discounted >= step_limit * (1 - 1e-6):
+        return bound
+    return steps(Fraction(1), step_limit) if is_quick else min(bound, steps(Fraction(1), None))
 
 
 def _endings(runs: Runs) -> dict[int, int]:

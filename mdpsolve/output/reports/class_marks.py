@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from mdpsolve.analysis.marking.marks import CARRIED, Marks, Score
 from mdpsolve.errors import MdpError, listing
 from mdpsolve.model.model import Model
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Table
-from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.marking import MarkingReport
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records

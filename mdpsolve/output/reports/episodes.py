@@ -7,9 +7,9 @@ from mdpsolve.analysis.episodes.episode import GivenEpisode
 from mdpsolve.analysis.episodes.simulate import NEGLIGIBLE, Episode, Simulation
 from mdpsolve.arrays import Number
 from mdpsolve.errors import counted
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Sum, Sums, Table
 from mdpsolve.output.numerals import Numerals, datum
-from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import chained, factor, signed
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records
@@ -79,7 +79,7 @@ class SimulationReport(Report):
         model = self.model
         steps = [
             {
-                "action": model.action_name(move.pair),
+                "action": None if model.is_chain else model.action_name(move.pair),
                 "reward": move.reward,
                 "next": model.successor_name(move.next_state),
             }
@@ -100,11 +100,10 @@ class SimulationReport(Report):
     def _episode(self, number: int, episode: Episode) -> Sums:
         model = self.model
         shown = episode.moves if self.view.in_full else episode.moves[:MOST_MOVES]
-        moves = [
-            f"{model.action_name(move.pair)} {self.numerals.given(move.reward)} "
-            f"{model.successor_name(move.next_state)}"
-            for move in shown
-        ]
+        moves = []
+        for move in shown:
+            outcome = f"{self.numerals.given(move.reward)} {model.successor_name(move.next_state)}"
+            moves.append(outcome if model.is_chain else f"{model.action_name(move.pair)} {outcome}")
         if len(shown) < len(episode.moves):
             moves.append(f"… {len(episode.moves) - len(shown):,} more")
         title = f"Episode {number}: {counted(len(episode.moves), 'step')}"
@@ -115,10 +114,10 @@ class SimulationReport(Report):
 
     def document(self) -> list[Block]:
         run, model, short = self.run, self.model, self.numerals.short
-        lead = (
-            f"{counted(self.count, 'episode')} under the policy {run.policy.name}, from "
-            f"{model.name_states(run.start > 0, 4)} (--seed {run.seed})."
-        )
+        lead = counted(self.count, "episode")
+        if not model.is_chain:
+            lead += f" under the policy {run.policy.name},"
+        lead += f" from {model.name_states(run.start > 0, 4)} (--seed {run.seed})."
         blocks: list[Block] = [pictures.summary(model), Paragraph(lead)]
         blocks += [self._episode(number, episode) for number, episode in enumerate(run.episodes, 1)]
         rows = [["mean return", short(self.mean)]]
@@ -185,6 +184,11 @@ class EpisodeReport(Report):
 
     def _table(self) -> Table:
         rows, policy = self._rows(str, self.numerals.given), self.episode.policy
+        if self.model.is_chain:
+            rows = [
+                [state, reward, reached, chance] for state, _, reward, reached, _, chance in rows
+            ]
+            return Table("The episode", ["s", "r", "s'", "p(s',r|s)"], rows, "lrlr")
         if policy is None:
             rows = [[*step, transition] for *step, _, transition in rows]
             header = ["s", "a", "r", "s'", "p(s',r|s,a)"]
@@ -197,7 +201,7 @@ class EpisodeReport(Report):
         factors: list[str] = []
         for step in self.episode.steps:
             chance = given(step.transition_probability)
-            if self.episode.policy:
+            if self.episode.policy and not self.model.is_chain:
                 chance = f"({given(step.policy_probability)}·{chance})"
             factors.append(f"· {chance}" if factors else chance)
         return _worked("probability:", factors, given(self.episode.probability))

@@ -8,9 +8,9 @@ from mdpsolve.analysis.explain import work_out
 from mdpsolve.analysis.marking.comparing import Key, best_pairs_of, expected_number
 from mdpsolve.analysis.marking.marks import CARRIED, MarkedSheet, Marks
 from mdpsolve.errors import listing
+from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, datum
-from mdpsolve.output.reports import pictures
 from mdpsolve.output.reports.arithmetic import Writer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.writers import records

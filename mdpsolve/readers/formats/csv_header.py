@@ -56,7 +56,7 @@ def find_header(origin: Origin) -> Header:
     for number, line in enumerate(lines):
         for separator in SEPARATORS:
             cells = split_line(line, separator)
-            found = _columns(cells)
+            found = known_columns(cells)
             if len(found) == len(COLUMNS):
                 for positions in found.values():
                     if len(positions) > 1:
@@ -70,9 +70,13 @@ def find_header(origin: Origin) -> Header:
     raise _incomplete(nearest, origin)
 
 
-def _columns(cells: list[str]) -> dict[str, list[int]]:
+def bare_heading(cell: str) -> str:
+    return re.sub(r"[\W_](?<!')", "", re.sub("[’′]", "'", cell.lower()))
+
+
+def known_columns(cells: list[str]) -> dict[str, list[int]]:
     """The positions that each of our columns is found at."""
-    bare = [re.sub(r"[\W_](?<!')", "", re.sub("[’′]", "'", cell.lower())) for cell in cells]
+    bare = list(map(bare_heading, cells))
     found = {}
     for name, groups in HEADINGS.items():
         for group in groups:
@@ -93,7 +97,7 @@ def _incomplete(nearest: Header, origin: Origin) -> InputError:
     advice = f"name the columns {listing(COLUMNS)}, in any order, on a line above the rows"
     if not nearest.cells:
         return InputError("the table has no header", advice, origin.place(0))
-    missing = [name for name in COLUMNS if name not in _columns(nearest.cells)]
+    missing = [name for name in COLUMNS if name not in known_columns(nearest.cells)]
     others = [
         quote(cell) for at, cell in enumerate(nearest.cells) if cell and at not in nearest.positions
     ]

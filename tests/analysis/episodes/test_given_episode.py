@@ -51,3 +51,17 @@ def test_with_a_horizon_each_step_has_its_own_policy(run):
     line = "simulate - --policy optimal --episode"
     assert run.json(f"{line} 'a wait a wait a sell z'", text)["probability"] == 1
     assert run.json(f"{line} 'a wait a sell z'", text)["probability"] == 0
+
+
+def test_a_chains_episodes_have_no_actions(run):
+    line = "simulate problems/random-walk.yaml"
+    result = run.json(f"{line} --episode 'C D 0 E right'")
+    assert (result["probability"], result["return"]) == (0.125, 1)
+    assert "a step from C never leads to E" in run.error(f"{line} --episode 'C E'")
+    assert "terminal 'left'" in run.error(f"{line} --episode 'A left A'")
+    printed = run(f"{line} --episodes 1 --seed 1").stdout
+    episode = printed.split("Episode 1")[1].split("\n\n")[0].partition("\n")[2]
+    assert "policy" not in printed
+    assert run.json(f"{line} --episode '{episode}'")["probability"] == 0.5 ** (
+        len(episode.split()) // 2
+    )

@@ -101,3 +101,11 @@ def test_a_reward_that_depends_on_the_observation(run, tmp_path):
     )
     result = run.json("simulate bet.pomdp --fully-observed --seed 1")
     assert {step["reward"] for step in result["traces"][0]["steps"]} == {100, -90}
+
+
+def test_the_expected_steps_are_not_understated(run):
+    # Every episode takes 250 steps, which a discount of 1 - 1/260 would count as 161.
+    rows = ", ".join(f"[{i}, {i + 1}, 1, 0]" for i in range(300))
+    text = f"gamma: 1\nstates: {list(range(301))}\nterminals: [300]\nchain: [{rows}]"
+    line = "simulate - --episodes 10000000 --start 50 --max-steps 260"
+    assert "2,500,000,000 simulated steps to expect" in run.error(line, text)

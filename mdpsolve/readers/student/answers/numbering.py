@@ -18,10 +18,12 @@ from mdpsolve.readers.student.answers.sheet import (
 )
 
 
-def sheets_of(model: Model, entries: list[Entry], k: int | None, rounds: bool) -> list[Sheet]:
+def sheets_of(
+    model: Model, entries: list[Entry], k: int | None, rounds: bool, q_runs_ahead: bool = True
+) -> list[Sheet]:
     """`k` is the last iteration asked for or, with `rounds`, the last round of policy iteration."""
     entries = _with_q_found(entries)
-    numbers = _table_numbers(entries, k, rounds)
+    numbers = _table_numbers(entries, k, rounds, q_runs_ahead)
     by_k: dict[int | None, dict[Question, Entry]] = defaultdict(dict)
     for entry in entries:
         question = _question(model, entry)
@@ -34,7 +36,9 @@ def sheets_of(model: Model, entries: list[Entry], k: int | None, rounds: bool) -
             "type a table in the grid's shape, or lines of state and value",
         )
     if k is not None and k not in by_k:
-        option, table_name = ("--round", f"round {k}") if rounds else ("-k", f"U_{k}")
+        option, table_name = (
+            ("--round", f"round {k}") if rounds else ("-k", f"{model.notation}_{k}")
+        )
         raise InputError(
             f"{option} asks for {table_name}, but no table has that heading",
             f"change {option} or the headings",
@@ -127,12 +131,12 @@ def _agreed(model: Model, earlier: Entry | None, entry: Entry) -> Entry:
     raise entry.error(
         f"{model.states[entry.label.state]} is given twice, as {quote(old.text)} and "
         f"{quote(new.text)}",
-        "head each iteration U_1, U_2 and so on",
+        f"head each iteration {model.notation}_1, {model.notation}_2 and so on",
     )
 
 
 def _table_numbers(
-    entries: list[Entry], k: int | None, rounds: bool
+    entries: list[Entry], k: int | None, rounds: bool, q_runs_ahead: bool
 ) -> dict[tuple[Index | None, bool], int | None]:
     """The k of each index, for numbers (False) and for actions (True)."""
     kinds = [(each.label.table, isinstance(each.answer, TypedActions)) for each in entries]
@@ -143,7 +147,9 @@ def _table_numbers(
     known: dict[Index | None, int | None] = {}
     for index in indices:
         if index.number is not None:
-            known[index] = index.number + _shift(index, indices, k, rounds)
+            known[index] = index.number
+            if q_runs_ahead:
+                known[index] = index.number + _shift(index, indices, k, rounds)
     if any(number is not None and number < 0 for number in known.values()):
         raise InputError("there are more tables here than rounds", "raise --round")
     if known and not rounds:

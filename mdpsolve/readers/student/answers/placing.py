@@ -37,7 +37,6 @@ class Placer:
         for line, below in zip_longest(lines, lines[1:]):
             self._read_line(line, below)
         self.place_runs()
-        self._require_no_misspelt_state()
 
     def notes(self) -> list[str]:
         remarks = [f"line {each.number + 1} ({quote(each.text.strip())})" for each in self.remarks]
@@ -254,7 +253,7 @@ class Placer:
             advice = f"did you mean the state {quote(name)}?"
         return line.error(f"{quote(word.text)} is not a number or an action", advice, word)
 
-    def _require_no_misspelt_state(self) -> None:
+    def require_no_misspelt_state(self) -> None:
         """`Blatt 4` is a title only if it cannot be the answer that some state lacks."""
         answered = {entry.label.state for entry in self.entries}
         acting = self.model.state_count - int(self.model.terminal.sum())

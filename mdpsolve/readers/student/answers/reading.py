@@ -10,7 +10,13 @@ from mdpsolve.readers.student.answers.lines import Cell, Line, read_lines
 from mdpsolve.readers.student.answers.markup import plain
 from mdpsolve.readers.student.answers.numbering import sheets_of
 from mdpsolve.readers.student.answers.placing import Placer
-from mdpsolve.readers.student.answers.sheet import Quantity, Submission, TypedActions, TypedNumber
+from mdpsolve.readers.student.answers.sheet import (
+    Quantity,
+    Sheet,
+    Submission,
+    TypedActions,
+    TypedNumber,
+)
 from mdpsolve.readers.student.answers.vocabulary import Vocabulary
 from mdpsolve.readers.syntax import text
 from mdpsolve.readers.syntax.numbers import shows_decimal_commas
@@ -18,21 +24,29 @@ from mdpsolve.readers.syntax.text import Origin
 
 
 class AnswerReader:
-    """`k` is the table that is asked for: an iteration or, with `rounds`, a round."""
+    """`k` is the table that is asked for: an iteration or, with `rounds`, a round.
 
-    def __init__(self, model: Model, k: int | None = None, rounds: bool = False) -> None:
-        self.model, self.k, self.rounds = model, k, rounds
+    `q_runs_ahead` says that Q_1 may belong with U_2, as it does in value iteration.
+    """
+
+    def __init__(
+        self, model: Model, k: int | None = None, rounds: bool = False, q_runs_ahead: bool = True
+    ) -> None:
+        self.model, self.k, self.rounds, self.q_runs_ahead = model, k, rounds, q_runs_ahead
         self.vocabulary = Vocabulary(model)
 
     def from_file(self, path: str) -> Submission:
         return self.from_text(text.read(path, limits.ANSWER_BYTES))
 
-    def from_text(self, origin: Origin) -> Submission:
+    def from_text(self, origin: Origin, may_be_blank: bool = False) -> Submission:
         placer = Placer(self.vocabulary)
         with blame(Place(origin.name)):
             placer.read(read_lines(origin, self.vocabulary))
+            if may_be_blank and not placer.entries:
+                return Submission([Sheet(None, {})], placer.notes())
+            placer.require_no_misspelt_state()
             entries, ambiguity = self._told_from_actions(placer.entries)
-            sheets = sheets_of(self.model, entries, self.k, self.rounds)
+            sheets = sheets_of(self.model, entries, self.k, self.rounds, self.q_runs_ahead)
         return Submission(sheets, placer.notes(), ambiguity)
 
     def from_options(self, options: Sequence[str]) -> Submission:
@@ -56,7 +70,7 @@ class AnswerReader:
                     raise answer.fault or InputError(f"{quote(typed)} is not a number or an action")
                 line = Line(option, [Cell(option, [asked, answer])], origin, 0, option)
                 placer.read_words(line, line.words, Label())
-            sheets = sheets_of(self.model, placer.entries, self.k, self.rounds)
+            sheets = sheets_of(self.model, placer.entries, self.k, self.rounds, self.q_runs_ahead)
         return Submission(sheets, placer.notes(), is_file=False)
 
     def _told_from_actions(self, entries: list[Entry]) -> tuple[list[Entry], InputError | None]:

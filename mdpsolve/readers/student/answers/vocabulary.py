@@ -30,7 +30,7 @@ class Role(Enum):
 
 ROLES = {
     Role.STATES: r"states?|cells?|s|s[\\/]a|state[\\/]action",
-    Role.ITERATIONS: r"[kint]|iter(?:ations?|\.)?|sweeps?|steps?|rounds?",
+    Role.ITERATIONS: r"[kint]|iter(?:ations?|\.)?|sweeps?|steps?|rounds?|episodes?",
     Role.REMARKS: r"notes?|comments?|remarks?|delta|δ|change|residual",
     Role.BLANK: r"[-?#■█_.x]+|wall|terminal|none|null",
     Role.FILLER: r"the|of|for|in|at|is|and|or|with|by|so|my|best|optimal|improved|greedy|new|"
@@ -49,8 +49,9 @@ SYMBOL = re.compile(
     re.I,
 )
 ITERATION = re.compile(
-    r"(?:(?:iter(?:ation|\.)?|sweep|step|round) *[=#]? *|[kint] *= *|k)([0-9]{1,6})(?![.,]?[0-9])"
-    r"|([0-9]{1,6})(?:st|nd|rd|th)? +(?:iteration|sweep|round)s?\b(?! *[0-9])",
+    r"(?:(?:iter(?:ation|\.)?|sweep|step|round|episode) *[=#]? *|[kint] *= *|k)"
+    r"([0-9]{1,6})(?![.,]?[0-9])"
+    r"|([0-9]{1,6})(?:st|nd|rd|th)? +(?:iteration|sweep|round|episode)s?\b(?! *[0-9])",
     re.I,
 )
 NUMERIC = re.compile(r"[-+]?(?:(?:max|min)?\(.*|[.,]?[0-9].*)", re.I)

@@ -1,0 +1,138 @@
+"""Estimate a model by counting, and solve it.
+
+Replaying a batch of episodes for ever, with a small enough step, ends at the solution of such a
+model: the certainty-equivalence estimate (Sutton and Barto, section 6.3). So no replay is needed.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.analysis.learning.algorithms import Episode
+from mdpsolve.arrays import Ints, Number, Numbers, numbers
+from mdpsolve.model.model import Model
+from mdpsolve.model.names import Names
+from mdpsolve.solvers.bellman import look_ahead
+from mdpsolve.solvers.optimum.optimum import optimum
+
+
+class Tally:
+    """How often each (state, action, next state) was seen, and what it paid in all."""
+
+    def __init__(self) -> None:
+        self.times: Counter[tuple[int, int, int]] = Counter()
+        self.paid: dict[tuple[int, int, int], Number] = defaultdict(int)
+
+    def add(self, state: int, action: int, next_state: int, paid: Number, times: int = 1) -> None:
+        self.times[state, action, next_state] += times
+        self.paid[state, action, next_state] += paid
+
+
+class Estimated(NamedTuple):
+    model: Model  # a state that never acted is a terminal in it
+    times: Ints  # how often each of its transitions was seen
+
+
+class Experience:
+    """The distinct steps of some episodes, counted."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._times: Counter[tuple[int, int, int, int | None]] = Counter()
+        self._paid: dict[tuple[int, int, int, int | None], Number] = defaultdict(int)
+
+    def add(self, episodes: Iterable[Episode]) -> None:
+        times, paid = self._times, self._paid
+        for episode in episodes:
+            for state, action, reward, next_state, next_action in episode:
+                kind = state, action, next_state, next_action
+                times[kind] += 1
+                paid[kind] += reward
+
+    def _steps(self) -> Iterable[tuple[int, int, int, int | None, Number, int]]:
+        """State, pair, next state, next action, total reward and count."""
+        for kind, times in self._times.items():
+            state, action, next_state, next_action = kind
+            pair = int(self.model.first_pair[state]) + action
+            yield state, pair, next_state, next_action, self._paid[kind], times
+
+    def estimated(self) -> Estimated:
+        """P(s'|s,a) is the share of the tries of a in s that led to s'; R is their mean reward."""
+        model, tally = self.model, Tally()
+        for state, pair, next_state, _, paid, times in self._steps():
+            tally.add(state, int(model.action[pair]), next_state, paid, times)
+        return _model_of(tally, model, model.states, model.actions)
+
+    def batch_td(self) -> Numbers:
+        """The values of the estimated chain of states."""
+        model, tally = self.model, Tally()
+        for state, _, next_state, _, paid, times in self._steps():
+            tally.add(state, 0, next_state, paid, times)
+        return self._chain_values(tally, model.first_values())
+
+    def batch_sarsa(self) -> Numbers:
+        """The values of the estimated chain whose states are the pairs."""
+        model, tally = self.model, Tally()
+        for _, pair, next_state, next_action, paid, times in self._steps():
+            if next_state == model.episode_end or model.terminal[next_state]:
+                tally.add(pair, 0, model.pair_count, paid, times)
+            elif next_action is not None:
+                tally.add(pair, 0, int(model.first_pair[next_state]) + next_action, paid, times)
+        return self._chain_values(tally, first_q(model))
+
+    def batch_q_learning(self) -> Numbers:
+        """The optimal Q of the estimated model, in which an untried action keeps its first Q."""
+        model, tally, q = self.model, Tally(), first_q(self.model)
+        tried, reached = set(), set()
+        for state, pair, next_state, _, paid, times in self._steps():
+            tally.add(state, pair, next_state, paid, times)
+            tried.add(pair)
+            reached.add(next_state)
+        for state in reached - {model.episode_end}:
+            for pair in set(model.pairs(state)) - tried:
+                tally.add(state, pair, model.episode_end, q[pair])
+        estimate = _model_of(tally, model, model.states, Names.numbered(model.pair_count)).model
+        q[estimate.action] = look_ahead(estimate, optimum(estimate).values)
+        return q
+
+    def _chain_values(self, tally: Tally, first: Numbers) -> Numbers:
+        """What was never left keeps its `first` value, and passes that on to what leads to it."""
+        if not tally.times:
+            return first
+        end = len(first)
+        left = {state for state, _, _ in tally.times}
+        for state in {next_state for _, _, next_state in tally.times} - left - {end}:
+            tally.add(state, 0, end, first[state])
+        chain = _model_of(tally, self.model, Names.numbered(end), Names.numbered(1)).model
+        return np.where(chain.terminal, first, optimum(chain).values)
+
+
+def first_q(model: Model) -> Numbers:
+    """Each action starts from its state's initial value."""
+    return model.first_values()[model.pair_state]
+
+
+def _model_of(tally: Tally, like: Model, states: Names, actions: Names) -> Estimated:
+    seen = sorted(tally.times)
+    state, action, successor = np.array(seen, dtype=np.int64).reshape(-1, 3).T
+    times = np.array([tally.times[each] for each in seen], dtype=np.int64)
+    starts = np.flatnonzero(np.diff(state * len(actions) + action, prepend=-1))
+    first_outcome = np.append(starts, len(seen))
+    tries = np.repeat(np.add.reduceat(times, starts), np.diff(first_outcome))
+    counts = numbers(times.tolist(), like.exact)
+    model = Model.build(
+        states,
+        actions,
+        state[starts],
+        action[starts],
+        first_outcome,
+        successor,
+        counts / numbers(tries.tolist(), like.exact),
+        outcome_reward=numbers((tally.paid[each] for each in seen), like.exact) / counts,
+        gamma=like.gamma,
+        minimise=like.minimise,
+        is_chain=like.is_chain,
+    )
+    return Estimated(model, times)

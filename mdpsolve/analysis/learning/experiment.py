@@ -1,0 +1,210 @@
+"""Learn from simulated episodes, and set the result beside the exact answer."""
+
+from contextlib import suppress
+from itertools import pairwise
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve import limits, progress
+from mdpsolve.analysis.episodes import simulate
+from mdpsolve.analysis.learning.algorithms import Update
+from mdpsolve.analysis.learning.learner import Estimates, Learner, Method, Settings
+from mdpsolve.analysis.learning.result import Learnt, Simulated, Truth, greedy_pairs
+from mdpsolve.analysis.learning.simulator import (
+    LEARNING_STEPS,
+    Simulator,
+    epsilon_greedy,
+    following,
+)
+from mdpsolve.arrays import Bools, Numbers, first_marked, is_finite, mask_of
+from mdpsolve.errors import InputError, NoAnswer, counted, keyword
+from mdpsolve.model.model import Model
+from mdpsolve.model.policy import Policy
+from mdpsolve.readers.student import policies
+from mdpsolve.solvers.answer import require_observed, true_values
+from mdpsolve.solvers.bellman import look_ahead
+
+# Updates are kept only in a run of at most this many episodes, and of this many steps in all.
+MOST_LOGGED_EPISODES = 10
+MOST_LOGGED_STEPS = 1_000
+CURVE_POINTS = 200
+# Each point reads the whole table or solves a model, so there are fewer where that is slow.
+FEWEST_CURVE_POINTS = 25
+CURVE_PAIRS = 2_000_000
+
+
+class Plan(NamedTuple):
+    episodes: int
+    policy: Policy | None  # None for epsilon-greedy actions
+    epsilon: float | None
+    seed: int | None
+    max_steps: int | None
+    curve: bool
+
+
+class _Exact(NamedTuple):
+    values: Numbers
+    q: Numbers
+    best: Policy
+
+
+def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
+    require_observed(problem)
+    if problem.horizon:
+        raise InputError(
+            "with a horizon the values depend on the time left, but what is learnt does not",
+            f"remove the horizon; {keyword('max_steps')} cuts episodes off without changing values",
+        )
+    limits.require(plan.episodes, limits.EPISODES, "episodes")
+    model = problem.as_floats()
+    start, notes = simulate.start_of(model)
+    if problem.exact:
+        notes.append("Simulated episodes are learnt from in floats; only the answer is exact.")
+    step_limit, counted_steps = _step_limits(model, settings, plan)
+    exact = None
+    try:
+        progress.report("finding the exact answer")
+        exact = _exact(problem, plan.policy if settings.method.evaluates else None)
+    except NoAnswer as error:
+        notes.append(f"There is no exact answer to compare with: {error.cause}.")
+    if plan.episodes * step_limit > LEARNING_STEPS:
+        likely = [plan.policy or policies.from_python("uniform", model)]
+        if plan.policy is None and exact:
+            likely.append(exact.best)
+        simulate.require_few_enough_steps(
+            model, likely, start, plan.episodes, step_limit, LEARNING_STEPS
+        )
+
+    seed = simulate.given_or_new(plan.seed)
+    rng, learner = Random(seed), Learner(model, settings, counted_steps)
+    if plan.policy is None:
+        choose = epsilon_greedy(learner.Q, plan.epsilon or 0, rng)
+    else:
+        choose = following(model, plan.policy, rng)
+    simulator = Simulator(model, start, choose, settings.method is Method.SARSA, step_limit, rng)
+
+    updates: list[list[Update]] = []
+    curve: dict[int, float] = {}
+    estimates_after: dict[int, Estimates] = {}
+    for done, until in pairwise(_stops(model, settings, plan)):
+        if plan.curve:
+            estimates_after[done] = learner.estimates()
+        episodes = simulator.episodes(until - done, plan.episodes)
+        if plan.episodes <= MOST_LOGGED_EPISODES and step_limit <= simulate.UNDISCOUNTED_STEPS:
+            updates += learner.learn_and_log(episodes)
+        else:
+            learner.learn_from(episodes)
+    estimates, tried = learner.estimates(), simulator.tried
+
+    truth = None
+    if exact:
+        scored = _Scored(model, settings.method, exact, tried)
+        truth = _truth(model, estimates, exact, scored.error(estimates), start)
+        if plan.curve:
+            curve = {done: scored.error(each) for done, each in estimates_after.items()}
+            curve[plan.episodes] = truth.error
+    if settings.method is Method.MONTE_CARLO and simulator.cut_off and counted_steps is None:
+        notes.append(
+            f"{simulator.cut_off:,} of {counted(plan.episodes, 'episode')} were cut off at "
+            f"{counted(step_limit, 'step')}. Their returns are incomplete, which biases values."
+        )
+    return Learnt(
+        settings=settings,
+        estimates=estimates,
+        episodes=plan.episodes,
+        steps=simulator.steps,
+        watched=model,
+        tried=tried,
+        has_actions=not model.is_chain,
+        updates=updates
+        if simulator.steps <= MOST_LOGGED_STEPS and not settings.only_counts
+        else [],
+        simulated=Simulated(
+            seed,
+            start,
+            plan.policy,
+            plan.epsilon,
+            np.array(simulator.totals),
+            simulator.cut_off,
+            step_limit,
+            curve,
+        ),
+        truth=truth,
+        notes=[*problem.notes, *notes],
+    )
+
+
+def _step_limits(model: Model, settings: Settings, plan: Plan) -> tuple[int, int | None]:
+    """Where episodes are cut off, and how many of their steps count as visits for Monte Carlo.
+
+    A visit just before the cut would have next to no return. So under a discount an episode runs
+    twice as long, and its second half only completes the returns of the first.
+    """
+    limit = simulate.step_limit_of(model, plan.max_steps)
+    fades = float(model.gamma) ** limit <= simulate.NEGLIGIBLE
+    if settings.method is Method.MONTE_CARLO and plan.max_steps is None and fades:
+        return 2 * limit, limit
+    return limit, None
+
+
+def _stops(model: Model, settings: Settings, plan: Plan) -> list[int]:
+    """The numbers of episodes at which to take stock."""
+    if not plan.curve:
+        return [0, plan.episodes]
+    points = min(CURVE_POINTS, CURVE_PAIRS // max(model.pair_count, 1))
+    if settings.only_counts or points < FEWEST_CURVE_POINTS:
+        points = FEWEST_CURVE_POINTS
+    stops: list[int] = np.unique(np.linspace(0, plan.episodes, points + 1).astype(int)).tolist()
+    return stops
+
+
+def _exact(problem: Model, policy: Policy | None) -> _Exact:
+    found = true_values(problem, policy)
+    with np.errstate(invalid="ignore"):
+        q = look_ahead(problem, found.values)
+    return _Exact(found.values, q, policy or Policy.choosing(found.choice))
+
+
+class _Scored:
+    """The root mean square error, over what the whole run met and has a finite true value."""
+
+    def __init__(self, model: Model, method: Method, exact: _Exact, tried: Bools) -> None:
+        self.by_q = method.learns_q
+        truth = (exact.q if self.by_q else exact.values).astype(float)
+        met = tried if self.by_q else mask_of(model.pair_state[tried], model.state_count)
+        self.scored = met & is_finite(truth)
+        self.truth = truth[self.scored]
+
+    def error(self, estimates: Estimates) -> float:
+        learnt = estimates.q if self.by_q and estimates.q is not None else estimates.values
+        if not len(self.truth):
+            return float("nan")
+        return float(np.sqrt(np.mean((learnt[self.scored] - self.truth) ** 2)))
+
+
+def _truth(
+    model: Model, estimates: Estimates, exact: _Exact, error: float, start: Numbers
+) -> Truth:
+    if estimates.q is None or model.is_chain:
+        return Truth(exact.values, None if estimates.q is None else exact.q, error)
+    earned = None
+    with suppress(NoAnswer):
+        progress.report("evaluating the learnt policy")
+        earned = simulate.value_from(start, model, _greedy_policy(model, estimates))
+    with np.errstate(invalid="ignore"):
+        best = float(start[start > 0] @ exact.values[start > 0].astype(float))
+    return Truth(exact.values, exact.q, error, best, earned)
+
+
+def _greedy_policy(model: Model, estimates: Estimates) -> Policy:
+    """In the problem's own pairs. Where an estimated model has no action, it takes the first."""
+    learnt = estimates.model
+    greedy = first_marked(greedy_pairs(estimates), learnt.first_pair)
+    if learnt is model:
+        return Policy.choosing(greedy)
+    choice = model.first_choice()
+    for state in np.flatnonzero(greedy >= 0):
+        choice[state] = model.find_pair(state, learnt.action[greedy[state]])
+    return Policy.choosing(choice)
