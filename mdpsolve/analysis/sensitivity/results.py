@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Number, Numbers
 from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 ACTIONS_IN_A_CELL = 20
 
@@ -65,6 +68,12 @@ class Sweep:
     def symbol(self) -> str:
         return "r" if self.parameter == "step_reward" else self.parameter
 
+    def to_frame(self) -> "DataFrame":
+        """A row for each state, at each point or in each interval. Needs pandas."""
+        from mdpsolve.output.frames import sweep_frame
+
+        return sweep_frame(self)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class IntervalSweep(Sweep):
@@ -86,9 +95,7 @@ class IntervalSweep(Sweep):
         return f"<Sweep of {self.parameter}: thresholds {self.thresholds}>"
 
     def _repr_html_(self) -> str:
-        from html import escape
-
-        from mdpsolve.output.notebook import cell, html_table
+        from mdpsolve.output.notebook import cell, html_table, paragraphs
 
         header = ["from", "to", "first step's policy" if self.model.horizon else "policy"]
         rows = (
@@ -96,7 +103,7 @@ class IntervalSweep(Sweep):
             for each in self.intervals
         )
         table = html_table(f"sweep of {self.parameter}", header, rows, len(self.intervals))
-        return table + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return table + paragraphs(self.notes)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -58,12 +58,12 @@ def sweep_r(
     def make(model: "Model", view: View) -> Report:
         from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
         from mdpsolve.analysis.sensitivity.results import IntervalSweep
-        from mdpsolve.output.reports.sweep import IntervalsReport
-        from mdpsolve.output.reports.sweep_points import PointsReport
+        from mdpsolve.output.reports.sweeps.intervals import IntervalsReport
+        from mdpsolve.output.reports.sweeps.points import PointsReport
 
         sweep = run_sweep(model, low, high, parameter=param, at=at, step=step, average=average)
         if isinstance(sweep, IntervalSweep):
             return IntervalsReport(sweep, view)
         return PointsReport(sweep, view)
 
-    delivery.run(source, output, make)
+    delivery.run(source._replace(needs_gamma=not average), output, make)

@@ -9,9 +9,9 @@ from matplotlib.gridspec import GridSpec
 
 from mdpsolve.analysis.sensitivity.results import IntervalSweep, Point, Sweep
 from mdpsolve.errors import listing
-from mdpsolve.output.document import printable
+from mdpsolve.output import pictures
+from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots import boards, slide
-from mdpsolve.output.reports import pictures
 from mdpsolve.results import watched_states
 
 MOST_POLICIES = 12
@@ -25,7 +25,7 @@ END_SHARE = 0.05
 MOST_STRETCH = 3
 
 
-def render(sweep: Sweep, curve: Sequence[Point], path: str) -> bytes:
+def render(sweep: Sweep, curve: Sequence[Point], path: str) -> Image:
     """`curve` holds the solutions to draw the lines through."""
     with slide.new_slide(sweep.model) as figure:
         draw(figure, sweep, curve)
@@ -66,7 +66,7 @@ def _draw_values(axes: Axes, sweep: Sweep, curve: Sequence[Point]) -> None:
     heights = np.array([[_value_of(name, point) for point in curve] for name in names])
     heights = slide.plottable(heights)
     marker = "o" if 0 < len(sweep.points) < MOST_MARKED_POINTS else ""
-    letter = "gain" if sweep.average else "U"
+    letter = "gain" if sweep.average else sweep.model.notation
     for name, line in zip(names, heights, strict=True):
         label = f"{letter}({printable(name).strip('()')[:24]})"
         axes.plot(positions, line, marker=marker, linewidth=2, label=label)

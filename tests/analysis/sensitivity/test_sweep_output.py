@@ -42,7 +42,7 @@ def test_sampling_sees_later_stages_too():
 
 
 def test_the_average_is_labelled_as_the_gain(run):
-    found = run.json("sweep-r - --average --exact", TOUR)
+    found = run.json("sweep-r - --average --exact", TOUR.removeprefix("gamma: 0.1\n"))
     assert found["average"] and found["intervals"][0]["to"] == "5/2"
     points = run.json("sweep-r - --average --at '1; 3'", TOUR)["points"]
     assert [point["gain"]["b"] for point in points] == approx([2.5, 3])
@@ -63,6 +63,15 @@ def test_a_sweep_is_pickled_and_displayed(options):
     found = pickle.loads(pickle.dumps(mdpsolve.sweep(model_of(WORLD), **options)))
     assert isinstance(found, mdpsolve.Sweep)
     assert "(3,3): right" in found._repr_html_()
+
+
+def test_a_sweep_as_a_frame():
+    pytest.importorskip("pandas")
+    frame = mdpsolve.sweep(model_of(TOUR), 0, 4, average=True).to_frame()
+    assert frame[frame.state == "a"][["to", "action"]].values.tolist() == [
+        [2.5, "tour"],
+        [4, "stay"],
+    ]
 
 
 def test_python_callers_are_told_keywords():

@@ -9,11 +9,11 @@ from mdpsolve.analysis.sensitivity.results import Change, Interval, IntervalSwee
 from mdpsolve.arrays import Ints
 from mdpsolve.errors import counted, listing
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
+from mdpsolve.output import pictures
+from mdpsolve.output.document import Block, Board, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import datum, fixed
-from mdpsolve.output.reports import pictures
+from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.output.reports.solution_data import Namer
 from mdpsolve.output.writers import records
 from mdpsolve.results import action_numbers
 
@@ -49,7 +49,7 @@ class IntervalsReport(Report):
     def notes(self) -> Sequence[str]:
         return self.sweep.notes
 
-    def plot(self, path: str) -> bytes:
+    def plot(self, path: str) -> Image:
         from mdpsolve.analysis.sensitivity.parameter_sweep import curve_of
         from mdpsolve.output.plots.sweep import render
 
@@ -183,7 +183,8 @@ class IntervalsReport(Report):
             if len(changes) > most:
                 parts.append(f"and at {counted(len(changes) - most, 'more stage')}")
         if interval.doomed is not None and interval.doomed.any():
-            parts.append(f"U = {-model.sign * np.inf:+} at {model.name_states(interval.doomed, 3)}")
+            states = model.name_states(interval.doomed, 3)
+            parts.append(f"{model.notation} = {-model.sign * np.inf:+} at {states}")
         return "; ".join(parts)
 
     def _policies(self, ends: list[str]) -> list[Block]:

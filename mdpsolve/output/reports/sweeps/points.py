@@ -9,12 +9,12 @@ import numpy as np
 from mdpsolve.analysis.sensitivity.results import Point, Sweep
 from mdpsolve.errors import counted
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import Block, Boards, Paragraph, Table
+from mdpsolve.output import pictures
+from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
-from mdpsolve.output.reports import pictures
+from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.output.reports.solution_data import Namer
-from mdpsolve.output.reports.sweep import changed_actions, policy_board
+from mdpsolve.output.reports.sweeps.intervals import changed_actions, policy_board
 from mdpsolve.output.writers import records
 from mdpsolve.results import action_numbers, watched_states
 
@@ -26,9 +26,9 @@ class PointsReport(Report):
     def __init__(self, sweep: Sweep, view: View) -> None:
         self.sweep, self.model, self.view = sweep, sweep.model, view
         self.numerals = Numerals(view.digits, self.model.exact)
-        self.quantity = "gain" if sweep.average else "U"
+        self.quantity = "gain" if sweep.average else sweep.model.notation
 
-    def plot(self, path: str) -> bytes:
+    def plot(self, path: str) -> Image:
         from mdpsolve.output.plots.sweep import render
 
         return render(self.sweep, self.sweep.points, path)
