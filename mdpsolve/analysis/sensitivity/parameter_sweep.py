@@ -77,10 +77,11 @@ class Parameter:
         try:
             model = self.model_at(value, exact)
         except InputError as error:
-            error.advice = (
-                f"this is with {self.name} = {float(value):.6g}: keep the range from "
-                f"{keyword('low')} to {keyword('high')} where the problem is valid"
-            )
+            if error.place and error.place.line:  # otherwise the place names the value
+                error.advice = (
+                    f"this is with {self.name} = {float(value):.6g}: keep the range from "
+                    f"{keyword('low')} to {keyword('high')} where the problem is valid"
+                )
             raise
         if _have_same_pairs(model, self.model):
             return model
@@ -193,12 +194,7 @@ class Parameter:
         except Unsuited:
             reason = "This model is too large for fractions, and too ill-conditioned for floats"
             return self._sampled(low, high, reason)
-        notes = [
-            f"Near {self.name} = {place:.9g} another action comes within rounding of the best. "
-            "It may be the best on a very short interval."
-            for place in found.near_misses[:3]
-        ]
-        return self._result(found.intervals, notes)
+        return self._result(found.intervals, found.notes(self.name))
 
     def _sampled(self, low: Fraction, high: Fraction, reason: str) -> IntervalSweep:
         intervals = search.sampled(self.model, self._comparable_at, low, high, self.average)

@@ -73,7 +73,8 @@ def _draw_values(axes: Axes, sweep: Sweep, curve: Sequence[Point]) -> None:
     if not sweep.intervals:
         return
     margin = END_SHARE * float(sweep.intervals[-1].high - sweep.intervals[0].low)
-    inner = heights[:, (positions > positions[0] + margin) & (positions < positions[-1] - margin)]
+    inside = np.linspace(positions[0] + margin, positions[-1] - margin, 200)
+    inner = np.array([np.interp(inside, positions, line) for line in heights])
     if np.isfinite(inner).any():
         least, most = np.nanmin(inner), np.nanmax(inner)
         if np.nanmax(heights) - np.nanmin(heights) > MOST_STRETCH * (most - least) > 0:

@@ -94,3 +94,8 @@ def test_a_parameter_may_change_the_states(run):
 )
 def test_bad_options(run, options, message):
     assert message in run.error(f"sweep-r {GRID} {options}")
+
+
+def test_a_problem_with_nothing_to_choose():
+    model = model_of("gamma: 0.9\ngrid: {map: '+1'}")
+    assert mdpsolve.sweep(model, parameter="gamma").thresholds == []

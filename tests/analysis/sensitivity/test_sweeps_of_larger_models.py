@@ -81,3 +81,12 @@ def test_values_too_ill_conditioned_for_floats_are_sampled_and_say_so():
     assert mdpsolve.sweep(model_of(text), 0, 1, parameter="p").thresholds == approx([0.5**0.5])
     found = Parameter(model_of(text), "p", method=Method.FLOATS).over(Fraction(0), Fraction(1))
     assert found.sampled and found.thresholds == approx([0.5**0.5], abs=1e-5)
+
+
+def test_values_that_grow_too_fast_at_an_end_get_a_note():
+    # Waiting costs 1/p**3 in all, which is 8 at p = 1/2. Paying 8 is only possible in A.
+    text = "gamma: 1\nparameters: {p: 0.5}\nterminals: [T]\ntransitions:\n  - [A, pay, T, 1, -8]\n"
+    text += "  - [A, wait, B, 1, 0]\n  - [B, wait, T, p**3, -1]\n  - [B, wait, B, 1 - p**3, -1]\n"
+    found = Parameter(model_of(text), "p", method=Method.FLOATS).over(Fraction(0), Fraction(1))
+    assert found.thresholds == [0.5] and not found.sampled and "missed" in found.notes[0]
+    assert not mdpsolve.sweep(model_of(text), parameter="p").notes

@@ -6,11 +6,13 @@ when rounding left a doubt.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
+
+import numpy as np
 
 from mdpsolve import progress
 from mdpsolve.analysis.sensitivity.intervals import Joiner, Method, loses_over_long_runs
@@ -22,7 +24,7 @@ from mdpsolve.analysis.sensitivity.rational.samples import aligned
 from mdpsolve.analysis.sensitivity.rational.taylor import TaylorArithmetic
 from mdpsolve.analysis.sensitivity.rational.walk import Step, walk
 from mdpsolve.analysis.sensitivity.results import Interval
-from mdpsolve.errors import InputError
+from mdpsolve.errors import InputError, listing
 from mdpsolve.model.model import Model
 from mdpsolve.solvers.optimum.optimum import optimum
 
@@ -39,7 +41,26 @@ CHECKED_PLACES = [Fraction(k, 37) for k in (3, 13, 24, 34)]
 
 class Found(NamedTuple):
     intervals: list[Interval]
-    near_misses: list[float]  # where an interval could hide below rounding
+    near_misses: Sequence[float] = ()  # where an interval could hide below rounding
+    skipped: Sequence[float] = ()  # where floats could tell nothing
+
+    def notes(self, name: str) -> list[str]:
+        def near(places: Sequence[float], digits: int) -> str:
+            texts = dict.fromkeys(f"{place:.{digits}g}" for place in places)
+            return f"Near {name} = {listing(list(texts))}"
+
+        notes = []
+        if self.near_misses:
+            notes.append(
+                f"{near(self.near_misses, 9)} another action comes within rounding of the best. "
+                "It may be the best on a very short interval."
+            )
+        if self.skipped:
+            notes.append(
+                f"{near(self.skipped, 4)} the values are too ill-conditioned for floats, so a "
+                "change there may be missed."
+            )
+        return notes
 
 
 class Stretch(NamedTuple):
@@ -60,6 +81,9 @@ class Changes:
 
     def find(self, method: Method | None = None) -> Found:
         """Raises Unsuited if neither arithmetic can do it."""
+        if not self.model.pair_count:
+            nothing = np.full((self.model.horizon or 1, self.model.state_count), -1)
+            return Found([Interval(float(self.low), float(self.high), nothing)])
         if method is Method.EXACT:
             return self._exactly(math.inf)
         if method is Method.FLOATS:
@@ -70,7 +94,7 @@ class Changes:
             found = self._in_floats()
         except Unsuited:
             return self._exactly(PATIENT_BUDGET)
-        if found.near_misses:
+        if found.near_misses or found.skipped:
             with suppress(Unsuited):
                 return self._exactly(PATIENT_BUDGET)
         return found
@@ -113,11 +137,14 @@ class Changes:
         return found
 
     def _joined(self, stretches: Iterable[Stretch]) -> Found:
-        joiner, near_misses = Joiner(self.model), []
+        joiner, near_misses, skipped = Joiner(self.model), [], []
         waiting: tuple[float, Step] | None = None
         for step in (step for stretch in stretches for step in self._steps(stretch)):
             done = (step.start - self.low) / (self.high - self.low)
             progress.report("following the optimal policy", int(1000 * done), 1000)
+            if step.skipped:
+                skipped.append(float(step.centre))
+                continue
             if step.balanced:  # raises NoAnswer, if the total then swings for ever
                 optimum(self.model_at(step.centre, False))
             if step.near_miss is not None:
@@ -133,7 +160,7 @@ class Changes:
             raise Unsuited
         if waiting[0] < float(self.high):
             joiner.add(waiting[0], waiting[1].best)
-        return Found(joiner.intervals(float(self.low), float(self.high)), near_misses)
+        return Found(joiner.intervals(float(self.low), float(self.high)), near_misses, skipped)
 
     def _steps(self, stretch: Stretch) -> Iterator[Step]:
         """The walk's steps, with their places as values of the parameter."""

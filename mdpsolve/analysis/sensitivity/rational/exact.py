@@ -170,7 +170,8 @@ class ExactArithmetic:
         values = np.zeros(shape.state_count, dtype=object)
         values[acting], determinant = _by_cramers_rule(matrix, self._b[choice[acting]])
         advantage: Numbers = self._b * determinant + self._onward(values)
-        return advantage - self._d * values[shape.pair_state]
+        advantage -= self._d * values[shape.pair_state]
+        return advantage
 
     def _unpacked(self, packed: Numbers) -> Numbers:
         """Each number's digits, which may be negative: adding half the base makes them plain."""

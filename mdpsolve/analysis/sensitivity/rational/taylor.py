@@ -25,6 +25,8 @@ FEW_TERMS = 10
 MANY_TERMS = 24
 HALVINGS = 46
 NEWTON_STEPS = 3
+# No term of an advantage may be more than this many times the terms of its Bellman equation.
+MOST_GROWTH = 4
 # An advantage counts once it is this many times its estimated rounding error.
 NOISE = 16 * EPSILON
 # A tie is judged more loosely than a gain, so that an action that just became best was tied before.
@@ -70,7 +72,13 @@ class TaylorExpansion:
         return Crossing(Fraction(float(self.centre + root.just_past * distance)), blur)
 
     def tied(self, low: Fraction, high: Fraction) -> Bools:
-        tied: Bools = self.advantage[:, 0] - self._largest_change(low, high) >= -TIE * self.noise
+        # Between this many of Chebyshev's nodes, a polynomial grows by less than a half.
+        terms = self.advantage.shape[1]
+        first, last = (float((t - self.centre) / self.reach) for t in (low, high))
+        places = first + (last - first) * (1 + np.cos(np.linspace(0, np.pi, 2 * terms))) / 2
+        tied: Bools = self.advantage[:, 0] >= -TIE * self.noise
+        least = (self.advantage[tied] @ np.vander(places, terms, increasing=True).T).min(axis=1)
+        tied[tied] = least >= -TIE * self.noise[tied]
         return tied
 
     def near_miss(self, low: Fraction, high: Fraction) -> Fraction | None:
@@ -139,6 +147,10 @@ class TaylorArithmetic:
             else:
                 advantage, noise, reach, is_sharp = self._stationary(stages[0], local, terms)
             reach = min(reach, 1 / self._unit)
+            if self._degree > 1:  # large terms of a curve would cancel, and leave their rounding
+                reach = min(
+                    reach, _reach(advantage, advantage.shape[1], MOST_GROWTH * noise / NOISE)
+                )
             advantage *= reach ** np.arange(advantage.shape[1])
         if not (reach > 0 and np.isfinite(advantage).all() and np.isfinite(noise).all()):
             raise Unsuited
@@ -227,7 +239,7 @@ def _zero_before(polynomial: Numbers, place: float) -> float:
         powers = zero**exponents
         slope = (exponents * polynomial)[1:] @ powers[:-1]
         if slope > 0:
-            zero = min(max(zero - polynomial @ powers / slope, 0), place)
+            zero = min(max(float(zero - polynomial @ powers / slope), 0), place)
     return zero
 
 

@@ -24,8 +24,10 @@ LEAD = Fraction(1, 2**13)
 # and so together, once they are this share of it.
 EAGER = 1 / 64
 # At an end of the range, such as gamma = 1, values may grow past what floats can compare. Within
-# this share of it, the policy beside it is then taken to hold.
+# this share of it, the policy beside it is then taken to hold; and within the wider share too, but
+# with a note.
 EDGE = Fraction(1, 10**6)
+WIDE_EDGE = Fraction(1, 100)
 
 
 class Step(NamedTuple):
@@ -37,6 +39,7 @@ class Step(NamedTuple):
     best: Best | None
     balanced: bool = False
     near_miss: Fraction | None = None
+    skipped: bool = False  # floats could tell nothing here
 
 
 class Settled(NamedTuple):
@@ -56,9 +59,11 @@ def walk(core: Core, arithmetic: Arithmetic) -> Iterator[Step]:
             if expansion.reach < finest or not (unbounded or expansion.is_sharp):
                 raise Unsuited
         except Unsuited:
-            if arithmetic.is_exact or EDGE < centre < 1 - EDGE:
+            if arithmetic.is_exact or WIDE_EDGE < centre < 1 - WIDE_EDGE:
                 raise
-            start = lead = 4 * centre
+            if EDGE < centre < 1 - EDGE:
+                yield Step(start, blur, centre, None, skipped=True)
+            start, lead = 2 * centre, centre
             continue
         reach = expansion.reach
         low, high = max(start, centre - reach), min(Fraction(1), centre + reach)
