@@ -28,7 +28,16 @@ if TYPE_CHECKING:
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.readers.files import Terminals
 
-__all__ = ["analyse", "evaluate", "load", "policy_iteration", "solve", "sweep", "value_iteration"]
+__all__ = [
+    "analyse",
+    "evaluate",
+    "load",
+    "policy_iteration",
+    "policy_rule",
+    "solve",
+    "sweep",
+    "value_iteration",
+]
 
 Number: TypeAlias = float | Fraction
 Show: TypeAlias = int | Iterable[int] | str | None
@@ -175,6 +184,14 @@ def analyse(
         )
         return replace(found, remarks=[*found.remarks, note])
     return found
+
+
+def policy_rule(result: Result) -> list[str] | None:
+    """The lines of a short rule that gives the result's very action in every state, if any."""
+    from mdpsolve.analysis.policy_rule.finding import rule_of
+
+    rule = None if result.choice is None else rule_of(result.model, result.choice)
+    return None if rule is None else [str(clause) for clause in rule]
 
 
 def sweep(

@@ -50,6 +50,8 @@ def _policy_of(result: Result, model: Model) -> Policy:
     stages = []
     for choice in choices:
         if choice is None:
-            raise InputError("this result is U_0, which no actions gave, so it has no policy")
+            raise InputError(
+                f"this result is {model.notation}_0, which no actions gave, so it has no policy"
+            )
         stages.append(as_policy(model, action_numbers(result.model, choice)))
     return Policy.staged(stages, stages[0].name)

@@ -62,10 +62,11 @@ def run_report(output: Output, make: Callable[[View], Report]) -> None:
             progress.report("drawing the plot")
             if image := report.plot(output.plot):
                 parcel.add(image, output.plot)
+                parcel.notes = image.notes
         progress.report("writing the result")
         _add_report(parcel, report, format, path)
         if path or format not in (*FOR_PEOPLE, "json"):
-            parcel.notes = report.notes()
+            parcel.notes = [*report.notes(), *parcel.notes]
         parcel.exit_status = report.exit_status
 
     deliver(output, pack)

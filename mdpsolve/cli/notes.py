@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from mdpsolve.output.document import Block, Paragraph
+from mdpsolve.output.document import Block, Image, Paragraph
 from mdpsolve.output.reports.report import Report
 
 
@@ -37,5 +37,5 @@ class WithModelNotes(Report):
     def arrays(self) -> dict[str, Any]:
         return self.report.arrays()
 
-    def plot(self, path: str) -> bytes | None:
+    def plot(self, path: str) -> Image | None:
         return self.report.plot(path)

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from mdpsolve.arrays import Numbers, to_fractions
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
-
-# Whole numbers, real numbers or names.
-Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+from mdpsolve.model.variables.domains import Column
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,8}")
 

@@ -1,15 +1,17 @@
 """Results as pandas data frames. pandas is imported only when one is asked for."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mdpsolve.arrays import Ints
 from mdpsolve.errors import missing_extra
-from mdpsolve.model.columns import action_columns, state_columns, unused_heading
+from mdpsolve.model.columns import action_columns, is_numeric, state_columns, unused_heading
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.model.variables.domains import Column
 from mdpsolve.output.pictures import describe_policy
 from mdpsolve.results import Actions, AverageReward, BestActions, Result, action_numbers
 
@@ -104,22 +106,30 @@ def _action_names(model: Model, actions: Actions) -> list[str | None]:
     return [names[number] for number in _sure_actions(model, actions).tolist()]
 
 
-def variable_cells(model: Model, actions: Actions, taken: Collection[str]) -> dict[str, list[Any]]:
+def variable_cells(
+    model: Model, actions: Actions, taken: Collection[str], escape: Callable[[str], str] = str
+) -> dict[str, list[Any]]:
     """A column for each variable. An action's are None where no one action is taken."""
-    table = state_variable_cells(model, taken)
-    columns = action_columns(model)
-    numbers = _sure_actions(model, actions) if columns else None
-    for name, column in columns.items():
-        cells = np.array([*column.tolist(), None], dtype=object)[numbers]
-        table[unused_heading(name, [*taken, *table])] = cells.tolist()
+    table = state_variable_cells(model, taken, escape)
+    for name, column in action_columns(model).items():
+        cells = np.array([*_cells(column, escape), None], dtype=object)
+        heading = unused_heading(name, [*taken, *table])
+        table[heading] = cells[_sure_actions(model, actions)].tolist()
     return table
 
 
-def state_variable_cells(model: Model, taken: Collection[str]) -> dict[str, list[Any]]:
+def state_variable_cells(
+    model: Model, taken: Collection[str], escape: Callable[[str], str]
+) -> dict[str, list[Any]]:
     table: dict[str, list[Any]] = {}
     for name, column in state_columns(model).items():
-        table[unused_heading(name, [*taken, *table])] = column.tolist()
+        table[unused_heading(name, [*taken, *table])] = _cells(column, escape)
     return table
+
+
+def _cells(column: Column, escape: Callable[[str], str]) -> list[Any]:
+    cells: list[Any] = column.tolist()
+    return cells if is_numeric(column) else list(map(cache(escape), cells))
 
 
 def _sure_actions(model: Model, actions: Actions) -> Ints:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from mdpsolve.arrays import Bools
-from mdpsolve.model.columns import Column, value_name
+from mdpsolve.model.columns import value_name
+from mdpsolve.model.variables.domains import Column
 
 Columns: TypeAlias = Mapping[str, Column]
 

@@ -13,7 +13,6 @@ import numpy as np
 from mdpsolve.analysis.policy_rule.clauses import Clause, Columns, Condition, Formula, Quantity
 from mdpsolve.arrays import Ints
 from mdpsolve.model.columns import (
-    Column,
     action_columns,
     is_numeric,
     state_columns,
@@ -21,6 +20,7 @@ from mdpsolve.model.columns import (
     whole_numbers,
 )
 from mdpsolve.model.model import Model
+from mdpsolve.model.variables.domains import Column
 
 MOST_CLAUSES = 12
 # Fewer states are read as easily from the table, and so is a rule nearly as long as the table.

@@ -18,23 +18,29 @@ if TYPE_CHECKING:
 
 
 def _report(
-    source: Source, output: Output, show: str | None, solver: Callable[["Model"], "Result"]
+    source: Source,
+    output: Output,
+    show: str | None,
+    solver: Callable[["Model"], "Result"],
+    average: bool = False,
 ) -> None:
     def make(model: "Model", view: View) -> Report:
         from mdpsolve.output.reports.solution.report import SolutionReport
 
         return SolutionReport(solver(model), view, asked=bool(show))
 
-    delivery.run(source, output, make)
+    delivery.run(source._replace(needs_gamma=not average), output, make)
 
 
 def _shown(show: str | None, output: Output, model: "Model", first: int) -> str | None:
     """What --show says. Unasked, people get the first few iterates of a printable model."""
     if show:
         return show
-    if output.for_people and model.state_count <= MOST_PRINTED:
-        return f"1-{first}"
-    return None
+    if not output.for_people or model.state_count > MOST_PRINTED:
+        return None
+    from mdpsolve.output.reports.solution.excerpts import fits_the_screen
+
+    return f"1-{first}" if output.destination or output.plot or fits_the_screen(model) else None
 
 
 @click.command()
@@ -97,11 +103,17 @@ def vi(
     help="Modified policy iteration: evaluate by M sweeps.",
 )
 @shared.show("Which rounds to print (default as many as fit a few screens)")
+@shared.average("For the best long-run reward per step, the gain")
 @shared.q
 @shared.common
 @shared.plot
 def pi(
-    source: Source, output: Output, policy: str | None, eval_sweeps: int | None, show: str | None
+    source: Source,
+    output: Output,
+    policy: str | None,
+    eval_sweeps: int | None,
+    show: str | None,
+    average: bool,
 ) -> None:
     """Policy iteration, with each round shown.
 
@@ -115,9 +127,11 @@ def pi(
         from mdpsolve.output.reports.solution.panels import room_for
 
         shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
-        return api.policy_iteration(model, policy, eval_sweeps=eval_sweeps, show=shown)
+        return api.policy_iteration(
+            model, policy, eval_sweeps=eval_sweeps, show=shown, average=average
+        )
 
-    _report(source, output, show, solver)
+    _report(source, output, show, solver, average)
 
 
 @click.command()
@@ -126,6 +140,7 @@ def pi(
 @shared.iterations("Do exactly K sweeps.")
 @shared.in_place
 @shared.show("Which U_k to print")
+@shared.average("The long-run reward per step, the gain, and the bias")
 @click.option(
     "--symbolic", metavar="NAME", help="Closed forms in gamma, or in a parameter of the file."
 )
@@ -141,6 +156,7 @@ def evaluate(
     in_place: bool,
     order: str | None,
     show: str | None,
+    average: bool,
     symbolic: str | None,
 ) -> None:
     """The values of a given policy.
@@ -156,6 +172,7 @@ def evaluate(
         from mdpsolve.cli.commands.symbolic import evaluate_symbolically
 
         others = {"--tol": tol, "--in-place": in_place or None, "--order": order, "--show": show}
+        others["--average"] = average or None
         evaluate_symbolically(source, output, symbolic, policy, iterations, others)
         return
     by_sweeps = tol is not None or iterations is not None or in_place or order
@@ -171,18 +188,17 @@ def evaluate(
             in_place=in_place,
             order=order,
             show=_shown(show, output, model, first=2) if by_sweeps else show,
+            average=average,
         )
 
-    _report(source, output, show, solver)
+    _report(source, output, show, solver, average)
 
 
 @click.command()
 @click.option(
     "--accuracy", type=shared.NUMBER, metavar="E", help="The largest absolute error allowed."
 )
-@click.option(
-    "--average", is_flag=True, help="The best long-run reward per step: gain, bias and policy."
-)
+@shared.average("The best long-run reward per step: gain, bias and policy")
 @shared.q
 @shared.common
 @shared.plot
@@ -200,4 +216,4 @@ def solve(source: Source, output: Output, accuracy: Fraction | None, average: bo
 
         return api.solve(model, None if accuracy is None else float(accuracy), average)
 
-    _report(source, output, None, solver)
+    _report(source, output, None, solver, average)

@@ -13,7 +13,7 @@ from mdpsolve.analysis.outlook.results import Analysis
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.columns import is_numeric, state_columns, value_name
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import printable
+from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots.boards import draw_cells
 from mdpsolve.output.plots.slide import image_of, new_slide
 from mdpsolve.output.reports.analysis import trace
@@ -25,7 +25,7 @@ MOST_BARS = 12
 LONGEST_LABEL = 24
 
 
-def render(analyses: Mapping[str, Analysis], path: str) -> bytes:
+def render(analyses: Mapping[str, Analysis], path: str) -> Image:
     first = next(iter(analyses.values()))
     with new_slide(first.model) as figure:
         if first.distribution is None:

@@ -90,3 +90,50 @@ def test_a_chain_shows_no_actions(run, command):
     text = run(f"{command} -", "gamma: 0.5\nchain: {A: {A: 1}}\nrewards: {A: {A: 1}}").stdout
     row = next(line for line in text.splitlines() if line.startswith("A "))
     assert re.fullmatch(r"A( +[12]\.\d+)+", row) and "uniform" not in text
+
+
+# It is best to order 7 up to k = 1,000, and nothing above.
+SHELF = """
+gamma: 0.5
+rules:
+  state: {k: 0..1499}
+  action: {order: 0..19}
+  steps: [{reward: "-abs(order - (7 if k <= 1000 else 0))"}]
+"""
+
+
+@pytest.mark.parametrize(
+    "line", ["vi - --q", "pi - --q", "solve - --horizon 500", "evaluate - --q"]
+)
+def test_many_states_get_a_rule_and_a_sample(run, line):
+    text = run(line, SHELF).stdout
+    assert text.count("\n") < 120 and "too many to print" in text
+    assert ("k <= 1000: order 7" in text) == ("evaluate" not in line)
+
+
+def test_a_sampled_q_table_has_the_best_actions_first(run):
+    rows = re.findall(r"(?m)^0 +(\d+) +(\S+)", run("solve - --q", SHELF).stdout)
+    assert rows[:3] == [("7", "0.0000"), ("6", "-1.0000"), ("8", "-1.0000")]
+
+
+def test_a_file_gets_every_state(run, tmp_path):
+    run("solve - -o all.md", SHELF)
+    text = (tmp_path / "all.md").read_text()
+    assert text.count("\n") > 1500 and "order 7" in text
+
+
+def test_each_stage_has_its_own_rule(run):
+    text = run("solve - --horizon 3", SHELF.replace("k <= 1000", "k <= 1")).stdout
+    assert re.search(r"3-1 +k <= 1: order 7\n +k >= 2: order 0", text)
+
+
+@pytest.mark.parametrize("options", ["", "--horizon 2"])
+def test_the_records_have_a_column_for_each_variable_and_read_back(run, tmp_path, options):
+    small = SHELF.replace("0..1499", "999..1002")
+    (tmp_path / "shelf.yaml").write_text(small)
+    run(f"solve shelf.yaml {options} -o r.csv")
+    rows = list(csv.DictReader((tmp_path / "r.csv").read_text().splitlines()))
+    assert [(row["k"], row["order"]) for row in rows[1:3]] == [("1000", "7"), ("1001", "0")]
+    assert set(run.json(f"evaluate shelf.yaml {options} --policy r.csv")["values"].values()) == {0}
+    if not options:
+        assert run.json("check shelf.yaml r.csv")["correct"]

@@ -60,7 +60,7 @@ def as_data(name: str, analysis: Analysis) -> dict[str, Any]:
 def as_records(analyses: Mapping[str, Analysis]) -> Iterator[Sequence[Any]]:
     """A row for each number. One about a state also has the state's variables."""
     model = next(iter(analyses.values())).model
-    variables = state_variable_cells(model, taken=RECORD_COLUMNS)
+    variables = state_variable_cells(model, RECORD_COLUMNS, records.cell)
     yield [*RECORD_COLUMNS, *map(records.cell, variables)]
     blank = [None] * len(variables)
     names = [records.cell(name) for name in model.states]

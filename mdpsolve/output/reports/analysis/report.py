@@ -9,7 +9,7 @@ import numpy as np
 from mdpsolve.analysis.outlook.results import REWARD, Analysis
 from mdpsolve.arrays import Number, Numbers
 from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Boards, Paragraph, Table
+from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, bound, datum, fixed
 from mdpsolve.output.reports.analysis import trace
 from mdpsolve.output.reports.analysis.spread import spreads
@@ -53,7 +53,7 @@ class AnalysisReport(Report):
 
         return as_records(self.analyses)
 
-    def plot(self, path: str) -> bytes:
+    def plot(self, path: str) -> Image:
         from mdpsolve.output.plots.analysis import render
 
         return render(self.analyses, path)
@@ -144,9 +144,9 @@ class AnalysisReport(Report):
         return list(tables)
 
     def _chance(self, value: Number) -> str:
-        if self.model.exact or value != value:
-            return self._text(value)
-        return fixed(value, self.view.digits)
+        if value != value:  # the mean of no episodes
+            return "-"
+        return self._text(value) if self.model.exact else fixed(value, self.view.digits)
 
     def _pictured(self, title: str, unit: str, of: Callable[[Analysis], Any]) -> list[Block]:
         model = self.model

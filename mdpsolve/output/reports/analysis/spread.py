@@ -8,8 +8,9 @@ import numpy as np
 
 from mdpsolve.arrays import Numbers, sum_by
 from mdpsolve.errors import counted
-from mdpsolve.model.columns import Column, is_numeric, state_columns, value_name
+from mdpsolve.model.columns import is_numeric, state_columns, value_name
 from mdpsolve.model.model import Model
+from mdpsolve.model.variables.domains import Column
 
 MOST_ROWS = 32
 # Of more than that, this many are kept, or they are merged into this many ranges.

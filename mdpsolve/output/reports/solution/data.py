@@ -1,6 +1,6 @@
 """A result as JSON, as records and as arrays."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from mdpsolve.errors import InputError
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.output.frames import variable_cells
 from mdpsolve.output.numerals import data, datum
 from mdpsolve.output.pictures import describe_policy
 from mdpsolve.output.reports.naming import Namer
@@ -22,7 +23,6 @@ from mdpsolve.results import (
     FiniteHorizon,
     Iterate,
     Result,
-    Solution,
     action_numbers,
 )
 
@@ -40,7 +40,7 @@ def as_data(result: Result, with_q: bool) -> dict[str, Any]:
     if result.history:
         found["stop"] = sentences.stop_rule(result.history, result.iterations)
         if not isinstance(result, FiniteHorizon):
-            found["is_limit"] = isinstance(result, Solution)
+            found["is_limit"] = not isinstance(result, Approximation)
     if isinstance(result, Approximation):
         found["k"] = result.k
     found["error_bound"] = datum(result.error_bound, False)
@@ -64,6 +64,8 @@ def as_data(result: Result, with_q: bool) -> dict[str, Any]:
 
 def _trace_entry(namer: Namer, each: Iterate, with_q: bool) -> dict[str, Any]:
     entry = {"k": each.k, "delta": datum(each.delta, namer.model.exact), **namer.table(each)}
+    if each.bias is not None:
+        entry |= {"gain": entry.pop("values"), "bias": namer.values(each.bias)}
     if with_q and each.q is not None:
         entry["q"] = namer.q(each.q)
     return entry
@@ -78,14 +80,18 @@ def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
     columns = Columns(model)
     table = columns.leading(result.values, result.actions)
     if isinstance(result, AverageReward):
-        table["bias"] = data(result.bias, model.exact)
+        table |= {"bias": data(result.bias, model.exact), "gain": table["value"]}
+    table |= columns.variables(result.actions, taken=table)
+    letter = "gain" if isinstance(result, AverageReward) else model.notation
     for each in result.trace:
-        table[f"{model.notation}_{each.k}"] = data(each.values, model.exact)
+        table[f"{letter}_{each.k}"] = data(each.values, model.exact)
+        if each.bias is not None:
+            table[f"bias_{each.k}"] = data(each.bias, model.exact)
     if with_q:
         table |= columns.q(result.q)
         for each in result.trace:
             if each.q is not None:
-                table |= columns.q(each.q, prefix=f"{model.notation}_{each.k}_")
+                table |= columns.q(each.q, prefix=f"{letter}_{each.k}_")
     yield [records.cell(heading) for heading in table]
     yield from zip(*table.values(), strict=True)
 
@@ -97,6 +103,7 @@ def _stage_records(result: FiniteHorizon, with_q: bool) -> Iterator[Sequence[Any
     for stage in result.stages:
         table = columns.leading(stage.values, stage.actions)
         table["steps_left"] = [stage.k] * result.model.state_count
+        table |= columns.variables(stage.actions, taken=table)
         if with_q:
             table |= columns.q(stage.q if stage.k in with_own_q else None)
         if stage.k == horizon:
@@ -115,6 +122,9 @@ class Columns:
     def leading(self, values: Numbers, actions: Actions) -> dict[str, list[Any]]:
         cells = data(values, self.model.exact)
         return {"state": self.states, "value": cells, "action": self._actions(actions)}
+
+    def variables(self, actions: Actions, taken: Collection[str]) -> dict[str, list[Any]]:
+        return variable_cells(self.model, actions, taken, records.cell)
 
     def _actions(self, actions: Actions) -> list[str]:
         model = self.model
@@ -142,6 +152,8 @@ def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
     arrays: dict[str, Any] = {"values": result.values, "actions": list(model.actions)}
     optional = {"policy": result.policy, "bias": result.bias, "error_bound": result.error_bound}
     arrays |= {name: value for name, value in optional.items() if value is not None}
+    if isinstance(result, AverageReward):
+        arrays["gain"] = result.values
     if model.grid:
         arrays["grid"] = model.grid.state_at
     elif isinstance(model.layout, Variables) and model.layout.states.is_complete:

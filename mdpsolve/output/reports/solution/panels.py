@@ -60,7 +60,7 @@ def trace_rows(result: Result, answer_key: bool) -> list[Row]:
     return [sweeps] if sweeps else []
 
 
-def final_row(result: Result) -> Row:
+def final_row(result: Result, with_ties: bool = True) -> Row:
     model, policy_title = result.model, "Policy"
     if isinstance(result, Approximation):
         row = [_values(model, result.k, result.values)]
@@ -73,7 +73,7 @@ def final_row(result: Result) -> Row:
         row = [Panel(title, model.notation, result.values)]
     if result.actions is not None and not model.is_chain:
         heading = model.layout.action if isinstance(model.layout, Variables) else "action"
-        row.append(Panel(policy_title, heading, action_text(model, result.actions)))
+        row.append(Panel(policy_title, heading, action_text(model, result.actions, with_ties)))
     return row
 
 
@@ -84,9 +84,11 @@ class Span(NamedTuple):
     fewest: int
 
 
-def spans(stages: Sequence[Iterate]) -> list[Span]:
+def spans(stages: Sequence[Iterate], merged: bool = False) -> list[Span]:
+    """A few stages are kept apart even where they share a policy, unless `merged`."""
+
     def policy(stage: Iterate) -> Hashable:
-        if len(stages) <= SEPARATE_STAGES:
+        if len(stages) <= SEPARATE_STAGES and not merged:
             return stage.k
         if isinstance(stage.actions, Policy):
             return stage.actions
@@ -116,11 +118,13 @@ def _values(model: Model, k: int, values: Numbers) -> Panel:
 
 def _round(model: Model, each: Iterate, answer_key: bool) -> Row:
     name = f"Round {each.k}"
-    if answer_key:
-        policy_heading, values_heading = f"{name} policy", f"{name} {model.notation}"
-    else:  # short, so that more rounds fit across a terminal
-        policy_heading, values_heading = f"policy {each.k}", f"{model.notation} {each.k}"
-    values = Panel(f"{name}: values", values_heading, each.values)
-    if model.is_chain:
-        return [values]
-    return [Panel(f"{name}: policy", policy_heading, action_text(model, each.actions)), values]
+
+    def panel(title: str, word: str, content: Numbers | Callable[[int], str]) -> Panel:
+        # Short on a terminal, so that more rounds fit across it.
+        heading = f"{name} {word}" if answer_key else f"{word} {each.k}"
+        return Panel(f"{name}: {title}", heading, content)
+
+    row = [] if model.is_chain else [panel("policy", "policy", action_text(model, each.actions))]
+    if each.bias is None:
+        return [*row, panel("values", model.notation, each.values)]
+    return [*row, panel("gain", "gain", each.values), panel("bias", "bias", each.bias)]

@@ -11,7 +11,7 @@ from mdpsolve.output import pictures
 from mdpsolve.output.document import Bars, Block, Board, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.output.reports.solution import panels, sentences
+from mdpsolve.output.reports.solution import excerpts, panels, sentences
 from mdpsolve.output.reports.solution.panels import Panel, Row
 from mdpsolve.results import (
     Approximation,
@@ -19,10 +19,8 @@ from mdpsolve.results import (
     FiniteHorizon,
     Result,
     action_numbers,
-    watched_states,
 )
 
-MOST_Q_COLUMNS = 12
 FEWEST_BARS = 10
 
 
@@ -59,15 +57,21 @@ class SolutionReport(Report):
 
     def document(self) -> list[Block]:
         result, model = self.result, self.model
-        printable = model.state_count <= MOST_PRINTED
+        rule = excerpts.rule_table(result)
+        printable = excerpts.fits_the_screen(model, with_rule=rule is not None)
+        if self.asked or self.view.in_full:
+            printable = model.state_count <= MOST_PRINTED
         blocks: list[Block] = [pictures.summary(model)]
         if printable or self.view.in_full:
             blocks += self._stages() if isinstance(result, FiniteHorizon) else self._iterates()
-            blocks += self._chart()
-            if self.view.q:
-                blocks += self._q_tables()
         else:
             blocks += self._digest()
+        if model.state_count <= MOST_PRINTED or self.view.in_full:
+            blocks += self._chart()
+        if rule:
+            blocks.append(rule)
+        if self.view.q:
+            blocks += self._q_tables()
         blocks.append(Paragraph(sentences.how_it_was_found(result, self.view.answer_key)))
         blocks += [Paragraph(line) for line in sentences.accuracy(result)]
         if printable and not self._ends_with_last_round() and self._has_ties():
@@ -95,7 +99,8 @@ class SolutionReport(Report):
         blocks = self._arranged([*rows, panels.final_row(result)])
         by_rounds = result.history and result.history.by_rounds
         if by_rounds and not self.asked and 0 < len(rows) < (result.iterations or 0):
-            blocks.append(self._left_out(f"The rounds after round {len(rows)}"))
+            what = f"The rounds after round {len(rows)}"
+            blocks.append(self._left_out(what, how="choose some with --show"))
         return blocks
 
     def _stages(self) -> list[Block]:
@@ -113,10 +118,9 @@ class SolutionReport(Report):
             blocks.append(self._left_out(f"The stages with under {shown[-1].fewest:,} steps left"))
         return blocks
 
-    def _left_out(self, what: str) -> Paragraph:
+    def _left_out(self, what: str, how: str = "write them all with -o FILE") -> Paragraph:
         if self.view.answer_key:
             return Paragraph(f"{what} are left out.", "aside")
-        how = "write them all with -o FILE" if self.model.horizon else "choose some with --show"
         return Paragraph(f"{what} are left out: {how}.", "aside")
 
     def _arranged(self, rows: list[Row]) -> list[Block]:
@@ -124,27 +128,30 @@ class SolutionReport(Report):
         model = self.model
         if pictures.has_board(model):
             return [Boards([self._board(panel) for panel in row]) for row in rows]
+        return [self._table("", [panel for row in rows for panel in row], range(model.state_count))]
+
+    def _table(self, title: str, shown: list[Panel], states: Sequence[int]) -> Table:
+        model = self.model
         if isinstance(model.layout, Variables):
-            header, align = [",".join(model.layout.ranges)], "r"
+            header, align = [",".join(model.layout.states.space.domains)], "r"
         else:
             header, align = ["state"], "l"
-        columns = [list(model.states)]
-        for row in rows:
-            for panel in row:
-                header.append(panel.heading)
-                align += "l" if callable(panel.content) else "r"
-                columns.append(self._column(panel))
-        return [Table("", header, [list(cells) for cells in zip(*columns, strict=True)], align)]
+        columns = [[model.states[state] for state in states]]
+        for panel in shown:
+            header.append(panel.heading)
+            align += "l" if callable(panel.content) else "r"
+            columns.append(self._column(panel, states))
+        return Table(title, header, [list(cells) for cells in zip(*columns, strict=True)], align)
 
     def _board(self, panel: Panel) -> Board:
         if callable(panel.content):
             return pictures.policy_board(self.model, panel.title, panel.content)
         return pictures.value_board(self.model, panel.title, panel.content, self.numerals)
 
-    def _column(self, panel: Panel) -> list[str]:
+    def _column(self, panel: Panel, states: Sequence[int]) -> list[str]:
         if callable(panel.content):
-            return [panel.content(state) or "-" for state in range(self.model.state_count)]
-        return list(map(self.numerals.for_table(panel.content), panel.content))
+            return [panel.content(state) or "-" for state in states]
+        return list(map(self.numerals.for_table(panel.content), panel.content[list(states)]))
 
     def _chart(self) -> list[Block]:
         """Where the state and the action are both amounts, the policy as bars."""
@@ -169,48 +176,32 @@ class SolutionReport(Report):
             tables[self._q_title(len(result.stages))] = result.q
         elif not self._ends_with_last_round():
             tables["Q"] = result.q
-        return [self._q_table(title, q) for title, q in tables.items()]
+        sampled = excerpts.has_long_q_table(self.model) and not self.view.in_full
+        blocks: list[Block] = [
+            excerpts.q_table(self.model, title, q, self.numerals.for_table(q), sampled)
+            for title, q in tables.items()
+        ]
+        return [*blocks, self._left_out("The other Q")] if sampled else blocks
 
     def _q_title(self, k: int) -> str:
         return f"Q_{k - 1}, from which {self.model.notation}_{k} came"
-
-    def _q_table(self, title: str, q: Numbers) -> Table:
-        model, text = self.model, self.numerals.for_table(q)
-        if len(model.actions) > MOST_Q_COLUMNS:
-            rows = [
-                [model.states[model.pair_state[pair]], model.action_name(pair), text(q[pair])]
-                for pair in range(model.pair_count)
-            ]
-            return Table(title, ["state", "action", "Q"], rows, "llr")
-        rows = []
-        for state in np.flatnonzero(~model.terminal):
-            cells = ["-"] * len(model.actions)
-            for pair in model.pairs(state):
-                cells[model.action[pair]] = text(q[pair])
-            rows.append([model.states[state], *cells])
-        headings = ["Q"] if model.is_chain else model.actions
-        return Table(title, ["state", *headings], rows, "l" + "r" * len(model.actions))
 
     def _digest(self) -> list[Block]:
         """In place of a model too large to print."""
         model, values = self.model, self.result.values
         text = self.numerals.for_table(values)
-        action = panels.action_text(model, self.result.actions, with_ties=False)
-        rows = [
-            [model.states[state], text(values[state]), action(state)]
-            for state in watched_states(model).tolist()
-        ]
         remarks = [f"{model.state_count:,} states are too many to print."]
         finite = values[is_finite(values)]
         if len(finite):
-            remarks.append(f"Finite values run from {text(finite.min())} to {text(finite.max())}.")
+            low, high = text(finite.min()), text(finite.max())
+            what = "Gains" if isinstance(self.result, AverageReward) else "Finite values"
+            extent = f"are all {low}" if low == high else f"run from {low} to {high}"
+            remarks.append(f"{what} {extent}.")
         if not self.view.answer_key:
             remarks.append(
                 "To keep them all, add -o with a file such as result.csv, result.json or "
                 "result.npz."
             )
-        heading = "gain" if isinstance(self.result, AverageReward) else model.notation
-        header = ["state", heading] if model.is_chain else ["state", heading, "action"]
-        width = len(header)
-        table = Table("A few of the states", header, [row[:width] for row in rows], "lrl"[:width])
+        final = panels.final_row(self.result, with_ties=False)
+        table = self._table("A few of the states", final, excerpts.sampled_states(model).tolist())
         return [table, Paragraph(" ".join(remarks))]

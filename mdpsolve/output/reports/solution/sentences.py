@@ -41,7 +41,8 @@ def how_it_was_found(result: Result, answer_key: bool) -> str:
     if result.evaluated is None:
         how = result.method[0].upper() + result.method[1:]
     elif result.model.is_chain:
-        how = f"The chain's values, by {_evaluation_method(result)}"
+        what = "gain" if isinstance(result, AverageReward) else "values"
+        how = f"The chain's {what}, by {_evaluation_method(result)}"
     else:
         how = f"The policy {result.evaluated.name}, by {_evaluation_method(result)}"
     if history is None:
@@ -97,8 +98,9 @@ def notes_on_cycles(result: Result, numerals: Numerals, answer_key: bool) -> lis
     notes = [_describe_cycle(result, cycle, numerals) for cycle in found]
     gains_for_ever = any(cycle.value * model.sign > 0 for cycle in found)
     if found and not answer_key and (gains_for_ever or not model.terminal.any()):
+        command = "solve" if result.evaluated is None else "evaluate"
         notes.append(
-            "For the long-run reward per step, use `mdpsolve solve --average`; or lower gamma."
+            f"For the long-run reward per step, use `mdpsolve {command} --average`; or lower gamma."
         )
     return notes
 
