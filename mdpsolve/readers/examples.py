@@ -1,5 +1,7 @@
 """The example problems, which ship inside the package."""
 
+import re
+import textwrap
 from pathlib import Path
 
 from mdpsolve.errors import InputError, quote, suggest
@@ -23,7 +25,17 @@ def example_text(name: str) -> str:
         raise InputError(
             f"there is no kind or example {quote(name)}", suggest(name, [*FOR_KIND, *known])
         )
-    return known[stem].read_text(encoding="utf-8")
+    return _with_tables(known[stem])
+
+
+def _with_tables(path: Path) -> str:
+    """The text of an example, with each table that it names written out, so that it stands alone."""
+
+    def block(line: re.Match[str]) -> str:
+        table = path.with_name(line["file"]).read_text(encoding="utf-8").rstrip()
+        return f"{line['key']}: |  # or the name of a CSV file\n{textwrap.indent(table, '    ')}"
+
+    return re.sub(r"(?m)^(?P<key>  \w+): (?P<file>\S+\.csv)$", block, path.read_text("utf-8"))
 
 
 def catalogue() -> str:

@@ -84,15 +84,18 @@ class WholeNumbers(Domain):
         return as_numbers(self.low + positions, exact)
 
     def positions(self, values: Numbers) -> Ints:
-        whole = values // 1 if values.dtype == object else np.rint(values)
-        found = whole == values
-        if values.dtype != object and not found.all():
-            with np.errstate(invalid="ignore"):
-                found = np.abs(values - whole) <= 8 * EPSILON * np.abs(whole)
+        if len(values) and self.low <= values.min() and values.max() <= self.high:
+            integers = values.astype(np.int64)
+            if (integers == values).all():
+                return integers - self.low
+        if values.dtype == object:
+            whole = values // 1
+            found = whole == values
+        else:
+            whole = np.rint(values)
+            found = np.abs(values - whole) <= 8 * EPSILON * np.abs(whole)
         found &= (whole >= self.low) & (whole <= self.high)
-        if not found.all():
-            whole = np.where(found, whole, self.low - 1)
-        return whole.astype(np.int64) - self.low
+        return np.where(found, whole, self.low - 1).astype(np.int64) - self.low
 
     def labels(self, positions: Ints) -> list[str]:
         return list(map(str, self.column(positions).tolist()))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, closest, counted, listing, quote, suggest
+from mdpsolve.model.variables.domains import LARGEST_WHOLE
 from mdpsolve.readers.expressions.functions import FUNCTIONS
 from mdpsolve.readers.expressions.parser import Expression
 from mdpsolve.readers.expressions.tables import Table
@@ -109,6 +110,22 @@ class Checker(NamedTuple):
         if among.parts or not table.levels[0].is_list:
             raise InputError("`in` needs a list, written out or named under `parameters`")
         _require_comparable([labels, table.values.names])
+
+
+def marked_whole(tree: Expression, whole_names: Collection[str]) -> Expression:
+    """With `is_whole` set wherever the text alone shows it."""
+    parts = tuple(marked_whole(part, whole_names) for part in tree.parts)
+    if tree.kind == "number":
+        is_whole = tree.value.denominator == 1 and tree.value <= LARGEST_WHOLE
+    elif tree.kind == "name":
+        is_whole = tree.value in whole_names
+    elif tree.kind == "call":
+        is_whole = FUNCTIONS[tree.value].of_several and all(part.is_whole for part in parts)
+    elif tree.kind in ("+", "-", "*", "negate", "if", "and", "or"):
+        is_whole = all(part.is_whole for part in parts)
+    else:
+        is_whole = tree.kind in ("text", "compare", "not", "in")
+    return tree._replace(parts=parts, is_whole=is_whole)
 
 
 def require_number(labels: Labels) -> None:

@@ -15,7 +15,7 @@ from mdpsolve.readers.expressions.functions import FUNCTIONS, SAME, exact_root, 
 from mdpsolve.readers.expressions.parser import Expression, out_of_range
 from mdpsolve.readers.expressions.tables import Table
 
-SIGN_TESTS: dict[str, Callable[[Any, int], Any]] = {
+SIGN_TESTS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -110,8 +110,13 @@ class Scope:
             return self._truth(values[0] == 0)
         if kind == "compare":
             pairs = zip(tree.value, values, values[1:], strict=False)
-            tests = (SIGN_TESTS[test](add(left, -right), 0) for test, left, right in pairs)
+            if all(part.is_whole for part in parts):
+                tests = [SIGN_TESTS[test](left, right) for test, left, right in pairs]
+            else:
+                tests = [SIGN_TESTS[test](add(left, -right), 0) for test, left, right in pairs]
             return self._truth(reduce(np.logical_and, tests))
+        if tree.is_whole and kind in ("+", "-"):
+            return values[0] + values[1] if kind == "+" else values[0] - values[1]
         if kind == "call":
             return self._bounded(self._call(tree.value, values, rows), rows)
         return self._bounded(self._arithmetic(kind, values[0], values[1], rows), rows)

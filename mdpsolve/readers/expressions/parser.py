@@ -45,6 +45,7 @@ class Expression(NamedTuple):
     parts: tuple["Expression", ...] = ()
     value: Any = None
     depth: int = 0
+    is_whole: bool = False  # known to be a whole number, so that no rounding needs allowing for
 
     def names(self) -> set[str]:
         """Of parameters, variables and tables."""

@@ -16,6 +16,8 @@ MAP_NEEDS_BAR = (
     "write `map: |` and put the rows, indented, on the lines below",
 )
 MAP_WITHOUT_BAR = re.compile(r"(?im)^ *(map): *(?:\n *)?(?:>|[^\s|\[\-\"'&]|-\d)")
+STARTS_WITH_QUOTED_NAME = re.compile(r""": +('[^']*'|"[^"]*") +(if|in|==|!=) """)
+QUOTED_NAME_ADVICE = "YAML ends the text at the second quote: write the name without its quotes"
 CELL_PART = re.compile(r"\(?\s*[\w+-]+\s*\)?")
 
 
@@ -44,6 +46,15 @@ def explain(error: yaml.YAMLError, origin: Origin) -> InputError:
         advice = "close the bracket or quote that opens here, and separate its items with commas"
         if "simple key" in context:
             advice = "write `key: value`, with a space after the colon, or start a comment with #"
+        if re.search(r"[{\[].*(\w\[|\bin \[)", place.text):
+            advice = (
+                "inside {...} YAML takes [ for a list: put the expression in double quotes, or on "
+                "a line of its own with no braces"
+            )
+        elif STARTS_WITH_QUOTED_NAME.search(place.text):
+            advice = QUOTED_NAME_ADVICE
+    elif STARTS_WITH_QUOTED_NAME.search(place.text):
+        advice = QUOTED_NAME_ADVICE
     elif re.search(r": +- +[0-9.]", place.text):
         advice = "remove the space after the minus sign"
     elif "mapping values" in problem:

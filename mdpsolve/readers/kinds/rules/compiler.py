@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Array, Element, Ints, Numbers, gather, offsets_of
+from mdpsolve.arrays import Array, Element, Ints, Numbers, gather, mask_of, offsets_of
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
@@ -243,7 +243,7 @@ def _note_what_never_happens(
     for (name, options), codes in zip(rules.actions.items(), action_codes, strict=True):
         # Of evenly spaced points, some are often beyond everyone's means.
         if options.listed and not isinstance(options.ends[0].node, Entries):
-            unused = options.listed.labels(np.setdiff1d(np.arange(len(options.listed)), codes))
+            unused = options.listed.labels(np.flatnonzero(~mask_of(codes, len(options.listed))))
             if unused:
                 text = f"no state allows {name} to be {listing(unused)}"
                 rules.note(options.ends[0].node, "never", text)

@@ -14,7 +14,9 @@ from mdpsolve import limits, progress
 from mdpsolve.arrays import Ints
 from mdpsolve.errors import InputError
 from mdpsolve.readers.kinds.rules import sparse, steps
+from mdpsolve.readers.kinds.rules.draws import FEW_VALUES
 from mdpsolve.readers.kinds.rules.pairs import FIRST_CHUNK, allowed_pairs, chunk_size
+from mdpsolve.readers.kinds.rules.sparse import Entries
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 
 # Guessing needs scipy, whose import takes about as long as this many layers.
@@ -62,7 +64,7 @@ class KeySet:
 
 def reachable_states(rules: Rules, starts: Ints) -> Ints:
     """Their keys, rising."""
-    return _Search(rules.dynamics()).run(np.unique(starts))
+    return _Search(rules.dynamics()).run(_rising(starts))
 
 
 class _Search:
@@ -95,7 +97,7 @@ class _Search:
         pairs = allowed_pairs(self.rules, states, 1)
         if pairs is None:
             return None
-        tables = steps.step_tables(self.rules, pairs.batch, 1, sparse.merged, limits.RULE_OUTCOMES)
+        tables = steps.step_tables(self.rules, pairs.batch, 1, _thinned, limits.RULE_OUTCOMES)
         links = Links(
             [states.searchsorted(pairs.batch.state), *(table.entries.row for table in tables)],
             [np.arange(pairs.batch.count), *(table.entries.target for table in tables)],
@@ -115,7 +117,7 @@ class _Search:
             some = frontier[done : done + self.at_once]
             done += len(some)
             if links := self._links(some):
-                found.append(self._record(sparse.distinct(links.targets[-1])[0]))
+                found.append(self._record(_rising(links.targets[-1])))
         return np.sort(np.concatenate(found), kind="stable")
 
     def _guess(self, frontier: Ints, depth: int) -> Ints:
@@ -136,7 +138,7 @@ class _Search:
                 copies.append(np.add.outer(offsets, pattern).ravel())
             ahead = np.concatenate(copies)
             ahead = ahead[(ahead >= 0) & (ahead < count)]
-        return sparse.distinct(np.concatenate([frontier, self.seen.new_among(ahead)]))[0]
+        return _rising(np.concatenate([frontier, self.seen.new_among(ahead)]))
 
     def _leap(self, frontier: Ints, depth: int) -> Ints:
         """Record all that is reached through the states of a guess. Returns the next frontier."""
@@ -151,6 +153,18 @@ class _Search:
         new = self._record(_reached(links, guess, frontier))
         self.repeats = 4 * self.repeats if 8 * len(new) > len(guess) else self.repeats // 2
         return new[~np.isin(new, guess)]
+
+
+def _rising(keys: Ints) -> Ints:
+    """Each once. This is several times quicker than np.unique, which hashes."""
+    keys = np.sort(keys)
+    return keys[np.append(True, keys[1:] != keys[:-1])]
+
+
+def _thinned(entries: Entries) -> Entries:
+    """Here a repeated target costs only memory, so short rows are not worth merging."""
+    row_count = entries.row[-1] - entries.row[0] + 1
+    return entries if len(entries.row) <= FEW_VALUES * row_count else sparse.merged(entries)
 
 
 def _reached(links: Links, states: Ints, starts: Ints) -> Ints:

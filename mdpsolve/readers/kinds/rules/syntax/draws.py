@@ -38,6 +38,16 @@ class Draw(NamedTuple):
         return [*self.arguments, self.weight] if self.weight else self.arguments
 
     @property
+    def is_whole(self) -> bool:
+        if self.table:
+            return self.table.levels[-1].keys.is_whole
+        if self.over:
+            return self.over.is_whole
+        if self.distribution is Listed:
+            return all(value.tree.is_whole for value in self.arguments[::2])
+        return True
+
+    @property
     def variables(self) -> set[str]:
         return variables_of(self.formulas) - {self.name}
 

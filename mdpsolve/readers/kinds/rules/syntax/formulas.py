@@ -6,7 +6,7 @@ from typing import NamedTuple
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.variables.domains import Domain
 from mdpsolve.model.variables.space import Space
-from mdpsolve.readers.expressions.checking import Checker, Labels, require_number
+from mdpsolve.readers.expressions.checking import Checker, Labels, marked_whole, require_number
 from mdpsolve.readers.expressions.context import Context, check_name
 from mdpsolve.readers.expressions.evaluator import has_value
 from mdpsolve.readers.expressions.parser import Expression, parse
@@ -45,6 +45,8 @@ class Vocabulary:
         self.lets: dict[str, Formula] = {}
         # The state variables, and the lets that need nothing else.
         self.of_state = {name: domain.names for name, domain in space.domains.items()}
+        # The variables in sight that are always whole numbers.
+        self.whole = {name for name, domain in space.domains.items() if domain.is_whole}
         self._taken = set(space.domains)
         self._notes: dict[tuple[int, int, str], str] = {}
 
@@ -61,6 +63,7 @@ class Vocabulary:
     def new_name(self, key: Text, visible: Visible) -> str:
         check_new_name(key, self.context, visible)
         self._taken.add(key.text)
+        self.whole.discard(key.text)  # an earlier step's draw may have had this name
         return key.text
 
     def lets_for(self, variables: Iterable[str]) -> dict[str, Formula]:
@@ -116,7 +119,8 @@ class Vocabulary:
         checker = self.checker(visible)
         with node.blamed():
             tree = self.prepared(tree or self._whole_text(node, checker), visible)
-            return Formula(tree, node, columns_read(tree, visible), checker.labels_of(tree))
+            labels = checker.labels_of(tree)
+        return Formula(marked_whole(tree, self.whole), node, columns_read(tree, visible), labels)
 
     def prepared(self, tree: Expression, visible: Visible) -> Expression:
         """With its tables read, and its bare labels in quotes."""

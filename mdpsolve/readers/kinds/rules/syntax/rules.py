@@ -51,6 +51,8 @@ class Rules(Vocabulary):
             name = self.new_name(key, visible)
             self.actions[name] = read_options(value, self, visible)
             visible[name] = self.actions[name].names
+            if self.actions[name].is_whole:
+                self.whole.add(name)
         self._read_other_lets(lets, visible)
         self.terminal = self.optional(fields.get("terminal"), self.of_state)
         self.allowed = self.optional(fields.get("allowed"), visible)

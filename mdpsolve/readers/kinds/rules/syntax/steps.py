@@ -106,6 +106,8 @@ class _StepReader:
         for key, value in pairs_of(fields.get("draw"), "draws, such as {demand: poisson(3)}"):
             draws.append(read_draw(vocabulary.new_name(key, visible), value, vocabulary, visible))
             visible[key.text] = draws[-1].labels
+            if draws[-1].is_whole:
+                vocabulary.whole.add(key.text)
         lets = {}
         for key, value in pairs_of(fields.get("let"), "named expressions, such as {left: x - d}"):
             lets[key.text] = self._let(key, value, visible, is_sure=when is None)

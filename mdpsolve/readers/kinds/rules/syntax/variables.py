@@ -41,6 +41,10 @@ class Options(NamedTuple):
     def names(self) -> Labels:
         return self.listed.names if self.listed else NUMERIC
 
+    @property
+    def is_whole(self) -> bool:
+        return self.listed is None or self.listed.is_whole
+
     def values(self, codes: Ints, exact: bool) -> Numbers:
         return self.listed.at(codes, exact) if self.listed else as_numbers(codes, exact)
 
