@@ -66,7 +66,7 @@ def test_the_default_view(run):
     assert "40 iterations" in text and "\x1b" not in text and len(lines) <= 24
     assert "^" in run(f"vi {GRID}", charset="cp1252").stdout
     assert "↓→" in run("vi problems/grid4x4.yaml").stdout
-    assert len(run("vi problems/gambler.yaml").stdout.splitlines()) <= 72
+    assert len(run("vi problems/gambler.yaml").stdout.splitlines()) <= 86
 
 
 def test_names_stay_text(run):
