@@ -16,9 +16,8 @@ from mdpsolve.analysis.learning.algorithms import NEXT_STATE, Step
 from mdpsolve.arrays import Bools, Number, filled, mask_of
 from mdpsolve.errors import InputError, counted
 from mdpsolve.model.model import END_NAME, Model
-from mdpsolve.model.names import Names, case_notes
+from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
 from mdpsolve.model.validation import check_size
-from mdpsolve.readers.kinds.chain import ACTION_NAME
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript, TypedStep, reward_in
 from mdpsolve.readers.syntax.text import Origin, many_objects
@@ -80,7 +79,7 @@ def _model_of_names(transcript: Transcript, gamma: Fraction, exact: bool) -> Mod
     check_size(len(states), pair_count)
     model = Model.build(
         Names.listed(list(states)),
-        Names.listed(actions or [ACTION_NAME]),
+        Names.listed(actions or [CHAIN_ACTION]),
         *np.divmod(np.arange(pair_count), width),
         np.arange(pair_count + 1),
         np.full(pair_count, len(states)),
