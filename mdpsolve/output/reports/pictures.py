@@ -1,3 +1,0 @@
-"""Moved to mdpsolve.output.pictures."""
-
-from mdpsolve.output.pictures import *  # noqa: F403
