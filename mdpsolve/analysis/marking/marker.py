@@ -98,18 +98,20 @@ class Marker:
         return missing_states(self.model, sheet.answers, asked, required)
 
     def _mark_iterations(self, sheets: list[Sheet]) -> Iterator[MarkedSheet]:
-        previous = None
+        previous, letter = None, self.model.notation
         for sheet in sheets:
             if sheet.k not in self._exercises:
                 posed = Exercise.posed(self.model, sheet.k, self.policy, self.order)
                 self._exercises[sheet.k] = posed
             exercise = self._exercises[sheet.k]
             if sheet.k == 0 and any(each.quantity is not Quantity.VALUE for each in sheet.answers):
-                raise InputError("no action produced U_0, so it has no arrows or Q to check")
+                raise InputError(
+                    f"no action produced {letter}_0, so it has no arrows or Q to check"
+                )
             own = None
             if previous and sheet.k and previous.k == sheet.k - 1:
-                own = _from_own_table(exercise, previous, f"U_{previous.k}")
-            name = "the solution" if exercise.k is None else f"U_{exercise.k}"
+                own = _from_own_table(exercise, previous, f"{letter}_{previous.k}")
+            name = "the solution" if exercise.k is None else f"{letter}_{exercise.k}"
             previous = self._mark(name, exercise.k, exercise, sheet, own)
             if exercise.k is None and exercise.policy is None:
                 previous = judged_as_a_whole(previous, exercise)

@@ -42,7 +42,10 @@ def _of_discount(model: Model) -> Iterator[Misreading]:
     gamma = f"{float(model.gamma):g}"
     message = f"The discount was left out: multiply the next state's utility by gamma = {gamma}."
     yield Misreading("no_discount", message, model.changed(gamma=Fraction(1)))
-    message = f"The reward was discounted too: write R + {gamma}·U, not {gamma}·(R + U)."
+    later = model.notation
+    message = (
+        f"The reward was discounted too: write R + {gamma}·{later}, not {gamma}·(R + {later})."
+    )
     discounted = model.rewards_by_outcome() * model.discount
     yield Misreading("discounted_reward", message, _with_outcomes(model, rewards=discounted))
 

@@ -41,7 +41,7 @@ def mistakes(exercise: Exercise) -> Iterator[Mistake]:
     if k is None:
         yield from _iterate_for_limit(exercise)
     elif not model.horizon:
-        message = f"These are the final utilities, not U_{k}."
+        message = f"These are the final utilities, not {model.notation}_{k}."
         yield Mistake("wrong_k", message, replace(exercise, k=None, order=None))
 
 
@@ -64,18 +64,19 @@ def _last_step(mistaken: Exercise, exercise: Exercise) -> Exercise | None:
 
 
 def _one_iteration_off(exercise: Exercise, k: int) -> Iterator[Mistake]:
+    letter = exercise.model.notation
     for other in (k - 1, k + 1):
         if 0 <= other <= (exercise.model.horizon or other):
             message = (
-                f"These numbers belong to U_{other}, one iteration off: U_0 is the table before "
-                "any sweep, and Q_0 produces U_1."
+                f"These numbers belong to {letter}_{other}, one iteration off: {letter}_0 is the "
+                f"table before any sweep, and Q_0 produces {letter}_1."
             )
             yield Mistake("wrong_k", message, replace(exercise, k=other, given_before=None))
 
 
 def _iterate_for_limit(exercise: Exercise) -> Iterator[Mistake]:
     for k in range(1, MOST_FORGOTTEN_K + 1):
-        message = f"These are the values of U_{k}, not the final ones. "
+        message = f"These are the values of {exercise.model.notation}_{k}, not the final ones. "
         if exercise.round is None:
             message += f"To check that table, add -k {k}."
         else:
@@ -87,9 +88,10 @@ def _other_sweeps(exercise: Exercise, k: int) -> Iterator[Mistake]:
     def swept(cause: str, message: str, mistaken: Exercise) -> Mistake:
         return Mistake(cause, message, mistaken, _last_step(mistaken, exercise))
 
+    now, before = f"{exercise.model.notation}_{k}", f"{exercise.model.notation}_{k - 1}"
     if exercise.order is not None:
         message = (
-            f"Only the values of U_{k - 1} were used. In place, each new value is used as soon as "
+            f"Only the values of {before} were used. In place, each new value is used as soon as "
             "it is known."
         )
         yield swept("synchronous", message, replace(exercise, order=None))
@@ -97,8 +99,8 @@ def _other_sweeps(exercise: Exercise, k: int) -> Iterator[Mistake]:
         mistaken = replace(exercise, order=order.states)
         if exercise.order is None:
             message = (
-                f"The table was updated in place, {order.description}. Every cell of U_{k} must "
-                f"use U_{k - 1} only."
+                f"The table was updated in place, {order.description}. Every cell of {now} must "
+                f"use {before} only."
             )
             yield swept("in_place", message, mistaken)
         elif (order.states != exercise.order).any():

@@ -18,7 +18,7 @@ from mdpsolve.output.reports.report import Report, View
 if TYPE_CHECKING:
     from mdpsolve.analysis.marking.marker import Marker
     from mdpsolve.model.model import Model
-    from mdpsolve.output.reports.class_marks import MarkedFile
+    from mdpsolve.output.reports.marking.class_marks import MarkedFile
     from mdpsolve.readers.problem import LoadedModel
     from mdpsolve.readers.student.roster import Student
 
@@ -89,8 +89,8 @@ def check(
         return Marker(model, k, rounds, followed, sweep_order, Strictness(tolerance), asked)
 
     def make(model: "LoadedModel", view: View) -> Report:
-        from mdpsolve.output.reports.class_marks import ClassReport
-        from mdpsolve.output.reports.marking import MarkingReport
+        from mdpsolve.output.reports.marking.class_marks import ClassReport
+        from mdpsolve.output.reports.marking.report import MarkingReport
         from mdpsolve.readers.student.roster import Student, read_roster
 
         if sum(map(bool, (answers, values, roster))) != 1:
@@ -121,7 +121,7 @@ def _mark_class(
 ) -> list["MarkedFile"]:
     """A fault in a student's file spoils its own row only. One in the roster stops the run."""
     from mdpsolve.analysis.marking.marks import Marks, against_class
-    from mdpsolve.output.reports.class_marks import MarkedFile
+    from mdpsolve.output.reports.marking.class_marks import MarkedFile
 
     shared_marker = marker_for(model)
     totals: dict[str, int] = {}

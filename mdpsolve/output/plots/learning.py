@@ -7,13 +7,14 @@ from matplotlib.figure import Figure
 
 from mdpsolve.analysis.learning.result import Learnt, Simulated
 from mdpsolve.errors import NoAnswer
+from mdpsolve.output.document import Image
 from mdpsolve.output.plots.slide import image_of, new_slide, plottable
 
 # Single episodes are too noisy to read, so their rewards are drawn as this many means.
 REWARD_POINTS = 50
 
 
-def render(learnt: Learnt, path: str) -> bytes:
+def render(learnt: Learnt, path: str) -> Image:
     with new_slide(learnt.watched) as figure:
         draw_learning(figure, learnt)
         return image_of(figure, path)

@@ -8,7 +8,7 @@ from conftest import model_of
 from mdpsolve.analysis.marking.comparing import FixedKey, Strictness
 from mdpsolve.analysis.marking.diagnosis import Mistake
 from mdpsolve.analysis.marking.marks import Marks, acting_states, mark_sheet
-from mdpsolve.output.reports.marking import MarkingReport
+from mdpsolve.output.reports.marking.report import MarkingReport
 from mdpsolve.output.reports.report import View
 from mdpsolve.readers.student.answers.reading import AnswerReader
 from mdpsolve.readers.syntax.text import Origin

@@ -10,7 +10,7 @@ from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, datum
 from mdpsolve.output.reports.learning.working import Working, update_rows
-from mdpsolve.output.reports.marking import MarkingReport
+from mdpsolve.output.reports.marking.report import MarkingReport
 from mdpsolve.output.reports.report import View
 from mdpsolve.output.writers import records
 

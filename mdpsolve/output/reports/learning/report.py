@@ -12,7 +12,7 @@ from mdpsolve.analysis.learning.result import Learnt
 from mdpsolve.arrays import Number, Numbers
 from mdpsolve.errors import counted
 from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Boards, Paragraph, Table
+from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals
 from mdpsolve.output.reports.learning import data
 from mdpsolve.output.reports.learning.working import Working, transition_rows, update_rows
@@ -43,7 +43,7 @@ class LearningReport(Report):
     def records(self) -> Iterator[Sequence[Any]]:
         return data.as_records(self.learnt, self.all_updates)
 
-    def plot(self, path: str) -> bytes | None:
+    def plot(self, path: str) -> Image:
         from mdpsolve.output.plots import learning
 
         return learning.render(self.learnt, path)

@@ -16,7 +16,9 @@ from mdpsolve.output.reports.arithmetic import (
     MOST_TERMS,
     factor,
     plus,
+    q_label,
     signed,
+    value_label,
 )
 
 
@@ -85,10 +87,9 @@ class Working:
         return rule + "."
 
     def label(self, row: UpdateRow) -> str:
-        model, name = self.model, self.model.states[row.state]
         if self.settings.method.learns_q:
-            return f"Q({name}, {model.action_name(row.pair)})"
-        return model.notation + (name if name.startswith("(") else f"({name})")
+            return q_label(self.model, row.pair)
+        return value_label(self.model, row.state)
 
     def _target(self, row: UpdateRow) -> str:
         given, later = self.numerals.given, self.numerals.short(row.later)

@@ -1,5 +1,6 @@
 """Read a student's answers as labelled numbers, whatever their layout.
 
+unfolding   Panels side by side, and boards in strips, become whole tables one below another.
 markup      Markdown and LaTeX become plain lines.
 vocabulary  What one word can mean: a number, a state, an action, a label such as V_2(cool).
 lines       A line becomes cells of words, without the working before a result.

@@ -58,7 +58,7 @@ class Header(NamedTuple):
         filled = [cell for cell in line.cells if cell.words]
         if len(filled) == 1:
             filled = cells_by_spaces(line.words)
-        for cells in (filled, _with_ties_joined(line.words)):
+        for cells in (filled, _with_ties_joined(line.words), _with_rest_in_last(filled, named)):
             begins_with_label = bool(cells) and cells[0].words[0].label is not None
             lacks_corner = named[0].label is not None and named[0].label.state is not None
             if len(cells) == len(named) and not (begins_with_label and lacks_corner):
@@ -88,6 +88,15 @@ def _with_ties_joined(words: list[Word]) -> list[Cell]:
     cells = cells_by_spaces(words)
     while len(cells) > 2 and all(c.words[0].actions and not c.words[0].number for c in cells[-2:]):
         cells[-2].words.extend(cells.pop().words)
+    return cells
+
+
+def _with_rest_in_last(cells: list[Cell], columns: list[Column]) -> list[Cell]:
+    """Under a last heading for actions, even numbers that run past it are ties."""
+    last, label = len(columns) - 1, columns[-1].label
+    words = [word for cell in cells[last:] for word in cell.words]
+    if label and label.quantity is Quantity.ACTION and words and all(w.actions for w in words):
+        return [*cells[:last], Cell(cells[last].text, words)]
     return cells
 
 

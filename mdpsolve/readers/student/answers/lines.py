@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.readers.student.answers.markup import plain_lines
+from mdpsolve.readers.student.answers.unfolding import with_strips_joined
 from mdpsolve.readers.student.answers.vocabulary import ITERATION, SYMBOL, Role, Vocabulary, Word
 from mdpsolve.readers.syntax.numbers import has_separating_comma, shows_decimal_commas
 from mdpsolve.readers.syntax.text import Origin
@@ -67,6 +68,8 @@ def read_lines(origin: Origin, vocabulary: Vocabulary) -> list[Line]:
     cutter = _Cutter(vocabulary, shows_decimal_commas(origin.text))
     sources, lines = origin.text.split("\n"), []
     texts = list(plain_lines(origin.text))
+    if vocabulary.model.grid:
+        texts = with_strips_joined(texts, vocabulary.model.grid)
     is_csv = any(_is_unbroken(text) and cutter.has_bare_commas(text) for _, text in texts)
     for number, text in texts:
         line = Line(text, [], origin, number, sources[number])

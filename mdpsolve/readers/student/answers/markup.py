@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from mdpsolve.readers.expressions.parser import TYPOGRAPHY
+from mdpsolve.readers.student.answers.unfolding import Text, one_below_another
 from mdpsolve.readers.syntax.cell_text import is_blank
 
 SIGNS = TYPOGRAPHY | str.maketrans("₀₁₂₃₄₅₆₇₈₉│┃≈“”\xa0", '0123456789||="" ', "\ufe0f\u200b")
@@ -64,11 +65,11 @@ CONTINUATION = re.compile(r"\s*(?:=(?:\s|[-+.0-9])|\+ +\S+ *[*(])")
 DEEPEST_MARKUP = 4
 
 
-def plain_lines(text: str) -> Iterator[tuple[int, str]]:
+def plain_lines(text: str) -> Iterator[Text]:
     """Each line that holds something, with its number from 0. A sum over several lines is one."""
     is_latex = bool(re.search(r"\\(?:begin|frac|text|math|hline)|\\\\\s*$|\$.+\$", text, re.M))
     number, pending = 0, ""
-    for index, typed in enumerate(text.split("\n")):
+    for index, typed in one_below_another(text.split("\n")):
         rows = re.split(r"\\\\\*?(?:\[\w+\])?", typed) if is_latex else [typed]
         for row in rows:
             line = plain(_without_latex(row) if is_latex else row)
@@ -78,10 +79,10 @@ def plain_lines(text: str) -> Iterator[tuple[int, str]]:
                 pending += " " + line
                 continue
             if pending:
-                yield number, pending
+                yield Text(number, pending)
             number, pending = index, line
     if pending:
-        yield number, pending
+        yield Text(number, pending)
 
 
 def plain(text: str) -> str:

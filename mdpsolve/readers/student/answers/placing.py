@@ -11,7 +11,7 @@ from mdpsolve.readers.student.answers.columns import Header, Row
 from mdpsolve.readers.student.answers.labels import Entry, Index, Label
 from mdpsolve.readers.student.answers.lines import Line
 from mdpsolve.readers.student.answers.positions import Run
-from mdpsolve.readers.student.answers.sheet import Quantity, TypedActions
+from mdpsolve.readers.student.answers.sheet import Quantity, TypedActions, TypedNumber
 from mdpsolve.readers.student.answers.vocabulary import Role, Vocabulary, Word
 
 LEAVE_OUT = "write ? to leave an answer out, and begin a remark with #"
@@ -26,6 +26,7 @@ class Placer:
         self.header: Header | None = None
         self.runs: list[Run] = []
         self.unlabelled_tables = 0
+        self.ambiguity: InputError | None = None
         # What was passed over.
         self.remarks: list[Line] = []
         self.unmarked_columns: dict[str, None] = {}
@@ -33,7 +34,7 @@ class Placer:
         self.unmarked_words: list[str] = []
 
     def read(self, lines: list[Line]) -> None:
-        lines = shapes.with_numbered_states_named(self.vocabulary, lines)
+        lines, self.ambiguity = shapes.with_numbered_states_named(self.vocabulary, lines)
         for line, below in zip_longest(lines, lines[1:]):
             self._read_line(line, below)
         self.place_runs()
@@ -48,7 +49,7 @@ class Placer:
         return [f"{what}: {listing(names)}." for what, names in passed_over.items() if names]
 
     def _read_line(self, line: Line, below: Line | None) -> None:
-        is_grid_row = shapes.is_grid_row(self.model, line, len(self.runs))
+        is_grid_row = shapes.is_grid_row(self.model, line, len(self.runs), below)
         if not line.words or (shapes.is_comment(line) and not is_grid_row):
             self._read_remark(line)
         elif header := columns.as_header(line, below):
@@ -106,6 +107,8 @@ class Placer:
         quantities = {label.quantity for label in labels} - {None}
         if table or (is_heading and quantities):
             self.place_runs()
+            if not table and quantities == {Quantity.VALUE} and self._has_whole_table():
+                table = Index(None, Quantity.VALUE)  # "Utilities" below U_2 heads the solution
             self.header = None
             if table:
                 self.entries_above_heading = len(self.entries)
@@ -116,6 +119,17 @@ class Placer:
             )
         if is_heading and len(states) == 1:
             self.heading = self.heading._replace(state=states[0])
+
+    def _has_whole_table(self) -> bool:
+        """Whether the numbered table that was last announced has a value for every state."""
+        given = {
+            label.state
+            for label, answer, _ in self.entries
+            if label.table == self.heading.table and label.action is None
+            if label.quantity is not Quantity.Q and isinstance(answer, TypedNumber)
+        }
+        states = range(self.model.state_count)
+        return bool(self.heading.table) and all(s in given or self._is_terminal(s) for s in states)
 
     def _read_row(self, row: Row) -> None:
         self.place_runs()

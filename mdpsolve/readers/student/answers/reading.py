@@ -47,7 +47,7 @@ class AnswerReader:
             placer.require_no_misspelt_state()
             entries, ambiguity = self._told_from_actions(placer.entries)
             sheets = sheets_of(self.model, entries, self.k, self.rounds, self.q_runs_ahead)
-        return Submission(sheets, placer.notes(), ambiguity)
+        return Submission(sheets, placer.notes(), ambiguity or placer.ambiguity)
 
     def from_options(self, options: Sequence[str]) -> Submission:
         placer, origin = Placer(self.vocabulary), Origin("--value")

@@ -2,7 +2,7 @@
 
 import re
 
-from mdpsolve.errors import closest
+from mdpsolve.errors import InputError, closest
 from mdpsolve.model.model import Model
 from mdpsolve.readers.student.answers.labels import Index, Label
 from mdpsolve.readers.student.answers.lines import ASIDE, Cell, Line
@@ -81,10 +81,12 @@ def leading_label(model: Model, line: Line) -> tuple[Label, list[Word]]:
     return Label(), line.words
 
 
-def is_grid_row(model: Model, line: Line, rows_above: int) -> bool:
+def is_grid_row(model: Model, line: Line, rows_above: int, below: Line | None) -> bool:
     if not model.grid or not line.words or any(word.names_state for word in line.words):
         return False
     height, width = model.grid.frame.rows, model.grid.frame.columns
+    if rows_above % height == 0 and _heads_numbers(line, below):
+        return False
     if is_compact_row(line, model.grid):
         return True
     _, words = leading_label(model, line)
@@ -99,6 +101,13 @@ def is_grid_row(model: Model, line: Line, rows_above: int) -> bool:
         return 2 * filled > len(words) and any(w.is_answer and not w.label for w in words)
     is_prose = words[0].text.startswith("#") and sum(w.is_unknown for w in words) > 1
     return rows_above % height > 0 or _has_decimals(words) or (2 * filled >= width and not is_prose)
+
+
+def _heads_numbers(line: Line, below: Line | None) -> bool:
+    """A lone V or U above a number is no arrow, even in a grid of one column."""
+    first, *rest = line.words
+    is_lone_label = not rest and first.label and first.text.isupper()
+    return bool(is_lone_label and below and below.words and below.words[0].number)
 
 
 def with_state_joined(vocabulary: Vocabulary, line: Line, width: int) -> Line:
@@ -122,19 +131,37 @@ def _state_size(model: Model) -> int:
     return name.count(",") + 1 if name.startswith("(") else 1
 
 
-def with_numbered_states_named(vocabulary: Vocabulary, lines: list[Line]) -> list[Line]:
-    """Mark the first number of `3,3 0.87` or `50 0.4` as a state, where it is no value itself."""
-    model = vocabulary.model
+def with_numbered_states_named(
+    vocabulary: Vocabulary, lines: list[Line]
+) -> tuple[list[Line], InputError | None]:
+    """Mark the first number of `3,3 0.87` or `50 0.4` as a state, where it is no value itself.
+
+    Also gives the fault to raise, should lines that were read as a grid's rows turn out wrong.
+    """
+    model, ambiguity = vocabulary.model, None
     named = [_as_named(vocabulary, line) for line in lines]
     if model.grid:
         # In a narrow grid such a line may as well be a row. Rows rarely name different cells.
         width, height = model.grid.frame.columns, model.grid.frame.rows
         rows = [i for i, line in enumerate(lines) if _could_be_row(line, width)]
         states = {each.words[0].state if (each := named[i]) else None for i in rows}
-        if None in states or len(states) < len(rows) or len(rows) == height:
+        are_rows = None in states or len(states) < len(rows)
+        if not are_rows and len(rows) == height and not any(_is_no_row(lines[i]) for i in rows):
+            are_rows = True
+            ambiguity = lines[rows[0]].error(
+                "these lines could be the rows of the grid, or cells with their values",
+                "write a cell in brackets, as in (1,2), or a decimal with a point",
+            )
+        if are_rows:
             for index in rows:
                 named[index] = None
-    return [each or line for each, line in zip(named, lines, strict=True)]
+    return [each or line for each, line in zip(named, lines, strict=True)], ambiguity
+
+
+def _is_no_row(line: Line) -> bool:
+    """Beside a decimal point or an action, the comma of 1,2 is not a decimal comma."""
+    first, *rest = line.words
+    return "," in first.text and any("." in w.text or (w.actions and not w.number) for w in rest)
 
 
 def _could_be_row(line: Line, width: int) -> bool:

@@ -45,6 +45,6 @@ class Sheet(NamedTuple):
 class Submission(NamedTuple):
     sheets: list[Sheet]
     notes: list[str]  # what was not marked, and what was assumed
-    # Set where numbers were read as values, but may be actions. They must not be marked wrong.
+    # Set where the answers could also be read in another way. They must not be marked wrong.
     ambiguity: InputError | None = None
     is_file: bool = True

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, quote
+from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.readers.expressions.context import number
 from mdpsolve.readers.student.answers.labels import Index, Label
@@ -57,6 +58,7 @@ ITERATION = re.compile(
 NUMERIC = re.compile(r"[-+]?(?:(?:max|min)?\(.*|[.,]?[0-9].*)", re.I)
 INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.I)
 DECIMAL = re.compile(r"[-+]?[0-9]*(?:[.,]([0-9]*))?(?:e([-+]?[0-9]+))?(%?)", re.I)
+TIE_RANGE = re.compile(r"([0-9]{1,9})\.\.([0-9]{1,9})")
 # The apostrophe with which a CSV keeps a spreadsheet from running a name as a formula.
 ESCAPE = re.compile(r"^'(?=['\s]*[=+\-@])")
 SIMPLE_NAME = re.compile(r"[-+]?[\w.]+|\([\w.,+-]+\)")
@@ -122,6 +124,10 @@ class Vocabulary:
         self.model = model
         self._states = Spellings(() if model.grid else model.states)
         self._actions = Spellings(model.actions)
+        self._state_heading, self._action_heading = "state", "action"
+        if isinstance(model.layout, Variables):  # as our own tables have them
+            self._state_heading = ",".join(model.layout.ranges)
+            self._action_heading = model.layout.action
         self._words: dict[tuple[str, bool], Word] = {}
 
     @cached_property
@@ -167,6 +173,9 @@ class Vocabulary:
                 return (action,)
         text = text.strip("()")
         names = (moves_in(text) if self.model.grid else []) or re.split(", *|/", text)
+        if ends := TIE_RANGE.fullmatch(text):
+            first, last = int(ends[1]), int(ends[2])
+            names = [str(each) for each in range(first, last + 1)[: len(self.model.actions) + 1]]
         found = [self._actions.find(name) for name in names]
         return () if None in found else tuple(each for each in found if each is not None)
 
@@ -178,7 +187,7 @@ class Vocabulary:
         is_action = self.model.actions.find(text) is not None
         if word.state is None and not is_action:
             try:
-                word = word._replace(label=self._label(text), role=_role(text))
+                word = word._replace(label=self._label(text), role=self._role(text))
             except InputError as error:
                 word = word._replace(fault=error)
             if (state := self._states.find(text)) is not None and not (
@@ -209,7 +218,7 @@ class Vocabulary:
             if self.model.grid and re.fullmatch(r"\( *[0-9]+ *, *[0-9]+ *\)", text):
                 self.model.find_state(text)
         if len(text) > LONGEST_SYMBOL or not (symbol := SYMBOL.fullmatch(text)):
-            return None
+            return Label(Quantity.ACTION) if text == self._action_heading else None
         quantity = next(each for each in Quantity if symbol[each.name])
         table = None
         if symbol["subscript"]:
@@ -224,6 +233,12 @@ class Vocabulary:
         if len(actions := self.actions(arguments)) == 1:
             return label._replace(action=actions[0])
         return label.then(self._state_and_action(arguments.replace("][", ",")))
+
+    def _role(self, text: str) -> Role | None:
+        if text == "T":  # a terminal, where t counts time
+            return Role.BLANK
+        roles = (role for role, words in ROLES.items() if re.fullmatch(words, text, re.I))
+        return next(roles, Role.STATES if text == self._state_heading else None)
 
     def _state_or_any(self, text: str) -> int | None:
         if text.strip() in ("s", "state", "*", ".") and not self.is_name(text.strip()):
@@ -244,12 +259,6 @@ class Vocabulary:
             except InputError as error:
                 fault = fault or error
         raise fault or InputError(f"Q needs a state and an action, not {quote(text)}")
-
-
-def _role(text: str) -> Role | None:
-    if text == "T":  # a terminal, where t counts time
-        return Role.BLANK
-    return next((role for role, words in ROLES.items() if re.fullmatch(words, text, re.I)), None)
 
 
 def _is_one_group(text: str) -> bool:

@@ -8,7 +8,7 @@ from mdpsolve.errors import MdpError, listing
 from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Table
-from mdpsolve.output.reports.marking import MarkingReport
+from mdpsolve.output.reports.marking.report import MarkingReport
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records
 

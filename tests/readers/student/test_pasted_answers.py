@@ -1,0 +1,54 @@
+"""Answers that were pasted from our own output, and lists that look like a narrow grid."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex"])
+@pytest.mark.parametrize(
+    ("problem", "options", "checked"),
+    [
+        ("grid4x3", "", 36),
+        ("cliff", "--digits 6", 4 * 47),
+        ("windy", "--show none --digits 9", 138),
+    ],
+)
+def test_boards_side_by_side_or_in_strips(run, format, problem, options, checked):
+    text = run(f"vi problems/{problem}.yaml {options} --format {format}").stdout
+    line = f"check problems/{problem}.yaml -"
+    assert run.json(line, text)["checked"] == checked
+    last = list(re.finditer(r"(?m)\d\.\d{4}(?=.*(?:[│|]|\\cline.*)$)", text))[-1]
+    result = run.json(line, text[: last.start()] + "7.7777" + text[last.end() :], status=1)
+    assert len(result["wrong"]) == 1 and not result["missing"]
+
+
+def test_a_long_table_in_two_halves_with_ranges_of_ties(run):
+    # In a fair game a state is worth capital/100, whatever is staked.
+    problem = "problems/gambler.yaml --set p_heads=0.5"
+    table = run(f"vi {problem} --show none").stdout.split("\n\n")[1]
+    assert "2..4" in table and table.count("capital") > 1
+    assert run.json(f"check {problem} -", table)["right"] == 99
+    result = run.json("check problems/gambler.yaml -", "policy\n13: 12..13\n14: 11..14", status=1)
+    assert result["wrong_actions"] == {"14": {"given": "11 12 13 14", "expected": "11 14"}}
+
+
+def test_a_list_with_the_shape_of_a_narrow_grid(run):
+    Path("p.yaml").write_text("gamma: 0.5\ngrid:\n  map: |\n    . +1\n    . .\n")
+    assert run.json("check p.yaml -", "1,1 0.5\n1,2 1.0")["checked"] == 2
+    assert run.json("check p.yaml -", "1,2 →\n2,1 ↑")["checked"] == 2
+    assert "could be the rows" in run.error("check p.yaml -", "1,1 0,5\n1,2 1")
+
+
+@pytest.mark.parametrize("heading", ["V", "U"])
+def test_a_heading_above_a_grid_of_one_column(run, heading):
+    Path("p.yaml").write_text("gamma: 0.5\ngrid:\n  map: |\n    +1\n    .\n    .\n")
+    assert run.json("check p.yaml -", f"{heading}\n0\n1\n0.5")["right"] == 2
+    assert run.json("check p.yaml -", "T\nU\nU")["right"] == 2
+
+
+def test_messages_follow_the_notation(run):
+    line = "check problems/recycling-robot.yaml - -k 2 --notation V"
+    printed = run(line, "high 3\nlow 1", status=1).stdout
+    assert "belong to V_1" in printed and "U_" not in printed
