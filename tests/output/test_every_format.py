@@ -15,7 +15,7 @@ HOSTILE = json.dumps({"gamma": 0.5, "transitions": [[name, name, name, 1, 1] for
 REPORTS = [
     *(
         f"vi problems/{path.name} --q"
-        for path in sorted((ROOT / "problems").iterdir())
+        for path in sorted((ROOT / "problems").glob("*.yaml"))
         if path.stem not in ("tiger", "car-rental")
     ),
     "pi problems/car-rental.yaml --set spaces=12",
