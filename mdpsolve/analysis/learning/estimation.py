@@ -4,8 +4,9 @@ Replaying a batch of episodes for ever, with a small enough step, ends at the so
 model: the certainty-equivalence estimate (Sutton and Barto, section 6.3). So no replay is needed.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +19,30 @@ from mdpsolve.solvers.bellman import look_ahead
 from mdpsolve.solvers.optimum.optimum import optimum
 
 
-class Tally:
-    """How often each (state, action, next state) was seen, and what it paid in all."""
+@dataclass(slots=True)
+class Seen:
+    """How often something happened, and its mean reward."""
+
+    times: int = 0
+    reward: Number = 0
+
+    def add(self, reward: Number, times: int = 1) -> None:
+        # A running mean stays exactly at a reward that never varies, where a sum would drift.
+        self.times += times
+        if self.times == times:
+            self.reward = reward
+        else:
+            self.reward += (reward - self.reward) * times / self.times
+
+
+class Tally(defaultdict[tuple[int, int, int], Seen]):
+    """For each state, action and next state."""
 
     def __init__(self) -> None:
-        self.times: Counter[tuple[int, int, int]] = Counter()
-        self.paid: dict[tuple[int, int, int], Number] = defaultdict(int)
+        super().__init__(Seen)
 
-    def add(self, state: int, action: int, next_state: int, paid: Number, times: int = 1) -> None:
-        self.times[state, action, next_state] += times
-        self.paid[state, action, next_state] += paid
+    def add(self, state: int, action: int, next_state: int, reward: Number, times: int = 1) -> None:
+        self[state, action, next_state].add(reward, times)
 
 
 class Estimated(NamedTuple):
@@ -40,54 +55,50 @@ class Experience:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._times: Counter[tuple[int, int, int, int | None]] = Counter()
-        self._paid: dict[tuple[int, int, int, int | None], Number] = defaultdict(int)
+        self._seen: dict[tuple[int, int, int, int | None], Seen] = defaultdict(Seen)
 
     def add(self, episodes: Iterable[Episode]) -> None:
-        times, paid = self._times, self._paid
         for episode in episodes:
             for state, action, reward, next_state, next_action in episode:
-                kind = state, action, next_state, next_action
-                times[kind] += 1
-                paid[kind] += reward
+                self._seen[state, action, next_state, next_action].add(reward)
 
     def _steps(self) -> Iterable[tuple[int, int, int, int | None, Number, int]]:
-        """State, pair, next state, next action, total reward and count."""
-        for kind, times in self._times.items():
-            state, action, next_state, next_action = kind
+        """State, pair, next state, next action, mean reward and count."""
+        for (state, action, next_state, next_action), seen in self._seen.items():
             pair = int(self.model.first_pair[state]) + action
-            yield state, pair, next_state, next_action, self._paid[kind], times
+            yield state, pair, next_state, next_action, seen.reward, seen.times
 
     def estimated(self) -> Estimated:
         """P(s'|s,a) is the share of the tries of a in s that led to s'; R is their mean reward."""
         model, tally = self.model, Tally()
-        for state, pair, next_state, _, paid, times in self._steps():
-            tally.add(state, int(model.action[pair]), next_state, paid, times)
-        return _model_of(tally, model, model.states, model.actions)
+        for state, pair, next_state, _, reward, times in self._steps():
+            tally.add(state, int(model.action[pair]), next_state, reward, times)
+        estimated = _model_of(tally, model, model.states, model.actions)
+        return estimated._replace(model=estimated.model.changed(start=model.start))
 
     def batch_td(self) -> Numbers:
         """The values of the estimated chain of states."""
         model, tally = self.model, Tally()
-        for state, _, next_state, _, paid, times in self._steps():
-            tally.add(state, 0, next_state, paid, times)
+        for state, _, next_state, _, reward, times in self._steps():
+            tally.add(state, 0, next_state, reward, times)
         return self._chain_values(tally, model.first_values())
 
     def batch_sarsa(self) -> Numbers:
         """The values of the estimated chain whose states are the pairs."""
         model, tally = self.model, Tally()
-        for _, pair, next_state, next_action, paid, times in self._steps():
+        for _, pair, next_state, next_action, reward, times in self._steps():
             if next_state == model.episode_end or model.terminal[next_state]:
-                tally.add(pair, 0, model.pair_count, paid, times)
+                tally.add(pair, 0, model.pair_count, reward, times)
             elif next_action is not None:
-                tally.add(pair, 0, int(model.first_pair[next_state]) + next_action, paid, times)
+                tally.add(pair, 0, int(model.first_pair[next_state]) + next_action, reward, times)
         return self._chain_values(tally, first_q(model))
 
     def batch_q_learning(self) -> Numbers:
         """The optimal Q of the estimated model, in which an untried action keeps its first Q."""
         model, tally, q = self.model, Tally(), first_q(self.model)
         tried, reached = set(), set()
-        for state, pair, next_state, _, paid, times in self._steps():
-            tally.add(state, pair, next_state, paid, times)
+        for state, pair, next_state, _, reward, times in self._steps():
+            tally.add(state, pair, next_state, reward, times)
             tried.add(pair)
             reached.add(next_state)
         for state in reached - {model.episode_end}:
@@ -99,11 +110,11 @@ class Experience:
 
     def _chain_values(self, tally: Tally, first: Numbers) -> Numbers:
         """What was never left keeps its `first` value, and passes that on to what leads to it."""
-        if not tally.times:
+        if not tally:
             return first
         end = len(first)
-        left = {state for state, _, _ in tally.times}
-        for state in {next_state for _, _, next_state in tally.times} - left - {end}:
+        left = {state for state, _, _ in tally}
+        for state in {next_state for _, _, next_state in tally} - left - {end}:
             tally.add(state, 0, end, first[state])
         chain = _model_of(tally, self.model, Names.numbered(end), Names.numbered(1)).model
         return np.where(chain.terminal, first, optimum(chain).values)
@@ -115,9 +126,9 @@ def first_q(model: Model) -> Numbers:
 
 
 def _model_of(tally: Tally, like: Model, states: Names, actions: Names) -> Estimated:
-    seen = sorted(tally.times)
+    seen = sorted(tally)
     state, action, successor = np.array(seen, dtype=np.int64).reshape(-1, 3).T
-    times = np.array([tally.times[each] for each in seen], dtype=np.int64)
+    times = np.array([tally[each].times for each in seen], dtype=np.int64)
     starts = np.flatnonzero(np.diff(state * len(actions) + action, prepend=-1))
     first_outcome = np.append(starts, len(seen))
     tries = np.repeat(np.add.reduceat(times, starts), np.diff(first_outcome))
@@ -130,9 +141,9 @@ def _model_of(tally: Tally, like: Model, states: Names, actions: Names) -> Estim
         first_outcome,
         successor,
         counts / numbers(tries.tolist(), like.exact),
-        outcome_reward=numbers((tally.paid[each] for each in seen), like.exact) / counts,
+        outcome_reward=numbers((tally[each].reward for each in seen), like.exact),
         gamma=like.gamma,
         minimise=like.minimise,
         is_chain=like.is_chain,
     )
-    return Estimated(model, times)
+    return Estimated(replace(model, name=like.name, notation=like.notation), times)

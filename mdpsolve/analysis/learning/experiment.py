@@ -18,11 +18,11 @@ from mdpsolve.analysis.learning.simulator import (
     epsilon_greedy,
     following,
 )
+from mdpsolve.analysis.policies import as_policy
 from mdpsolve.arrays import Bools, Numbers, first_marked, is_finite, mask_of
 from mdpsolve.errors import InputError, NoAnswer, counted, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.readers.student import policies
 from mdpsolve.solvers.answer import require_observed, true_values
 from mdpsolve.solvers.bellman import look_ahead
 
@@ -50,6 +50,13 @@ class _Exact(NamedTuple):
     best: Policy
 
 
+class _Run(NamedTuple):
+    seed: int
+    simulator: Simulator
+    updates: list[list[Update]]
+    estimates_after: dict[int, Estimates]  # by the number of episodes; the last is the result
+
+
 def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     require_observed(problem)
     if problem.horizon:
@@ -62,23 +69,56 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     start, notes = simulate.start_of(model)
     if problem.exact:
         notes.append("Simulated episodes are learnt from in floats; only the answer is exact.")
-    step_limit, counted_steps = _step_limits(model, settings, plan)
     exact = None
     try:
         progress.report("finding the exact answer")
         exact = _exact(problem, plan.policy if settings.method.evaluates else None)
     except NoAnswer as error:
         notes.append(f"There is no exact answer to compare with: {error.cause}.")
-    if plan.episodes * step_limit > LEARNING_STEPS:
-        likely = [plan.policy or policies.from_python("uniform", model)]
-        if plan.policy is None and exact:
-            likely.append(exact.best)
-        simulate.require_few_enough_steps(
-            model, likely, start, plan.episodes, step_limit, LEARNING_STEPS
-        )
+    step_limit, counted_steps = _step_limits(model, settings, plan)
+    _require_few_enough_steps(model, start, plan, step_limit, exact)
 
+    run = _run(Learner(model, settings, counted_steps), start, plan, step_limit)
+    simulator, estimates = run.simulator, run.estimates_after[plan.episodes]
+    truth, errors = None, {}
+    if exact:
+        scored = _Scored(model, settings.method, exact, simulator.tried)
+        errors = {done: scored.error(each) for done, each in run.estimates_after.items()}
+        truth = _truth(model, estimates, exact, errors[plan.episodes], start)
+    if settings.method is Method.MONTE_CARLO and simulator.cut_off and counted_steps is None:
+        notes.append(
+            f"{simulator.cut_off:,} of {counted(plan.episodes, 'episode')} were cut off at "
+            f"{counted(step_limit, 'step')}. Their returns are incomplete, which biases values."
+        )
+    simulated = Simulated(
+        seed=run.seed,
+        start=start,
+        policy=plan.policy,
+        epsilon=plan.epsilon,
+        totals=np.array(simulator.totals),
+        cut_off=simulator.cut_off,
+        step_limit=step_limit,
+        curve=errors if plan.curve else {},
+    )
+    return Learnt(
+        settings=settings,
+        estimates=estimates,
+        episodes=plan.episodes,
+        steps=simulator.steps,
+        watched=model,
+        tried=simulator.tried,
+        has_actions=not model.is_chain,
+        updates=run.updates,
+        simulated=simulated,
+        truth=truth,
+        notes=[*problem.notes, *notes],
+    )
+
+
+def _run(learner: Learner, start: Numbers, plan: Plan, step_limit: int) -> _Run:
+    model, settings = learner.model, learner.settings
     seed = simulate.given_or_new(plan.seed)
-    rng, learner = Random(seed), Learner(model, settings, counted_steps)
+    rng = Random(seed)
     if plan.policy is None:
         choose = epsilon_greedy(learner.Q, plan.epsilon or 0, rng)
     else:
@@ -86,53 +126,30 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     simulator = Simulator(model, start, choose, settings.method is Method.SARSA, step_limit, rng)
 
     updates: list[list[Update]] = []
-    curve: dict[int, float] = {}
-    estimates_after: dict[int, Estimates] = {}
+    estimates_after = {0: learner.estimates()} if plan.curve else {}
     for done, until in pairwise(_stops(model, settings, plan)):
-        if plan.curve:
-            estimates_after[done] = learner.estimates()
         episodes = simulator.episodes(until - done, plan.episodes)
         if plan.episodes <= MOST_LOGGED_EPISODES and step_limit <= simulate.UNDISCOUNTED_STEPS:
             updates += learner.learn_and_log(episodes)
         else:
             learner.learn_from(episodes)
-    estimates, tried = learner.estimates(), simulator.tried
+        estimates_after[until] = learner.estimates()
+    if simulator.steps > MOST_LOGGED_STEPS:
+        updates = []
+    return _Run(seed, simulator, updates, estimates_after)
 
-    truth = None
-    if exact:
-        scored = _Scored(model, settings.method, exact, tried)
-        truth = _truth(model, estimates, exact, scored.error(estimates), start)
-        if plan.curve:
-            curve = {done: scored.error(each) for done, each in estimates_after.items()}
-            curve[plan.episodes] = truth.error
-    if settings.method is Method.MONTE_CARLO and simulator.cut_off and counted_steps is None:
-        notes.append(
-            f"{simulator.cut_off:,} of {counted(plan.episodes, 'episode')} were cut off at "
-            f"{counted(step_limit, 'step')}. Their returns are incomplete, which biases values."
-        )
-    return Learnt(
-        settings=settings,
-        estimates=estimates,
-        episodes=plan.episodes,
-        steps=simulator.steps,
-        watched=model,
-        tried=tried,
-        has_actions=not model.is_chain,
-        updates=updates
-        if simulator.steps <= MOST_LOGGED_STEPS and not settings.only_counts
-        else [],
-        simulated=Simulated(
-            seed,
-            start,
-            plan.policy,
-            plan.epsilon,
-            np.array(simulator.totals),
-            simulator.cut_off,
-            step_limit,
-            curve,
-        ),
-        truth=truth,
-        notes=[*problem.notes, *notes],
+
+def _require_few_enough_steps(
+    model: Model, start: Numbers, plan: Plan, step_limit: int, exact: _Exact | None
+) -> None:
+    """Epsilon-greedy actions begin as random ones, and end close to the best."""
+    if plan.episodes * step_limit <= LEARNING_STEPS:
+        return
+    likely = [plan.policy or as_policy(model, "uniform")]
+    if plan.policy is None and exact:
+        likely.append(exact.best)
+    simulate.require_few_enough_steps(
+        model, likely, start, plan.episodes, step_limit, LEARNING_STEPS
     )
 
 

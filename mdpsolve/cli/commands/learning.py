@@ -95,8 +95,8 @@ def learn(
 
     \b
     Example:
-      mdpsolve learn problems/random-walk.yaml --method td --alpha 0.1 --episodes 100
-      mdpsolve learn problems/cliff.yaml --method sarsa --alpha 0.1 --episodes 500
+      mdpsolve learn problems/random-walk.yaml --method mc --episodes 100
+      mdpsolve learn problems/cliff.yaml --method sarsa --alpha .1 --episodes 500
     """
     _check_options(source, output, episodes_file, episodes, answers, tolerance)
 

@@ -79,7 +79,7 @@ class SimulationReport(Report):
         model = self.model
         steps = [
             {
-                "action": None if model.is_chain else model.action_name(move.pair),
+                "action": model.action_name(move.pair),
                 "reward": move.reward,
                 "next": model.successor_name(move.next_state),
             }

@@ -116,6 +116,10 @@ def test_the_estimated_model_is_a_problem_file(run):
     assert "estimated model" in run.error(f"{FROM_TRIPS} mc -o other.yaml", text)
 
 
+def test_a_reward_that_never_varies_is_its_own_mean(run):
+    assert run.json(f"{FROM_TRIPS} model", "a go 0.1 z\n" * 7)["transitions"][0]["reward"] == 0.1
+
+
 def test_an_estimated_chain_keeps_its_endings(run):
     run("learn --from - --gamma 1 --method model -o chain.yaml", EIGHT)
     assert run.json("solve chain.yaml")["values"]["A"] == approx(0.75)

@@ -80,6 +80,13 @@ def test_mistakes_that_need_a_second_visit(run):
     assert cause("model", "T(a,x,a) = 0.5") == "divided_by_visits"
 
 
+def test_answers_in_the_shape_of_the_problems_grid(run):
+    Path("e.txt").write_text("2,3 right 3,3 right 4,3")
+    for method in ("model", "mc"):
+        line = f"learn problems/grid4x3.yaml --from e.txt --method {method} --check -"
+        assert run.json(line, "0 0.96 1 +1\n0 # 0 -1\n0 0 0 0")["right"] == 2
+
+
 def test_a_slip_is_not_given_a_cause(check, run):
     result = check(TD, "a 3.123\nb -7")
     assert result["wrong"] == {"a": {"given": 3.123, "expected": 3}} and not result["diagnosis"]

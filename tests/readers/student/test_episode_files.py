@@ -52,6 +52,7 @@ def test_names_that_are_cells_numbers_or_several_words():
     assert read("((1,1), up, -1, (1,2))") == [[("(1,1)", "up", -1, "(1,2)")]]
     assert read("big room, go left, 1,5, hall") == [[("big room", "go left", 1.5, "hall")]]
     assert read("Sheet 3\n3 0 4 1 5\n3 0 2\n3 0 2")[0] == [("3", None, 0, "4"), ("4", None, 1, "5")]
+    assert read("X 1\nA 0 B 1 z\nB 1 z")[0] == [("X", None, 1, "(end)")]
     assert "several ways" in read_episodes(Origin("e", "0 1 5 1 1 8 2")).notes[0]
 
 

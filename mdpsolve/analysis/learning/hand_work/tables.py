@@ -33,7 +33,7 @@ class Checked(NamedTuple):
 
 def check(given: Given, learnt: Learnt, origin: Origin, strictness: Strictness) -> Checked:
     estimated = learnt.estimates.estimated
-    reader = AnswerReader(learnt.model, q_runs_ahead=False)
+    reader = AnswerReader(replace(learnt.model, layout=given.model.grid), q_runs_ahead=False)
     typed: list[TypedEstimate] = []
     if estimated:
         typed, origin = read_estimates(origin, reader.vocabulary)

@@ -20,6 +20,7 @@ from mdpsolve.output.reports.report import Report, View
 
 # On the screen. A file has room for everything.
 MOST_UPDATES = 100
+MOST_MEANS = 30
 MOST_ROWS = 100
 MOST_BOARD_STATES = 625
 MOST_Q_COLUMNS = 8
@@ -96,7 +97,7 @@ class LearningReport(Report):
         blocks: list[Block] = [Paragraph(working.rule())]
         blocks += working.episodes(islice(update_rows(learnt), most))
         blocks += self._left_off(count, most, "update", "--updates prints them all")
-        return blocks + [*working.means(update_rows(learnt), self.most_rows)]
+        return blocks + working.means(update_rows(learnt), None if most is None else MOST_MEANS)
 
     def _left_off(
         self, count: int, most: int | None, what: str, remedy: str = "-o keeps them all"
@@ -242,7 +243,8 @@ class LearningReport(Report):
             visited = np.count_nonzero(learnt.visited)
             acting = counted(int(np.count_nonzero(~model.terminal)), "state")
             met = f"{visited:,} of {acting} visited"
-        yield f"The root mean square error is {error}, over the {met}."
+        if not np.isnan(truth.error):
+            yield f"The root mean square error is {error}, over the {met}."
         if truth.greedy_from_start is not None:
             yield (
                 f"From the start, the greedy policy is worth {short(truth.greedy_from_start)}, and "

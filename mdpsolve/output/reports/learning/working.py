@@ -10,7 +10,7 @@ from mdpsolve.analysis.learning.estimation import Estimated
 from mdpsolve.analysis.learning.learner import Method
 from mdpsolve.analysis.learning.result import Learnt
 from mdpsolve.arrays import Number, owners
-from mdpsolve.output.document import Sum, Sums
+from mdpsolve.output.document import Block, Paragraph, Sum, Sums
 from mdpsolve.output.numerals import Numerals
 from mdpsolve.output.reports.arithmetic import (
     MOST_TERMS,
@@ -107,7 +107,7 @@ class Working:
             return Sum(label, [f"= {self._target(row)}", self._result(row.target)])
         old, alpha = self.numerals.short(row.old), self.numerals.given(self.settings.alpha)
         step = f"+ {alpha}·({self._target(row)} − {factor(old)})"
-        return Sum(self.label(row), [f"← {signed(old)}", step, self._result(row.new)])
+        return Sum(self.label(row), ["←", signed(old), step, self._result(row.new)])
 
     def episodes(self, rows: Iterable[UpdateRow]) -> list[Sums]:
         return [
@@ -115,7 +115,7 @@ class Working:
             for number, own in groupby(rows, lambda row: row.episode)
         ]
 
-    def means(self, rows: Iterable[UpdateRow], most: int | None) -> list[Sums]:
+    def means(self, rows: Iterable[UpdateRow], most: int | None) -> list[Block]:
         """Where there is no alpha: each estimate as the mean of its targets."""
         if self.settings.alpha is not None:
             return []
@@ -124,7 +124,10 @@ class Working:
             estimate = row.pair if self.settings.method.learns_q else row.state
             grouped.setdefault(estimate, []).append(row)
         sums = [self._mean(grouped[estimate]) for estimate in sorted(grouped)[:most]]
-        return [Sums("Means", sums)] if sums else []
+        blocks: list[Block] = [Sums("Means", sums)] if sums else []
+        if len(sums) < len(grouped):
+            blocks.append(Paragraph(f"… and {len(grouped) - len(sums):,} more.", "aside"))
+        return blocks
 
     def _mean(self, rows: list[UpdateRow]) -> Sum:
         label, result = self.label(rows[0]), self._result(rows[-1].new)

@@ -10,6 +10,7 @@ from mdpsolve import progress
 from mdpsolve.errors import InputError, blame, quote
 from mdpsolve.model.model import END_NAME
 from mdpsolve.readers.expressions.context import is_number
+from mdpsolve.readers.student.answers.lines import ASIDE
 from mdpsolve.readers.student.episodes.transcript import (
     Transcript,
     TypedStep,
@@ -164,10 +165,9 @@ def _title_count(pieces: list[Piece], form: Form, understood: set[int]) -> int:
         for index, piece in enumerate(pieces)
         if index in understood or form.misfit(piece.words) is None
     ]
-    # Where every other line ends with a state, "Homework 3" is not a state and its reward.
-    unended = [index for index in fitting if not form.is_whole(pieces[index].words)]
-    if len(fitting) > 2 and unended == fitting[:1] and form is Form.STATE_REWARD:
-        fitting = fitting if fitting[0] in understood else fitting[1:]
+    # "Homework 3" would do as a state and its reward.
+    if fitting and ASIDE.fullmatch(" ".join(pieces[fitting[0]].words)):
+        del fitting[0]
     if not fitting or not fitting[0]:
         return 0
     words = {word for index in fitting for word in pieces[index].words}
