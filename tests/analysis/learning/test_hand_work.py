@@ -80,6 +80,21 @@ def test_mistakes_that_need_a_second_visit(run):
     assert cause("model", "T(a,x,a) = 0.5") == "divided_by_visits"
 
 
+def test_mistakes_about_which_table_to_start_from(run):
+    Path("p.yaml").write_text(
+        "gamma: 0.5\nterminals: [z]\ninitial_values: {a: 16}\nchain: {a: b, b: {a: 0.5, z: 0.5}}"
+    )
+    Path("e.txt").write_text("b z\na b a\n")
+
+    def causes(answers):
+        line = f"learn p.yaml --from e.txt --method {TD} --check -"
+        return [each["cause"] for each in run.json(line, answers, 1)["diagnosis"]]
+
+    # Rightly a falls to 12, and b then rises to 12/8.
+    assert causes("a 12\nb 2") == ["old_values"]
+    assert "started_from_zero" in causes("a 0\nb 0")
+
+
 def test_answers_in_the_shape_of_the_problems_grid(run):
     Path("e.txt").write_text("2,3 right 3,3 right 4,3")
     for method in ("model", "mc"):

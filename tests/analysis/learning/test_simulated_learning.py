@@ -66,6 +66,18 @@ def test_sarsa_with_random_actions_learns_the_uniform_policys_q():
     assert learnt.q == approx(mdpsolve.evaluate(ROBOT, "uniform").q, abs=0.5)
 
 
+def test_only_sarsa_chooses_the_next_action_before_its_update():
+    # Once the first action has cost something, the other is the greedy one.
+    model = model_of("gamma: 0.5\ntransitions: [[a, x, a, 1, -1], [a, y, a, 1, -1]]")
+
+    def tries_both(method, seed):
+        options = {"alpha": 1, "epsilon": 0, "episodes": 1, "max_steps": 2}
+        return mdpsolve.learn(model, method=method, seed=seed, **options).tried.all()
+
+    assert all(tries_both("q-learning", seed) for seed in range(20))
+    assert not all(tries_both("sarsa", seed) for seed in range(20))
+
+
 def test_a_mixed_policy_and_a_mixed_start_are_drawn_by_their_chances():
     model = model_of(
         "gamma: 1\nterminals: [z]\nstart: {a: 0.2, b: 0.7, z: 0.1}\n"
