@@ -12,14 +12,19 @@ import warnings
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
+
 from mdpsolve import MdpError, limits, load
 from mdpsolve.analysis.marking.marker import Marker
+from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
 from mdpsolve.readers import table
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.formats import cassandra, csv_table
+from mdpsolve.readers.formats.csv_sheet import CsvSheet
 from mdpsolve.readers.student import policies
 from mdpsolve.readers.syntax import text, yaml_tree
+from mdpsolve.readers.syntax.nodes import Text
 from mdpsolve.solvers.solve import solve
 
 PROBLEMS = Path(__file__).resolve().parents[1] / "problems"
@@ -29,6 +34,7 @@ WORDS = """
 0 1 -1 2 7 0.5 0,5 1,000 1e99 1e-99 1e999 99999999999 1/0 0/0 1/3 80% −0,04 .inf nan
 [ ] { } ( ) , : ; | > # & * ! ' " - + ** // % .. = == < ? @ \\ ~ . S T é ↑ ² ٣ <<
 &a *a r p stock if else not and or min( max( abs( poisson( binomial( uniform( geometric(
+log( exp( sqrt( round( in choice( rounded( normal( gamma( weight over well t.x t[ pay[
 uniform identity reset T: O: R: start: default optimal up stay true (1,1) U_1 [] {}
 """
 SPACING = ["\n", "\n  ", "\n- ", "\t", " ", ": ", "\r", "\0", "\x1b", "\xa0", "\u2028", "---\n", ""]
@@ -49,6 +55,61 @@ EXTRA_PROBLEMS = [
     "        g: geometric(0.9)\n      set:\n        a: min(a + e // 2, 3)\n      "
     "reward: -g**2 % 3\n",
 ]
+RULES = [
+    """gamma: 1
+horizon: 2
+tables:
+  t: |
+    k,x,y
+    0,0.5,0.5
+    1,1,0
+parameters: {pay: [1, 2.5], luck: {well: {well: 0.9, ill: 0.1}, ill: {ill: 1}}, n: 2}
+start: {h: well, z: 0.5, k: 0}
+initial_values: 3*z + half
+policies:
+  p: {a: 0, m: up if h == ill else down}
+rules:
+  reachable: true
+  state: {h: [well, ill], z: {from: 0, to: 1, points: 3}, k: 0..n - 1}
+  action: {a: 0..k, m: [up, down]}
+  let: {half: k/2, c: z + a + 1}
+  allowed: c > 0 and a in [0, 1]
+  steps:
+    - when: m == up
+      draw:
+        g: choice(luck[h])
+        w: {over: pay, weight: w + c}
+      let:
+        u: log(c) + pay[k]*t.x[k]
+      set: {h: g}
+      measures: {v: u*w}
+      end: g == ill and z == 1
+    - draw:
+        j: choice(t[k])
+      set:
+        z: min(z + 0.5, 1)
+        k: j == y
+      reward: round(u) if m == up else sqrt(c)
+""",
+    """gamma: 1
+rules:
+  state: {s: 0..3, f: [0.1, 2]}
+  terminal: s == 3
+  steps:
+    - draw:
+        a: rounded(normal(s, 0.5))
+        b: beta_binomial(2, f, 1)
+      let: {a2: a + b}
+      end: a > 4
+    - draw:
+        c: rounded(gamma(f, 0.1))
+      set:
+        s: min(max(a2 + c, 0), 3)
+    - draw:
+        d: negative_binomial(f, 0.9)
+      reward: exp(-d) + floor(f)
+""",
+]
 
 
 def read_problem(data):
@@ -57,6 +118,20 @@ def read_problem(data):
         model = yaml_problem(origin, fully_observed=True).compile({}, exact=False)
         if model.transition_count < 200 and (model.horizon or 0) < 100:
             solve(model)
+
+
+def read_rules(data):
+    model = yaml_problem(text.decoded("fuzz.yaml", data)).compile({}, exact=len(data) % 4 == 0)
+    pairs = np.arange(min(model.pair_count, 9))
+    list_outcomes(model, pairs)
+    outcome_source(model).sampled(pairs, np.random.default_rng(0))
+
+
+def read_sheet(data):
+    origin, context = text.decoded("fuzz.csv", data), Context()
+    context.sheets["t"] = CsvSheet("t", Text(origin.text, origin, 0))
+    for expression in ("t.x[1]", "t[2][y]"):
+        context.number(Text(expression, origin))
 
 
 def read_policy(data):
@@ -76,10 +151,12 @@ TARGETS = {
         read_problem,
         [
             path.read_text("utf-8").replace("20", "3").replace("100", "9")
-            for path in sorted(PROBLEMS.iterdir())
+            for path in sorted(PROBLEMS.glob("*.yaml"))
         ]
         + EXTRA_PROBLEMS,
     ),
+    "rules": (read_rules, RULES),
+    "sheet": (read_sheet, ['k,x,y\n1,"0,5",2\n2,,1/3\n', "Title;;\n\nK;X;y\n1;1,250;3\n2;0,5;4\n"]),
     "expression": (
         lambda data: number(data.decode(errors="replace"), {"p": number("0.8"), "r": number("-2")}),
         [

@@ -29,7 +29,7 @@ def example_text(name: str) -> str:
 
 
 def _with_tables(path: Path) -> str:
-    """The text of an example, with each table that it names written out, so that it stands alone."""
+    """The text of an example, with its tables written out, so that it stands alone."""
 
     def block(line: re.Match[str]) -> str:
         table = path.with_name(line["file"]).read_text(encoding="utf-8").rstrip()

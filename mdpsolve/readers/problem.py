@@ -70,8 +70,8 @@ class Problem:
             _sheet(key, settings.get(key.text), value, context)
             for key, value in self._tables().pairs
         ]
-        for key, value in self._parameters().pairs:
-            context.define(key, _as_written(settings.get(key.text, value), value))
+        for key, value in self.parameter_nodes(settings):
+            context.define(key, value)
         with blame(self.origin.place(-1)):
             model = self.reader(fields, context)
         model = self._with_shared_keys(model.as_fractions() if exact else model, fields, context)
@@ -84,6 +84,13 @@ class Problem:
     def _parameters(self) -> Entries:
         node = self.fields.get("parameters", NOTHING)
         return node.as_mapping("named numbers, such as {r: -0.04}")
+
+    def parameter_nodes(self, settings: Mapping[str, Node]) -> list[tuple[Text, Node]]:
+        """Each parameter, with its setting or else what the file says."""
+        return [
+            (key, _as_written(settings.get(key.text, written), written))
+            for key, written in self._parameters().pairs
+        ]
 
     def _tables(self) -> Entries:
         node = self.fields.get("tables", NOTHING)

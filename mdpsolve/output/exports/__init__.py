@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from mdpsolve.errors import InputError, Place
+from mdpsolve.errors import InputError, Place, listing
 from mdpsolve.model.model import Model
 from mdpsolve.output.exports.common import Export
 
@@ -33,4 +33,7 @@ def require_format(path: str) -> str:
 
 def export(model: Model, path: str) -> Export:
     exported: Export = import_module(require_format(path)).export(model, path)
+    if model.measures:
+        names = listing(list(model.measures))
+        exported.notes.append(f"The measures were left out, since only `rules` has them: {names}.")
     return exported

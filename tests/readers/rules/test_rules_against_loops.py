@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
@@ -43,6 +44,44 @@ rules:
       reward: y if mode == 'half' else 0
     - reward: a*b
 """
+# Steps that may not happen, lets that outlive their draws, and two ways to end.
+ENDING = """
+gamma: 0.9
+rules:
+  state: {a: 0..3, b: 0..2}
+  action: {mode: [calm, wild], n: 1..2}
+  let: {before: a + n}
+  steps:
+    - draw: {x: 'uniform(0, 2)', y: 'binomial(x + n, 1/4)'}
+      let: {owed: x - y, tip: y/10}
+      set: {a: a + y}
+      reward: tip
+      end: a + y > 3
+      measures: {drawn: x}
+    - when: mode == wild and a != 1
+      draw:
+        z: {over: 0..2, weight: z + b}
+      let: {owed: owed*z, bonus: before - z}
+      set: {b: z}
+      end: z == 0
+      measures: {drawn: z}
+    - reward: owed + a + (bonus if mode == wild and a != 1 else 0)
+"""
+
+
+def ending(a, b, mode, n, measured=False):
+    for x in range(3):
+        for y, chance in binomial(x + n, Fraction(1, 4)):
+            tip = Fraction(y, 10)
+            if a + y > 3:
+                yield "(end)", x if measured else tip, chance / 3
+            elif mode == "calm" or a + y == 1:
+                yield f"({a + y},{b})", x if measured else tip + x + a, chance / 3
+            else:
+                for z in range(b == 0, 3):
+                    reward = tip + ((x - y) * z + a + y + a + n - z) * (z > 0)
+                    name = f"({a + y},{z})" if z else "(end)"
+                    yield name, x + z if measured else reward, chance / 3 * (z + b) / (3 + 3 * b)
 
 
 def binomial(n, p):
@@ -90,7 +129,9 @@ def pieces(request, monkeypatch):
 
 
 each_model = pytest.mark.parametrize(
-    ("text", "loop", "pair_count"), [(MIXED, mixed, 45), (REDRAWN, redrawn, 108)], ids=["a", "b"]
+    ("text", "loop", "pair_count"),
+    [(MIXED, mixed, 45), (REDRAWN, redrawn, 108), (ENDING, ending, 48)],
+    ids=["a", "b", "c"],
 )
 
 
@@ -104,7 +145,7 @@ def test_the_merged_model(text, loop, pair_count, pieces):
             chances[name] += float(chance)
             paid[name] += float(chance * reward)
         outcomes = model.outcomes(pair)
-        names = [model.states[state] for state in model.successor[outcomes]]
+        names = [model.successor_name(state) for state in model.successor[outcomes]]
         assert sorted(names) == sorted(chances)
         assert model.probability[outcomes] == approx([chances[name] for name in names])
         assert model.outcome_reward[outcomes] == approx([paid[n] / chances[n] for n in names])
@@ -122,7 +163,7 @@ def test_the_listed_outcomes(text, loop, pair_count, exact, pieces):
         assert len(table.outcomes(row)) == len(expected)
         for outcome in table.outcomes(row):
             reward = Fraction(table.reward[outcome]).limit_denominator(1000)
-            chance = expected[model.states[table.successor[outcome]], reward]
+            chance = expected[model.successor_name(table.successor[outcome]), reward]
             assert table.probability[outcome] == (chance if exact else approx(float(chance)))
 
 
@@ -135,10 +176,18 @@ def test_the_sampled_outcomes(text, loop, pair_count, pieces):
         expected = {(s, float(r)): float(p) for (s, r), p in truth(model, pair, loop).items()}
         states, rewards = sample.successor[index::3], sample.reward[index::3].round(9)
         counts = Counter(zip(states.tolist(), rewards.tolist(), strict=True))
-        seen = {(model.states[state], reward): n for (state, reward), n in counts.items()}
+        seen = {(model.successor_name(state), reward): n for (state, reward), n in counts.items()}
         assert seen.keys() <= expected.keys()
         for outcome, chance in expected.items():
             assert abs(seen.get(outcome, 0) - count * chance) <= 1 + 4.5 * (count * chance) ** 0.5
+
+
+def test_the_measures(pieces):
+    model = model_of(ENDING)
+    for pair in range(model.pair_count):
+        amounts = truth(model, pair, partial(ending, measured=True))
+        mean = sum(amount * chance for (_, amount), chance in amounts.items())
+        assert model.measures["drawn"][pair] == approx(float(mean))
 
 
 def test_equal_rows_are_worked_out_once_and_agree_to_the_last_bit():

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import product
@@ -57,6 +57,10 @@ CONSTANT = Form(0, Counter())
 LINEAR = Form(1, Counter())
 
 
+def covering(forms: Iterable[Form]) -> Form:
+    return reduce(Form.either, forms, CONSTANT)
+
+
 class Ratio(NamedTuple):
     top: Polynomial
     bottom: Polynomial = ONE
@@ -94,7 +98,6 @@ class Forms:
         self.derived: dict[str, Expression | None] = {}
         # For each variable, a way to list its values, which raises NotRational if it cannot.
         self.domains: dict[str, Callable[[], Sequence[Fraction | int]]] = {}
-        self.labels: list[str] = []  # a variable that holds a name has its position here
         self._forms = {swept: LINEAR}
         self._ratios = {swept: Ratio(X)}
 
@@ -162,9 +165,11 @@ class Forms:
         return [dict(zip(names, values, strict=True)) for values in product(*domains)]
 
     def _constant(self, tree: Expression, rows: list[dict[str, Fraction | int]]) -> list[Fraction]:
+        if not tree.names() <= self.constants.keys() | rows[0].keys():
+            raise NotRational(INTRICATE)  # an entry of a list, in a parameter's definition
         for exact in (True, False):  # a root has no fraction
             variables = {name: numbers((row[name] for row in rows), exact) for name in rows[0]}
-            scope = Scope(len(rows), exact, self.constants, variables, self.labels)
+            scope = Scope(len(rows), exact, self.constants, variables)
             try:
                 return [Fraction(value) for value in scope.value(tree)]
             except InputError:

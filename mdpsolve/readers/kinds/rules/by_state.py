@@ -42,6 +42,7 @@ class StateFormulas:
     def initial_values(self, node: Node) -> Numbers:
         model = self.model
         formula = self.vocabulary.number(node, self.vocabulary.of_state)
+        self.vocabulary.initial_values = formula
         values = self._batch(np.arange(model.state_count), formula.variables).value(formula)
         lost = np.flatnonzero(model.terminal & (values != 0))
         if len(lost):

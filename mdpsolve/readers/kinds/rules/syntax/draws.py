@@ -34,6 +34,12 @@ class Draw(NamedTuple):
     over: Options | None = None  # the values of a weighted draw
 
     @property
+    def kind(self) -> str:
+        """What the file calls its distribution."""
+        named = (BY_NAME | CONTINUOUS).items()
+        return next((kind for kind, each in named if each is self.distribution), "listed")
+
+    @property
     def formulas(self) -> list[Formula]:
         return [*self.arguments, self.weight] if self.weight else self.arguments
 

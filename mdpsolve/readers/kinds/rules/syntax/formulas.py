@@ -45,6 +45,7 @@ class Vocabulary:
         self.lets: dict[str, Formula] = {}
         # The state variables, and the lets that need nothing else.
         self.of_state = {name: domain.names for name, domain in space.domains.items()}
+        self.initial_values: Formula | None = None  # once the model has them from a formula
         # The variables in sight that are always whole numbers.
         self.whole = {name for name, domain in space.domains.items() if domain.is_whole}
         self._taken = set(space.domains)
