@@ -25,6 +25,7 @@ class Panel(NamedTuple):
     title: str
     heading: str
     content: Numbers | Callable[[int], str]
+    is_gain: bool = False  # which is most often the same in every state
 
 
 # Panels that belong side by side.
@@ -67,7 +68,7 @@ def final_row(result: Result, with_ties: bool = True) -> Row:
         if result.evaluated is None:
             policy_title = f"Actions that gave {model.notation}_{result.k}"
     elif isinstance(result, AverageReward):
-        row = [Panel("Gain", "gain", result.values), Panel("Bias", "bias", result.bias)]
+        row = [Panel("Gain", "gain", result.values, is_gain=True), Panel("Bias", "bias", result.bias)]
     else:
         title = "Values" if result.evaluated or model.notation == "V" else "Utilities"
         row = [Panel(title, model.notation, result.values)]
@@ -122,7 +123,7 @@ def _round(model: Model, each: Iterate, answer_key: bool) -> Row:
     def panel(title: str, word: str, content: Numbers | Callable[[int], str]) -> Panel:
         # Short on a terminal, so that more rounds fit across it.
         heading = f"{name} {word}" if answer_key else f"{word} {each.k}"
-        return Panel(f"{name}: {title}", heading, content)
+        return Panel(f"{name}: {title}", heading, content, is_gain=word == "gain")
 
     row = [] if model.is_chain else [panel("policy", "policy", action_text(model, each.actions))]
     if each.bias is None:

@@ -127,7 +127,7 @@ class SolutionReport(Report):
         """Boards where the states have a shape, and else one table with a column for each panel."""
         model = self.model
         if pictures.has_board(model):
-            return [Boards([self._board(panel) for panel in row]) for row in rows]
+            return [block for row in rows for block in self._boards(row)]
         return [self._table("", [panel for row in rows for panel in row], range(model.state_count))]
 
     def _table(self, title: str, shown: list[Panel], states: Sequence[int]) -> Table:
@@ -142,6 +142,18 @@ class SolutionReport(Report):
             align += "l" if callable(panel.content) else "r"
             columns.append(self._column(panel, states))
         return Table(title, header, [list(cells) for cells in zip(*columns, strict=True)], align)
+
+    def _boards(self, row: Row) -> list[Block]:
+        """A gain that is the same in every state takes a sentence, rather than a board."""
+        blocks: list[Block] = []
+        boards = []
+        for panel in row:
+            cells = self._column(panel, range(self.model.state_count)) if panel.is_gain else []
+            if len(set(cells)) == 1:
+                blocks.append(Paragraph(f"{panel.title} {cells[0]} in every state."))
+            else:
+                boards.append(self._board(panel))
+        return [*blocks, Boards(boards)]
 
     def _board(self, panel: Panel) -> Board:
         if callable(panel.content):
