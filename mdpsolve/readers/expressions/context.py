@@ -24,6 +24,7 @@ from mdpsolve.readers.syntax.nodes import Node, Text
 LARGEST = 10**limits.DECIMAL_EXPONENT
 SMALLEST = Fraction(math.ulp(0.0))  # any float that a program computed can be read back
 FLOAT_NOISE = 1e-14
+AMOUNT = re.compile(r"\W*\d[\d.,'\s]*\W*")  # such as $1,560.25, which is no number but is no name
 
 
 def number(
@@ -84,6 +85,9 @@ NO_PARAMETER = Dependence()
 
 class Sheet(Protocol):
     """A file under `tables`."""
+
+    @property
+    def key_heading(self) -> str: ...
 
     def part(self, column: str | None) -> Node:
         """A mapping from the first column to another, or with None to whole rows."""
@@ -156,12 +160,15 @@ class Context:
 
     def _cells(self, cells: Sequence[Text]) -> ListedValues:
         """The same for a sheet, which knows nothing of parameters."""
-        if not any(is_number(cell.text) for cell in cells):
+        if not any(is_number(cell.text) or AMOUNT.fullmatch(cell.text) for cell in cells):
             return self.named([cell.text for cell in cells])
         values = []
         for cell in cells:
-            with cell.blamed():
+            try:
                 values.append(number(cell.text, exact=self.exact))
+            except InputError as error:
+                advice = "write a plain number with no unit or thousands separator, or nothing"
+                raise cell.error(error.cause, advice) from None
         return ListedValues(values)
 
     def is_arithmetic(self, text: str) -> bool:
@@ -180,7 +187,8 @@ class Context:
             sheet, _, column = name.partition(".")
             if sheet in self.sheets:
                 part = self.sheets[sheet].part(column or None)
-                self.tables[name] = read_table(name, part, self._keys, self._cells)
+                table = read_table(name, part, self._keys, self._cells)
+                self.tables[name] = table._replace(key_heading=self.sheets[sheet].key_heading)
 
     def _depends(self, tree: Expression) -> Dependence:
         if tree.kind == "name":

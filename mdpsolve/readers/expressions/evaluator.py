@@ -147,7 +147,10 @@ class Scope:
                 for each, above in zip(keys[: depth + 1], table.levels, strict=False):
                     shown += f"[{spelt(each[first], self.labels if above.keys.is_named else ())}]"
                 cause = f"there is no entry {tree.value}{shown}"
-                self._refuse(entries < 0, rows, cause, level.describe(found[first]))
+                advice = level.describe(found[first])
+                if table.key_heading and depth == 0:
+                    advice = f"rows go by the first column, '{table.key_heading}', and {advice}"
+                self._refuse(entries < 0, rows, cause, advice)
             found = entries
         if len(keys) < len(table.levels):
             return as_numbers(found, self.exact)

@@ -52,6 +52,7 @@ class Level:
 class Table(NamedTuple):
     levels: list[Level]
     values: ListedValues  # one for each entry of the last level
+    key_heading: str = ""  # of a file's first column
 
 
 # Reads some texts as numbers, or as names.

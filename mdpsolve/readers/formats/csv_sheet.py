@@ -38,6 +38,10 @@ class CsvSheet:
         self.has_decimal_commas = numbers.shows_decimal_commas(cells)
         self._check_rows()
 
+    @property
+    def key_heading(self) -> str:
+        return self.header.cells[0]
+
     def _node(self, row: Row, position: int = 0) -> Text:
         column = sum(len(cell) + 1 for cell in row.cells[:position])
         return Text(row.cells[position], self.source.origin, row.line, self.source.column + column)
@@ -59,6 +63,9 @@ class CsvSheet:
         except csv.Error as error:
             place = self.source.origin.place(line)
             raise InputError(f"this is not valid CSV: {error}", "check its quotes", place) from None
+        margin = min((list(map(bool, row.cells)).index(True) for row in rows), default=0)
+        if margin:  # empty columns on the left
+            return [Row(row.line, row.cells[margin:]) for row in rows]
         return rows
 
     def _header_and_rows(self, filled: list[Row]) -> tuple[Row, list[Row]]:

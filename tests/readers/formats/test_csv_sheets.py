@@ -29,6 +29,7 @@ def write(run, tmp_path):
         ("\ufeffAge;Trade-In;\r\n\r\n2;1,250;\r\n1;0,5;\r\n;;\r\n", None),
         ('age\ttrade in\n1.0\t50%\n2\t"5/4"\n3\t\n', None),
         ("Used cars, 2020\nage,trade_in\n1,0.5\n2,1.25\nSource: a dealer\n", "2 lines"),
+        (",age,trade_in\n,1,0.5\n,2,1.25\n", None),
         ("age,colour,trade_in\n1,red,0.5\n2,,1.25\n", "'colour'"),
     ],
 )
@@ -51,6 +52,8 @@ def test_as_people_save_it(run, write, table, note):
         ("age,trade_in\n1,5\n2,6\n3+,7\n", ["cars.csv:4:", "'3+'"]),
         ("age,tradein\n1,5\n2,6\n", ["car.yaml:7:", "did you mean 'tradein'"]),
         (",age,trade_in\n0,1,5\n1,2,6\n2,3,7\n", ["only count the rows"]),
+        ("age,trade_in\n1,$5\n2,$6\n", ["cars.csv:2:", "no unit"]),
+        ("trade_in,age\n5,1\n6,2\n", ["first column, 'trade_in'"]),
         ("1,5\n2,6\n", ["header"]),
         ('age,trade_in\n1,"5\n2,6\n', ["cars.csv:2:", "quotes"]),
     ],

@@ -74,6 +74,7 @@ class _Search:
         self.layers: deque[Ints] = deque(maxlen=PATTERN_LAYERS + 1)
         self.repeats = 16  # of the pattern, in the next guess
         self.has_tried_all = False
+        self.pair_count = 0  # in the layers so far
 
     def run(self, frontier: Ints) -> Ints:
         self.seen.add(frontier)
@@ -117,6 +118,8 @@ class _Search:
             some = frontier[done : done + self.at_once]
             done += len(some)
             if links := self._links(some):
+                self.pair_count += len(links.sources[0])
+                limits.require(self.pair_count, limits.TRANSITIONS, "or more state-action pairs")
                 found.append(self._record(_rising(links.targets[-1])))
         return np.sort(np.concatenate(found), kind="stable")
 
