@@ -12,7 +12,8 @@ from mdpsolve.errors import InputError, NoAnswer, keyword
 from mdpsolve.model.columns import numeric_state_columns
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.solvers.chains.fate import Fate, fate, reachable
+from mdpsolve.solvers.chains.fate import Fate, fate
+from mdpsolve.solvers.chains.visits import steps_to_reach
 from mdpsolve.solvers.optimum.accuracy import PROMISED
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 
@@ -31,7 +32,8 @@ def analyse(model: Model, policy: Policy, start: Numbers, steps: int | None) -> 
 
 
 def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
-    followed = Followed(model, _within(model, policy, reachable(model.under(policy), start)))
+    reachable = steps_to_reach(model.under(policy), np.flatnonzero(start)) >= 0
+    followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
     found = _proved_fate(followed, start, amounts.values())
     classes = int(found.closed_class.max()) + 1

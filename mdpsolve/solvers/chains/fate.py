@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, mask_of, pick, sum_by
+from mdpsolve.arrays import EPSILON, Ints, Numbers, mask_of, pick, sum_by
+from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import MarkovChain
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.chains.long_run import hubs_of
 from mdpsolve.solvers.chains.visits import Bounded, expected_visits
-from mdpsolve.solvers.engines.rows import Links
+
+NEARLY_ONE = 1 - Fraction(1, 10**7)
 
 
 class Fate(NamedTuple):
@@ -26,14 +28,6 @@ class Fate(NamedTuple):
     shares: Bounded  # the long-run share of time spent there by episodes that never end
     visits: Bounded | None  # the expected steps taken from there, if the chain is sure to end
     closed_class: Ints  # numbered from 0; -1 outside them
-
-
-def reachable(chain: MarkovChain, start: Numbers) -> Bools:
-    """The states that the chain may be in, at any time."""
-    offsets = chain.first_outcome[chain.first_pair]
-    targets = Links(np.append(offsets, offsets[-1]), chain.successor)
-    seeds = np.flatnonzero(start)
-    return graph.search(chain, targets, seeds, np.zeros_like(seeds))[1] >= 0
 
 
 def fate(chain: MarkovChain, start: Numbers, place: Ints, careful: bool = False) -> Fate:
@@ -79,8 +73,28 @@ def _arrivals(chain: MarkovChain, visits: Bounded, at_once: Numbers, group: Ints
 
 def _stationary(chain: MarkovChain, label: Ints, careful: bool) -> Bounded:
     """The stationary distribution of each closed class, all in one array."""
+    hubs = hubs_of(chain, label)
+    try:
+        return _by_round_trips(chain, label, hubs, careful)
+    except NoAnswer:
+        busier = _busiest(chain, label, hubs)
+        if set(busier.tolist()) == set(hubs.tolist()):
+            raise
+        return _by_round_trips(chain, label, busier, careful)
+
+
+def _busiest(chain: MarkovChain, label: Ints, hubs: Ints) -> Ints:
+    """Each class's most visited state in a very long run, which a short walk may not reach."""
+    start = mask_of(hubs, chain.state_count).astype(float)
+    visits = expected_visits(chain.rebuilt(MarkovChain, gamma=NEARLY_ONE), start).values
+    members = np.flatnonzero(label >= 0)
+    busiest_first = members[np.argsort(-visits[members], kind="stable")]
+    return busiest_first[np.unique(label[busiest_first], return_index=True)[1]]
+
+
+def _by_round_trips(chain: MarkovChain, label: Ints, hubs: Ints, careful: bool) -> Bounded:
     count, recurrent = chain.state_count, label >= 0
-    is_hub = mask_of(hubs_of(chain, label), count)
+    is_hub = mask_of(hubs, count)
     from_hub = is_hub[outcome_states(chain)]
     first_step = sum_by(chain.successor[from_hub], chain.probability[from_hub], count)
     away = chain.only(np.flatnonzero((recurrent & ~is_hub)[chain.pair_state]))

@@ -223,3 +223,36 @@ def test_what_floats_cannot_hold_is_refused():
     )
     with pytest.raises(mdpsolve.NoAnswer, match="cannot prove"):
         analyse(model)
+
+
+def sparse_chain(successors, chances):
+    from scipy.sparse import csr_array
+
+    count, width = successors.shape
+    arrays = (np.tile(chances, count), successors.ravel(), width * np.arange(count + 1))
+    return Model.from_arrays([csr_array(arrays, shape=(count, count))], np.zeros(count), 0.5)
+
+
+def test_a_tangled_chain_against_its_powers():
+    count = 12_000
+    successors = np.random.default_rng(0).integers(count, size=(count, 4))
+    found = analyse(sparse_chain(successors, [0.25] * 4), start=0, steps=120)
+    assert np.abs(found.long_run - found.distribution[-1, :-1]).sum() <= found.error_bound < 1e-8
+
+
+@pytest.mark.skipif(np.finfo(np.longdouble).eps > 1e-18, reason="needs long floats")
+def test_two_halves_that_are_seldom_left():
+    """Each move is a permutation, so every state has the same share."""
+    half, rng = 6_000, np.random.default_rng(0)
+    within = [np.append(rng.permutation(half), half + rng.permutation(half)) for _ in range(2)]
+    successors = np.column_stack([*within, np.roll(np.arange(2 * half), half)])
+    found = analyse(sparse_chain(successors, [0.5, 0.5 - 1e-9, 1e-9]), start=0)
+    assert np.abs(found.long_run - 0.5 / half).sum() <= found.error_bound < 1e-6
+
+
+def test_a_slow_drift_to_a_far_end():
+    """It mostly stays put, so a walk of modest length never sees where the time is spent."""
+    states = np.arange(3_000)
+    successors = np.clip(np.column_stack([states - 1, states, states + 1]), 0, 2_999)
+    found = analyse(sparse_chain(successors, [0.001, 0.996, 0.003]), start=0)
+    assert found.long_run[-2:] == pytest.approx([2 / 9, 2 / 3])
