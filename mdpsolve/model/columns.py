@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import Numbers, to_fractions
+from mdpsolve.arrays import Numbers
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.variables.domains import Column
@@ -40,11 +40,14 @@ def is_numeric(column: Column) -> bool:
 
 def numeric_state_columns(model: Model) -> dict[str, Numbers]:
     """Those that have a mean, in the model's own kind of number."""
-    columns = state_columns(model).items()
-    floats = {name: column.astype(float) for name, column in columns if is_numeric(column)}
-    if model.exact:
-        return {name: to_fractions(column) for name, column in floats.items()}
-    return floats
+    if not isinstance(model.layout, Variables):
+        return {}
+    states = model.layout.states
+    return {
+        name: domain.at(states.positions(name), model.exact)
+        for name, domain in states.space.domains.items()
+        if not domain.is_named
+    }
 
 
 def value_name(value: Any) -> str:

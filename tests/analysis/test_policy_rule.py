@@ -87,3 +87,18 @@ def test_numbered_states():
     model = mdpsolve.Model.from_arrays([np.eye(20)] * 2, rewards, 0.5, actions=["wait", "sell"])
     rule = rule_of(model, mdpsolve.solve(model).choice)
     assert list(map(str, rule)) == ["state <= 7: wait", "state >= 8: sell"]
+
+
+def test_names_real_values_and_several_actions():
+    model = model_of("""
+    gamma: 0.5
+    rules:
+      state: {mood: [up, down], k: {from: 0, to: 2, points: 21}}
+      action: {do: [rest, work], keep: {from: 0, to: 2, points: 21}}
+      steps: [{reward: 0}]
+    """)
+    assert told(model, lambda mood, k: ("work", min(k, 1.5)) if mood == "up" else ("rest", 0)) == [
+        "mood == 'down': do rest, keep 0",
+        "mood == 'up' and k <= 1.5: do work, keep k",
+        "mood == 'up' and k >= 1.6: do work, keep 1.5",
+    ]

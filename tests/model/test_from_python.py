@@ -101,7 +101,11 @@ def test_a_dict_shaped_like_a_file():
 
 def test_a_policy_as_a_function():
     shop = model_of(SHOP)
-    for policy in (lambda s: (2 - s.stock, 2), lambda _, stock: {(2 - stock, 2.0): 1}):
+    for policy in (
+        lambda s: (2 - s.stock, 2),
+        lambda _, stock: {(2 - stock, 2.0): 1},
+        lambda s: {"price": 2, "order": 2 - s.stock},
+    ):
         assert mdpsolve.evaluate(shop, policy).values[:3] == pytest.approx([2, 5, 8])
     world = model_of(WORLD)
     homeward = mdpsolve.evaluate(world, lambda x, y: "up" if x == 1 and y < 3 else "right")
@@ -111,7 +115,7 @@ def test_a_policy_as_a_function():
     assert [state for state, action in taken.items() if action == "up"] == ["(1,2)", "(1,1)"]
     with pytest.raises(InputError, match="returned None"):
         mdpsolve.evaluate(world, lambda state: None)
-    with pytest.raises(InputError, match="'jump' is not an action"):
+    with pytest.raises(InputError, match="'jump' for the state"):
         mdpsolve.evaluate(world, lambda state: "jump")
 
 
@@ -149,3 +153,9 @@ def test_whole_numbers_in_a_dict_are_names_as_in_a_file():
     rows = [[5, "go", 1, 1, 7], [1, "go", 0, 1, 2]]
     model = mdpsolve.load({"gamma": 1, "start": 1, "terminals": [0], "transitions": rows})
     assert mdpsolve.analyse(model).value == 2
+
+
+def test_what_a_function_returns_is_never_taken_for_a_chance():
+    model = Model.from_arrays([np.eye(2)] * 2, [0, 1], 0.5)
+    with pytest.raises(InputError, match="not an action"):
+        mdpsolve.evaluate(model, lambda state: 0.5)

@@ -96,7 +96,7 @@ def _proved_fate(followed: Followed, start: Numbers, amounts: Iterable[Numbers])
 def _mean_is_proved(found: Fate, by_state: Numbers) -> bool:
     error = (found.endings.errors + found.shares.errors) @ np.abs(by_state)
     mean = (found.endings.values + found.shares.values) @ by_state
-    return _is_accurate(mean, error, np.abs(by_state).max())
+    return _is_accurate(float(mean), float(error), np.abs(by_state).max())
 
 
 def _is_accurate(amount: float, error: float, scale: float) -> bool:
@@ -120,7 +120,7 @@ def _total(followed: Followed, start: Numbers, by_state: Numbers | None) -> Numb
 def _to_horizon(model: Model, policy: Policy, start: Numbers) -> Analysis:
     assert model.horizon
     endings, visits = np.where(model.terminal, start, model.zeros()), model.zeros()
-    totals = dict.fromkeys([REWARD, *model.measures], model.number(0))
+    totals = {name: model.number(0) for name in [REWARD, *model.measures]}
     gross = dict(totals)  # the same, with nothing cancelling
     weight, longest_sum = model.number(1), 0
     followed, amounts = None, {}

@@ -75,8 +75,18 @@ def _table(model: Model, choice: Ints) -> Table | None:
         amounts = whole_numbers(model.actions)
         states = {"state": numbered}
         actions = {"action": np.array(list(model.actions)) if amounts is None else amounts}
+    if not all(map(_can_be_written, [*states.values(), *actions.values()])):
+        return None
     chosen = model.action[choice[acting]]
     return Table(states, {name: column[chosen] for name, column in actions.items()}, chosen)
+
+
+def _can_be_written(column: Column) -> bool:
+    """Whether a few digits tell each real value from the others."""
+    if column.dtype.kind != "f":
+        return True
+    values = np.unique(column).tolist()
+    return len(set(map(value_name, values))) == len(values)
 
 
 def agrees(clauses: list[Clause], table: Table) -> bool:
@@ -133,8 +143,6 @@ class Search:
             firsts.append(index)
             room -= len(rule)
         ranges = _ranges(Quantity.variable(name), values, firsts)
-        if ranges is None:
-            return None
         return [
             clause._replace(conditions=(*where, *clause.conditions))
             for where, rule in zip(ranges, rules, strict=True)
@@ -180,7 +188,7 @@ def _in_pieces(table: Table, quantity: Quantity, room: int) -> list[Clause] | No
         pieces[first], length = _longest_piece(table, quantity, values, first)
         first += length
     ranges = _ranges(quantity, values, list(pieces))
-    return None if ranges is None else list(map(Clause, ranges, pieces.values()))
+    return list(map(Clause, ranges, pieces.values()))
 
 
 def _longest_piece(
@@ -222,17 +230,13 @@ def _constants(table: Table, row: int) -> dict[str, Formula]:
     return {name: Formula(column[row].item()) for name, column in table.actions.items()}
 
 
-def _ranges(
-    quantity: Quantity, values: Column, firsts: list[int]
-) -> list[tuple[Condition, ...]] | None:
-    """The conditions for the runs of values that begin here; None if an end cannot be written."""
+def _ranges(quantity: Quantity, values: Column, firsts: list[int]) -> list[tuple[Condition, ...]]:
+    """The conditions for the runs of values that begin at these positions."""
     if len(firsts) == 1:
         return [()]
     ranges: list[tuple[Condition, ...]] = []
     for first, after in zip(firsts, [*firsts[1:], len(values)], strict=True):
         low, high = values[first].item(), values[after - 1].item()
-        if first and value_name(low) == value_name(values[first - 1].item()):
-            return None
         if low != high and first == 0:
             low = None
         elif low != high and after == len(values):

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.errors import InputError, quote
-from mdpsolve.model.columns import state_columns, value_name, whole_numbers
+from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.model.columns import action_columns, state_columns, value_name, whole_numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.objects import ObjectNames, name_of
 from mdpsolve.model.policy import Policy
@@ -17,32 +17,39 @@ from mdpsolve.readers.student import policies
 
 
 def from_function(function: Callable[..., Any], model: Model) -> Policy:
-    """It returns an action, or a mapping from actions to chances. Terminals are not asked about."""
+    """It returns an action, its variables' values, or actions' chances. Terminals are left out."""
     states, in_parts = _states_for_python(model), _takes_several(function)
-    mapping = {}
+    variables = list(action_columns(model))
+    mapping: dict[str, object] = {}
     for state in np.flatnonzero(~model.terminal).tolist():
         given = states[state]
         answer = function(*given) if in_parts and isinstance(given, tuple) else function(given)
-        if answer is None:
-            raise InputError(f"the policy returned None for the state {quote(model.states[state])}")
+        name = model.states[state]
+        if isinstance(answer, Mapping) and variables and set(answer) == set(variables):
+            values = tuple(answer[variable] for variable in variables)
+            answer = values if len(values) > 1 else values[0]
         if isinstance(answer, Mapping):
-            answer = {_action_name(action, model): chance for action, chance in answer.items()}
+            mapping[name] = {_action(each, name, model): answer[each] for each in answer}
         else:
-            answer = _action_name(answer, model)
-        mapping[model.states[state]] = answer
+            mapping[name] = _action(answer, name, model)
     name = getattr(function, "__name__", "")
     policy = policies.from_python(mapping, model)
     return replace(policy, name=name) if name.isidentifier() else policy
 
 
-def _action_name(action: object, model: Model) -> str:
-    """A rules model's real values are named by their first few digits."""
-    name = name_of(action)
-    if model.layout is None or model.actions.find(name) is not None:
-        return name
-    if isinstance(action, tuple):
-        return f"({','.join(map(value_name, action))})"
-    return value_name(action)
+def _action(answer: object, state: str, model: Model) -> str:
+    """The name of the action that was returned. A rules model's reals go by their first digits."""
+    spellings = [name_of(answer)]
+    if model.layout is not None:
+        parts = answer if isinstance(answer, tuple) else [answer]
+        spellings.append(",".join(map(value_name, parts)))
+    for spelling in spellings:
+        if (action := model.actions.find(spelling)) is not None:
+            return model.actions[action]
+    raise InputError(
+        f"the policy returned {answer!r} for the state {quote(state)}, which is not an action",
+        suggest(spellings[0], model.actions),
+    )
 
 
 def _takes_several(function: Callable[..., Any]) -> bool:

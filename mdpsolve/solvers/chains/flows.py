@@ -40,7 +40,8 @@ class Flows:
 
     def surplus(self) -> Numbers:
         """What would flow out less what would flow in, if each state were visited once."""
-        return self.leaving - self._summed(self.target, self.chance)
+        surplus: Numbers = self.leaving - self._summed(self.target, self.chance)
+        return surplus
 
     def backward(self) -> MarkovChain:
         """A stand-in for the inverses, whose equations for values are these for visits.

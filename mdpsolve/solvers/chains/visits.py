@@ -108,7 +108,7 @@ def _by_inverse(chain: MarkovChain, start: Numbers) -> Bounded:
             visits = _refined(flows, inverse, start, guess)
             if visits.acceptable:
                 return visits
-            # A slow chain magnifies the rounding of the imbalance. Many machines have longer floats.
+            # A slow chain magnifies the rounding of the imbalance. Most machines have long floats.
             visits = _refined(Flows(chain, np.longdouble), inverse, start, visits.values)
             # The probabilities are floats themselves: see `Elimination.relative_error`.
             of_the_chain = 8 * EPSILON * chain.pair_count * visits.values

@@ -256,3 +256,13 @@ def test_a_slow_drift_to_a_far_end():
     successors = np.clip(np.column_stack([states - 1, states, states + 1]), 0, 2_999)
     found = analyse(sparse_chain(successors, [0.001, 0.996, 0.003]), start=0)
     assert found.long_run[-2:] == pytest.approx([2 / 9, 2 / 3])
+
+
+def test_the_exact_mean_of_a_real_variable():
+    text = """
+    gamma: 0.5
+    rules:
+      state: {k: {from: 1e-7, to: 1, points: 8}, mood: [up, down]}
+      steps: [{reward: 0}]
+    """
+    assert analyse(model_of(text).as_fractions()).means == {"k": (1 + Fraction(1, 10**7)) / 2}

@@ -68,7 +68,10 @@ def final_row(result: Result, with_ties: bool = True) -> Row:
         if result.evaluated is None:
             policy_title = f"Actions that gave {model.notation}_{result.k}"
     elif isinstance(result, AverageReward):
-        row = [Panel("Gain", "gain", result.values, is_gain=True), Panel("Bias", "bias", result.bias)]
+        row = [
+            Panel("Gain", "gain", result.values, is_gain=True),
+            Panel("Bias", "bias", result.bias),
+        ]
     else:
         title = "Values" if result.evaluated or model.notation == "V" else "Utilities"
         row = [Panel(title, model.notation, result.values)]
