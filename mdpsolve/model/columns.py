@@ -56,7 +56,8 @@ def value_name(value: Any) -> str:
 
 
 def unused_heading(name: str, taken: Collection[str]) -> str:
-    """A variable called `value` heads its column as `value_`."""
-    while name in taken:
+    """A variable called `value` heads its column as `value_`. Readers ignore letter case."""
+    lower_case = {heading.lower() for heading in taken}
+    while name.lower() in lower_case:
         name += "_"
     return name

@@ -124,7 +124,8 @@ class Columns:
         return {"state": self.states, "value": cells, "action": self._actions(actions)}
 
     def variables(self, actions: Actions, taken: Collection[str]) -> dict[str, list[Any]]:
-        return variable_cells(self.model, actions, taken, records.cell)
+        # A column headed steps_left would be read back as the stages of a horizon.
+        return variable_cells(self.model, actions, [*taken, "steps_left"], records.cell)
 
     def _actions(self, actions: Actions) -> list[str]:
         model = self.model
