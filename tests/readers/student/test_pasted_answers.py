@@ -52,3 +52,8 @@ def test_messages_follow_the_notation(run):
     line = "check problems/recycling-robot.yaml - -k 2 --notation V"
     printed = run(line, "high 3\nlow 1", status=1).stdout
     assert "belong to V_1" in printed and "U_" not in printed
+
+
+def test_a_name_that_is_nothing_but_markup_does_not_stall_the_reader(run):
+    Path("p.yaml").write_text('gamma: 0\ntransitions: [[a, go, a, 1, 2], ["\\u200b", go, a, 1, 0]]')
+    assert run.json("check p.yaml -", "a = 2")["right"] == 1

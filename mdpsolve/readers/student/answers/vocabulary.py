@@ -134,7 +134,7 @@ class Vocabulary:
     def awkward_lengths(self) -> list[int]:
         """The lengths of the names that hold spaces or signs, with the longest first."""
         names = (*self._states.positions, *self._actions.positions)
-        lengths = {len(name) for name in names if not SIMPLE_NAME.fullmatch(name)}
+        lengths = {len(name) for name in names if name and not SIMPLE_NAME.fullmatch(name)}
         return sorted(lengths | {length + 1 for length in lengths}, reverse=True)
 
     def is_name(self, text: str) -> bool:
