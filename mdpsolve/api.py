@@ -178,10 +178,8 @@ def analyse(
     found = outlook.analyse(model, as_policy(model, policy, average), chances, steps)
     solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
     if solved and found.value in (np.inf, -np.inf):
-        note = (
-            "The total is infinite, so it cannot tell good policies from bad, and this one may be "
-            "poor. `analyse --average` follows the best for the long run."
-        )
+        found = outlook.analyse(model, sound.optimal_policy(model, average=True), chances, steps)
+        note = "The best total is infinite, so optimal is the policy with the best gain."
         return replace(found, remarks=[*found.remarks, note])
     return found
 

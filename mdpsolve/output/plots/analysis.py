@@ -100,13 +100,13 @@ def _draw_maps(
 ) -> None:
     columns = int(np.sqrt(len(by_policy)))
     panels = figure.subplots(-(-len(by_policy) // columns), columns, squeeze=False).ravel()
-    scale = Normalize(0, float(max(each.max() for each in by_policy.values())) or 1)
     for axes, (name, amounts) in zip(panels, by_policy.items(), strict=False):
+        scale = Normalize(0, float(amounts.max()) or 1)
         image = draw_cells(axes, model, amounts, colormaps["Blues"], scale)
+        figure.colorbar(image, ax=axes, shrink=0.7)
         axes.set_title(f"{title}: {_label(name)}" if len(by_policy) > 1 else title)
     for axes in panels[len(by_policy) :]:
         axes.set_axis_off()
-    figure.colorbar(image, ax=list(panels), shrink=0.7)
 
 
 def _draw_traces(figure: FigureBase, analyses: Mapping[str, Analysis]) -> None:

@@ -82,3 +82,28 @@ def test_the_plot(run, tmp_path, line):
     pytest.importorskip("matplotlib")
     run(f"{line} --plot p.svg")
     assert "chance" in (tmp_path / "p.svg").read_text()
+
+
+def test_an_infinite_total_is_decided_by_the_gain(run):
+    found = run.json("analyse - --gamma 1", MACHINES)
+    assert found["measures"]["reward"] == {"total": "inf", "per_step": 2.5}
+    assert "best gain" in found["notes"][0]
+
+
+def test_the_trace_of_a_cohort(run):
+    """Half die at each step, before half of the well fall ill."""
+    cohort = """
+    gamma: 1
+    start: (0,well)
+    rules:
+      state: {age: 0..20, health: [well, ill]}
+      terminal: age == 20
+      steps:
+        - {draw: {dies: bernoulli(0.5)}, end: dies == 1}
+        - draw: {falls: bernoulli(0.5)}
+          set: {age: age + 1, health: "'ill' if falls == 1 else health"}
+    """
+    text = run("analyse - --steps 10 --exact", cohort).stdout
+    assert re.search(r"step +health ill +health well +\(end\) +mean age", text)
+    assert re.search(r"(?m)^ +2 +3/16 +1/16 +3/4 +2\b", text)
+    assert run.json("analyse - --steps 2", cohort)["distribution"][2]["(end)"] == 0.75

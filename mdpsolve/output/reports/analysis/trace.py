@@ -12,6 +12,8 @@ from mdpsolve.model.model import END_NAME
 MOST_COLUMNS = 12
 # Where there are more states and no variables, this many of the likeliest stand for them.
 LIKELIEST = 5
+# More endings than this share one column.
+MOST_ENDINGS = 4
 
 
 class Trace(NamedTuple):
@@ -39,8 +41,11 @@ def summarised(analysis: Analysis) -> Trace:
         order = np.argsort(-going.astype(float).sum(axis=0), kind="stable")
         chances = {model.states[acting[each]]: going[:, each] for each in order[:LIKELIEST]}
         chances["(others)"] = going[:, order[LIKELIEST:]].sum(axis=1)
-    if len(acting) < len(used):
-        chances[END_NAME] = table[:, np.setdiff1d(used, acting)].sum(axis=1)
+    ended = used[~np.isin(used, acting)]
+    if len(ended) > MOST_ENDINGS:
+        chances[END_NAME] = table[:, ended].sum(axis=1)
+    else:
+        chances |= {model.successor_name(state): table[:, state] for state in ended}
     still_going, means = going.sum(axis=1), {}
     divisor = np.where(still_going > 0, still_going, 1)
     for name, amounts in numeric_state_columns(model).items():
