@@ -386,3 +386,11 @@ def test_our_own_board_is_an_answer(run):
     lines = run("vi problems/grid4x3.yaml -k 2 --show none").stdout.splitlines()
     board = [line[: line.index("│", 4) + 1] for line in lines if "│" in line]
     assert run.json("check problems/grid4x3.yaml - -k 2", "\n".join(board))["checked"] == 9
+
+
+@pytest.mark.parametrize("name", ["q", "u", "V", "k", "policy", "State"])
+def test_our_own_csv_whatever_a_variable_is_called(run, name):
+    rules = f"state: {{{name}: 0..3}}, action: {{n: 0..2}}, steps: [{{reward: n*{name} - n}}]"
+    problem = f"gamma: 0.5\nrules: {{{rules}}}"
+    run("solve - -o own.csv", problem)
+    assert run.json("check - own.csv", problem)["correct"]

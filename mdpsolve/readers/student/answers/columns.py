@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mdpsolve.errors import listing, quote
+from mdpsolve.model.columns import action_columns, state_columns
 from mdpsolve.model.model import Model
 from mdpsolve.readers.student.answers.labels import Index, Label
 from mdpsolve.readers.student.answers.lines import Cell, Line
@@ -40,6 +41,17 @@ class Header(NamedTuple):
             or (each.label and each.label != Label(each.label.quantity))
             for each in self.columns
         )
+
+    def without_variables(self, model: Model) -> "Header":
+        """Our own CSV has a column for each variable, and one may well be called q or u."""
+        if [column.name for column in self.columns[:3]] != ["state", "value", "action"]:
+            return self
+        variables = {*state_columns(model), *action_columns(model)}
+        rest = [
+            Column(each.name, role=Role.REMARKS) if each.name.rstrip("_") in variables else each
+            for each in self.columns[3:]
+        ]
+        return Header([*self.columns[:3], *rest])
 
     def state_cell(self, line: Line) -> Cell | None:
         """In a row with separators, the cell that is meant to name its state."""

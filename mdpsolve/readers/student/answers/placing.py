@@ -54,7 +54,7 @@ class Placer:
             self._read_remark(line)
         elif header := columns.as_header(line, below):
             self.place_runs()
-            self.header = header
+            self.header = header.without_variables(self.model)
         elif self.header and (row := self._row_under(self.header, line)):
             self._read_row(row)
         elif is_grid_row:
