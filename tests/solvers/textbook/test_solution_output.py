@@ -114,6 +114,8 @@ def test_many_states_get_a_rule_and_a_sample(run, line):
 def test_a_sampled_q_table_has_the_best_actions_first(run):
     rows = re.findall(r"(?m)^0 +(\d+) +(\S+)", run("solve - --q", SHELF).stdout)
     assert rows[:3] == [("7", "0.0000"), ("6", "-1.0000"), ("8", "-1.0000")]
+    as_costs = run("solve - --q --set objective=min", SHELF).stdout
+    assert re.findall(r"(?m)^0 +(\d+) +-", as_costs) == ["19", "18", "17", "16", "15"]
 
 
 def test_a_file_gets_every_state(run, tmp_path):
