@@ -18,6 +18,7 @@ from mdpsolve import MdpError, limits, load
 from mdpsolve.analysis.marking.marker import Marker
 from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
 from mdpsolve.readers import table
+from mdpsolve.readers.examples import example_text, examples
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.formats import cassandra, csv_table
@@ -150,8 +151,8 @@ TARGETS = {
     "problem": (
         read_problem,
         [
-            path.read_text("utf-8").replace("20", "3").replace("100", "9")
-            for path in sorted(PROBLEMS.glob("*.yaml"))
+            example_text(name).replace("..20", "..3").replace(": 20", ": 3").replace(": 100", ": 9")
+            for name in examples()
         ]
         + EXTRA_PROBLEMS,
     ),

@@ -1,16 +1,22 @@
-"""The one form that every problem takes: a process, and all else that its author said about it."""
+"""The one form that every problem takes. It has three layers, each of which adds to the last:
+
+- a `Process` has the numbers, which are all that a solver needs;
+- a `DecisionProcess` has the actions' names, and the rewards that can really be paid;
+- a `Model` has the question that is asked of it, and how to show it.
+"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, NamedTuple, Self, SupportsIndex, TypedDict, Unpack
+from typing import Any, NamedTuple, Self, TypedDict, Unpack
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, gather, offsets_of
-from mdpsolve.errors import InputError, listing, quote, suggest
+from mdpsolve.arrays import Ints, Numbers, offsets_of
+from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.model.decisions import END_NAME as END_NAME
+from mdpsolve.model.decisions import DecisionProcess
 from mdpsolve.model.from_arrays import build_arguments, pair_rows, terminal_states
 from mdpsolve.model.from_function import ActionsOf, OutcomesOf, Starts, explore
 from mdpsolve.model.layout import GridLayout, Landings, Variables
@@ -18,11 +24,9 @@ from mdpsolve.model.names import Names, pair_name
 from mdpsolve.model.objects import given_names
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
-from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
+from mdpsolve.model.process import converted, expected_rewards, normalised
 from mdpsolve.model.rescaled import RescaledRows, rescaling_note
 from mdpsolve.model.validation import checked_gamma
-
-END_NAME = "(end)"
 
 
 class Observations(NamedTuple):
@@ -41,6 +45,18 @@ class Settings(TypedDict, total=False):
     observations: Observations | None
 
 
+class AsGiven(TypedDict, total=False):
+    """The fields that `Model.build` only passes on."""
+
+    minimise: bool
+    start: Numbers | None
+    initial_values: Numbers | None
+    observations: Observations | None
+    unmerged: OutcomeSource | None
+    measures: Mapping[str, Numbers]
+    is_chain: bool
+
+
 def _settings(gamma: float | Fraction, horizon: int | None, objective: str) -> Settings:
     """From the keywords of a Python caller."""
     if objective not in ("max", "min"):
@@ -54,29 +70,25 @@ def _settings(gamma: float | Fraction, horizon: int | None, objective: str) -> S
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Model(Process):
-    actions: Names
-    action: Ints  # for each pair
-    outcome_reward: Numbers | None = None  # None where the pair alone decides the reward
-    unmerged: OutcomeSource | None = None  # the real outcomes, where outcome_reward holds means
-    measures: Mapping[str, Numbers] = field(default_factory=dict)  # expected, for each pair
-    is_chain: bool = False  # written with no actions, so that there is no policy to show
+class Model(DecisionProcess):
+    # The question.
     horizon: int | None = None
     start: Numbers | None = None
     initial_values: Numbers | None = None
     policies: Mapping[str, Policy] = field(default_factory=dict)
     observations: Observations | None = None
-    layout: GridLayout | Variables | Landings | None = None
+    # How to show it.
     name: str = ""
     description: str = ""
     notation: str = "U"  # the letter that people read for a state's value: U or V
-    notes: tuple[str, ...] = ()  # what the reader ignored, repaired or assumed
+    layout: GridLayout | Variables | Landings | None = None
+    is_chain: bool = False  # written with no actions, so that there is no policy to show
+    # What the reader ignored, repaired or assumed.
+    notes: tuple[str, ...] = ()
     rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        assert len(self.action) == self.pair_count
-        assert self.outcome_reward is None or len(self.outcome_reward) == self.transition_count
         for by_state in (self.start, self.initial_values):
             assert by_state is None or len(by_state) == self.state_count
 
@@ -94,17 +106,11 @@ class Model(Process):
         outcome_reward: Numbers | None = None,
         pair_reward: Numbers | None = None,
         pair_reward_magnitude: Numbers | None = None,
-        unmerged: OutcomeSource | None = None,
-        measures: Mapping[str, Numbers] | None = None,
         rescaled: RescaledRows | None = None,
         gamma: Fraction = Fraction(1),
-        minimise: bool = False,
-        start: Numbers | None = None,
-        initial_values: Numbers | None = None,
-        observations: Observations | None = None,
         layout: GridLayout | Variables | Landings | None = None,
-        is_chain: bool = False,
         notes: Sequence[str] = (),
+        **others: Unpack[AsGiven],
     ) -> "Model":
         """From pairs sorted by state and action, with valid probabilities that sum to about 1."""
         possible = probability != 0
@@ -132,7 +138,6 @@ class Model(Process):
             states=states,
             actions=actions,
             gamma=gamma,
-            minimise=minimise,
             first_pair=offsets_of(np.bincount(pair_state, minlength=len(states))),
             action=pair_action.astype(np.int32, copy=False),
             first_outcome=first_outcome.astype(np.int32, copy=False),
@@ -141,15 +146,10 @@ class Model(Process):
             reward=reward,
             reward_magnitude=magnitude,
             outcome_reward=outcome_reward,
-            unmerged=unmerged,
-            measures=measures or {},
             rescaled=rescaled,
-            start=start,
-            initial_values=initial_values,
-            observations=observations,
             layout=layout,
-            is_chain=is_chain,
             notes=tuple(notes),
+            **others,
         )
 
     @classmethod
@@ -208,25 +208,8 @@ class Model(Process):
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
 
-    @cached_property
-    def reward_scale(self) -> float:
-        """The largest |reward|, capped at 1."""
-        rewards = self.reward if self.outcome_reward is None else self.outcome_reward
-        return min(1.0, float(max(rewards.max(initial=0), -rewards.min(initial=0))))
-
     def first_values(self) -> Numbers:
         return self.zeros() if self.initial_values is None else self.initial_values.copy()
-
-    def rewards_by_outcome(self) -> Numbers:
-        if self.outcome_reward is None:
-            return np.repeat(self.reward, np.diff(self.first_outcome))
-        return self.outcome_reward
-
-    def action_name(self, pair: SupportsIndex) -> str:
-        return self.actions[int(self.action[pair])]
-
-    def successor_name(self, state: SupportsIndex) -> str:
-        return END_NAME if state == self.episode_end else self.states[state]
 
     def find_state(self, name: object) -> int:
         """The position of a state, from its name. A whole number is a position already."""
@@ -241,65 +224,24 @@ class Model(Process):
             raise InputError(f"there is no state {quote(text)}", suggest(text, self.states))
         return state
 
-    def find_action(self, text: str) -> int:
-        if (action := self.actions.find(text)) is None:
-            raise InputError(f"there is no action {quote(text)}", suggest(text, self.actions))
-        return action
-
-    def find_pair(self, state: SupportsIndex, action: int) -> int:
-        for pair in self.pairs(state):
-            if self.action[pair] == action:
-                return pair
-        legal = listing([self.action_name(pair) for pair in self.pairs(state)])
-        raise InputError(
-            f"state {quote(self.states[state])} has no action {quote(self.actions[action])}",
-            f"it has {legal}" if legal else "it is a terminal",
-        )
-
-    def contents(self) -> dict[str, Any]:
-        """The fields of a plain model, by name."""
-        return {each.name: getattr(self, each.name) for each in fields(Model)}
-
     def changed(self, **settings: Unpack[Settings]) -> "Model":
-        contents = self.contents()
+        contents = fields_of(self)
         contents.update(settings)
         return Model(**contents)
-
-    def under(self, policy: Policy) -> MarkovChain:
-        """The Markov chain that a policy induces."""
-        used = self.only(policy.pairs)
-        acting = np.flatnonzero(~used.terminal)
-        first_outcome = used.first_outcome[np.append(used.first_pair[acting], used.pair_count)]
-        weights = np.repeat(policy.weights(self.exact), np.diff(used.first_outcome))
-        probability = normalised(used.probability * weights, first_outcome)
-        outcomes, _ = gather(self.first_outcome, policy.pairs)
-        rewards = self.rewards_by_outcome()[outcomes]
-        reward, magnitude = expected_rewards(probability, rewards, first_outcome)
-        return used.rebuilt(
-            MarkovChain,
-            first_pair=offsets_of(~used.terminal),
-            first_outcome=first_outcome,
-            probability=probability,
-            reward=reward,
-            reward_magnitude=magnitude,
-        )
 
     def _converted(self, exact: bool) -> Self:
         def optional(values: Numbers | None) -> Numbers | None:
             return None if values is None else converted(values, exact)
 
-        parts, outcome_reward = self._converted_parts(exact), optional(self.outcome_reward)
-        if exact and outcome_reward is not None:
-            parts["reward"], _ = expected_rewards(
-                parts["probability"], outcome_reward, self.first_outcome
-            )
         seen = self.observations
         return replace(
-            self,
-            **parts,
-            outcome_reward=outcome_reward,
-            measures={name: converted(each, exact) for name, each in self.measures.items()},
+            super()._converted(exact),
             start=optional(self.start),
             initial_values=optional(self.initial_values),
             observations=seen and Observations(seen.names, converted(seen.chances, exact)),
         )
+
+
+def fields_of(model: Model) -> dict[str, Any]:
+    """Those of a plain model, by name."""
+    return {each.name: getattr(model, each.name) for each in fields(Model)}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
-from mdpsolve.model.model import Model
+from mdpsolve.model.model import Model, fields_of
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context, check_name
@@ -79,7 +79,7 @@ class Problem:
         notes += tuple(note for sheet in sheets for note in sheet.notes())
         model = replace(model, notes=tuple(dict.fromkeys(notes)))
         problem = replace(self, settings=settings, context=context)
-        return LoadedModel(**model.contents(), problem=problem)
+        return LoadedModel(**fields_of(model), problem=problem)
 
     def _parameters(self) -> Entries:
         node = self.fields.get("parameters", NOTHING)
@@ -237,7 +237,10 @@ def _sheet(key: Text, setting: Node | None, written: Node, context: Context) -> 
         if Path(path).suffix.lower() in SPREADSHEETS:
             raise node.error("a spreadsheet cannot be read as it is", "save it as CSV")
         folder = Path() if setting else context.folder
-        origin = text.read("./-" if path == "-" else str(folder / path), limits.YAML_BYTES)
+        try:
+            origin = text.read("./-" if path == "-" else str(folder / path), limits.YAML_BYTES)
+        except InputError as error:  # told at the line that names the file
+            raise node.error(f"{folder / path}: {error.cause}", error.advice) from None
         source = Text(origin.text, origin, 0)
     context.sheets[key.text] = sheet = CsvSheet(key.text, source)
     return sheet
@@ -278,4 +281,4 @@ class LoadedModel(Model):
 
     def __reduce__(self) -> tuple[object, ...]:
         """A pickled model keeps its arrays, but not the file behind them."""
-        return partial(Model, **replace(self, rescaled=None).contents()), ()
+        return partial(Model, **fields_of(replace(self, rescaled=None))), ()

@@ -12,6 +12,7 @@ import yaml
 from conftest import ROOT
 
 import mdpsolve
+from mdpsolve.readers.examples import example_text
 
 WORDS = ["comment", "is_done", "terminated", "weight", "discount", "seed", "V", "notes", "cost"]
 COLUMNS = ["state", "action", "next_state", "probability", "reward"]
@@ -44,10 +45,10 @@ def mappings(value):
             yield from mappings(each)
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "problems").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted((ROOT / "problems").glob("*.yaml")), ids=lambda path: path.stem)
 def test_keys(run, path):
     rng = random.Random(path.stem)
-    problem = json.loads(json.dumps(yaml.safe_load(path.read_text("utf-8").replace("20", "3"))))
+    problem = json.loads(json.dumps(yaml.safe_load(example_text(path.stem).replace("20", "3"))))
     # Elsewhere the keys are the author's own names, and a new one is a new state or variable.
     fixed = [problem.get(key) for key in ("grid", "gambler", "rules", "gymnasium", "parameters")]
     fixed += [problem, problem.get("rewards"), problem.get("grid", {}).get("slip")]
@@ -100,6 +101,6 @@ def test_cassandra_statements(run, seed):
     assert f"'{name}'" in said("m.mdp")
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "problems").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted((ROOT / "problems").glob("*.yaml")), ids=lambda path: path.stem)
 def test_a_clean_file_has_no_notes(path):
     assert [note for note in mdpsolve.load(path).notes if "limit of 100 steps" not in note] == []

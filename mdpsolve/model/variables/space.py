@@ -1,18 +1,22 @@
 """Combinations of some variables' values, each told by one whole number: its key."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from mdpsolve.arrays import Ints
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.names import Names, composed
+from mdpsolve.model.names import Names, composed, without_apostrophe
 from mdpsolve.model.variables.domains import Column, Domain
 
 # With more combinations than this, keys are Python's integers, which are slow but never overflow.
 MOST_MACHINE_KEYS = 2**62
 NAMES_AT_ONCE = 10_000
+# Listing this many names takes as long as finding one by its parts.
+NAMES_FOR_A_SEARCH = 20
 
 
 def compound_name(parts: Sequence[str]) -> str:
@@ -107,6 +111,7 @@ class Combinations(Names):
         self.space = space
         self.is_complete = keys is None or len(keys) == space.count
         self._keys = None if self.is_complete else keys
+        self._searches = 0
         super().__init__(space.count if keys is None else len(keys), self._name)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -145,16 +150,21 @@ class Combinations(Names):
             yield from map(compound_name, zip(*columns, strict=True))
 
     def find(self, text: str) -> int | None:
-        if len(self) <= NAMES_AT_ONCE and (index := super().find(text)) is not None:
-            return index
-        key = self.space.find(text)
+        # A few names are found sooner by their parts, and many in a dictionary of them all.
+        self._searches += 1
+        is_worth_listing = len(self) <= NAMES_FOR_A_SEARCH * self._searches
+        if is_worth_listing or self._has_odd_labels:
+            index = super().find(text)
+            if index is not None:
+                return index
+        key = self.space.find(without_apostrophe(text))
         if key is None:
-            return self._find_oddly_named(text)
+            return None
         index = int(self.indices_or_none(self.space.keys([key]))[0])
         return index if index >= 0 else None
 
-    def _find_oddly_named(self, text: str) -> int | None:
-        """A variable's names may themselves hold commas or brackets."""
-        if any(domain.is_named for domain in self.space.domains.values()):
-            return super().find(text)
-        return None
+    @cached_property
+    def _has_odd_labels(self) -> bool:
+        """Such as those with commas or brackets, which cannot be told from a name's own."""
+        names = [name for domain in self.space.domains.values() for name in domain.names]
+        return not all(re.fullmatch(r"\w[\w .-]*(?<! )", name) for name in names)

@@ -64,6 +64,12 @@ def test_faults(run, write, table, messages):
     assert all(message in error for message in messages), error
 
 
+def test_a_missing_file_is_told_at_the_line_that_names_it(run, write):
+    write("", PROBLEM.replace("cars.csv", "car.csv"))
+    error = run.error("solve work/car.yaml")
+    assert "car.yaml:3:" in error and "did you mean" in error
+
+
 def test_a_table_is_never_overwritten(run, write, tmp_path):
     table = "age,trade_in\n1,5\n2,6\n"
     write(table)

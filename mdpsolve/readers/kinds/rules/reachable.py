@@ -155,7 +155,8 @@ class _Search:
             return frontier[:0]
         new = self._record(_reached(links, guess, frontier))
         self.repeats = 4 * self.repeats if 8 * len(new) > len(guess) else self.repeats // 2
-        return new[~np.isin(new, guess)]
+        beyond: Ints = np.setdiff1d(new, guess, assume_unique=True)
+        return beyond
 
 
 def _rising(keys: Ints) -> Ints:
