@@ -5,6 +5,7 @@ from conftest import model_of
 from pytest import approx
 
 import mdpsolve
+from mdpsolve.analysis.sensitivity.rational.dependence import form_of
 
 
 def bet(steps, safe, parameters="", keys=""):
@@ -82,3 +83,9 @@ def test_these_are_computed(text, expected):
 def test_these_are_sampled(text, root):
     sweep = swept(text)
     assert sweep.sampled and sweep.thresholds == approx([root], abs=1e-8)
+
+
+def test_a_let_keeps_the_old_value_of_a_variable_in_a_divisor():
+    text = bet("{set: {n: 2}}, {reward: go/(1 + p + n - was)}", "0.4", keys="let: {was: n}")
+    # The divisor is p + 2 from n = 1, and p + 1 from n = 2. Coefficients begin with the constant.
+    assert {(2, 1), (1, 1)} <= form_of(model_of(text), "p").factors.keys()

@@ -18,6 +18,7 @@ parameters:
   cost: {well: 2, very ill: 9}
   after: {well: very ill, very ill: well}
   luck: {0.1: {4: 1/4, 0.5: 3/4}, 3: {7: 1}}
+  square: [[1, 2], [3, 4]]
   odds: [1/2, 0, 1/2]
 """
 
@@ -64,6 +65,7 @@ def test_what_is_irrational_is_a_float_and_cannot_be_exact(run):
         ("pay[x - s]", ["no entry pay[-1]"]),
         ("pay[x/2]", ["no entry pay[1.5]"]),
         ("nested[0][1]", ["no entry nested[0][1]"]),
+        ("square[1][2]", ["no entry square[1][2]"]),
         ("luck[3][s]", ["no entry luck[3][4]", "it has 7"]),
         ("nested[0]", ["2 keys"]),
         ("pay", ["1 key"]),
