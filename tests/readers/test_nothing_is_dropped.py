@@ -45,7 +45,9 @@ def mappings(value):
             yield from mappings(each)
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "problems").glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "problems").glob("*.yaml")), ids=lambda path: path.stem
+)
 def test_keys(run, path):
     rng = random.Random(path.stem)
     problem = json.loads(json.dumps(yaml.safe_load(example_text(path.stem).replace("20", "3"))))
@@ -101,6 +103,8 @@ def test_cassandra_statements(run, seed):
     assert f"'{name}'" in said("m.mdp")
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "problems").glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "problems").glob("*.yaml")), ids=lambda path: path.stem
+)
 def test_a_clean_file_has_no_notes(path):
     assert [note for note in mdpsolve.load(path).notes if "limit of 100 steps" not in note] == []

@@ -24,12 +24,16 @@ from mdpsolve.readers.syntax.nodes import Node, Text
 LARGEST = 10**limits.DECIMAL_EXPONENT
 SMALLEST = Fraction(math.ulp(0.0))  # any float that a program computed can be read back
 FLOAT_NOISE = 1e-14
+PLAIN = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")  # most numbers, which need no parser
 AMOUNT = re.compile(r"\W*\d[\d.,'\s]*\W*")  # such as $1,560.25, which is no number but is no name
 
 
 def number(
     text: str, parameters: Mapping[str, Fraction] | None = None, exact: bool = False
 ) -> Fraction:
+    if PLAIN.fullmatch(text):
+        whole, _, decimals = text.partition(".")
+        return Fraction(int(whole + decimals), 10 ** len(decimals))
     return _value(parse(text), parameters or {}, exact, {}, ())
 
 
@@ -60,6 +64,8 @@ def _value(
 
 
 def is_number(text: str) -> bool:
+    if PLAIN.fullmatch(text):
+        return True
     with suppress(InputError):
         return bool(re.search("[0-9]", text)) and number(text) is not None
     return False

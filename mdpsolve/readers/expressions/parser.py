@@ -132,11 +132,11 @@ class _Parser:
                 left = self.node("compare", *operands, value=tuple(operators))
             elif self.token == "in":
                 self.advance()
-                left = self.node("in", left, self.expression(strength))
+                left = self.membership(left)
             elif self.token == "not":
                 self.advance()
                 self.expect("in")
-                left = self.node("not", self.node("in", left, self.expression(strength)))
+                left = self.node("not", self.membership(left))
             elif self.token == "if":
                 self.advance()
                 condition = self.expression(strength)
@@ -149,6 +149,11 @@ class _Parser:
                 left = self.node(operator, left, self.expression(strength))
         self.nesting -= 1
         return left
+
+    def membership(self, item: Expression) -> Expression:
+        if self.token == "(":
+            return self.node("in", item, self.node("list", *self.arguments(")")))
+        return self.node("in", item, self.expression(STRENGTH["in"]))
 
     def operand(self) -> Expression:
         token = self.token

@@ -11,6 +11,7 @@ from mdpsolve.arrays import Ints, offsets_of, owners
 from mdpsolve.errors import listing, quote
 from mdpsolve.model.variables.domains import Domain, ListedValues, WholeNumbers
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
+from mdpsolve.readers.syntax.yaml_traps import refuse_mixed_commas
 
 
 class Level:
@@ -78,6 +79,8 @@ def _level(name: str, rows: list[Node], read_keys: ValueReader) -> tuple[Level, 
         if not (row.items if isinstance(row, Items) else row.as_mapping("a mapping").pairs):
             raise row.error(f"this part of {quote(name)} is empty")
     lists = [row.items for row in rows if isinstance(row, Items)]
+    for items in lists:
+        refuse_mixed_commas(items)
     if len(lists) == len(rows):
         lengths = np.array([len(items) for items in lists])
         positions = np.concatenate([np.arange(length) for length in lengths])

@@ -110,6 +110,21 @@ def refuse_split_items(items: list[Node]) -> None:
             raise split_decimal_error(left, right)
 
 
+def refuse_mixed_commas(items: list[Node]) -> None:
+    """In [1,5, 2,5] the commas with a space separate, so those without are decimal commas."""
+    gaps = list(pairwise(items))
+    is_tight = [is_split_decimal(left, right) for left, right in gaps]
+    is_spaced = [
+        isinstance(left, Text)
+        and left.line == right.line
+        and right.column > left.column + len(left.text) + 1
+        for left, right in gaps
+    ]
+    is_compact = any(first and second for first, second in pairwise(is_tight))  # as in 1,2,3
+    if any(is_tight) and any(is_spaced) and not is_compact:
+        raise split_decimal_error(*gaps[is_tight.index(True)])
+
+
 def rejoined(children: list[Node], mapping: bool) -> list[Node]:
     """Mend a name such as (4,3) that YAML split at its comma, and refuse a split expression."""
     mended: list[Node] = []

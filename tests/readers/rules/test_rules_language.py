@@ -37,7 +37,7 @@ def paying(reward, draw="{3: 1}"):
         ("floor(0.1*x/0.1) + ceil(0.1*x/0.1)", 6),
         ("round(x/6) + 10*round(-5*x/6) + 100*round(x/7)", -29),
         ("sqrt(x*x/s) + (x*9/8)**(2/3) + log(x - 2) + exp(x - 3)", 4.75),
-        ("(x in [1, 3]) + 2*(x not in [s, 5]) + 4*(x + 4 in pay) + 8*(x in pay)", 7),
+        ("(x in [1, 3]) + 2*(x not in (s, 5)) + 4*(x + 4 in pay) + 8*(x in pay)", 7),
         ("pay[x - 1] + nested[1][x - 2] + nested[0, 0]", 15),
         ("cost['well'] + cost[after[well]]", 11),
         ("luck[x][7] + luck[x/30][s]", 1.25),
@@ -140,6 +140,17 @@ def test_faults_in_draws(run, draw, message):
     assert message in run.error("solve -", paying("x", draw))
 
 
+def test_a_draw_or_a_let_may_bring_names_of_its_own():
+    text = paying("8*(x == sun) + (size == 'big')", "{sun: 1/4, rain: 3/4}")
+    let = """  let:\n    size: "'big' if s > 3 else 'small'"\n  steps:"""
+    assert model_of(text.replace("  steps:", let)).reward[0] == 3
+
+
+def test_a_state_may_list_parameters():
+    text = paying("s").replace("4..4", "[low, 2*low]") + "  low: 0.5\n  tight: [1,2,3, 4]\n"
+    assert model_of(text).reward.tolist() == [0.5, 1]
+
+
 def test_a_weight_may_depend_on_the_state():
     text = paying("x", "{over: 0..9, weight: x <= s}").replace("4..4", "0..9")
     assert model_of(text).reward == approx([s / 2 for s in range(10)])
@@ -193,6 +204,8 @@ def test_labels_have_more_digits_only_where_they_would_clash():
         ("[well, very ill]\n", "[well]\n", ["set to very ill"]),
         ("{from: 0, to: 1, points: 4}", "[0,5, 0,7]", ["decimal comma"]),
         ("points: 4", "points: 1e9", ["limit"]),
+        ("{from: 0, to: 1, points: 4}", "[0,5, 1]", ["decimal comma"]),
+        ("[5, 7, 11]", "[1,5, 2,5]", ["decimal comma"]),
         ("[5, 7, 11]", "[5, 7x]", ["7x"]),
         ("[[1], [2, 3]]", "[1, [2, 3]]", ["equally deep"]),
         ("{7: 1}", "{7: 1, 7.0: 0}", ["twice"]),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mdpsolve.errors import InputError, closest, counted
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels, require_number
-from mdpsolve.readers.expressions.parser import Expression, parse
+from mdpsolve.readers.expressions.parser import NAME, Expression, parse
 from mdpsolve.readers.expressions.tables import Table
 from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
 from mdpsolve.readers.kinds.rules.distributions.base import Distribution
@@ -18,7 +18,8 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     variables_of,
 )
 from mdpsolve.readers.kinds.rules.syntax.variables import Options, read_options
-from mdpsolve.readers.syntax.nodes import Entries, Node, Text
+from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
+from mdpsolve.readers.syntax.yaml_traps import refuse_mixed_commas
 
 WEIGHTED_KEYS = ("over", "weight")
 
@@ -124,12 +125,18 @@ def _is_weighted(node: Entries, visible: Visible, vocabulary: Vocabulary) -> boo
 
 def _weighted(name: str, node: Entries, vocabulary: Vocabulary, visible: Visible) -> Draw:
     fields = node.fields("a weighted draw", WEIGHTED_KEYS, WEIGHTED_KEYS)
+    if isinstance(fields["over"], Items):
+        refuse_mixed_commas(fields["over"].items)
     over = read_options(fields["over"], vocabulary, visible)
     weight = vocabulary.number(fields["weight"], {**visible, name: over.names})
     return Draw(name, node, Weighted, list(over.ends), over.names, weight=weight, over=over)
 
 
 def _listed(name: str, node: Entries, vocabulary: Vocabulary, visible: Visible) -> Draw:
+    # Words that are all new are the draw's own names. One among known words is likelier a slip.
+    checker, words = vocabulary.checker(visible), [key.text.strip("'") for key, _ in node.pairs]
+    if all(NAME.fullmatch(w) and not checker.knows(w) and w not in checker.labels for w in words):
+        vocabulary.context.named(words)
     arguments = []
     for value, chance in node.pairs:
         arguments += [vocabulary.formula(value, visible), vocabulary.number(chance, visible)]

@@ -1,6 +1,7 @@
 """Expressions that have been checked against the names that they may use."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, listing, quote
@@ -99,6 +100,8 @@ class Vocabulary:
 
     def let(self, name: str, node: Node, visible: Visible) -> Formula:
         """Its parameters are recorded where it is used, since that may be in a reward alone."""
+        with suppress(InputError):  # a fault is told below, with its place
+            self.context.named(_quoted_results(parse(node.as_text("an expression"))))
         formula = self.unrecorded(node, visible)
         self.context.let(name, formula.tree)
         return formula
@@ -158,6 +161,13 @@ def check_new_name(key: Text, context: Context, visible: Visible) -> None:
 def columns_read(tree: Expression, visible: Visible) -> frozenset[str]:
     names = tree.names()
     return frozenset((names | set(map(has_value, names))) & visible.keys())
+
+
+def _quoted_results(tree: Expression) -> list[str]:
+    """The names in quotes that an expression can give, which a let may be the first to use."""
+    if tree.kind == "if":
+        return [name for branch in tree.parts[1:] for name in _quoted_results(branch)]
+    return [tree.value] if tree.kind == "text" else []
 
 
 def _numeric(formula: Formula) -> Formula:

@@ -14,6 +14,7 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Visible,
     Vocabulary,
     pairs_of,
+    parsed,
     variables_of,
 )
 from mdpsolve.readers.kinds.rules.syntax.steps import MOST_LETS, Step, linked, read_steps
@@ -71,10 +72,9 @@ class Rules(Vocabulary):
         for key, value in lets:
             self.new_name(key, {**self.of_state, **actions})
             with suppress(InputError):  # it is read again once the actions are known
-                formula = self.unrecorded(value, {**self.of_state, **actions})
-                if formula.variables.isdisjoint(actions):
+                if parsed(value).names().isdisjoint(actions):
                     self.lets[key.text] = self.let(key.text, value, self.of_state)
-                    self.of_state[key.text] = formula.labels
+                    self.of_state[key.text] = self.lets[key.text].labels
 
     def _read_other_lets(self, lets: list[tuple[Text, Node]], visible: dict[str, Labels]) -> None:
         for key, _ in lets:

@@ -13,7 +13,7 @@ from mdpsolve.model.variables.domains import LARGEST_WHOLE, Domain, ListedValues
 from mdpsolve.model.variables.space import Space
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels
 from mdpsolve.readers.expressions.context import Context, is_number
-from mdpsolve.readers.expressions.parser import NAME, Expression
+from mdpsolve.readers.expressions.parser import Expression
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
@@ -120,11 +120,11 @@ def _items(node: Items, context: Context, keep_text: bool) -> ListedValues:
         raise node.error("expected a list of different names or numbers")
     if len(set(texts)) < len(texts):
         yaml_traps.refuse_split_items(node.items)
+    if not keep_text:
+        yaml_traps.refuse_mixed_commas(node.items)
     if all(map(is_number, texts)):
         return ListedValues(list(map(context.number, node.items)), texts if keep_text else ())
-    # A list of bare words is one of names, even if parameters have the same names.
-    are_words = all(map(NAME.fullmatch, texts))
-    if not keep_text and not are_words and all(map(context.is_arithmetic, texts)):
+    if not keep_text and all(map(context.is_arithmetic, texts)):
         return ListedValues(list(map(context.number, node.items)))
     return context.named(texts)
 
