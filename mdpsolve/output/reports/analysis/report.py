@@ -109,17 +109,14 @@ class AnalysisReport(Report):
         rows: dict[str, list[Number | None]] = {}
         total = "total" if model.gamma == 1 else "discounted total"
         for name in self.first.measures:
-            is_reward = name == REWARD
-            what = name if not is_reward or not model.minimise else "cost"
-            if not is_reward and name == "cost" and model.minimise:
-                what = "of the measure cost"
-            label = f"Value ({total} {what})" if is_reward else f"{total.capitalize()} {what}"
-            rows[label] = [each.measures[name].total for each in analyses]
+            if name == REWARD:
+                what = "cost" if model.minimise else "reward"
+                as_total, as_rate = f"Value ({total} {what})", f"Gain (long-run {what} per step)"
+            else:
+                as_total, as_rate = f"{total.capitalize()} {name}", f"Long-run {name} per step"
+            rows[as_total] = [each.measures[name].total for each in analyses]
             if self.endless:
-                label = (
-                    f"Gain (long-run {what} per step)" if is_reward else f"Long-run {what} per step"
-                )
-                rows[label] = [each.measures[name].per_step for each in analyses]
+                rows[as_rate] = [each.measures[name].per_step for each in analyses]
         rows["Expected steps"] = [each.expected_steps for each in analyses]
         for name in self.first.means:
             if model.horizon:
