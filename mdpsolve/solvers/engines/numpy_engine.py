@@ -273,6 +273,10 @@ class NumpyEngine:
             return factoring.direct_inverse(chain, dense=False)
         return factoring.krylov_inverse(chain)
 
+    def neighbourly_order(self, process: Process) -> Ints | None:
+        """An order of the states in which `inverse` would be quicker, if there is one."""
+        return None
+
     # Graphs
 
     def targets(self, process: Process, allowed: Bools | None) -> Links:

@@ -120,13 +120,18 @@ def own_rows(process: Process) -> Rows:
     return Rows(NONE_SHARED, process.first_outcome, process.successor, process.probability)
 
 
+def gathered(process: Process, pairs: Ints) -> Rows:
+    outcomes, first_outcome = gather(process.first_outcome, pairs)
+    successor, probability = process.successor.take(outcomes), process.probability.take(outcomes)
+    return Rows(NONE_SHARED, first_outcome, successor, probability)
+
+
 def shared_rows(process: Process, originals: Ints, row_of_pair: Ints) -> Rows:
     """`originals` has one pair for each distinct row."""
-    outcomes, first_outcome = gather(process.first_outcome, originals)
-    if 2 * len(outcomes) > process.transition_count:
+    lengths = process.first_outcome[originals + 1] - process.first_outcome[originals]
+    if 2 * lengths.sum(dtype=np.int64) > process.transition_count:
         return own_rows(process)
-    successor, probability = process.successor[outcomes], process.probability[outcomes]
-    return Rows(row_of_pair, first_outcome, successor, probability)
+    return gathered(process, originals)._replace(row_of_pair=row_of_pair)
 
 
 def likely_to_share(process: Process) -> bool:

@@ -11,7 +11,7 @@ from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.bellman import Ranking
 from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
 from mdpsolve.solvers.fast.estimate import Estimate
-from mdpsolve.solvers.fast.rough_evaluation import RoughEvaluation
+from mdpsolve.solvers.fast.rough_evaluation import NARROW, RoughEvaluation
 
 MOST_ROUNDS = 300
 # At gamma = 1, rough solves can chase each other for ever among policies that take long to end.
@@ -26,6 +26,21 @@ MOST_SWEEPS_OF_TINY = 2_000
 def modified_policy_iteration(
     process: Process, tolerance: float, values: Numbers | None
 ) -> Iterator[Estimate]:
+    """Values whose backup changes them by no more than `tolerance`, then values at rounding."""
+    order = None
+    if process.transition_count < NARROW * process.state_count:
+        order = engine_for(process, passes=0).neighbourly_order(process)
+    if order is None:
+        yield from _rounds(process, tolerance, values)
+        return
+    start = None if values is None else values[order]
+    for estimate in _rounds(process.renumbered(order), tolerance, start):
+        restored = np.empty(process.state_count)
+        restored[order] = estimate.values
+        yield estimate._replace(values=restored, ranking=None)
+
+
+def _rounds(process: Process, tolerance: float, values: Numbers | None) -> Iterator[Estimate]:
     if values is None:
         values = bellman.best_of(process, process.reward)
     evaluation, ranking = RoughEvaluation(process), bellman.rank(process, values)

@@ -25,6 +25,8 @@ NEARLY = 32
 # While the policy still changes much, a closer evaluation than this would be wasted.
 ROUGH_REDUCTION = 0.03
 CLOSE_REDUCTION = 1e-6
+# Where an improvement costs more than this many sweeps, every evaluation is a close one.
+COSTLY_PASS = 30
 # With fewer transitions than this for each state, sweeps between rounds cost less than a round.
 NARROW = 50
 
@@ -56,6 +58,8 @@ class RoughEvaluation:
             moved = np.count_nonzero(choice != self._choice) / len(choice)
         self._choice = choice
         reduction = min(ROUGH_REDUCTION, max(CLOSE_REDUCTION, 10 * moved))
+        if self._work_of_a_pass > COSTLY_PASS * self._work:
+            reduction = CLOSE_REDUCTION
         if not self._by_solver:
             enough = reduction * residual
             if not moved or enough < NEARLY * goal:
@@ -85,13 +89,11 @@ class RoughEvaluation:
         """None if they are so slow that a solver would reach the `goal` sooner."""
         process, values = self._process, padded(values)
         self._sweeps.adopt(choice)
-        # Beside a costly improvement, a few more sweeps are free.
-        fewest = 0 if goal is None else self._work_of_a_pass // (4 * self._work + 20_000)
         residuals: list[float] = []
         while len(residuals) < MOST_SWEEPS:
             values, least, greatest = self._sweeps.sweep(values)
             residuals.append(self._residual(least, greatest))
-            if residuals[-1] <= (goal if goal and len(residuals) < fewest else enough):
+            if residuals[-1] <= enough:
                 break
             if goal is not None and len(residuals) % JUDGED_OVER == 1 and len(residuals) > 1:
                 rate = (residuals[-1] / residuals[-1 - JUDGED_OVER]) ** (1 / JUDGED_OVER)

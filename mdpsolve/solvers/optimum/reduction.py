@@ -113,11 +113,11 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
 
 def _sealed(model: Process) -> Process:
     """Let the episode end at a state that only ever stays put for nothing, as arrays say it."""
-    acting = np.flatnonzero(~model.terminal)
-    first = model.first_pair[acting]
-    likely = acting[
-        (model.reward[first] == 0) & (model.successor[model.first_outcome[first]] == acting)
-    ]
+    if not model.pair_count:
+        return model
+    first = model.first_pair[:-1]
+    likely = np.flatnonzero((model.reward.take(first, mode="clip") == 0) & ~model.terminal)
+    likely = likely[model.successor.take(model.first_outcome.take(first.take(likely))) == likely]
     if not len(likely):
         return model
     pairs, pair_offsets = gather(model.first_pair, likely)

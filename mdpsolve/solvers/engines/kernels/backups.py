@@ -251,16 +251,16 @@ def follow_policy(
 
 
 def number_equal_rows(
-    first_outcome: Ints, successor: Ints, bits: Ints, table: Ints, row_of_pair: Ints,
-    originals: Ints,
+    low: int, high: int, first_outcome: Ints, successor: Ints, bits: Ints, table: Ints,
+    row_of_pair: Ints, originals: Ints,
 ) -> int:
     """Give equal rows one number, by a hash table of a few entries of each. Returns the count.
 
-    `bits` are the probabilities as integers. It gives up, with -1, once `originals` is full.
+    `bits` are the probabilities as integers. `originals` gets one pair for each number.
     """
     count, one, mask = 0, np.uint64(1), np.uint64(len(table) - 1)
     mixer = np.uint64(0x9E3779B97F4A7C15)
-    for pair in range(np.uint32(len(row_of_pair))):
+    for pair in range(np.uint32(low), np.uint32(high)):
         first = np.uint64(first_outcome[pair])
         length = np.uint64(first_outcome[pair + 1]) - first
         key = (bits[first] + length + (np.uint64(successor[first]) << np.uint64(20))) * mixer
@@ -281,8 +281,6 @@ def number_equal_rows(
                     row = table[slot] - 1
                     break
         if row < 0:
-            if count == len(originals):
-                return -1
             row, originals[count], table[slot] = count, pair, count + 1
             count += 1
         row_of_pair[pair] = row

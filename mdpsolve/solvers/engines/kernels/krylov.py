@@ -24,6 +24,14 @@ class Triangle(NamedTuple):
     entries: Numbers
 
 
+def count_entries(choice: Ints, first_outcome: Ints) -> int:
+    entries = 0
+    for pair in choice:
+        if pair >= 0:
+            entries += first_outcome[pair + 1] - first_outcome[pair]
+    return entries
+
+
 def factor(
     order: Ints, position: Ints, choice: Ints, first_outcome: Ints, successor: Ints,
     probability: Numbers, gamma: float, one_minus_gamma: float, relaxation: float,

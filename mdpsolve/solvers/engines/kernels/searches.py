@@ -127,7 +127,13 @@ def strong_components(
     rank[count] = finished
     clock = placed = groups = waiters = backward = 0
     looping = False
-    for root in range(count):
+    # Where links mostly lead up the numbering, starting at the top keeps the search shallow.
+    upward = 0
+    for state in range(0, count, 1 + count // 64):
+        if first_target[state] < first_target[state + 1]:
+            upward += 1 if targets[first_target[state + 1] - 1] > state else -1
+    for turn in range(count):
+        root = count - 1 - turn if upward > 0 else turn
         if rank[root]:
             continue
         depth, state, entry = 0, root, int(first_target[root])
@@ -197,19 +203,54 @@ def sweep_levels(order: Ints, first_target: Ints, targets: Ints, turn: Ints, lev
         level[state] = own
 
 
-def search_forward(first_target: Ints, targets: Ints, seen: Bools, queue: Ints) -> None:
-    """Every state, breadth first, so that neighbours stand close together."""
-    head = tail = 0
-    for root in range(len(queue)):
+def search_forward(
+    first_target: Ints, targets: Ints, start: int, most: int, seen: Bools, queue: Ints
+) -> int:
+    """Queue at least `most` states, breadth first from `start`. Returns the layers gone through."""
+    head = tail = layers = unseen = 0
+    while tail < most:
+        while seen[start]:
+            start, unseen = unseen, unseen + 1
+        seen[start], queue[tail] = True, start
+        tail += 1
+        while head < tail < most:
+            layers, layer, head = layers + 1, range(head, tail), tail
+            for position in layer:
+                state = queue[position]
+                for entry in range(first_target[state], first_target[state + 1]):
+                    if not seen[targets[entry]]:
+                        seen[targets[entry]], queue[tail] = True, targets[entry]
+                        tail += 1
+    return layers
+
+
+def successors_first(
+    row: Ints, first_outcome: Ints, successor: Ints, path: Ints, cursor: Ints, order: Ints,
+    position: Ints,
+) -> None:
+    """Order the states of a chain depth first, each after as many of its successors as can be.
+
+    `row` is -1 at terminals. They get the last position, with the end of the episode.
+    """
+    count, placed = len(order), 0
+    seen = np.zeros(count + 1, dtype=np.bool_)
+    seen[count], position[count] = True, count
+    for root in range(count):
+        depth = 0
         if not seen[root]:
-            seen[root], queue[tail] = True, root
-            tail += 1
-        while head < tail:
-            for entry in range(first_target[queue[head]], first_target[queue[head] + 1]):
-                if not seen[targets[entry]]:
-                    seen[targets[entry]], queue[tail] = True, targets[entry]
-                    tail += 1
-            head += 1
+            seen[root], path[0], cursor[0], depth = True, root, first_outcome[row[root]], 1
+        while depth:
+            state, outcome = path[depth - 1], np.int64(cursor[depth - 1])
+            stop = first_outcome[row[state] + 1] if row[state] >= 0 else 0
+            while outcome < stop and seen[successor[outcome]]:
+                outcome += 1
+            if outcome < stop:
+                target, cursor[depth - 1] = successor[outcome], outcome + 1
+                seen[target], path[depth], cursor[depth] = True, target, first_outcome[row[target]]
+                depth += 1
+            else:
+                order[placed], position[state] = state, placed if row[state] >= 0 else count
+                placed, depth = placed + 1, depth - 1
 
 
 def walk(

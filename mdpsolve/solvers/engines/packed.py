@@ -1,0 +1,88 @@
+"""Copies of the transitions, laid out for the compiled sweeps that read them many times."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mdpsolve import progress
+from mdpsolve.arrays import Ints, Numbers, offsets_of, reduce_segments
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.engines.kernels import backups, wavefront
+from mdpsolve.solvers.engines.kernels.wavefront import LANES
+from mdpsolve.solvers.engines.numba_loader import compiled, in_parts
+from mdpsolve.solvers.engines.numpy_engine import Swept
+from mdpsolve.solvers.engines.rows import (
+    Layers,
+    Margin,
+    dynamics,
+    padded,
+)
+
+# How many layers enter the wavefront's window at each sweep.
+LAYERS_AT_ONCE = 3
+UPDATES_BETWEEN_REPORTS = 10_000_000
+
+
+class PackedSweeps:
+    """Keeps the policy's rows side by side, and copies only those that change."""
+
+    def __init__(self, process: Process) -> None:
+        self._process, count = process, process.state_count
+        lengths = np.diff(process.first_outcome)
+        longest = int(lengths.max())
+        if longest * count <= min(process.transition_count, 1.3 * lengths.mean() * count):
+            first_entry = np.arange(count + 1, dtype=np.int32) * longest
+        else:
+            first_entry = offsets_of(reduce_segments(np.maximum, lengths, process.first_pair))
+        self._entries = int(first_entry[-1])
+        targets, chances = np.zeros(self._entries, np.int32), np.zeros(self._entries)
+        self._packed = (first_entry, targets, chances, np.zeros(count))
+        self._held = np.full(count, -1)
+
+    def adopt(self, choice: Ints) -> None:
+        process = self._process
+        arrays = (*dynamics(process)[1:], process.reward, choice, self._held, *self._packed)
+        in_parts(compiled(backups.pack_policy), len(choice), None, self._entries, *arrays)
+
+    def sweep(self, values: Numbers) -> Swept:
+        following = np.empty(len(values))
+        following[-1] = 0
+        arrays = (*self._packed, self._process.discount, values, following)
+        shares = (len(values) - 1, self._packed[0], self._entries)
+        least, greatest = zip(
+            *in_parts(compiled(backups.follow_policy), *shares, *arrays), strict=True
+        )
+        return Swept(following, min(least), max(greatest))
+
+
+class PackedWindow:
+    def __init__(
+        self, process: Process, layers: Layers, values: Numbers, width: Ints, table_rows: Ints
+    ) -> None:
+        progress.report("ordering the states")
+        count, order, self._ends = process.state_count, layers.order, layers.ends
+        self._position = np.full(count + 1, count, dtype=np.int32)
+        self._position[order] = np.arange(count, dtype=np.int32)
+        first_link, first_row = offsets_of(width.take(order)), offsets_of(table_rows.take(order))
+        links, lowest_source = np.empty(first_link[-1], np.int32), np.empty(count, np.int32)
+        table = np.empty(LANES * int(first_row[-1]))
+        self._tables = (first_link, links, first_row, table, lowest_source)
+        arrays = (*dynamics(process), process.reward, process.discount, process.one_minus_gamma)
+        graph = (*layers.targets, *layers.sources, self._position)
+        shares = (count, process.first_pair, process.transition_count)
+        in_parts(compiled(wavefront.pack), *shares, *arrays, *graph, *self._tables)
+        self._values = padded(values.take(order))
+
+    def slide(self, still: Margin, toll: Margin | None, updates_per_state: int) -> bool:
+        count, window = len(self._position) - 1, np.zeros(2, dtype=np.int64)
+        updates_left, tables = updates_per_state * count, (*self._tables, self._ends, self._values)
+        slide: Callable[..., int] = compiled(wavefront.slide)
+        while window[0] < count and updates_left > 0:
+            progress.report("sweeping outward", int(window[0]), count)
+            margins = (still.amount, still.share, *(toll or Margin(0.0, 0.0)))
+            updates = min(updates_left, UPDATES_BETWEEN_REPORTS)
+            updates_left -= slide(*tables, window, LAYERS_AT_ONCE, *margins, updates)
+        return bool(window[0] >= count)
+
+    def values(self) -> Numbers:
+        return self._values.take(self._position[:-1])
