@@ -25,6 +25,7 @@ FEW_STATES = 200
 FEW_TRANSITIONS = 3_000
 
 _work_done = 0
+_solved_before = False
 # Tests and benchmarks set this to "numpy" or "numba", to have that engine on any model.
 forced: str | None = None
 
@@ -35,7 +36,7 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
     if process.exact or forced == "numpy":
         return _numpy_engine(False)
     if forced is None:
-        if process.state_count <= FEW_STATES and process.transition_count <= FEW_TRANSITIONS:
+        if _is_tiny(process):
             return _numpy_engine(False)
         if _work_done < LOADING_NUMBA:
             _work_done += int(also + passes * NumpyEngine.work_of_a_pass(process))
@@ -46,10 +47,17 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
     return _compiled_engine()
 
 
-def expect_many_solves() -> None:
-    """Say that this program solves in a loop, which repays loading numba for any sizeable model."""
-    global _work_done
-    _work_done = LOADING_NUMBA
+def note_a_solve(process: Process) -> None:
+    """A program that solves a second sizeable model is likely to go on, which repays numba."""
+    global _work_done, _solved_before
+    if not _is_tiny(process):
+        if _solved_before:
+            _work_done = LOADING_NUMBA
+        _solved_before = True
+
+
+def _is_tiny(process: Process) -> bool:
+    return process.state_count <= FEW_STATES and process.transition_count <= FEW_TRANSITIONS
 
 
 def _numba_is_there() -> bool:
