@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Ints
+from mdpsolve.arrays import Bools, Ints
 from mdpsolve.errors import InputError
 from mdpsolve.readers.kinds.rules import sparse, steps
 from mdpsolve.readers.kinds.rules.draws import FEW_VALUES
@@ -155,14 +155,14 @@ class _Search:
             return frontier[:0]
         new = self._record(_reached(links, guess, frontier))
         self.repeats = 4 * self.repeats if 8 * len(new) > len(guess) else self.repeats // 2
-        beyond: Ints = np.setdiff1d(new, guess, assume_unique=True)
-        return beyond
+        return new[~np.isin(new, guess)]
 
 
 def _rising(keys: Ints) -> Ints:
     """Each once. This is several times quicker than np.unique, which hashes."""
     keys = np.sort(keys)
-    return keys[np.append(True, keys[1:] != keys[:-1])]
+    is_new: Bools = np.append(True, keys[1:] != keys[:-1])
+    return keys[is_new]
 
 
 def _thinned(entries: Entries) -> Entries:
