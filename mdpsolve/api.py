@@ -19,6 +19,7 @@ from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result
 from mdpsolve.solvers import solve as sound
 from mdpsolve.solvers.answer import require_observed
+from mdpsolve.solvers.engines.selection import note_a_solve
 from mdpsolve.solvers.runs.horizon import run_backward_induction
 from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
@@ -65,6 +66,7 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     `accuracy` is an absolute error; by default it is 1e-6, relative to the larger of a value and
     the reward scale. With `average`, the values are the long-run reward per step.
     """
+    note_a_solve(model)
     return sound.solve(checked(model), accuracy, average)
 
 
@@ -79,6 +81,7 @@ def value_iteration(
     show: Show = None,
 ) -> Result:
     """The optimum and the textbook's count of sweeps or, with a stop option, that very iterate."""
+    note_a_solve(model)
     require_observed(model)
     model = checked(model)
     rule, visits = StopRule(tol, epsilon, iterations), sweep_order(model, in_place, order)
@@ -98,6 +101,7 @@ def policy_iteration(
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
     from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
 
+    note_a_solve(model)
     require_observed(model)
     model = checked(model)
     start = None if policy is None else as_policy(model, policy, average)
@@ -130,6 +134,7 @@ def evaluate(
 
     With `average`, the values are its long-run reward per step.
     """
+    note_a_solve(model)
     require_observed(model)
     model = checked(model)
     rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
