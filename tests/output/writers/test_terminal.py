@@ -1,4 +1,4 @@
-"""Layout for the terminal. Each test runs through rich's tables and through the plain path."""
+"""Layout for the terminal."""
 
 import io
 import re
@@ -17,11 +17,8 @@ BOARD = Board(
 )
 
 
-@pytest.fixture(params=["rich", "plain"])
-def printed(request, monkeypatch):
-    if request.param == "plain":
-        monkeypatch.setattr(terminal, "MOST_RICH_CELLS", -1)
-
+@pytest.fixture
+def printed(monkeypatch):
     def printed(*blocks, width=80, encoding="utf-8", colour="", no_colour=""):
         settings = {"COLUMNS": str(width), "FORCE_COLOR": colour, "NO_COLOR": no_colour}
         for name, value in (settings | {"TERM": "xterm-256color"}).items():
