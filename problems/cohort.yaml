@@ -1,4 +1,5 @@
-# A cohort aged 60, followed through illness with a life table. Try `analyse`.
+# A cohort aged 60, followed through illness with a life table.
+# Try `analyse`.
 # The reward is quality-adjusted years of life. The figures are made up.
 gamma: 0.97
 tables:

@@ -1,4 +1,4 @@
-# A job seeker gets one offer a month, and may take it for good (McCall's model).
+# McCall's job search: one offer a month, to be taken for good.
 # Wages are in hundreds a month.
 gamma: patience
 parameters: {patience: 0.98, benefit: 12}

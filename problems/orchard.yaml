@@ -1,4 +1,4 @@
-# An orchard to tend or to harvest hard, with a matrix for each action
+# An orchard to tend or harvest, with a matrix for each action.
 gamma: 0.9
 states: [thriving, tired, barren]
 matrices:  # a row for each state, and a column for each next state

@@ -1,4 +1,5 @@
-# The five-state random walk (Sutton and Barto, example 6.2), a chain with no actions
+# The five-state random walk, a chain with no actions.
+# Sutton and Barto, example 6.2.
 gamma: 1
 start: C
 terminals: [left, right]

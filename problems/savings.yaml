@@ -1,4 +1,5 @@
-# A freelancer saves against lean months, and values spending by its logarithm.
+# A freelancer saves against lean months.
+# Spending is valued by its logarithm.
 # Money is in thousands, and a step is a month.
 gamma: 0.99
 parameters:

@@ -36,18 +36,23 @@ class Parcel:
             self.files.add(path, lambda file: file.write(content))
 
 
-def run(source: Source, output: Output, make: Callable[["LoadedModel", View], Report]) -> None:
+def run(
+    source: Source,
+    output: Output,
+    make: Callable[["LoadedModel", View], Report],
+    has_arrays: bool = False,
+) -> None:
     """Load the problem, make the report and deliver it."""
 
     def load_and_make(view: View) -> Report:
         model = source.load()
         return WithModelNotes(make(model, view), model.notes)
 
-    run_report(output, load_and_make)
+    run_report(output, load_and_make, has_arrays)
 
 
-def run_report(output: Output, make: Callable[[View], Report]) -> None:
-    output.check_report_extension()
+def run_report(output: Output, make: Callable[[View], Report], has_arrays: bool = False) -> None:
+    output.check_report_extension(has_arrays)
     format, path = output.chosen_format, output.destination
     view = View(
         output.digits,

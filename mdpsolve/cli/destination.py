@@ -57,11 +57,17 @@ class Output(NamedTuple):
     def for_people(self) -> bool:
         return self.chosen_format in FOR_PEOPLE
 
-    def check_report_extension(self) -> None:
+    def check_report_extension(self, has_arrays: bool) -> None:
         suffix, place = extension(self.destination), Place(self.destination or "")
+        if suffix == ".npz" and not has_arrays:
+            raise InputError(
+                "only the numbers of vi, pi, evaluate and solve can be written as .npz",
+                "use .json or .csv",
+                place,
+            )
         if suffix == ".npz" and self.format:
             raise InputError("an .npz file holds arrays, so it takes no --format", "", place)
-        advice = "use .txt, .json, .csv, .tsv, .md, .tex or .npz"
+        advice = f"use .txt, .json, .csv, .tsv, {'.npz, ' if has_arrays else ''}.md or .tex"
         if suffix in PLOTS:
             advice += "; pictures are drawn by --plot"
         elif suffix not in NEVER_TEXT:

@@ -1,15 +1,16 @@
 """Options that several commands share, declared once."""
 
+import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import click
 
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import InputError, Place, blame
+from mdpsolve.errors import InputError, Place, blame, quote
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -27,7 +28,7 @@ class Number(click.ParamType):  # type: ignore[type-arg]  # not generic in click
         with blame(Place(param.opts[0] if param else self.name)):
             return self.read(value) if isinstance(value, str) else value
 
-    def read(self, text: str) -> Fraction | list[Fraction]:
+    def read(self, text: str) -> int | Fraction | list[Fraction]:
         from mdpsolve.readers.expressions.context import number
 
         return number(text)
@@ -44,6 +45,24 @@ class NumberList(Number):
         if not items:
             raise InputError("the list holds no number", "for example, -1,-0.5")
         return [number(item) for item in items]
+
+
+class Count(Number):
+    """A whole number, which may be typed as 1e6."""
+
+    name = "count"
+
+    def __init__(self, least: int, most: int | None = None) -> None:
+        self.least, self.most = least, most
+
+    def read(self, text: str) -> int:
+        # Not any number: 1.000 would be read as 1.
+        if re.fullmatch(r"\+?[0-9]{1,99}(_[0-9]{3}){0,9}|[0-9]{1,9}[eE][0-9]{1,2}", text.strip()):
+            count = int(Fraction(text))
+            if self.least <= count <= (self.most or count):
+                return count
+        wanted = f"from {self.least} to {self.most:,}" if self.most else f"{self.least} or more"
+        raise InputError(f"expected a whole number, {wanted}, found {quote(text)}")
 
 
 NUMBER = Number()
@@ -108,7 +127,7 @@ output = group(
     gathered("output", Output),
     click.option(
         "--digits",
-        type=click.IntRange(0, 17),
+        type=Count(0, 17),
         default=4,
         metavar="N",
         help="Decimals to print (default 4).",
@@ -143,13 +162,22 @@ in_place = group(
         "columns-up, or a list of states.",
     ),
 )
+round_number = partial(click.option, "--round", "round_number", type=Count(1), metavar="N")
+tolerance = partial(click.option, "--tolerance", type=NUMBER, metavar="E")
+episodes = partial(click.option, "--episodes", type=Count(1), metavar="N")
+sampling = group(
+    click.option("--seed", type=Count(0), metavar="N", help="Makes the run repeatable."),
+    click.option(
+        "--max-steps", type=Count(1, 10**7), metavar="N", help="Cut episodes off after N steps."
+    ),
+)
 start = click.option(
     "--start", metavar="STATE", help="A state, uniform, or chances such as A=0.5,B=0.5."
 )
 
 
 def iterations(help: str) -> Callable[[Command], Command]:
-    return click.option("-k", "--iterations", type=click.IntRange(min=0), metavar="K", help=help)
+    return click.option("-k", "--iterations", type=Count(0), metavar="K", help=help)
 
 
 def show(help: str) -> Callable[[Command], Command]:
@@ -165,7 +193,7 @@ def policy(
 ) -> Callable[[Command], Command]:
     forms = (
         "a name from the file, uniform, optimal, an action, a mix such as "
-        "up=0.7,left=0.3, or a file"
+        "up=0.7,left=0.3, a formula, or a file"
     )
     return click.option(
         "--policy", default=default, multiple=multiple, metavar="POLICY", help=f"{help}: {forms}."

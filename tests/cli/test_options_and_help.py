@@ -75,3 +75,20 @@ def test_a_run_imports_one_command_only(run):
     assert re.findall(r"import 'mdpsolve.cli.commands.(\w+)", loaded) == ["solving"]
     assert "import 'rich" not in loaded
     assert "import 'rich.console" not in bash(f"PYTHONVERBOSE=1 mdpsolve vi {GRID}").stderr
+
+
+def test_counts_are_read_as_numbers(run):
+    assert run.json(f"simulate {GRID} --episodes 1e2 --seed {2**100}")["episodes"] == 100
+    for options in ("-k -1", "-k 2,5", "-k 1.000", "--digits 18"):
+        message = run.error(f"vi {GRID} {options}")
+        assert message.startswith(f"{options.split()[0]}: error: expected a whole number")
+
+
+@pytest.mark.parametrize("line", ["show --state", "show --action", "explain --state"])
+def test_an_unknown_name_is_blamed_on_its_option(run, line):
+    assert run.error(f"{line} nowhere {GRID}").startswith(f"{line.split()[1]}: error:")
+
+
+@pytest.mark.parametrize("line", ["analyse", "sweep-r", "simulate", "evaluate --symbolic gamma"])
+def test_npz_is_refused_before_the_problem_is_read(run, line):
+    assert run.error(f"{line} missing.yaml -o x.npz").startswith("x.npz: error: only")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @shared.start
 @click.option(
     "--steps",
-    type=click.IntRange(min=0),
+    type=shared.Count(0),
     metavar="N",
     help="Also give the chance of each state after 0 to N steps.",
 )

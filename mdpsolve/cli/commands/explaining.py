@@ -8,7 +8,7 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.errors import InputError
+from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
@@ -26,14 +26,17 @@ def method(
     return followed, api.sweep_order(model, in_place, order)
 
 
+def refuse_sweeps_in_a_round(
+    round_number: int | None, iterations: int | None, in_place: bool, order: str | None
+) -> None:
+    if round_number and (iterations is not None or in_place or order):
+        raise InputError("a round solves its equations, so --round takes no -k and no sweeps")
+
+
 @click.command()
 @click.option("--state", metavar="STATE", help="One state, such as 3,3 (default: all of them).")
 @shared.iterations("How U_K came from the table before (default: at the solution).")
-@click.option(
-    "--round",
-    "round_number",
-    type=click.IntRange(min=1),
-    metavar="N",
+@shared.round_number(
     help="Round N of policy iteration, which begins with --policy.",
 )
 @shared.policy("Under this policy")
@@ -56,8 +59,7 @@ def explain(
       mdpsolve explain problems/grid4x3.yaml --state 3,3 -k 2
       mdpsolve explain problems/recycling-robot.yaml --round 1
     """
-    if round_number and (iterations is not None or in_place or order):
-        raise InputError("a round solves its equations, so --round takes no -k and no sweeps")
+    refuse_sweeps_in_a_round(round_number, iterations, in_place, order)
 
     def make(model: "Model", view: View) -> Report:
         from mdpsolve.analysis import explain
@@ -65,7 +67,8 @@ def explain(
         from mdpsolve.output.reports.explaining.explanation import ExplanationReport
         from mdpsolve.output.reports.explaining.round import RoundReport
 
-        chosen = None if state is None else model.find_state(state)
+        with blame(Place("--state")):
+            chosen = None if state is None else model.find_state(state)
         followed, sweep_order = method(model, policy, in_place, order)
         if round_number:
             return RoundReport(explain.explain_round(model, followed, round_number, chosen), view)

@@ -26,7 +26,7 @@ DEFAULT_EPISODES = 3
 def show(
     source: Source, output: Output, state: str | None, action: str | None, statement: bool
 ) -> None:
-    """The compiled model: its sizes, map, transitions and expected rewards.
+    """The model's sizes, map and transitions, or a question sheet.
 
     \b
     Example:
@@ -37,14 +37,16 @@ def show(
         raise InputError("--statement gives the whole problem, so it takes no --state or --action")
 
     def make(model: "LoadedModel", view: View) -> Report:
-        from mdpsolve.output.reports.model_view import ModelReport
+        from mdpsolve.output.reports.exploring.model_view import ModelReport
 
         if statement:
             from mdpsolve.output.reports.statement.report import StatementReport
 
             return StatementReport(model, view)
-        chosen_state = None if state is None else model.find_state(state)
-        chosen_action = None if action is None else model.find_action(action)
+        with blame(Place("--state")):
+            chosen_state = None if state is None else model.find_state(state)
+        with blame(Place("--action")):
+            chosen_action = None if action is None else model.find_action(action)
         return ModelReport(model, chosen_state, chosen_action, view)
 
     delivery.run(source, output, make)
@@ -53,19 +55,10 @@ def show(
 @click.command()
 @shared.policy("The policy (default optimal; for --episode, its actions as given)")
 @shared.start
-@click.option(
-    "--episodes",
-    type=click.IntRange(min=1),
-    metavar="N",
+@shared.episodes(
     help=f"How many to run (default {DEFAULT_EPISODES}). Up to 10 are printed.",
 )
-@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes the run repeatable.")
-@click.option(
-    "--max-steps",
-    type=click.IntRange(1, 10**7),
-    metavar="N",
-    help="Cut episodes off after N steps.",
-)
+@shared.sampling
 @click.option(
     "--episode",
     metavar="TEXT",
@@ -93,7 +86,7 @@ def simulate(
         from mdpsolve import api
         from mdpsolve.analysis.episodes import simulate
         from mdpsolve.analysis.episodes.episode import follow
-        from mdpsolve.output.reports.episodes import EpisodeReport, SimulationReport
+        from mdpsolve.output.reports.exploring.episodes import EpisodeReport, SimulationReport
         from mdpsolve.readers.expressions.context import number
 
         if episode is None:
@@ -119,7 +112,9 @@ def simulate(
 @shared.common
 @click.argument("steps", nargs=-1, metavar="STEP...")
 def belief(source: Source, output: Output, steps: tuple[str, ...]) -> None:
-    """Where the agent may be after each STEP: an ACTION:OBSERVATION, or a bare ACTION.
+    """Where the agent may be after each action and observation.
+
+    Each STEP is an ACTION:OBSERVATION, or a bare ACTION.
 
     \b
     Example:
@@ -129,7 +124,7 @@ def belief(source: Source, output: Output, steps: tuple[str, ...]) -> None:
 
     def make(model: "Model", view: View) -> Report:
         from mdpsolve.analysis.belief import track
-        from mdpsolve.output.reports.beliefs import BeliefReport
+        from mdpsolve.output.reports.exploring.beliefs import BeliefReport
 
         return BeliefReport(track(model, steps), view)
 

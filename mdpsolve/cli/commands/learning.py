@@ -37,9 +37,7 @@ PROBLEM_FILES = (".yaml", ".yml")
     metavar="FILE",
     help="The episodes: a line for each, or a CSV of state, action, reward, next_state.",
 )
-@click.option(
-    "--episodes", type=click.IntRange(min=1), metavar="N", help="Simulate N episodes instead."
-)
+@shared.episodes(help="Simulate N episodes instead.")
 @click.option("--alpha", type=shared.NUMBER, metavar="A", help="The step size, up to 1.")
 @click.option("--batch", is_flag=True, help="The fixed point of replaying the episodes.")
 @click.option("--every-visit", is_flag=True, help="For mc: not just each episode's first visit.")
@@ -47,9 +45,7 @@ PROBLEM_FILES = (".yaml", ".yml")
 @click.option(
     "--check", "answers", type=shared.PATH, metavar="ANSWERS", help="Mark this hand work."
 )
-@click.option(
-    "--tolerance", type=shared.NUMBER, metavar="E", help="For --check: pass what is within E."
-)
+@shared.tolerance(help="For --check: pass what is within E.")
 @click.option(
     "--epsilon",
     type=shared.NUMBER,
@@ -58,13 +54,7 @@ PROBLEM_FILES = (".yaml", ".yml")
 )
 @shared.policy("What model, mc and td simulate (default uniform)")
 @shared.start
-@click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes the run repeatable.")
-@click.option(
-    "--max-steps",
-    type=click.IntRange(1, 10**7),
-    metavar="N",
-    help="Cut episodes off after N steps.",
-)
+@shared.sampling
 @shared.q
 @shared.gathered("source", Source)
 @click.argument("file", metavar="[PROBLEM]", type=shared.PATH, default="")
@@ -88,7 +78,7 @@ def learn(
     seed: int | None,
     max_steps: int | None,
 ) -> None:
-    """Learn from episodes: a model, Monte Carlo, TD(0), SARSA or Q-learning.
+    """From episodes: a model, Monte Carlo, TD(0), SARSA or Q-learning.
 
     The episodes are given with --from, or simulated in PROBLEM with --episodes. With --method
     model, -o FILE.yaml writes the estimate as a problem.

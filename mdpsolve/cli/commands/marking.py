@@ -9,7 +9,7 @@ import click
 from mdpsolve import progress
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.commands.explaining import method
+from mdpsolve.cli.commands.explaining import method, refuse_sweeps_in_a_round
 from mdpsolve.cli.delivery import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, MdpError, Place, blame
@@ -25,11 +25,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @shared.iterations("The answers are for U_K (default: for the solution).")
-@click.option(
-    "--round",
-    "round_number",
-    type=click.IntRange(min=1),
-    metavar="N",
+@shared.round_number(
     help="The answers are round N of policy iteration from --policy.",
 )
 @click.option(
@@ -42,10 +38,7 @@ if TYPE_CHECKING:
     help="A table of the students' files, and of the settings that differ between them.",
 )
 @click.option("--states", metavar="LIST", help="Ask for these states (default: all that act).")
-@click.option(
-    "--tolerance",
-    type=shared.NUMBER,
-    metavar="E",
+@shared.tolerance(
     help="Pass what is within E (default: what is right to the decimals typed).",
 )
 @shared.policy("The answers are this policy's values")
@@ -76,6 +69,14 @@ def check(
     Example:
       mdpsolve check problems/grid4x3.yaml -k 2 --value 3,3=0.87 --value 3,2=0.49
     """
+    if sum(map(bool, (answers, values, roster))) != 1:
+        raise InputError(
+            "give the answers in one way: as files (- for standard input), with --value or "
+            "with --roster"
+        )
+    refuse_sweeps_in_a_round(round_number, iterations, in_place, order)
+    if tolerance is not None and tolerance < 0:
+        raise InputError("a tolerance cannot be below 0", "", Place("--tolerance"))
 
     def marker_for(model: "Model") -> "Marker":
         from mdpsolve.analysis.marking.comparing import Strictness
@@ -93,15 +94,6 @@ def check(
         from mdpsolve.output.reports.marking.report import MarkingReport
         from mdpsolve.readers.student.roster import Student, read_roster
 
-        if sum(map(bool, (answers, values, roster))) != 1:
-            raise InputError(
-                "give the answers in one way: as files (- for standard input), with --value or "
-                "with --roster"
-            )
-        if round_number and (iterations is not None or in_place or order):
-            raise InputError("a round solves its equations, so --round takes no -k and no sweeps")
-        if tolerance is not None and tolerance < 0:
-            raise InputError("a tolerance cannot be below 0", "", Place("--tolerance"))
         if roster or len(answers) > 1:
             if roster:
                 students = read_roster(roster, set(model.problem.context.parameters))

@@ -29,7 +29,7 @@ def _report(
 
         return SolutionReport(solver(model), view, asked=bool(show))
 
-    delivery.run(source._replace(needs_gamma=not average), output, make)
+    delivery.run(source._replace(needs_gamma=not average), output, make, has_arrays=True)
 
 
 def _shown(show: str | None, output: Output, model: "Model", first: int) -> str | None:
@@ -98,7 +98,7 @@ def vi(
 @shared.policy("The first policy (default: each state's first action)")
 @click.option(
     "--eval-sweeps",
-    type=click.IntRange(min=1),
+    type=shared.Count(1),
     metavar="M",
     help="Modified policy iteration: evaluate by M sweeps.",
 )
@@ -161,7 +161,7 @@ def evaluate(
 ) -> None:
     """The values of a given policy.
 
-    It solves the linear system or, with --tol, -k, --in-place or --show, sweeps.
+    It solves the linear system or, with --tol, -k, --in-place, --order or --show, sweeps.
 
     \b
     Example:

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="What to vary (default: the parameter r, or else a grid's step reward).",
 )
-@click.option("--average", is_flag=True, help="For the best long-run reward per step, the gain.")
+@shared.average("For the best long-run reward per step, the gain")
 @shared.common
 @shared.plot
 def sweep_r(

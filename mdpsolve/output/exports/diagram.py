@@ -15,7 +15,7 @@ from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
 from mdpsolve.output.document import printable
 from mdpsolve.output.numerals import Numerals
-from mdpsolve.output.reports.model_view import Outcome, distinct_outcomes
+from mdpsolve.output.transitions import Outcome, distinct_outcomes
 
 MOST_TRANSITIONS = 5_000
 

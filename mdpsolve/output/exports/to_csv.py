@@ -17,7 +17,7 @@ from mdpsolve.output.exports.common import (
     with_end_state,
     with_real_rewards,
 )
-from mdpsolve.output.reports.model_view import COLUMNS, transition_rows
+from mdpsolve.output.transitions import COLUMNS, transition_rows
 from mdpsolve.output.writers import records
 
 MOST_REAL_OUTCOMES = 2_000_000  # well within the bytes that a table may have

@@ -20,7 +20,7 @@ from mdpsolve.output.exports.common import (
     with_end_state,
     with_real_rewards,
 )
-from mdpsolve.output.reports.model_view import transition_rows
+from mdpsolve.output.transitions import transition_rows
 
 SHORTEST_ROW = 20
 MOST_REAL_OUTCOMES = 500_000  # well within the bytes that a problem file may have

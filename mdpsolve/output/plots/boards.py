@@ -154,17 +154,25 @@ def write_terminals(axes: Any, model: Model, font_size: float) -> None:
         axes.text(column, row, text, fontsize=font_size, weight="bold", **CENTRED)
 
 
+def action_colours(model: Model) -> ListedColormap:
+    """Amounts get a scale, and names a colour each."""
+    count = len(model.actions)
+    if pictures.action_scale(model) is not None:
+        return ListedColormap(matplotlib.colormaps["PuOr"](np.linspace(0.15, 0.85, count)))
+    return ListedColormap(matplotlib.colormaps["tab20"](np.arange(count) % 20))
+
+
+def _draw_actions(axes: Any, model: Model, choice: Ints) -> Any:
+    actions = action_numbers(model, choice)
+    by_state = np.where(actions < 0, np.nan, actions)
+    scale = Normalize(-0.5, len(model.actions) - 0.5)
+    return draw_cells(axes, model, by_state, action_colours(model), scale)
+
+
 def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
     assert isinstance(model.layout, Variables)
     actions, count = action_numbers(model, choice), len(model.actions)
-    numeric = pictures.action_scale(model) is not None
-    palette = matplotlib.colormaps["PuOr" if numeric else "tab20"]
-    colours = ListedColormap(
-        palette(np.linspace(0.15, 0.85, count) if numeric else np.arange(count) % 20)
-    )
-    image = draw_cells(
-        axes, model, np.where(actions < 0, np.nan, actions), colours, Normalize(-0.5, count - 0.5)
-    )
+    image = _draw_actions(axes, model, choice)
     ticks = range(0, count, math.ceil(count / 15))
     bar = axes.figure.colorbar(image, ax=axes, shrink=0.7, ticks=ticks)
     bar.set_ticklabels([printable(model.actions[each])[:16] for each in ticks])
@@ -178,14 +186,7 @@ def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
 
 def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | None) -> None:
     if not model.grid:
-        actions = action_numbers(model, choice)
-        draw_cells(
-            axes,
-            model,
-            np.where(actions < 0, np.nan, actions),
-            matplotlib.colormaps["PuOr"],
-            Normalize(-1, len(model.actions)),
-        )
+        _draw_actions(axes, model, choice)
     else:
         shade = model.grid.terminal.astype(float)
         _arrows(axes, model, choice[(choice >= 0) & (shade == 0)], 0.7, 0)

@@ -1,6 +1,7 @@
 """The figure of a result: its values, its policy, and how the iterations converged."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Image, printable
+from mdpsolve.output.numerals import fixed
 from mdpsolve.output.plots import boards as plot_boards
 from mdpsolve.output.plots import q_values
 from mdpsolve.output.plots.slide import LEGEND_ABOVE, image_of, new_slide, plottable, quantity
@@ -47,6 +49,10 @@ def draw_result(figure: Figure, result: Result, digits: int, with_q: bool = Fals
     axes = _panels(figure, result, with_q, with_changes=len(changes) > 1)
     if isinstance(result, AverageReward):
         name = "gain"
+        low, high = float(result.values.min()), float(result.values.max())
+        if fixed(low, digits) == fixed(high, digits):  # then only the bias tells states apart
+            name = f"bias (the gain is {fixed(high, digits)})"
+            result = replace(result, values=result.bias)
     elif isinstance(result, Approximation):
         name = f"{model.notation}_{result.k}"
     else:
@@ -126,7 +132,8 @@ def _draw_curves(axes: Any, result: Result, name: str) -> None:
         axes.plot(positions, heights, **style, **look)
 
     iteration = "round" if result.history and result.history.by_rounds else "sweep"
-    for each in result.earlier_iterates[:MOST_CURVES]:
+    earlier = () if isinstance(result, AverageReward) else result.earlier_iterates
+    for each in earlier[:MOST_CURVES]:
         curve(each.values, label=f"{iteration} {each.k}", linewidth=1.3)
     curve(
         result.values,

@@ -1,14 +1,18 @@
 """The plot of a sweep: a few states' values against the parameter, and where the policy changes."""
 
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
+from matplotlib.patches import Patch
 
 from mdpsolve.analysis.sensitivity.results import IntervalSweep, Point, Sweep
 from mdpsolve.errors import listing
+from mdpsolve.model.layout import Variables
+from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots import boards, slide
@@ -16,6 +20,7 @@ from mdpsolve.results import watched_states
 
 MOST_POLICIES = 12
 MOST_STATES_ON_A_SMALL_BOARD = 150
+MOST_COLOURS_NAMED = 8
 MOST_THRESHOLDS = 200
 MOST_MARKED_POINTS = 40
 ACTIONS_IN_A_LINE = 4
@@ -111,6 +116,26 @@ def _draw_boards(figure: Figure, places: GridSpec, sweep: IntervalSweep) -> None
         boards.draw_small_policy(axes, sweep.model, each.choice, changed)
         axes.set_title(f"{float(each.low):.4g} to\n{float(each.high):.4g}", fontsize=11)
         column += 1
+    if isinstance(sweep.model.layout, Variables):
+        _add_key(figure, sweep.model, sweep.model.layout)
+
+
+def _add_key(figure: Figure, model: Model, layout: Variables) -> None:
+    """What the small boards' colours and sides stand for."""
+    colours, count = boards.action_colours(model), len(model.actions)
+    patches = [
+        Patch(color=colours(action), label=printable(model.actions[action])[:16])
+        for action in range(0, count, ceil(count / MOST_COLOURS_NAMED))
+    ]
+    up, across = layout.ranges
+    figure.legend(
+        handles=patches,
+        title=printable(f"{layout.action}, by {up} (upward) and {across} (across)"),
+        loc="outside lower center",
+        ncols=len(patches),
+        fontsize=11,
+        title_fontsize=11,
+    )
 
 
 def _list_changes(axes: Axes, sweep: IntervalSweep) -> None:

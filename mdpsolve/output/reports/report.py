@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from mdpsolve.errors import InputError
 from mdpsolve.output.document import Block, Image
 
 # More states than this are summarised on the screen.
@@ -38,8 +37,8 @@ class Report(ABC):
         return ()
 
     def arrays(self) -> dict[str, Any]:
-        """For .npz."""
-        raise InputError("only vi, pi, evaluate and solve write .npz files", "use .json or .csv")
+        """For .npz, which the other commands refuse before any work."""
+        raise NotImplementedError
 
     def plot(self, path: str) -> Image | None:
         """The image, for the commands that take --plot."""

@@ -38,3 +38,24 @@ def test_results_display_in_a_notebook():
     assert "<td>(1,1)</td><td>0.745308</td><td>up</td>" in mdpsolve.solve(model)._repr_html_()
     assert "unbounded" in mdpsolve.sweep(model)._repr_html_()
     assert "&lt;b&gt;" in mdpsolve.solve(model_of(HOSTILE))._repr_html_()
+
+
+def test_a_gain_that_is_the_same_everywhere_gives_way_to_the_bias(run):
+    # The chain alternates, so it earns (1 + 4)/2 a step from either state.
+    swing = "transitions: [[A, go, B, 1, 1], [B, go, A, 1, 4]]"
+    run("solve - --average --plot p.svg", swing)
+    assert "bias (the gain is 2.5000)" in Path("p.svg").read_text("utf-8")
+
+
+def test_a_sweep_says_what_its_small_boards_show(run):
+    problem = """
+    gamma: 0.5
+    parameters: {r: 1}
+    rules:
+      state: {x: 0..1, y: 0..1}
+      action: {job: [idle, toil]}
+      steps: [{reward: r + x + y if job == toil else 0}]
+    """
+    run("sweep-r - --plot p.svg", problem)
+    picture = Path("p.svg").read_text("utf-8")
+    assert all(text in picture for text in ("idle", "toil", "by x (upward) and y (across)"))

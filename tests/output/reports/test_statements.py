@@ -1,5 +1,7 @@
 """`show --statement`."""
 
+from pathlib import Path
+
 import pytest
 from conftest import ROOT
 
@@ -80,3 +82,11 @@ rules:
         "pay [1, 2]",
     ):
         assert phrase in text
+
+
+def test_a_statement_prints_the_columns_that_the_rules_use(run):
+    Path("cars.csv").write_text("age;price;answer\n0;20,5;keep\n1;15;sell\n")
+    problem = "gamma: 0.5\ntables: {car: cars.csv}\nrules:\n  state: {age: 0..1}\n  steps:\n"
+    Path("p.yaml").write_text(problem + "    - reward: car.price[age]\n")
+    rows = [line.split() for line in run("show p.yaml --statement").stdout.splitlines()]
+    assert ["age", "price"] in rows and ["0", "20,5"] in rows and ["1", "15"] in rows

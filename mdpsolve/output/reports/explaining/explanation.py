@@ -10,6 +10,7 @@ from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Paragraph, Sums
 from mdpsolve.output.numerals import datum
 from mdpsolve.output.reports.arithmetic import Writer
+from mdpsolve.output.reports.explaining import excerpts
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.writers import records
 
@@ -109,8 +110,12 @@ class ExplanationReport(Report):
     def document(self) -> list[Block]:
         writer = Writer(self.exercise, self.view.digits)
         blocks: list[Block] = [pictures.summary(self.model), Paragraph(self._key())]
-        blocks += map(writer.working, self.explanation.workings)
-        equations = [writer.equation(equation) for equation in self.explanation.system]
-        if equations:
-            blocks.append(Sums("The linear system, with terminals worth 0", equations))
+        workings, remarks = excerpts.first_workings(
+            self.model, self.explanation.workings, self.view
+        )
+        blocks += [*map(writer.working, workings), *remarks]
+        if system := self.explanation.system:
+            count, remarks = excerpts.equations_shown(len(system), self.view)
+            equations = list(map(writer.equation, system[:count]))
+            blocks += [Sums("The linear system, with terminals worth 0", equations), *remarks]
         return blocks + [Paragraph(note, "note") for note in self.notes()]

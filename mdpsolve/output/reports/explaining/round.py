@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.explain import RoundExplanation, Working
+from mdpsolve.analysis.explain import Equation, RoundExplanation, Working
 from mdpsolve.errors import listing
 from mdpsolve.model.policy import Policy
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Board, Boards, Paragraph, Sum, Sums, Table
 from mdpsolve.output.numerals import datum
 from mdpsolve.output.reports.arithmetic import Writer, value_label
+from mdpsolve.output.reports.explaining import excerpts
 from mdpsolve.output.reports.explaining.explanation import equation_data, key_to_terms
 from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
@@ -70,7 +71,10 @@ class RoundReport(Report):
                 ]
 
     def document(self) -> list[Block]:
-        model, writer, system = self.model, self.writer, self.explanation.system
+        model, writer = self.model, self.writer
+        count, on_equations = excerpts.equations_shown(len(self.explanation.system), self.view)
+        system = self.explanation.system[:count]
+        compared, on_comparisons = excerpts.first_workings(model, self.compared, self.view)
         solution = [
             Sum(value_label(model, each.state), [writer.result(self.exercise.values[each.state])])
             for each in system
@@ -78,15 +82,17 @@ class RoundReport(Report):
         equations = f"Round {self.number}, evaluation: the policy's equations"
         if model.terminal.any():
             equations += ", with terminals worth 0"
-        blocks: list[Block] = [pictures.summary(model), *self._first_policy()]
+        blocks: list[Block] = [pictures.summary(model), *self._first_policy(system)]
         if system:
             blocks.append(Sums(equations, list(map(writer.equation, system))))
             blocks.append(Sums("Their solution", solution))
         return [
             *blocks,
+            *on_equations,
             Paragraph(f"Round {self.number}, improvement: each action's Q", "title"),
             Paragraph(key_to_terms(model, f"{model.notation}(next)")),
-            *map(self._comparison, self.compared),
+            *map(self._comparison, compared),
+            *on_comparisons,
             *self._outcome(),
             *(Paragraph(note, "note") for note in self.notes()),
         ]
@@ -100,11 +106,11 @@ class RoundReport(Report):
         changed = None if policy is self.policy else self.changed
         return pictures.policy_board(self.model, title, text, changed)
 
-    def _first_policy(self) -> list[Block]:
+    def _first_policy(self, system: list[Equation]) -> list[Block]:
         title = f"Round {self.number}: policy"
         if self._is_drawn():
             return [Boards([self._board(title, self.policy)])]
-        states = [each.state for each in self.explanation.system]
+        states = [each.state for each in system]
         rows = [[self.model.states[state], self.old_action(state)] for state in states]
         return [Table(title, ["state", "action"], rows, "ll")] if rows else []
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from mdpsolve.output.document import Block, Paragraph, Table
+from mdpsolve.output.reports.exploring.model_view import MOST_ROWS
 from mdpsolve.output.reports.statement.words import Wording, series
+from mdpsolve.readers.formats.csv_sheet import CsvSheet
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 
@@ -99,7 +101,7 @@ def _step(words: Wording, node: Node) -> Iterator[str]:
 
 
 def _constants(words: Wording) -> Iterator[Block]:
-    """The parameters as the options have set them, and where the tables are."""
+    """The parameters as the options have set them, and the tables."""
     problem = words.model.problem
     if "parameters" in problem.fields:
         rows = []
@@ -109,5 +111,18 @@ def _constants(words: Wording) -> Iterator[Block]:
             rows.append([name.text, written(given) if value is None else words.number(value)])
         if rows:
             yield Table("", ["parameter", "value"], rows, "ll")
-    if "tables" in problem.fields:
-        yield Paragraph(f"The table {_assignments(problem.fields['tables'], 'is in')}.")
+    for sheet in problem.context.sheets.values():
+        if isinstance(sheet, CsvSheet) and sheet.used:
+            yield from _data_table(words, sheet)
+
+
+def _data_table(words: Wording, sheet: CsvSheet) -> Iterator[Block]:
+    """The columns that the problem uses, as they were typed."""
+    name, key, header = sheet.name, sheet.key_heading or "key", sheet.header.cells
+    columns = sorted(sheet.used | {0})
+    if len(sheet.rows) > MOST_ROWS and not words.in_full:
+        yield Paragraph(f"The table {name} is too long for a screen: add -o FILE.", "aside")
+        return
+    rows = [[row.cells[at] if at < len(row.cells) else "" for at in columns] for row in sheet.rows]
+    title = f"The table {name}, where {name}.column[x] is in the row whose {key} is x"
+    yield Table(title, [header[at] for at in columns], rows, "l" + "r" * (len(columns) - 1))

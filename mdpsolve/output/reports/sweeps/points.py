@@ -14,6 +14,8 @@ from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.reports.solution.excerpts import fits_the_screen
+from mdpsolve.output.reports.solution.panels import room_for
 from mdpsolve.output.reports.sweeps.intervals import changed_actions, policy_board
 from mdpsolve.output.writers import records
 from mdpsolve.results import action_numbers, watched_states
@@ -64,8 +66,12 @@ class PointsReport(Report):
 
     def document(self) -> list[Block]:
         points = self.sweep.points
-        largest = max(point.model.state_count for point in points)
-        if len(points) <= FEW_POINTS and largest <= MOST_PRINTED:
+        largest = max((point.model for point in points), key=lambda model: model.state_count)
+        if self.view.in_full:
+            fits = largest.state_count <= MOST_PRINTED
+        else:
+            fits = fits_the_screen(largest) and len(points) <= room_for(largest)
+        if fits and len(points) <= FEW_POINTS:
             body = [self._in_full(point) for point in points]
         else:
             body = self._overview()

@@ -2,72 +2,25 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.outcomes import Listing, list_outcomes, stored_outcomes
-from mdpsolve.arrays import Ints, Number, Numbers, owners, sum_by
+from mdpsolve.analysis.outcomes import Listing, list_outcomes
+from mdpsolve.arrays import sum_by
 from mdpsolve.errors import counted
 from mdpsolve.model.model import Model
-from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports.naming import Namer
 from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.transitions import COLUMNS, distinct_outcomes, pair_cells, transition_rows
 from mdpsolve.output.writers import records
 
-COLUMNS = ["state", "action", "next_state", "probability", "reward"]
 MOST_ROWS = 400
 MOST_ROWS_OF_ONE_STATE = 10_000
 MATRIX_STATES = 16
-
-
-def transition_rows(
-    model: Model,
-    pairs: Ints,
-    states: Sequence[str],
-    actions: Sequence[str],
-    outcomes: OutcomeTable | None = None,
-) -> tuple[list[str], list[str], list[str], Numbers, Numbers]:
-    """The five columns for these pairs, by default with the outcomes that the solvers have.
-
-    `states` has a last name for the end.
-    """
-    outcomes = outcomes or stored_outcomes(model, pairs)
-    pair = pairs[owners(outcomes.first_outcome)]
-    return (
-        [states[each] for each in model.pair_state[pair].tolist()],
-        [actions[each] for each in model.action[pair].tolist()],
-        [states[each] for each in outcomes.successor.tolist()],
-        outcomes.probability,
-        outcomes.reward,
-    )
-
-
-class Outcome(NamedTuple):
-    pair: int
-    successor: int
-    reward: Number
-    chance: Number
-
-
-def distinct_outcomes(pairs: Ints, table: OutcomeTable) -> Iterator[Outcome]:
-    """Outcomes with the same next state and reward are one term of p(s',r|s,a)."""
-    for row, pair in enumerate(pairs.tolist()):
-        chance_of: dict[tuple[int, Number], Number] = {}
-        for outcome in table.outcomes(row):
-            key = int(table.successor[outcome]), table.reward[outcome]
-            chance_of[key] = chance_of.get(key, 0) + table.probability[outcome]
-        for (successor, reward), chance in chance_of.items():
-            yield Outcome(pair, successor, reward, chance)
-
-
-def pair_cells(model: Model, pair: int) -> list[str]:
-    """The state and the action, which a chain does not have."""
-    state = model.states[model.pair_state[pair]]
-    return [state] if model.is_chain else [state, model.action_name(pair)]
 
 
 class ModelReport(Report):
@@ -170,7 +123,9 @@ class ModelReport(Report):
             blocks += map(self._matrix, np.unique(model.action[self.pairs]).tolist())
         elif len(self.pairs):
             blocks.append(self._expected_rewards())
-        return blocks + pictures.legend(model) + [Paragraph(note, "note") for note in self.notes()]
+        if grid:
+            blocks += pictures.legend(model)
+        return blocks + [Paragraph(note, "note") for note in self.notes()]
 
     def _expected_rewards(self) -> Table:
         reward = self.model.reward

@@ -15,6 +15,8 @@ from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.writers import records
 
 MOST_ROWS = 60
+MOST_VALUES = 1_000
+LEAST_ROOM_OF_A_STEP = 20  # its title and frame take room too
 UPDATE_RULE = "b'(s') = α·P(e|s')·predicted(s'), where predicted(s') = Σ P(s'|s,a)·b(s)."
 
 
@@ -106,6 +108,14 @@ class BeliefReport(Report):
         }
         return [self._table(title, columns), alpha]
 
+    def _steps_left_out(self, on_boards: bool) -> int:
+        """A screen gets the start and the last steps."""
+        if self.view.in_full:
+            return 0
+        per_step = self.model.state_count if on_boards else min(self.model.state_count, MOST_ROWS)
+        room = max(MOST_VALUES // max(per_step, LEAST_ROOM_OF_A_STEP), 1)
+        return max(len(self.beliefs.updates) - room, 0)
+
     def document(self) -> list[Block]:
         model, updates = self.model, self.beliefs.updates
         may_have_ended = bool(self.last[model.episode_end])
@@ -127,7 +137,13 @@ class BeliefReport(Report):
             add("b_0: the start (none is given, so any state)", self.beliefs.start)
         else:
             add("b_0: the start", self.beliefs.start)
-        for number, update in enumerate(updates, 1):
+        skipped = self._steps_left_out(on_boards)
+        if skipped:
+            remark = f"The beliefs before b_{skipped + 1} are left out."
+            if not self.view.answer_key:
+                remark += " -o FILE gets them all."
+            blocks.append(Paragraph(remark, "aside"))
+        for number, update in enumerate(updates[skipped:], skipped + 1):
             if update.likelihood is None:
                 add(self._title(number, update), update.belief)
             else:

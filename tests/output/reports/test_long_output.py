@@ -1,0 +1,49 @@
+"""A screen gets a few hundred lines and says what it leaves out. A file gets everything."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROWS = ["." * 30] * 29
+FIELD = "gamma: 0.9\ngrid:\n  step_reward: -1\n  slip: 0.2\n  map: |\n" + "".join(
+    f"    {row}\n" for row in ["S" + "." * 28 + "T", *ROWS]
+)
+# Each action stays put and pays its own number, so 999 is best and worth 999/(1 - 1/2).
+MANY_ACTIONS = """
+gamma: 0.5
+rules: {state: {x: 0..0}, action: {a: 0..999}, steps: [{reward: a}]}
+"""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "explain -",
+        "explain - --policy uniform",
+        "explain - --round 1",
+        "belief -" + " down" * 20,
+        "sweep-r - --at -1,-2,-3,-4,-5,-6",
+    ],
+)
+def test_a_large_grid_takes_a_few_screens(run, line):
+    text = run(line, FIELD).stdout
+    assert text.count("\n") < 1_000
+    assert re.search(r"-o\s+FILE|--format csv", text)
+
+
+def test_a_file_and_a_key_get_every_state(run):
+    run("explain - --round 1 -o round.txt", FIELD)
+    assert Path("round.txt").read_text("utf-8").count("\nIn (") == 899
+    assert run("explain - --round 1 --format markdown", FIELD).stdout.count("In (") == 899
+
+
+def test_of_many_actions_the_best_are_explained(run):
+    text = run("explain - --state 0", MANY_ACTIONS).stdout
+    assert "= 1998, by 999" in text and "600 worse actions are left out" in text
+    assert " 600:" in text and " 599:" not in text
+
+
+def test_the_last_belief_is_always_shown(run):
+    text = run("belief problems/tiger.yaml" + " listen" * 200).stdout
+    assert "b_0:" in text and "b_200:" in text and "b_1:" not in text
