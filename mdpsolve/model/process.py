@@ -135,6 +135,10 @@ class Process:
         terminal: Bools = self.first_pair[1:] == self.first_pair[:-1]
         return terminal
 
+    @property
+    def has_no_choices(self) -> bool:
+        return self.pair_count == self.state_count - np.count_nonzero(self.terminal)
+
     @cached_property
     def largest_reward(self) -> float:
         """The largest expected |reward| of a pair."""
@@ -217,13 +221,19 @@ class Process:
         else:
             outcomes, first_outcome = gather(self.first_outcome, pairs)
         return Parts(
-            first_pair=np.searchsorted(pairs, self.first_pair).astype(np.int32),
+            first_pair=self._first_of(pairs),
             first_outcome=first_outcome,
             successor=self.successor[outcomes],
             probability=self.probability[outcomes],
             reward=self.reward[pairs],
             reward_magnitude=self.reward_magnitude[pairs],
         )
+
+    def _first_of(self, pairs: Ints) -> Ints:
+        """Where each state's pairs begin among these."""
+        if self.pair_count < 16 * self.state_count:  # counting is then faster than searching
+            return offsets_of(mask_of(pairs, self.pair_count)).take(self.first_pair)
+        return np.searchsorted(pairs, self.first_pair).astype(np.int32)
 
     def as_fractions(self) -> Self:
         """The same, with each float read as the fraction that it most likely stands for."""

@@ -71,7 +71,9 @@ def greedy(process: Process, utilities: Numbers) -> tuple[Numbers, Ints]:
         return best_of(process, q), first_best(process, _signed(process, q))
     maximising, values = process.maximising(), _signed(process, utilities)
     ranking = rank(maximising, values)
-    choice, _ = first_tied(maximising, values, _magnitudes(values), ranking)
+    choice = ranking.choice
+    if not ranking.lead.min() > widest_tie(process, np.abs(values).max()):
+        choice, _ = first_tied(maximising, values, _magnitudes(values), ranking)
     return _signed(process, ranking.best), choice
 
 

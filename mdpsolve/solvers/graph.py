@@ -11,8 +11,8 @@ from mdpsolve.solvers.engines.kernels import searches
 from mdpsolve.solvers.engines.rows import Components, Links, remembered
 from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
 
-# A search for components is first tried on this many states, since it often gives up at once.
-FIRST_LOOK = 2_000
+# A search for components is first tried on this many links, since it often gives up at once.
+FIRST_LOOK = 20_000
 
 
 class Neighbours(NamedTuple):
@@ -208,7 +208,7 @@ def components(process: Process, most_open: int, most_backward: float) -> Compon
     the links lead back along a depth-first search's own path.
     """
     count, first_target = process.state_count, process.first_outcome[process.first_pair]
-    for most_seen, passes in ((FIRST_LOOK, 0), (count, 2 * INTERPRETED)):
+    for most_seen, passes in ((FIRST_LOOK, 0), (count + process.transition_count, 4 * INTERPRETED)):
         rank, height = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
         path, cursor, waiting, order, ends = (np.empty(count, np.int32) for _ in range(5))
         on_path, rooted = np.zeros(count + 1, dtype=bool), np.empty(count, dtype=bool)

@@ -10,6 +10,8 @@ import numpy as np
 from mdpsolve import progress
 from mdpsolve.arrays import Bools, Ints, Numbers, gather, owners, reduce_segments
 from mdpsolve.model.process import Process
+from mdpsolve.solvers.engines.kernels import searches
+from mdpsolve.solvers.engines.numba_loader import interpreted
 from mdpsolve.solvers.engines.rows import Layers, Margin, padded
 
 # With fewer transitions than this in each block, an interpreted loop is the faster.
@@ -26,6 +28,25 @@ class Blocks:
         outcomes, self.first_outcome = gather(process.first_outcome, pairs)
         self.successor = self.position[process.successor[outcomes]]
         self.probability, self.reward = process.probability[outcomes], process.reward[pairs]
+        self._table = self._as_table()
+
+    def _as_table(self) -> tuple[Ints, Numbers, Numbers] | None:
+        """By action, outcome and state, if the rows are even enough. Short sums are slow in numpy."""
+        actions, lengths = np.diff(self.first_pair), np.diff(self.first_outcome)
+        shape = (int(actions.max(initial=0)), int(lengths.max(initial=0)), len(self.order))
+        if not 0 < np.prod(shape, dtype=float) <= 2 * len(self.successor):
+            return None
+        state = owners(self.first_pair)
+        action = np.arange(len(state)) - self.first_pair[state]
+        cells = np.arange(len(self.successor)) + np.repeat(
+            action * shape[1] - self.first_outcome[:-1], lengths
+        )
+        cells = cells * shape[2] + np.repeat(state, lengths)
+        successor, probability = np.full(shape, len(self.order)), np.zeros(shape)
+        successor.ravel()[cells], probability.ravel()[cells] = self.successor, self.probability
+        reward = np.full((shape[0], shape[2]), -np.inf)
+        reward[action, state] = self.reward
+        return successor, probability, reward
 
     def arranged(self, values: Numbers) -> Numbers:
         return padded(values[self.order])
@@ -35,6 +56,12 @@ class Blocks:
 
     def backup(self, values: Numbers, low: int, high: int) -> Numbers:
         """The new values of the states from `low` up to `high`."""
+        if self._table:
+            successor, probability, reward = (each[..., low:high] for each in self._table)
+            q = np.einsum("aos,aos->as", values.take(successor), probability)
+            q *= self.gamma
+            q += reward
+            return np.maximum.reduce(q)
         first_pair = self.first_pair[low : high + 1]
         first_outcome = self.first_outcome[first_pair[0] : first_pair[-1] + 1]
         outcomes = slice(first_outcome[0], first_outcome[-1])
@@ -102,3 +129,23 @@ class Window:
 
     def values(self) -> Numbers:
         return self._blocks.restored(self._values)
+
+
+def schedule_of(process: Process, order: Ints) -> tuple[Blocks, list[int]] | None:
+    """Blocks that do the work of one sweep in this order, unless they would be too small."""
+    if process.exact or process.transition_count < 10 * WORTH_A_BLOCK:
+        return None
+    key = (id(order), id(process.reward), process.gamma)
+    known = process.memo.get(Blocks)
+    if known is None or known[0] != key:
+        turn = np.full(process.state_count + 1, process.state_count)
+        turn[order] = np.arange(len(order))
+        level, first_target = np.zeros_like(turn), process.first_outcome[process.first_pair]
+        interpreted(searches.sweep_levels)(order, first_target, process.successor, turn, level)
+        acting, cuts = by_level(process, level)
+        large = process.transition_count >= WORTH_A_BLOCK * len(cuts)
+        schedule = (Blocks(process, acting), cuts) if large else None
+        # The arrays are kept too, so that no other can take their ids.
+        known = process.memo[Blocks] = (key, schedule, order, process.reward)
+    found: tuple[Blocks, list[int]] | None = known[1]
+    return found

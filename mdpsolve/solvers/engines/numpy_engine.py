@@ -1,8 +1,9 @@
 """The engine that needs nothing but numpy and scipy. It also works in fractions."""
 
+from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,15 +14,14 @@ from mdpsolve.arrays import (
     Numbers,
     first_marked,
     gather,
-    is_finite,
     offsets_of,
     owners,
-    pick,
 )
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines import blocks, factoring, rows
-from mdpsolve.solvers.engines.kernels import backups, searches
-from mdpsolve.solvers.engines.numba_loader import Kernel, in_parts, interpreted
+from mdpsolve.solvers.engines.kernels import backups
+from mdpsolve.solvers.engines.numba_loader import Kernel, interpreted
+from mdpsolve.solvers.engines.products import Product
 from mdpsolve.solvers.engines.rows import (
     Advantages,
     Components,
@@ -37,8 +37,7 @@ from mdpsolve.solvers.engines.rows import (
 
 # What numpy's calls cost in one pass over the transitions, in transitions.
 OVERHEAD = 3_000
-# Transitions from which scipy's sparse product is faster than numpy's sums.
-WORTH_SCIPY = 5_000
+# How many synchronous sweeps do about what two in place would.
 RELAXING_SWEEPS = 8
 
 
@@ -98,16 +97,16 @@ class NumpyEngine:
 
     # Backups
 
+    def product(self, process: Process) -> Product:
+        found: Product | None = process.memo.get((Product, self._with_scipy))
+        if found is None:
+            found = Product(self.rows(process), process.state_count, self._with_scipy)
+            process.memo[Product, self._with_scipy] = found
+        return found
+
     def expect_by_row(self, process: Process, values: Numbers) -> Numbers:
         """`values` has a last 0 for the end."""
-        table = self.rows(process)
-        if _is_dense(process, table) and is_finite(values).all():
-            return _dense_matrix(process) @ values
-        if self._with_scipy and len(table.successor) >= WORTH_SCIPY:
-            return _sparse_product(_sparse_matrix(process), values)
-        terms = values.take(_indices(process))
-        terms *= table.probability
-        return np.add.reduceat(terms, table.first_outcome[:-1])
+        return self.product(process)(values)
 
     def expect(self, process: Process, values: Numbers) -> Numbers:
         by_row, table = self.expect_by_row(process, padded(values)), self.rows(process)
@@ -139,8 +138,17 @@ class NumpyEngine:
         """A state with a positive lead in `known` is sure to keep its pair. That may save work."""
         q = self.look_ahead(process, values)
         best = self.largest(process, q).copy()
-        choice = first_marked(q >= np.repeat(best, _pair_counts(process)), process.first_pair)
-        q[choice[choice >= 0]] = -np.inf
+        if np.isnan(best).any():  # inf - inf is never the best
+            q[np.isnan(q)] = -np.inf
+            best = self.largest(process, q).copy()
+        winners = np.flatnonzero(q >= np.repeat(best, _pair_counts(process)))
+        acting = _acting(process)
+        if len(winners) > len(acting.states):  # some tie exactly
+            states = process.pair_state.take(winners)
+            winners = winners[np.append(True, states[1:] != states[:-1])]
+        choice = np.full(process.state_count, -1)
+        choice[acting.states] = winners
+        q[winners] = -np.inf
         return Ranking(best, choice, np.where(choice < 0, np.inf, best - self.largest(process, q)))
 
     def first_tied(
@@ -192,7 +200,8 @@ class NumpyEngine:
     # Sweeps in place
 
     def sweep_in_place(self, process: Process, values: Numbers, order: Ints) -> Numbers:
-        if schedule := _schedule(process, order):
+        schedule = blocks.schedule_of(process, order)
+        if schedule:
             table, cuts = schedule
             values = table.arranged(values)
             for low, high in pairwise(cuts):
@@ -308,23 +317,25 @@ class NumpyEngine:
 class ChainSweeps:
     def __init__(self, engine: NumpyEngine, process: Process) -> None:
         self._engine, self._process = engine, process
+        self._expect: Callable[[Numbers], Numbers]
 
     def adopt(self, choice: Ints) -> None:
         process, table = self._process, self._engine.rows(self._process)
-        self._paid = padded(pick(process.reward, choice))
-        self._discounts = np.append(np.where(choice < 0, 0, process.discount), 0)
+        self._acting = _acting(process).states
+        pairs = choice[self._acting]
+        self._paid = process.reward.take(pairs)
         if table.shared:
-            self._source, rows_used = process, pick(table.row_of_pair, choice)
+            chosen = table.row_of_pair.take(pairs).astype(np.intp)
+            self._expect = lambda values: self._engine.expect_by_row(process, values).take(chosen)
         else:
-            self._source = process.following(choice)
-            self._source.memo[Rows] = rows.own_rows(self._source)
-            rows_used = np.minimum(self._source.first_pair[:-1], self._source.pair_count - 1)
-        self._row = np.append(rows_used, 0).astype(np.intp)
+            self._expect = self._engine.product(process).of_rows(pairs)
 
     def sweep(self, values: Numbers) -> Swept:
-        following = self._engine.expect_by_row(self._source, values).take(self._row)
-        following *= self._discounts
-        following += self._paid
+        q = self._expect(values)
+        q *= self._process.discount
+        q += self._paid
+        following = np.zeros(len(values))
+        following[self._acting if len(q) < len(values) - 1 else slice(-1)] = q
         change = following[:-1] - values[:-1]
         return Swept(following, change.min(), change.max())
 
@@ -352,70 +363,3 @@ def _longest_row(process: Process) -> int:
 @remembered
 def _pair_counts(process: Process) -> Ints:
     return np.diff(process.first_pair).astype(np.intp)
-
-
-@remembered
-def _indices(process: Process) -> Ints:
-    """numpy would otherwise convert them at every use."""
-    indices: Ints = process.memo[Rows].successor.astype(np.intp)
-    return indices
-
-
-def _is_dense(process: Process, table: Rows) -> bool:
-    entries, cells = len(table.successor), len(table.first_outcome) * process.state_count
-    return entries > WORTH_SCIPY and 8 * entries > cells and not process.exact
-
-
-@remembered
-def _dense_matrix(process: Process) -> Numbers:
-    table, columns = process.memo[Rows], process.state_count + 1
-    count = len(table.first_outcome) - 1
-    cells = np.repeat(np.arange(count) * columns, np.diff(table.first_outcome)) + table.successor
-    matrix = np.bincount(cells, table.probability, count * columns)
-    return matrix.astype(np.float64, copy=False).reshape(count, columns)
-
-
-@remembered
-def _sparse_matrix(process: Process) -> Any:
-    from scipy.sparse import csr_array
-
-    table = process.memo[Rows]
-    shape = (len(table.first_outcome) - 1, process.state_count + 1)
-    return csr_array((table.probability, table.successor, table.first_outcome), shape=shape)
-
-
-def _sparse_product(matrix: Any, vector: Numbers) -> Numbers:
-    """A large matrix is shared among threads, since scipy frees the GIL."""
-
-    def part(low: int, high: int) -> Any:
-        if high - low == matrix.shape[0]:
-            return matrix @ vector
-        # Filled in afterwards, since the constructor would copy these slices.
-        block, offsets = type(matrix)((high - low, len(vector))), matrix.indptr[low : high + 1]
-        block.indptr, entries = offsets - offsets[0], slice(offsets[0], offsets[-1])
-        block.data, block.indices = matrix.data[entries], matrix.indices[entries]
-        return block @ vector
-
-    # Cutting the matrix up costs more than calling a kernel does.
-    parts: list[Numbers] = in_parts(part, matrix.shape[0], matrix.indptr, matrix.nnz // 5)
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-def _schedule(process: Process, order: Ints) -> tuple[blocks.Blocks, list[int]] | None:
-    """Blocks that do the work of one sweep in this order, unless they would be too small."""
-    if process.exact or process.transition_count < 10 * blocks.WORTH_A_BLOCK:
-        return None
-    key = (id(order), id(process.reward), process.gamma)
-    known = process.memo.get(blocks.Blocks)
-    if known is None or known[0] != key:
-        turn = np.full(process.state_count + 1, process.state_count)
-        turn[order] = np.arange(len(order))
-        level, first_target = np.zeros_like(turn), process.first_outcome[process.first_pair]
-        interpreted(searches.sweep_levels)(order, first_target, process.successor, turn, level)
-        acting, cuts = blocks.by_level(process, level)
-        large = process.transition_count >= blocks.WORTH_A_BLOCK * len(cuts)
-        schedule = (blocks.Blocks(process, acting), cuts) if large else None
-        # The arrays are kept too, so that no other can take their ids.
-        known = process.memo[blocks.Blocks] = (key, schedule, order, process.reward)
-    found: tuple[blocks.Blocks, list[int]] | None = known[1]
-    return found

@@ -1,8 +1,8 @@
 """The compiled engine's linear solver: BiCGSTAB with an incomplete LU, and the order that needs.
 
 Where states lead to their neighbours in the numbering, as in queues, the chain diffuses, and the LU
-is modified to keep its row sums. Elsewhere each state is put after its successors, as far as can be,
-which makes the LU nearly exact for a chain that flows one way.
+is modified to keep its row sums. Elsewhere each state is put after its successors, as far as can
+be, which makes the LU nearly exact for a chain that flows one way.
 """
 
 import numpy as np
@@ -17,6 +17,8 @@ from mdpsolve.solvers.engines.rows import IllConditioned, Rows, remembered
 # The share of the dropped fill that is moved to the diagonal. The more, the fewer steps, until the
 # factors turn unstable; then the next is tried.
 RELAXATIONS = (0.98, 0.9, 0.0)
+# A solve that runs out of steps has still been stable if it cut the residual by this.
+PROGRESS = 0.03
 # A search that meets this many states within so few layers is in no lattice: nothing is near there.
 SAMPLED_STATES = 4_000
 FEWEST_LAYERS = 12
@@ -29,7 +31,7 @@ class PreconditionedInverse:
         self._row = pick(rows.row_of_pair, choice, -1).astype(np.int64) if rows.shared else choice
         if is_neighbourly(process):
             self._order, self._position = _own_order(process)
-            self._relaxations = _relaxations(process)
+            self._relaxations = list(RELAXATIONS)
         else:
             self._order, self._position = np.empty(count, np.int32), np.empty(count + 1, np.int32)
             path, cursor = np.empty(count, np.int32), np.empty(count, np.int32)
@@ -72,11 +74,11 @@ class PreconditionedInverse:
         answer, work = np.empty(count), np.empty((8, count))
         while True:
             last_resort = len(self._relaxations) == 1
-            steps = factoring.most_krylov_steps(count) // (1 if last_resort else 3)
+            steps = factoring.most_krylov_steps(count) // (1 if last_resort else 2)
             reached, _ = compiled(krylov.solve)(
                 self._order, *self._factors, right_side, reduction, steps, work, answer
             )
-            if reached <= (factoring.LEAST_REDUCTION if last_resort else max(reduction, 1e-3)):
+            if reached <= (factoring.LEAST_REDUCTION if last_resort else max(reduction, PROGRESS)):
                 return answer
             if last_resort:
                 raise IllConditioned
@@ -87,12 +89,6 @@ class PreconditionedInverse:
 def _triangle(count: int, room: int) -> krylov.Triangle:
     offsets, columns = np.empty(count + 1, np.uint32), np.empty(room, np.uint32)
     return krylov.Triangle(np.empty(count), offsets, columns, np.empty(room))
-
-
-@remembered
-def _relaxations(process: Process) -> list[float]:
-    """Those that have not yet failed for any policy of this process."""
-    return list(RELAXATIONS)
 
 
 @remembered

@@ -187,7 +187,5 @@ def _rows_equal(process: Process, pairs: Ints, others: Ints, length: int) -> Boo
         # Row i of this view is the `length` entries from i on.
         shape, step = (len(entries) - length + 1, length), entries.strides[0]
         rows = np.lib.stride_tricks.as_strided(entries, shape, (step, step), writeable=False)
-        unlike = rows[starts] != rows[other_starts]
-        if unlike.any():
-            equal &= ~unlike.any(axis=1)
+        equal[np.flatnonzero(rows[starts] != rows[other_starts]) // length] = False
     return equal

@@ -17,7 +17,7 @@ from mdpsolve.solvers.engines.numpy_engine import NumpyEngine
 LOADING_NUMBA = 150_000_000
 LOADING_SCIPY = 50_000_000
 # How many such passes one interpreted loop over the transitions is worth.
-INTERPRETED = 30
+INTERPRETED = 40
 # And one sweep in place, which is seldom the only one.
 IN_PLACE = 20
 # With no more than these, calling compiled code saves nothing.
@@ -42,8 +42,6 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
             _work_done += int(also + passes * NumpyEngine.work_of_a_pass(process))
         if _work_done < LOADING_NUMBA and "numba" not in sys.modules:
             return _numpy_engine(_work_done >= LOADING_SCIPY and not _numba_is_there())
-    if os.environ.get("MDPSOLVE_NO_NUMBA"):
-        return _numpy_engine(True)
     return _compiled_engine()
 
 
@@ -60,13 +58,9 @@ def _is_tiny(process: Process) -> bool:
     return process.state_count <= FEW_STATES and process.transition_count <= FEW_TRANSITIONS
 
 
-def _numba_is_there() -> bool:
-    return not os.environ.get("MDPSOLVE_NO_NUMBA") and _is_installed("numba")
-
-
 @cache
-def _is_installed(name: str) -> bool:
-    return find_spec(name) is not None
+def _numba_is_there() -> bool:
+    return not os.environ.get("MDPSOLVE_NO_NUMBA") and find_spec("numba") is not None
 
 
 @cache
@@ -76,6 +70,8 @@ def _numpy_engine(with_scipy: bool) -> NumpyEngine:
 
 @cache
 def _compiled_engine() -> NumpyEngine:
+    if not _numba_is_there():
+        return _numpy_engine(True)
     try:
         import_module("numba")
     except (ImportError, RuntimeError):  # the second, once Python has begun to shut down

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import EPSILON, Numbers, pick
+from mdpsolve.arrays import EPSILON, Bools, Numbers, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.bellman import Ranking
@@ -14,6 +14,8 @@ from mdpsolve.solvers.fast.estimate import Estimate
 from mdpsolve.solvers.fast.rough_evaluation import NARROW, RoughEvaluation
 
 MOST_ROUNDS = 300
+# After this many failures of the rough linear solver, an exact one is the better hope.
+MOST_FAILURES = 4
 # At gamma = 1, rough solves can chase each other for ever among policies that take long to end.
 STALLED_AFTER = 12
 # A backup that changes a value by no more than this share of it has nothing left to say.
@@ -66,6 +68,8 @@ def _rounds(process: Process, tolerance: float, values: Numbers | None) -> Itera
                 return
             change[np.abs(change) <= noise / 2] = 0
             goal = np.abs(change).max() / (4 * unrest)
+        if evaluation.failures >= MOST_FAILURES:
+            return
         if process.gamma == 1:
             totals.append(values.sum())
             rising = (
@@ -77,7 +81,9 @@ def _rounds(process: Process, tolerance: float, values: Numbers | None) -> Itera
         if choice is not ranking.choice:
             change = pick(bellman.look_ahead(process, values), choice) - values
         before, values = values, evaluation.improved(choice, values, change, goal)
-        ranking = bellman.rank(process, values, _lasting(process, ranking, before, values))
+        # A lead that the error could hide would leave a tie in doubt, so it is measured afresh.
+        doubt = 4 * tolerance / process.one_minus_gamma if process.gamma < 1 else 0.0
+        ranking = bellman.rank(process, values, _lasting(process, ranking, before, values, doubt))
 
 
 def _stalled(residuals: list[float], rounds: int) -> bool:
@@ -85,7 +91,9 @@ def _stalled(residuals: list[float], rounds: int) -> bool:
     return bool(earlier) and min(lately) > min(earlier) / 2
 
 
-def _lasting(process: Process, ranking: Ranking, before: Numbers, after: Numbers) -> Ranking:
+def _lasting(
+    process: Process, ranking: Ranking, before: Numbers, after: Numbers, doubt: float
+) -> Ranking:
     """What is left of each lead. No Q gains on another by more than the span of the change."""
     change = after - before
     low, high = change.min(), change.max()
@@ -94,7 +102,8 @@ def _lasting(process: Process, ranking: Ranking, before: Numbers, after: Numbers
     # Each Q was rounded, then and now. Leads must also stay clear of any tie.
     largest = np.abs(after).max() + max(high, -low)
     rounding = 4 * bellman.rounding_of_q(process, largest) + bellman.widest_tie(process, largest)
-    return ranking._replace(lead=ranking.lead - (high - low + rounding))
+    lead = ranking.lead - (high - low + rounding)
+    return ranking._replace(lead=np.where(lead > doubt, lead, 0.0))
 
 
 def with_tiny_values(process: Process, values: Numbers, ranking: Ranking, rounds: int) -> Estimate:
@@ -106,14 +115,19 @@ def with_tiny_values(process: Process, values: Numbers, ranking: Ranking, rounds
         return Estimate(values, ranking, rounds, at_rounding=True)
     if process.gamma < 1:  # what is left of a linear solve's noise would fade too slowly
         values = np.where(magnitudes < TINY**2 * magnitudes.max(), 0, values)
-    order = np.flatnonzero(tiny)
-    if process.transition_count <= 100 * process.state_count:
-        seeds = np.flatnonzero(~tiny)
+    return Estimate(swept_to_rounding(process, values, tiny), None, rounds, at_rounding=True)
+
+
+def swept_to_rounding(process: Process, values: Numbers, states: Bools) -> Numbers:
+    """The values, with those of these states swept in place, outward from the others."""
+    order = np.flatnonzero(states)
+    if process.transition_count < NARROW * process.state_count:
+        seeds = np.flatnonzero(~states)
         outward, _ = graph.search(process, graph.neighbours(process).sources, seeds, 0 * seeds)
         order = np.concatenate((outward[len(seeds) :], order[~np.isin(order, outward)]))
     passes = 50 * INTERPRETED * len(order) / process.state_count
     ends = np.array([len(order)], dtype=np.int32)
-    values, _ = engine_for(process, passes).settle_by_loop(
+    engine = engine_for(process, passes)
+    return engine.settle_by_loop(
         process, order.astype(np.int32), ends, values, 0.0, MOST_SWEEPS_OF_TINY
-    )
-    return Estimate(values, None, rounds, at_rounding=True)
+    )[0]

@@ -25,9 +25,13 @@ SMALL_COMPONENT = 1_000
 MOST_BACKWARD = 0.2
 # With fewer layers than this between the ends and the farthest state, there is no wave to ride.
 FEWEST_LAYERS = 20
+# With fewer states than this in a layer, the process is a corridor, and an LU of it nearly exact.
+NARROWEST_LAYERS = 4
 # Updates for each state, after which sweeps in place have shown that the values do not flow one
 # way. By then linear solves would have been cheaper.
-PATIENCE = 400
+PATIENCE = 300
+# Undiscounted, a policy taken from unsettled values may dawdle, which makes its solve slow too.
+UNDISCOUNTED_PATIENCE = 1_500
 # The same, for each tenfold gain in accuracy, where no bound on the steps to come is known. Linear
 # solves may be of no use there, so sweeps get far longer; and longer still once those have failed.
 ENCLOSING_PATIENCE = 6_000
@@ -52,8 +56,10 @@ def choose(process: Process) -> Method:
         return Method.POLICY_ITERATION
     if ordered_components(process):
         return Method.COMPONENTS
-    if _suits_sweeps(process) and len(wavefront.layers(process).ends) >= FEWEST_LAYERS:
-        return Method.WAVEFRONT
+    if _suits_sweeps(process):
+        layers = len(wavefront.layers(process).ends)
+        if FEWEST_LAYERS <= layers <= process.state_count / NARROWEST_LAYERS:
+            return Method.WAVEFRONT
     return Method.MODIFIED
 
 
@@ -91,17 +97,19 @@ def estimates(
 
     Sweeps in place that run out of patience hand over to modified policy iteration.
     """
-    at_rest = False
+    at_rest, patience = False, PATIENCE
+    if process.gamma == 1 and not process.has_no_choices:
+        patience = UNDISCOUNTED_PATIENCE
     if method is Method.COMPONENTS:
         parts = ordered_components(process) or graph.components(process, process.state_count, 1.0)
         assert parts is not None
         first = process.zeros() if start is None else start
         passes = 3 if len(parts.ends) == process.state_count else PATIENCE
         engine = engine_for(process, passes)
-        start, at_rest = engine.settle(process, parts, first, tolerance, PATIENCE)
+        start, at_rest = engine.settle(process, parts, first, tolerance, patience)
     elif method is Method.WAVEFRONT:
         window = wavefront.window(process, start)
-        at_rest = window.slide(Margin(tolerance), None, PATIENCE)
+        at_rest = window.slide(Margin(tolerance), None, patience)
         start = window.values()
     if at_rest:
         assert start is not None

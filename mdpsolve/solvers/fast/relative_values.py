@@ -13,10 +13,13 @@ from mdpsolve.arrays import EPSILON, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.fast.modified import modified_policy_iteration
+from mdpsolve.solvers.fast.rough_evaluation import NARROW
 
 # Each round leaves about this share of the error, times the steps that the process takes to mix.
-SLIGHT_DISCOUNT = 1 - Fraction(1, 10**7)
-REDUCTION = 1e-5
+SLIGHT_DISCOUNT = 1 - Fraction(1, 10**6)
+REDUCTION = 1e-4
+# What is best under this discount is seldom far from best on average.
+MILD_DISCOUNT = 1 - Fraction(1, 10**4)
 MOST_ROUNDS = 12
 
 
@@ -29,17 +32,19 @@ class RelativeValues(NamedTuple):
 
 def relative_values(process: Process) -> RelativeValues:
     """The process must have gamma = 1."""
+    if graph.may_end(process) or _has_several_end_components(process):
+        return _first_guess(process)
     discounted = process.rebuilt(Process, gamma=SLIGHT_DISCOUNT)
     values, rounds, spread = process.zeros(), 0, np.inf
     for attempt in range(MOST_ROUNDS):
-        per_step = bellman.advantages(process, values).value
+        per_step = bellman.look_ahead(process, values) - values.take(process.pair_state)
         best, scale = bellman.best_of(process, per_step), float(np.abs(values).max())
         # The gain is a mean of `best` in which the states that are visited most count most.
         gain = float(best[np.argmin(np.abs(values))])
         spread, spread_before = np.abs(best - gain).max(), spread
         rounding = 4 * EPSILON * (scale + abs(gain))
         level = spread <= rounding or (spread <= 64 * rounding and spread > spread_before / 2)
-        if level and not graph.may_end(process):
+        if level:
             return RelativeValues(gain, values, scale, rounds)
         if attempt > 1 and spread > 0.9 * spread_before:
             break
@@ -49,7 +54,23 @@ def relative_values(process: Process) -> RelativeValues:
         if estimate is None:
             break
         values, rounds = values + estimate.values, rounds + estimate.rounds
-        if graph.may_end(process):  # an episode that has ended has a gain of its own, 0
-            break
         values -= values.max()
     return RelativeValues(None, values, scale, rounds)
+
+
+def _has_several_end_components(process: Process) -> bool:
+    if process.transition_count > NARROW * process.state_count:
+        return False  # it is then cheaper to try, and fail
+    labels = graph.end_components(process, graph.all_pairs(process)).label
+    return bool(labels[labels >= 0].min() < labels.max())
+
+
+def _first_guess(process: Process) -> RelativeValues:
+    """Values that point to a good policy, where states may differ in their gain."""
+    estimate = None
+    if not process.has_no_choices:
+        discounted = process.rebuilt(Process, gamma=MILD_DISCOUNT)
+        tolerance = REDUCTION * process.largest_reward
+        estimate = next(modified_policy_iteration(discounted, tolerance, None), None)
+    values = process.zeros() if estimate is None else estimate.values
+    return RelativeValues(None, values, float(np.abs(values).max()), 0)

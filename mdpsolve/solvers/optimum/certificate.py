@@ -8,6 +8,7 @@ Each function here finds such a w, or gives None. The later ones cost more, and 
 """
 
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -59,8 +60,17 @@ class StepCosts(NamedTuple):
     prize: float  # the most that a free step pays, for each unit of that chance
 
 
+_step_costs: WeakKeyDictionary[Process, StepCosts | None] = WeakKeyDictionary()
+
+
 def step_costs(process: Process) -> StepCosts | None:
     """For the common case that every step costs, but for a few that may end the episode."""
+    if process not in _step_costs:
+        _step_costs[process] = _find_step_costs(process)
+    return _step_costs[process]
+
+
+def _find_step_costs(process: Process) -> StepCosts | None:
     free = process.reward >= 0
     if 4 * np.count_nonzero(free) > process.pair_count:
         return None

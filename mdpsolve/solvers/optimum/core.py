@@ -62,6 +62,7 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
         enclosed = enclosure.by_sweeps(core, accuracy, plan.ENCLOSING_PATIENCE)
         if enclosed:
             return _from_enclosure(enclosed, accuracy)
+        method = Method.MODIFIED
     # Only with a discount does a residual tell the error before the values are at rounding.
     tolerance = 0.5 * accuracy.aim * core.one_minus_gamma if method is Method.MODIFIED else 0.0
     guess = None
@@ -78,7 +79,7 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
 
 def _may_dawdle(core: Process) -> bool:
     """Whether nothing keeps a policy from taking astronomically long."""
-    return core.gamma == 1 and not _is_chain(core) and not certificate.step_costs(core)
+    return core.gamma == 1 and not core.has_no_choices and not certificate.step_costs(core)
 
 
 def _from_enclosure(enclosed: enclosure.Enclosure, accuracy: Accuracy) -> Solution:
@@ -137,11 +138,11 @@ def _with_care(core: Process, guess: Numbers | None, accuracy: Accuracy) -> Solu
     loss = certificate.loss_bound(candidate)
     if loss is not None:
         lower = values - loss
-    if not accuracy.met(values, loss) or _is_chain(core):
+    if not accuracy.met(values, loss) or core.has_no_choices:
         earned = enclosure.earned_by_elimination(core, best.choice)
         if earned:
             values, error = earned
-            lower, upper = values - error, values + error if _is_chain(core) else None
+            lower, upper = values - error, values + error if core.has_no_choices else None
     if upper is None:
         upper = enclosure.upper_bound(core, values, accuracy)
     if upper is None:
@@ -151,7 +152,3 @@ def _with_care(core: Process, guess: Numbers | None, accuracy: Accuracy) -> Solu
     if not accuracy.met(values, bound):
         raise Unproved(values, np.where(core.terminal, 0, lower), np.where(core.terminal, 0, upper))
     return Solution(values, best.choice, bound, method, best.rounds)
-
-
-def _is_chain(process: Process) -> bool:
-    return process.pair_count == np.count_nonzero(~process.terminal)

@@ -87,7 +87,7 @@ def first_choice(process: Process, guess: Numbers | None) -> Ints:
     """A policy to start from, which is sure to end, and soon."""
     if guess is not None:
         return graph.made_to_end(process, rank(process, guess).choice)
-    if process.pair_count == np.count_nonzero(~process.terminal):
+    if process.has_no_choices:
         return process.first_choice()
     heading = graph.approach(process, process.terminal)
     return np.where(heading < 0, first_best(process, process.reward), heading)

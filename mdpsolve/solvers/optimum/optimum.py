@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, is_finite
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, first_marked, is_finite
 from mdpsolve.errors import InputError, NoAnswer
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -21,7 +21,13 @@ from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.core import Solution, Unproved, solve_exactly, solve_in_floats
 from mdpsolve.solvers.optimum.improvement import first_choice
 from mdpsolve.solvers.optimum.reduction import Reduction, Swinging, reduce
-from mdpsolve.solvers.optimum.ties import first_that_earns, tied_pairs
+from mdpsolve.solvers.optimum.ties import (
+    NEARLY_UNDERFLOWING,
+    first_that_earns,
+    tied_pairs,
+    ties_beyond_underflow,
+    underflows,
+)
 
 # What a float run may spend on redoing a process in fractions: a few seconds.
 FALLBACK_TRANSITIONS = 20_000
@@ -135,12 +141,15 @@ def _assembled(reduction: Reduction, solution: Solution, accuracy: Accuracy) -> 
     @cache
     def ties() -> Bools:
         sharp = reduction.spread(solution.refined()) if solution.refined else values
-        return tied_pairs(reduction, sharp, earning)
+        return ties_beyond_underflow(whole, sharp, tied_pairs(reduction, sharp, earning))
 
     named = solution.choice_is_first and (reduction.keeps_pairs or solution.refined)
     if not named and whole.pair_count > np.count_nonzero(choice >= 0):
         choice, loss = first_that_earns(reduction, values, choice, ties(), accuracy)
         bound = np.maximum(bound, loss)
+    if underflows(whole, values):  # what these states can lose is far below any bound
+        faint = np.abs(values) < NEARLY_UNDERFLOWING
+        choice = np.where(faint, first_marked(ties(), whole.first_pair), choice)
     totals = values
     if infinite.any():
         totals = np.where(infinite > 0, np.inf, np.where(infinite < 0, -np.inf, values))

@@ -6,12 +6,17 @@ from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.bellman import outcome_states
+from mdpsolve.solvers.fast.modified import swept_to_rounding
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.certificate import Candidate, loss_bound, quick_bound
 from mdpsolve.solvers.optimum.reduction import Reduction
 
 # A value's rounding is that of the largest numbers within about this many steps of its state.
 STEPS_OF_ROUNDING = 8
+NEARLY_UNDERFLOWING = 1e-250
+# A power of two, so that multiplying by it rounds nothing.
+MAGNIFIED = 2.0**1000
+HUGE = 1e300
 
 
 def gross_values(process: Process, values: Numbers, choice: Ints) -> Numbers:
@@ -37,6 +42,28 @@ def tied_pairs(reduction: Reduction, values: Numbers, choice: Ints) -> Bools:
         tied = np.where(here > 0, graph.may_enter(whole, infinite > 0), tied)
         tied = (tied & reduction.safe) | (here < 0)
     tied[choice[choice >= 0]] = True
+    return tied
+
+
+def underflows(process: Process, values: Numbers) -> bool:
+    """Whether the discount, and not the rewards' own size, brings values near the smallest float."""
+    if process.exact or process.gamma == 1:
+        return False
+    magnitudes = np.abs(values)
+    faint = (magnitudes < NEARLY_UNDERFLOWING) & (magnitudes > 0)
+    return bool(faint.any() and process.largest_reward > 1e-200)
+
+
+def ties_beyond_underflow(process: Process, values: Numbers, tied: Bools) -> Bools:
+    """The tied pairs, with the faintest values magnified and worked out again, band by band."""
+    while underflows(process, values):
+        faint = (np.abs(values) < NEARLY_UNDERFLOWING) & ~process.terminal
+        with np.errstate(over="ignore"):
+            process = process.paying(np.clip(process.reward * MAGNIFIED, -HUGE, HUGE))
+            values = np.clip(np.where(faint, 0, values) * MAGNIFIED, -HUGE, HUGE)
+        values = swept_to_rounding(process, values, faint)
+        sharper = bellman.best_pairs(process, bellman.look_ahead(process, values), values)
+        tied = np.where(faint[process.pair_state], sharper, tied)
     return tied
 
 

@@ -107,6 +107,44 @@ def test_tiny_values_rank_actions_on_a_large_grid(engine):
     assert_mirrored(result, 151)
 
 
+@pytest.mark.parametrize("rows", [1, 5])
+def test_values_below_the_smallest_float_still_point_to_the_goal(engine, rows):
+    goal = f"terminals: [{{at: [900, {(rows + 1) // 2}], reward: 1}}]"
+    model = model_of(f"gamma: 0.1\ngrid: {{columns: 900, rows: {rows}, slip: 0.2, {goal}}}")
+    result = mdpsolve.solve(model)
+    assert result.values[0] == 0
+    for x in range(1, 900, 7):
+        state = model.find_state(f"{x},{(rows + 1) // 2}")
+        assert result.optimal_actions(state) == ["right"] == [model.actions[result.policy[state]]]
+
+
+def test_the_gain_of_many_closed_classes(engine):
+    """Each ring of 50 states earns the mean of its own rewards."""
+    states = np.arange(5_000)
+    onward = states // 50 * 50 + (states + 1) % 50
+    rewards = np.random.default_rng(0).random(len(states))
+    successors = np.stack([states, onward], axis=1)[:, None]
+    rings = workloads.from_tables(1.0, successors, [0.5, 0.5], rewards[:, None])
+    result = mdpsolve.solve(as_model(rings), average=True)
+    truth = np.repeat(rewards.reshape(-1, 50).mean(axis=1), 50)
+    assert np.abs(result.values - truth).max() <= result.error_bound + 1e-15 < 1e-6
+
+
+def test_the_gain_and_bias_of_queues_solve_their_equations(engine):
+    workload = workloads.two_queues(20, 1.0)
+    result = mdpsolve.solve(as_model(workload), average=True)
+    rows = workload.first_rows[:-1] + result.policy
+    balance = workload.matrix[rows].toarray().T - np.eye(workload.size)
+    balance[0] = 1
+    shares = np.linalg.solve(balance, np.eye(workload.size)[0])
+    assert (
+        np.abs(result.values - shares @ workload.rewards[rows]).max() <= result.error_bound + 1e-11
+    )
+    assert shares @ result.bias == approx(0, abs=1e-8)
+    q = workload.rewards + workload.matrix @ result.bias
+    assert q.reshape(-1, 2).max(axis=1) == approx(result.values + result.bias, abs=1e-8)
+
+
 @pytest.mark.parametrize("average", [False, True])
 def test_equal_queues_tie_when_they_are_equally_long(engine, average):
     workload = workloads.two_queues(40, 0.999, service=(0.5, 0.5), costs=(1.0, 1.0))

@@ -120,20 +120,20 @@ def strong_components(
     Returns their number, and whether a state leads to itself. `height` is the most components on
     a path from each state. The number is TANGLED once more than `most_open` states wait for their
     component, while more than the share `most_backward` of the links lead back along the search's
-    path. It is UNFINISHED after `most_seen` states.
+    path. It is UNFINISHED after `most_seen` links.
     """
     count = len(first_target) - 1
     finished = count + 1  # the rank of a state whose component is complete
     rank[count] = finished
-    clock = placed = groups = waiters = backward = 0
+    clock = placed = groups = waiters = backward = done = 0
     looping = False
-    # Where links mostly lead up the numbering, starting at the top keeps the search shallow.
-    upward = 0
-    for state in range(0, count, 1 + count // 64):
+    # Where links seem to lead only up the numbering, starting at the top keeps the search shallow.
+    upward = True
+    for state in range(0, count, 1 + count // 200):
         if first_target[state] < first_target[state + 1]:
-            upward += 1 if targets[first_target[state + 1] - 1] > state else -1
+            upward &= min(targets[first_target[state]], targets[first_target[state + 1] - 1]) >= state
     for turn in range(count):
-        root = count - 1 - turn if upward > 0 else turn
+        root = count - 1 - turn if upward else turn
         if rank[root]:
             continue
         depth, state, entry = 0, root, int(first_target[root])
@@ -141,8 +141,6 @@ def strong_components(
             if not rank[state]:
                 clock += 1
                 rank[state], rooted[state], on_path[state] = clock, True, True
-                if clock > most_seen:
-                    return UNFINISHED, looping
             lowest, tallest, stop = rank[state], height[state], first_target[state + 1]
             while entry < stop and rank[targets[entry]]:
                 target = targets[entry]
@@ -157,13 +155,16 @@ def strong_components(
             if lowest < rank[state]:
                 rank[state], rooted[state] = lowest, False
             height[state] = tallest
+            if depth + waiters > most_open and backward > most_backward * (clock + backward):
+                return TANGLED, looping
             if entry < stop:
                 path[depth], cursor[depth] = state, entry
                 depth, state = depth + 1, int(targets[entry])
                 entry = int(first_target[state])
-                if depth + waiters > most_open and backward > most_backward * (clock + backward):
-                    return TANGLED, looping
                 continue
+            done += stop - first_target[state] + 1
+            if done > most_seen:
+                return UNFINISHED, looping
             on_path[state] = False
             if rooted[state]:
                 first_waiter = waiters
