@@ -31,7 +31,7 @@ class Blocks:
         self._table = self._as_table()
 
     def _as_table(self) -> tuple[Ints, Numbers, Numbers] | None:
-        """By action, outcome and state, if the rows are even enough. Short sums are slow in numpy."""
+        """By action, outcome and state, if the rows are even enough: numpy sums that faster."""
         actions, lengths = np.diff(self.first_pair), np.diff(self.first_outcome)
         shape = (int(actions.max(initial=0)), int(lengths.max(initial=0)), len(self.order))
         if not 0 < np.prod(shape, dtype=float) <= 2 * len(self.successor):
@@ -57,11 +57,13 @@ class Blocks:
     def backup(self, values: Numbers, low: int, high: int) -> Numbers:
         """The new values of the states from `low` up to `high`."""
         if self._table:
-            successor, probability, reward = (each[..., low:high] for each in self._table)
-            q = np.einsum("aos,aos->as", values.take(successor), probability)
+            successor, probability, reward = self._table
+            ahead = values.take(successor[..., low:high])
+            q = np.einsum("aos,aos->as", ahead, probability[..., low:high])
             q *= self.gamma
-            q += reward
-            return np.maximum.reduce(q)
+            q += reward[:, low:high]
+            best: Numbers = q.max(axis=0)
+            return best
         first_pair = self.first_pair[low : high + 1]
         first_outcome = self.first_outcome[first_pair[0] : first_pair[-1] + 1]
         outcomes = slice(first_outcome[0], first_outcome[-1])

@@ -46,7 +46,7 @@ def tied_pairs(reduction: Reduction, values: Numbers, choice: Ints) -> Bools:
 
 
 def underflows(process: Process, values: Numbers) -> bool:
-    """Whether the discount, and not the rewards' own size, brings values near the smallest float."""
+    """Whether the discount, not the rewards' own size, brings values near the smallest float."""
     if process.exact or process.gamma == 1:
         return False
     magnitudes = np.abs(values)

@@ -131,7 +131,8 @@ def strong_components(
     upward = True
     for state in range(0, count, 1 + count // 200):
         if first_target[state] < first_target[state + 1]:
-            upward &= min(targets[first_target[state]], targets[first_target[state + 1] - 1]) >= state
+            first, last = targets[first_target[state]], targets[first_target[state + 1] - 1]
+            upward &= first >= state and last >= state
     for turn in range(count):
         root = count - 1 - turn if upward else turn
         if rank[root]:
