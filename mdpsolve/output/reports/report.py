@@ -8,6 +8,8 @@ from mdpsolve.output.document import Block, Image
 
 # More states than this are summarised on the screen.
 MOST_PRINTED = 1_600
+# The same for the rows of a table.
+MOST_ROWS = 400
 
 
 class View(NamedTuple):

@@ -48,7 +48,8 @@ WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
 SUBSCRIPTED = re.compile(r"(?<![\w\\])([UVQb])\\_([0-9]+)\b")
 MINUS = re.compile(r"(?<![\w$-])-(?=[0-9]|inf\b)")
 ROWS_ON_A_PAGE = 40
-COLUMNS_ON_A_PAGE = 7
+TABLE_CHARACTERS = 74
+COLUMN_GAP = 2
 LINE_CHARACTERS = 62
 CELL_CHARACTERS = 45  # a column with a longer cell is set as paragraphs
 
@@ -105,9 +106,23 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _columns_that_fit(table: Table) -> list[list[int]]:
+    """Each group starts with the first column, which names the rows."""
+    widths = [
+        min(max(map(len, cells)), CELL_CHARACTERS) + COLUMN_GAP
+        for cells in zip(table.header, *table.rows, strict=True)
+    ]
+    groups = [[0]]
+    for column in range(1, len(widths)):
+        width = sum(widths[each] for each in [*groups[-1], column])
+        if width > TABLE_CHARACTERS and len(groups[-1]) > 1:
+            groups.append([0])
+        groups[-1].append(column)
+    return groups
+
+
 def _table(table: Table) -> Iterator[str]:
-    for first in range(1, max(len(table.header), 2), COLUMNS_ON_A_PAGE):
-        columns = [0, *range(len(table.header))[first : first + COLUMNS_ON_A_PAGE]]
+    for columns in _columns_that_fit(table):
         align = "".join(
             r"p{0.5\linewidth}"
             if any(len(row[c]) > CELL_CHARACTERS for row in table.rows)

@@ -47,3 +47,18 @@ def test_of_many_actions_the_best_are_explained(run):
 def test_the_last_belief_is_always_shown(run):
     text = run("belief problems/tiger.yaml" + " listen" * 200).stdout
     assert "b_0:" in text and "b_200:" in text and "b_1:" not in text
+
+
+def test_of_many_answers_the_wrong_ones_come_first(run):
+    # Each state stays put and pays 1, so it is worth 2.
+    problem = "gamma: 0.5\nrules: {state: {x: 1..500}, steps: [{reward: 1}]}"
+    Path("mine.txt").write_text("".join(f"V({x}) = {2 + (x == 500)}\n" for x in range(1, 501)))
+    text = run("check - mine.txt", problem, status=1).stdout
+    assert re.search(r"─\n500 +3 +2.0000 +✗", text) and text.count("✓") == 39
+
+
+def test_of_many_points_those_that_change_the_policy_are_shown(run):
+    rows = "[[A, safe, T, 1, 0.3005], [A, bet, T, 1, r]]"
+    problem = f"gamma: 1\nparameters: {{r: 0}}\nterminals: [T]\ntransitions: {rows}"
+    text = run("sweep-r - --from 0 --to 1 --step 0.001", problem).stdout
+    assert re.findall(r"(?m)^ *([0-9.]+) ", text) == ["0", "0.301", "1"]

@@ -90,3 +90,10 @@ def test_a_statement_prints_the_columns_that_the_rules_use(run):
     Path("p.yaml").write_text(problem + "    - reward: car.price[age]\n")
     rows = [line.split() for line in run("show p.yaml --statement").stdout.splitlines()]
     assert ["age", "price"] in rows and ["0", "20,5"] in rows and ["1", "15"] in rows
+
+
+def test_a_formula_for_the_last_values_is_stated_as_one(run):
+    problem = "gamma: 1\nhorizon: 2\ninitial_values: 3*x\nrules:\n  state: {x: 0..9}\n  steps:\n"
+    problem += "    - reward: x\n"
+    assert "U_0, is 3*x." in statement(run, "-", problem)
+    assert "is 5 in 1, and 0 elsewhere" in statement(run, "- --set initial_values=1=5", problem)

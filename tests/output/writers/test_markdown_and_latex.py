@@ -42,3 +42,12 @@ def test_latex_breaks_a_large_board_into_pages_and_keeps_every_cell():
     text = latex.write([Boards([Board("U", cells, ["r"] * 50, ["c"] * 10)])])
     assert sorted(re.findall(r"\d+\.\d+", text)) == sorted(c.text for row in cells for c in row)
     assert text.count(r"\begin{tabular}") == 4
+
+
+def test_latex_shares_columns_among_tables_by_their_width():
+    def tables(heading):
+        return latex.write([Table("", ["s", *[heading] * 7], [["1"] * 8], "r" * 8)])
+
+    assert tables("up").count(r"\begin{tabular}") == 1
+    assert tables("a long heading").count(r"\begin{tabular}") == 2
+    assert tables("a long heading").count("a long heading") == 7

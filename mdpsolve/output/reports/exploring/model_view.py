@@ -14,11 +14,10 @@ from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports.naming import Namer
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.reports.report import MOST_PRINTED, MOST_ROWS, Report, View
 from mdpsolve.output.transitions import COLUMNS, distinct_outcomes, pair_cells, transition_rows
 from mdpsolve.output.writers import records
 
-MOST_ROWS = 400
 MOST_ROWS_OF_ONE_STATE = 10_000
 MATRIX_STATES = 16
 

@@ -12,10 +12,11 @@ from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, datum
 from mdpsolve.output.reports.arithmetic import Writer
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.reports.report import MOST_PRINTED, MOST_ROWS, Report, View
 from mdpsolve.output.writers import records
 from mdpsolve.readers.student.answers.sheet import Quantity, Question, TypedActions
 
+ROWS_OF_AN_EXCERPT = 40
 TITLES = {Quantity.VALUE: "answers", Quantity.Q: "Q", Quantity.ACTION: "actions"}
 
 
@@ -146,6 +147,10 @@ class MarkingReport(Report):
                     names.append(model.actions[question.action])
                 mark = "✗" if question in wrong else "✓"
                 rows.append([*names, answer.text, expected(question), mark])
+        if len(rows) > MOST_ROWS and not self.view.in_full:
+            count = len(rows)
+            rows = sorted(rows, key=lambda row: row[-1] == "✓")[:ROWS_OF_AN_EXCERPT]
+            title += f" ({len(rows)} of {count:,}, the wrong ones first)"
         if quantity is Quantity.Q:
             return Table(title, ["state", "action", "yours", "expected", ""], rows, "llrrl")
         return Table(title, ["state", "yours", "expected", ""], rows, "lrrl")

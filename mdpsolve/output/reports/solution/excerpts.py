@@ -8,11 +8,10 @@ from mdpsolve.arrays import Ints, Number, Numbers, is_finite
 from mdpsolve.model.model import Model
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Table
-from mdpsolve.output.reports.report import MOST_PRINTED
+from mdpsolve.output.reports.report import MOST_PRINTED, MOST_ROWS
 from mdpsolve.output.reports.solution import panels
 from mdpsolve.results import Approximation, FiniteHorizon, Result
 
-MOST_ROWS = 400
 MOST_ROWS_BESIDE_A_RULE = 150
 LONGEST_BOARD_SIDE = 100
 MOST_Q_ROWS = 500

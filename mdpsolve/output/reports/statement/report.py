@@ -1,5 +1,6 @@
 """A problem as a question sheet gives it: all that is needed to solve it, and nothing else."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,9 +13,12 @@ from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
 from mdpsolve.output.reports.statement import games, rules, tables
 from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.readers.problem import LoadedModel
+from mdpsolve.readers.syntax.nodes import Text
 
 # Any other kind, and any other format of file, is stated by its table of transitions.
 IN_WORDS = {"grid": games.grid_world, "gambler": games.gambler, "rules": rules.rules}
+# Values given as A=1,B=2 or in braces, and so not by a formula.
+BY_STATE = re.compile(r"[{]|(?<![<>=!])=(?!=)")
 
 
 class StatementReport(Report):
@@ -69,6 +73,14 @@ class StatementReport(Report):
         if len(set(acting.tolist())) < 2:
             but = " but the terminals" if model.terminal.any() else ""
             return f"{name} is {self.words.number(acting.sum() and acting[0])} in every state{but}."
+        problem = model.problem
+        typed = problem.settings.get("initial_values", problem.fields.get("initial_values"))
+        if (
+            "rules" in problem.fields
+            and isinstance(typed, Text)
+            and not BY_STATE.search(typed.text)
+        ):
+            return f"{name} is {rules.written(typed)}."
         elsewhere = ", and 0 elsewhere" if (acting == 0).any() else ""
         return f"{name} is {self._by_state(values, '{number} in {state}')}{elsewhere}."
 

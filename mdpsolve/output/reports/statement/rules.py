@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mdpsolve.output.document import Block, Paragraph, Table
-from mdpsolve.output.reports.exploring.model_view import MOST_ROWS
+from mdpsolve.output.reports.report import MOST_ROWS
 from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.readers.formats.csv_sheet import CsvSheet
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text

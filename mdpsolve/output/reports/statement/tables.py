@@ -10,7 +10,8 @@ from mdpsolve.arrays import Number
 from mdpsolve.errors import listing
 from mdpsolve.model.model import END_NAME
 from mdpsolve.output.document import Block, Paragraph, Table
-from mdpsolve.output.reports.exploring.model_view import MATRIX_STATES, MOST_ROWS
+from mdpsolve.output.reports.exploring.model_view import MATRIX_STATES
+from mdpsolve.output.reports.report import MOST_ROWS
 from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.output.transitions import Outcome, distinct_outcomes, pair_cells
 

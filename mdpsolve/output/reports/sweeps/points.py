@@ -13,7 +13,7 @@ from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum
 from mdpsolve.output.reports.naming import Namer
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.reports.report import MOST_PRINTED, MOST_ROWS, Report, View
 from mdpsolve.output.reports.solution.excerpts import fits_the_screen
 from mdpsolve.output.reports.solution.panels import room_for
 from mdpsolve.output.reports.sweeps.intervals import changed_actions, policy_board
@@ -94,7 +94,13 @@ class PointsReport(Report):
             before = point
         shown = f"{self.quantity}({watched.strip('()')})"
         header = [self.sweep.symbol, "iterations", shown, "changes of policy"]
-        blocks: list[Block] = [Table("", header, rows, "rrrl")]
+        title = ""
+        if len(rows) > MOST_ROWS and not self.view.in_full:
+            changed = [row for row in rows[1:-1] if row[-1]]
+            which = "every change" if len(changed) <= MOST_ROWS else "the first changes"
+            title = f"Of {len(rows):,} points: the ends, and {which} of policy"
+            rows = [rows[0], *changed[:MOST_ROWS], rows[-1]]
+        blocks: list[Block] = [Table(title, header, rows, "rrrl")]
         if not self.view.answer_key:
             blocks.append(
                 Paragraph("For every state's value and action, add --format csv or json.")
