@@ -46,7 +46,7 @@ def _example_names(context: click.Context, parameter: click.Parameter, typed: st
 @click.argument("name", metavar="[KIND_OR_EXAMPLE]", required=False, shell_complete=_example_names)
 @shared.output_file("Write here.")
 def new(output: Output, name: str | None) -> None:
-    """Print a commented problem file to start from. With no name, list them.
+    """A commented problem file to start from. With no name, list them.
 
     \b
     Example:

@@ -48,7 +48,7 @@ WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
 SUBSCRIPTED = re.compile(r"(?<![\w\\])([UVQb])\\_([0-9]+)\b")
 MINUS = re.compile(r"(?<![\w$-])-(?=[0-9]|inf\b)")
 ROWS_ON_A_PAGE = 40
-TABLE_CHARACTERS = 74
+TABLE_CHARACTERS = 72
 COLUMN_GAP = 2
 LINE_CHARACTERS = 62
 CELL_CHARACTERS = 45  # a column with a longer cell is set as paragraphs
@@ -106,10 +106,15 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
+def _width(cell: str) -> int:
+    """In digits. A minus is set nearly twice as wide."""
+    return len(cell) + cell.startswith("-")
+
+
 def _columns_that_fit(table: Table) -> list[list[int]]:
     """Each group starts with the first column, which names the rows."""
     widths = [
-        min(max(map(len, cells)), CELL_CHARACTERS) + COLUMN_GAP
+        min(max(map(_width, cells)), CELL_CHARACTERS) + COLUMN_GAP
         for cells in zip(table.header, *table.rows, strict=True)
     ]
     groups = [[0]]
