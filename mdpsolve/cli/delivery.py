@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mdpsolve import progress
 from mdpsolve.cli import faults, interrupts, streams
-from mdpsolve.cli.destination import FOR_PEOPLE
-from mdpsolve.cli.destination import Output as Output
+from mdpsolve.cli.destination import FOR_PEOPLE, Output
 from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
 from mdpsolve.cli.waiting import in_background

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame, quote
 

@@ -74,7 +74,8 @@ def read_until(terminal, word):
 
 SILENT_WORK = """
 import threading
-from mdpsolve.cli.delivery import Output, deliver
+from mdpsolve.cli.delivery import deliver
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.interrupts import stop_at_once
 
 def pack(parcel):

@@ -6,7 +6,7 @@ import click
 
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.output.reports.report import Report, View

@@ -4,7 +4,8 @@ import click
 
 from mdpsolve import progress
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.delivery import Output, Parcel, deliver
+from mdpsolve.cli.delivery import Parcel, deliver
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.notes import each_once
 from mdpsolve.cli.source import Source
 

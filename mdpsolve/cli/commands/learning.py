@@ -8,8 +8,8 @@ import click
 
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.delivery import Output, Parcel
-from mdpsolve.cli.destination import extension
+from mdpsolve.cli.delivery import Parcel
+from mdpsolve.cli.destination import Output, extension
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.output.reports.report import Report, View

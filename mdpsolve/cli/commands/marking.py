@@ -10,7 +10,7 @@ from mdpsolve import progress
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.commands.explaining import method, refuse_sweeps_in_a_round
-from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, MdpError, Place, blame
 from mdpsolve.output.reports.report import Report, View

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from mdpsolve.cli import delivery
-from mdpsolve.cli.delivery import Output
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame, missing_extra
 from mdpsolve.output.reports.report import Report, View

@@ -16,8 +16,8 @@ from mdpsolve.model.model import Model
 from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots.boards import draw_cells
 from mdpsolve.output.plots.slide import image_of, new_slide
-from mdpsolve.output.reports.analysis import trace
-from mdpsolve.output.reports.analysis.spread import bulk, marginal, spreads
+from mdpsolve.output.summaries import trace
+from mdpsolve.output.summaries.spread import bulk, marginal, spreads
 
 MOST_VARIABLES = 4
 # A numeric variable with more values than this is drawn as a line, and else as bars.
@@ -121,7 +121,7 @@ def _draw_traces(figure: FigureBase, analyses: Mapping[str, Analysis]) -> None:
     for (name, chances), axes in zip(with_chances.items(), panels, strict=False):
         for state, column in chances.items():
             colour = colours.setdefault(state, _colour(len(colours)))
-            _draw_line(axes, column, state, color=colour)
+            _draw_line(axes, column, state, colour)
         axes.set_title(f"chance: {_label(name)}" if len(traces) > 1 else "chance")
         axes.legend(fontsize=11, loc="center left", bbox_to_anchor=(1, 0.5))
     for mean, axes in zip(means[:MOST_VARIABLES], panels[len(with_chances) :], strict=False):
@@ -140,8 +140,8 @@ def _colour(index: int) -> Any:
     return colormaps["tab20"](2 * index % 20 + index // 10 % 2)
 
 
-def _draw_line(axes: Any, column: Numbers, name: str, **look: Any) -> None:
+def _draw_line(axes: Any, column: Numbers, name: str, colour: Any = None) -> None:
     marker = "o" if len(column) <= 25 else ""
-    axes.plot(column.astype(float), label=_label(name), marker=marker, linewidth=2, **look)
+    axes.plot(column.astype(float), label=_label(name), marker=marker, linewidth=2, color=colour)
     axes.set_xlabel("step")
     axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))

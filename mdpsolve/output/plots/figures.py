@@ -125,11 +125,11 @@ def _draw_curves(axes: Any, result: Result, name: str) -> None:
     as_lines = pictures.state_scale(model) is not None or model.state_count > MOST_LABELS
     style = {} if as_lines else {"marker": "o", "linestyle": "", "markersize": 9}
 
-    def curve(values: Numbers, **look: Any) -> None:
+    def curve(values: Numbers, label: str, linewidth: float, color: str | None = None) -> None:
         heights = plottable(values)
         if as_lines:
             heights[model.terminal] = np.nan
-        axes.plot(positions, heights, **style, **look)
+        axes.plot(positions, heights, label=label, linewidth=linewidth, color=color, **style)
 
     iteration = "round" if result.history and result.history.by_rounds else "sweep"
     earlier = () if isinstance(result, AverageReward) else result.earlier_iterates

@@ -11,9 +11,9 @@ from mdpsolve.arrays import Number, Numbers
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, bound, datum, fixed
-from mdpsolve.output.reports.analysis import trace
-from mdpsolve.output.reports.analysis.spread import spreads
 from mdpsolve.output.reports.report import Report, View
+from mdpsolve.output.summaries import trace
+from mdpsolve.output.summaries.spread import spreads
 
 # A grid with more states than this gets a table of its likeliest, rather than a board.
 LARGEST_BOARD = 400
