@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mdpsolve.analysis.policies import PolicyLike as PolicyLike
-from mdpsolve.analysis.policies import as_policy as as_policy
+from mdpsolve.analysis.policies import PolicyLike, as_policy
 from mdpsolve.analysis.repairs import checked
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote

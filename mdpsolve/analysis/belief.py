@@ -1,7 +1,6 @@
 """Track where the agent may be: b'(s') = alpha P(e|s') sum over s of P(s'|s,a) b(s)."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +30,7 @@ class Beliefs(NamedTuple):
 
 
 def track(model: Model, steps: Sequence[str]) -> Beliefs:
-    belief = start = padded(_even_start(model) if model.start is None else model.start)
+    belief = start = padded(model.even_start() if model.start is None else model.start)
     budget = Budget() if model.exact else None
     updates = []
     for number, step in enumerate(steps, 1):
@@ -55,13 +54,6 @@ def track(model: Model, steps: Sequence[str]) -> Beliefs:
     return Beliefs(model, start, updates)
 
 
-def _even_start(model: Model) -> Numbers:
-    acting = np.flatnonzero(~model.terminal)
-    start = model.zeros()
-    start[acting] = model.number(Fraction(1, max(len(acting), 1)))
-    return start
-
-
 def _read_step(model: Model, step: str) -> tuple[int, int | None]:
     if ":" not in step or model.actions.find(step) is not None:
         return model.find_action(step), None
@@ -82,7 +74,7 @@ def _read_step(model: Model, step: str) -> tuple[int, int | None]:
 
 
 def _predicted(model: Model, belief: Numbers, action: int, number: int) -> Numbers:
-    resting = model.grid.terminal if model.grid else model.terminal
+    resting = model.grid.terminal if model.grid else model.finished
     choice = first_marked(model.action == action, model.first_pair)
     stranded = (choice < 0) & ~resting & (belief[:-1] > 0)
     if stranded.any():

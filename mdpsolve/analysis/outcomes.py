@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve import progress
+from mdpsolve import limits, progress
 from mdpsolve.arrays import Ints, gather
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeSource, OutcomeTable
 from mdpsolve.model.process import converted
-
-# The real outcomes of some pairs may outnumber twice their merged ones by this many.
-MOST_EXTRA_OUTCOMES = 500_000
 
 
 class Listing(NamedTuple):
@@ -44,7 +41,7 @@ def list_outcomes(model: Model, pairs: Ints) -> Listing:
         return Listing(stored_outcomes(model, pairs), has_means=False)
     progress.report("listing the outcomes")
     stored = int((model.first_outcome[pairs + 1] - model.first_outcome[pairs]).sum())
-    table = model.unmerged.listed(pairs, 2 * stored + MOST_EXTRA_OUTCOMES)
+    table = model.unmerged.listed(pairs, 2 * stored + limits.EXTRA_OUTCOMES)
     if table is None:
         return Listing(stored_outcomes(model, pairs), has_means=True)
     if table.probability.dtype != model.probability.dtype:

@@ -7,12 +7,13 @@ from typing import Self, SupportsIndex
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers, gather, offsets_of
+from mdpsolve.arrays import Bools, Ints, Numbers, gather, offsets_of
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.names import Names
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
+from mdpsolve.model.terminals import EXIT
 
 END_NAME = "(end)"
 
@@ -35,6 +36,18 @@ class DecisionProcess(Process):
         """The largest |reward|, capped at 1."""
         rewards = self.reward if self.outcome_reward is None else self.outcome_reward
         return min(1.0, float(max(rewards.max(initial=0), -rewards.min(initial=0))))
+
+    @cached_property
+    def finished(self) -> Bools:
+        """The terminals, with those that have a value of their own and so one action, to exit."""
+        finished = self.terminal.copy()
+        if (leave := self.actions.find(EXIT)) is not None:
+            states = np.flatnonzero(np.diff(self.first_pair) == 1)
+            pairs = self.first_pair[states]
+            is_certain = self.first_outcome[pairs + 1] - self.first_outcome[pairs] == 1
+            ends = self.successor[self.first_outcome[pairs]] == self.episode_end
+            finished[states] = (self.action[pairs] == leave) & is_certain & ends
+        return finished
 
     def rewards_by_outcome(self) -> Numbers:
         if self.outcome_reward is None:

@@ -8,25 +8,25 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
-from typing import Any, NamedTuple, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, offsets_of
 from mdpsolve.errors import InputError, quote, suggest
-from mdpsolve.model.decisions import END_NAME as END_NAME
 from mdpsolve.model.decisions import DecisionProcess
-from mdpsolve.model.from_arrays import build_arguments, pair_rows, terminal_states
-from mdpsolve.model.from_function import ActionsOf, OutcomesOf, Starts, explore
 from mdpsolve.model.layout import GridLayout, Landings, Variables
 from mdpsolve.model.names import Names, pair_name
-from mdpsolve.model.objects import given_names
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import converted, expected_rewards, normalised
+from mdpsolve.model.python.objects import given_names, name_of
 from mdpsolve.model.rescaled import RescaledRows, rescaling_note
 from mdpsolve.model.validation import checked_gamma
+
+if TYPE_CHECKING:
+    from mdpsolve.model.python.from_function import ActionsOf, OutcomesOf, Starts
 
 
 class Observations(NamedTuple):
@@ -173,6 +173,8 @@ class Model(DecisionProcess):
         (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
         for each state-action pair. `states` and `actions` are their names.
         """
+        from mdpsolve.model.python.from_arrays import build_arguments, pair_rows, terminal_states
+
         rows = pair_rows(P, R, s_indices, a_indices)
         names = given_names(states, rows.state_count, "states")
         action_names = given_names(actions, int(rows.action.max()) + 1, "actions")
@@ -182,9 +184,9 @@ class Model(DecisionProcess):
     @classmethod
     def from_function(
         cls,
-        starts: Starts,
-        actions: ActionsOf,
-        outcomes: OutcomesOf,
+        starts: "Starts",
+        actions: "ActionsOf",
+        outcomes: "OutcomesOf",
         gamma: float | Fraction,
         *,
         horizon: int | None = None,
@@ -195,6 +197,8 @@ class Model(DecisionProcess):
         `actions(state)` lists a state's actions, and none at a terminal. `outcomes(state, action)`
         lists (probability, next state, reward).
         """
+        from mdpsolve.model.python.from_function import explore
+
         settings = _settings(gamma, horizon, objective)
         arguments, start = explore(starts, actions, outcomes)
         return cls.build(**arguments, start=start).changed(**settings)
@@ -208,6 +212,15 @@ class Model(DecisionProcess):
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
 
+    def even_start(self) -> Numbers:
+        """The same chance for each state in which the episode is still going on."""
+        going_on = ~self.finished
+        if not going_on.any():
+            going_on = ~self.terminal if self.pair_count else self.terminal
+        start = self.zeros()
+        start[going_on] = self.number(Fraction(1, int(going_on.sum())))
+        return start
+
     def first_values(self) -> Numbers:
         return self.zeros() if self.initial_values is None else self.initial_values.copy()
 
@@ -215,7 +228,7 @@ class Model(DecisionProcess):
         """The position of a state, from its name. A whole number is a position already."""
         if isinstance(name, int | np.integer):
             return self.states.checked_position(int(name))
-        text = str(name)
+        text = name_of(name) if isinstance(name, tuple) else str(name)
         if self.grid:
             return self.grid.state(text)
         if (state := self.states.find(text)) is None:

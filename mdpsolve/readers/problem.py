@@ -13,9 +13,7 @@ from mdpsolve.model.model import Model, fields_of
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context, check_name
-from mdpsolve.readers.keys import KEYS as KEYS
 from mdpsolve.readers.keys import SETTABLE
-from mdpsolve.readers.kinds.registry import KINDS as KINDS
 from mdpsolve.readers.kinds.registry import Kind, kinds_in
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import NOTHING, Entries, Node, Text, as_node
@@ -114,7 +112,7 @@ class Problem:
             return ()
         return tuple(self._own_keys().by_name()) if self._kind.any_keys else self._kind.settable
 
-    def _require_settable(self, name: str) -> None:
+    def require_settable(self, name: str) -> None:
         known = [*self._parameters().by_name(), *self._settable_own_keys(), *SETTABLE]
         known += self._tables().by_name()
         if name in known:
@@ -133,7 +131,7 @@ class Problem:
         own: dict[str, tuple[Text, Node]] = {}
         for name, value in settings.items():
             with value.blamed():
-                self._require_settable(name)
+                self.require_settable(name)
             if name in parameters and name not in ("gamma", "horizon"):
                 continue
             if name not in SETTABLE:
@@ -205,12 +203,12 @@ class Problem:
             return "step_reward"
         raise InputError(
             "this problem has no parameter `r` and no grid's step_reward",
-            f"name one of {listing([*parameters, *self._settable_own_keys(), 'gamma'])}, with "
-            "--param for sweep-r or with --set",
+            f"it has {listing([*parameters, *self._settable_own_keys(), 'gamma'])}: sweep-r "
+            "varies the one that --param names, and --set NAME=VALUE changes one",
         )
 
     def is_reward(self, name: str) -> bool:
-        self._require_settable(name)
+        self.require_settable(name)
         if name in self.context.tables or name in self.context.sheets:
             raise InputError(
                 f"{quote(name)} is a list or a table, and only a single number can be swept",

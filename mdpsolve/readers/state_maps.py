@@ -68,12 +68,10 @@ def read_start(node: Node, model: Model, context: Context) -> Numbers:
         return start
     name = node.as_name("a state")
     if name.lower() == "uniform" and model.states.find(name) is None:
-        acting = ~model.terminal if model.pair_count else model.terminal
-        start[acting] = model.number(Fraction(1, int(acting.sum())))
-    else:
-        with node.blamed():
-            state = model.find_state(int(name) if isinstance(node, WholeNumber) else name)
-        start[state] = model.number(1)
+        return model.even_start()
+    with node.blamed():
+        state = model.find_state(int(name) if isinstance(node, WholeNumber) else name)
+    start[state] = model.number(1)
     return start
 
 

@@ -1,5 +1,8 @@
 import pytest
+from conftest import model_of
 from pytest import approx
+
+from mdpsolve.analysis.belief import track
 
 GRID = "problems/grid4x3.yaml"
 
@@ -29,3 +32,13 @@ def test_observations_on_a_grid(run):
     assert "0.8889" in run("belief - up:beep", text).stdout
     assert "impossible" in run.error("belief - up:quiet --set slip=0", text)
     assert "did you mean 'beep'" in run.error("belief - up:bep", text)
+
+
+def test_terminals_with_values_get_no_even_start_and_keep_their_probability():
+    model = model_of(
+        "gamma: 1\nterminals: {sold: 2}\ntransitions: {good: {drive: {good: 0.5, sold: 0.5}}}"
+    )
+    good, sold = model.find_state("good"), model.find_state("sold")
+    beliefs = track(model, ["drive", "drive"])
+    assert beliefs.start[good] == 1
+    assert beliefs.updates[-1].belief[[good, sold]].tolist() == [0.25, 0.75]

@@ -11,7 +11,8 @@ import numpy as np
 from mdpsolve.analysis.outcomes import list_outcomes
 from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, TooLarge, listing, quote
-from mdpsolve.model.model import END_NAME, Model
+from mdpsolve.model.decisions import END_NAME
+from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.model.policy import Policy
 from mdpsolve.readers.student.episodes.transcript import reward_in

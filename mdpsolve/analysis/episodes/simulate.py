@@ -103,7 +103,7 @@ def start_of(model: Model) -> tuple[Numbers, list[str]]:
     """The chance of beginning in each state, and a note if the problem does not say."""
     if model.start is not None:
         return model.start, []
-    first = int(np.argmin(model.terminal))
+    first = int(np.argmax(model.even_start() > 0))
     start = model.zeros()
     start[first] = model.number(1)
     name = model.states[first]

@@ -12,12 +12,7 @@ from mdpsolve.analysis.episodes import simulate
 from mdpsolve.analysis.learning.algorithms import Update
 from mdpsolve.analysis.learning.learner import Estimates, Learner, Method, Settings
 from mdpsolve.analysis.learning.result import Learnt, Simulated, Truth, greedy_pairs
-from mdpsolve.analysis.learning.simulator import (
-    LEARNING_STEPS,
-    Simulator,
-    epsilon_greedy,
-    following,
-)
+from mdpsolve.analysis.learning.simulator import Simulator, epsilon_greedy, following
 from mdpsolve.analysis.policies import as_policy
 from mdpsolve.arrays import Bools, Numbers, first_marked, is_finite, mask_of
 from mdpsolve.errors import InputError, NoAnswer, counted, keyword
@@ -143,13 +138,13 @@ def _require_few_enough_steps(
     model: Model, start: Numbers, plan: Plan, step_limit: int, exact: _Exact | None
 ) -> None:
     """Epsilon-greedy actions begin as random ones, and end close to the best."""
-    if plan.episodes * step_limit <= LEARNING_STEPS:
+    if plan.episodes * step_limit <= limits.LEARNING_STEPS:
         return
     likely = [plan.policy or as_policy(model, "uniform")]
     if plan.policy is None and exact:
         likely.append(exact.best)
     simulate.require_few_enough_steps(
-        model, likely, start, plan.episodes, step_limit, LEARNING_STEPS
+        model, likely, start, plan.episodes, step_limit, limits.LEARNING_STEPS
     )
 
 

@@ -15,7 +15,8 @@ from mdpsolve.analysis.episodes.episode import EpisodeReader
 from mdpsolve.analysis.learning.algorithms import NEXT_STATE, Step
 from mdpsolve.arrays import Bools, Number, filled, mask_of
 from mdpsolve.errors import InputError, counted
-from mdpsolve.model.model import END_NAME, Model
+from mdpsolve.model.decisions import END_NAME
+from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
 from mdpsolve.model.validation import check_size
 from mdpsolve.readers.student.episodes.reading import read_episodes

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mdpsolve import limits
 from mdpsolve.analysis.learning.given import Given, by_their_own_names, in_problem
 from mdpsolve.analysis.learning.learner import Method, Settings
 from mdpsolve.analysis.learning.replay import replay
@@ -18,7 +19,6 @@ from mdpsolve.arrays import simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.validation import checked_gamma
-from mdpsolve.readers.student.episodes.reading import EPISODE_BYTES
 from mdpsolve.readers.syntax import text
 from mdpsolve.readers.syntax.text import Origin
 
@@ -158,7 +158,7 @@ def _prepared(model: Model, gamma: float | Fraction | None, exact: bool) -> Mode
 
 def _as_text(episodes: Episodes) -> Origin:
     if isinstance(episodes, str | os.PathLike):
-        return text.read(os.fspath(episodes), EPISODE_BYTES)
+        return text.read(os.fspath(episodes), limits.EPISODE_BYTES)
     if hasattr(episodes, "to_csv"):  # a pandas DataFrame, which would iterate over its headings
         return Origin("episodes", episodes.to_csv(index=False, lineterminator="\n"))
     if not isinstance(episodes, Iterable):

@@ -17,8 +17,6 @@ from mdpsolve.arrays import Array, Bools, Ints, Numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 
-# A few minutes' work.
-LEARNING_STEPS = 200_000_000
 # Outcomes drawn ahead: a few for each of a block of pairs at first, then more for the busy ones.
 PAIRS_IN_A_BLOCK = 64
 FIRST_DRAWS = 4
@@ -140,7 +138,7 @@ class Simulator:
         for _ in range(count):
             if self.steps >= next_report:
                 progress.report("learning", len(self.totals), planned)
-                limits.require(self.steps, LEARNING_STEPS, "steps of learning", FEWER_STEPS)
+                limits.require(self.steps, limits.LEARNING_STEPS, "steps of learning", FEWER_STEPS)
                 next_report = self.steps + 20_000
             yield self._episode()
 

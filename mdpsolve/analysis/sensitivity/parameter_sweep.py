@@ -15,6 +15,7 @@ from mdpsolve.analysis.sensitivity.thresholds import Family, Piece
 from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, MdpError, keyword
 from mdpsolve.model.model import Model
+from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers.problem import LoadedModel
 from mdpsolve.solvers.answer import require_observed
 
@@ -55,12 +56,20 @@ class Parameter:
         self, model: Model, name: str | None, average: bool = False, method: Method | None = None
     ) -> None:
         require_observed(model)
-        if not isinstance(model, LoadedModel):
-            raise InputError("only a model loaded from a file has parameters to sweep")
-        self.model, self.problem, self.average, self.method = model, model.problem, average, method
-        self.name = name or self.problem.reward_parameter()
-        self.linear = self.problem.is_reward(self.name) and not model.horizon
-        self._is_gamma = self.name == "gamma" and self.problem.value("gamma") is None
+        self.model, self.average, self.method = model, average, method
+        self.problem = model.problem if isinstance(model, LoadedModel) else None
+        if self.problem is not None:
+            self.name = name or self.problem.reward_parameter()
+            self.linear = self.problem.is_reward(self.name) and not model.horizon
+            self.own_value = self.problem.value(self.name)
+        elif name == "gamma":
+            self.name, self.linear, self.own_value = name, False, None
+        else:
+            raise InputError(
+                "only a model loaded from a file or a dict has parameters to sweep",
+                "any model takes parameter='gamma'",
+            )
+        self._is_gamma = self.name == "gamma" and self.own_value is None
         if average and model.horizon:
             raise InputError("a problem with a horizon has no long-run average")
         if average and self._is_gamma:
@@ -70,6 +79,9 @@ class Parameter:
         exact = self.model.exact if exact is None else exact
         if self._is_gamma and 0 <= value <= 1 and exact == self.model.exact:
             return self.model.changed(gamma=value)
+        if self.problem is None:
+            model = self.model.as_fractions() if exact else self.model.as_floats()
+            return model.changed(gamma=checked_gamma(value))
         return self.problem.compile({self.name: value}, exact)
 
     def _comparable_at(self, value: Fraction, exact: bool = False) -> Model:
@@ -83,7 +95,7 @@ class Parameter:
                     f"{keyword('low')} to {keyword('high')} where the problem is valid"
                 )
             raise
-        if _have_same_pairs(model, self.model):
+        if have_same_pairs(model, self.model):
             return model
         raise InputError(
             f"{self.name} changes the states or actions, so its policies cannot be compared",
@@ -141,7 +153,8 @@ class Parameter:
         intervals: list[Interval],
         notes: Sequence[str] = (),
         sampled: bool = False,
-        complete: bool = False,
+        open_below: bool = False,
+        open_above: bool = False,
     ) -> IntervalSweep:
         return IntervalSweep(
             model=self.model,
@@ -150,7 +163,8 @@ class Parameter:
             intervals=intervals,
             notes=notes,
             sampled=sampled,
-            complete=complete,
+            open_below=open_below,
+            open_above=open_above,
         )
 
     def _over_lines(self, low: Fraction | None, high: Fraction | None) -> IntervalSweep:
@@ -166,7 +180,7 @@ class Parameter:
             pieces = thresholds.cover(family, float(ends[0]), float(ends[1]), self.average)
         intervals = thresholds.intervals_of(pieces)
         inner = [end for each in intervals for end in (each.low, each.high) if abs(end) < np.inf]
-        first, last = _round_ends(inner or [self.problem.value(self.name) or 0])
+        first, last = _round_ends(inner or [self.own_value or 0])
 
         def shown(end: Number) -> Number:
             return self.model.number({-np.inf: first, np.inf: last}.get(end, end)) + 0
@@ -174,13 +188,13 @@ class Parameter:
         intervals = [
             each._replace(low=shown(each.low), high=shown(each.high)) for each in intervals
         ]
-        return self._result(intervals, complete=low is None and high is None)
+        return self._result(intervals, open_below=low is None, open_above=high is None)
 
     def _over_curves(self, low: Fraction, high: Fraction) -> IntervalSweep:
         from mdpsolve.analysis.sensitivity.rational.changes import Changes
-        from mdpsolve.analysis.sensitivity.rational.dependence import form_of
+        from mdpsolve.analysis.sensitivity.rational.dependence.forms import NotRational
+        from mdpsolve.analysis.sensitivity.rational.dependence.of_problem import form_of
         from mdpsolve.analysis.sensitivity.rational.expansion import SeveralClasses, Unsuited
-        from mdpsolve.analysis.sensitivity.rational.forms import NotRational
 
         self._require_valid_ends(low, high)
         try:
@@ -241,7 +255,7 @@ class Parameter:
             )
 
 
-def _have_same_pairs(model: Model, other: Model) -> bool:
+def have_same_pairs(model: Model, other: Model) -> bool:
     return (
         np.array_equal(model.first_pair, other.first_pair)
         and np.array_equal(model.action, other.action)

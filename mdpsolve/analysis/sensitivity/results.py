@@ -78,7 +78,12 @@ class Sweep:
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class IntervalSweep(Sweep):
     sampled: bool = False  # if so, a narrow interval may be missing
-    complete: bool = False  # whether the first and last intervals go on for ever
+    open_below: bool = False  # whether the first interval goes on for ever
+    open_above: bool = False  # and the last
+
+    @property
+    def complete(self) -> bool:
+        return self.open_below and self.open_above
 
     def with_changes(self) -> Iterator[tuple[Interval, list[Change]]]:
         before = None

@@ -10,8 +10,10 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.analysis.exercise import Exercise
+from mdpsolve.analysis.sensitivity.parameter_sweep import have_same_pairs
 from mdpsolve.analysis.symbolic import equations, validity
-from mdpsolve.analysis.symbolic.dependence import (
+from mdpsolve.analysis.symbolic.equations import Row
+from mdpsolve.analysis.symbolic.problem import (
     INSTEAD,
     RATIOS,
     Ratio,
@@ -19,14 +21,10 @@ from mdpsolve.analysis.symbolic.dependence import (
     degree_of,
     value_at,
 )
-from mdpsolve.analysis.symbolic.equations import Row
 from mdpsolve.analysis.symbolic.validity import End, Span
 from mdpsolve.errors import InputError, MdpError, NoAnswer
 from mdpsolve.model.policy import Policy
 from mdpsolve.readers.problem import LoadedModel
-
-MOST_STATES = 50  # not counting terminals
-MOST_TERMS = 5_000  # transitions, times the sweeps if there are any
 
 # A ratio, or a float for an infinity.
 Value: TypeAlias = Ratio
@@ -47,9 +45,9 @@ def closed_forms(
     """Of the policy's values or, given k or a horizon, of its table after that many sweeps."""
     exercise = Exercise.posed(model, k, policy, None)
     acting = int((~model.terminal).sum())
-    limits.require(acting, MOST_STATES, "unknowns to solve for with a symbol", INSTEAD)
+    limits.require(acting, limits.SYMBOLIC_STATES, "unknowns to solve for with a symbol", INSTEAD)
     terms = model.transition_count * (exercise.k or 1)
-    limits.require(terms, MOST_TERMS, "terms to add up with a symbol", INSTEAD)
+    limits.require(terms, limits.SYMBOLIC_TERMS, "terms to add up with a symbol", INSTEAD)
     if with_q and exercise.k == 0:
         raise InputError(f"no Q produced {model.notation}_0")
     problem = SymbolicProblem(model, symbol)
@@ -78,7 +76,7 @@ def _valid_spans(problem: SymbolicProblem, weights: Sequence[Ratio]) -> list[Spa
         if any((value_at(chance, x) or 0) < 0 for chance in chances):
             return False
         try:
-            return problem.has_same_pairs(problem.model_at(x))
+            return have_same_pairs(problem.model_at(x), problem.model)
         except InputError:
             return False
 
@@ -150,7 +148,7 @@ def _hold_at(
     assert posed.policy
     try:
         model = problem.model_at(x)
-        if not problem.has_same_pairs(model):
+        if not have_same_pairs(model, problem.model):
             return False
         truth = Exercise(model, posed.k, problem.policy_in(model, posed.policy))
         numbers = [*truth.values, *truth.q] if q else list(truth.values)

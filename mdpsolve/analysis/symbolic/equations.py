@@ -9,7 +9,7 @@ from sympy import ZZ
 from sympy.polys.matrices import DomainMatrix
 
 from mdpsolve import limits, progress
-from mdpsolve.analysis.symbolic.dependence import (
+from mdpsolve.analysis.symbolic.problem import (
     INSTEAD,
     RATIOS,
     Ratio,
@@ -18,7 +18,6 @@ from mdpsolve.analysis.symbolic.dependence import (
     require_degree,
 )
 
-MOST_DIGITS = 100_000
 WHOLE_POLYNOMIALS = ZZ[RATIOS.symbols]
 
 
@@ -98,7 +97,9 @@ def _require_readable(equations: list[list[Ratio]]) -> None:
     degree = sum(max(0, *(each.degree() for each in row[:-1])) for row in equations)
     require_degree(degree)
     digits = sum(math.log10(1 + max(each.max_norm() for each in row[:-1])) for row in equations)
-    limits.require(len(equations) * degree * digits, MOST_DIGITS, "digits of closed forms", INSTEAD)
+    limits.require(
+        len(equations) * degree * digits, limits.SYMBOLIC_DIGITS, "digits of closed forms", INSTEAD
+    )
 
 
 def _without_fractions(equation: list[Ratio]) -> list[Ratio]:

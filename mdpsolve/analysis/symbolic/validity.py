@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from sympy import Poly
 
-from mdpsolve.analysis.symbolic.dependence import RATIOS, Ratio, as_fraction, value_at
+from mdpsolve.analysis.symbolic.problem import RATIOS, Ratio, as_fraction, value_at
 
 # An irrational root is known to this width, which is far more than is printed.
 ROOT_WIDTH = Fraction(1, 10**30)

@@ -21,8 +21,9 @@ def method(
     model: "Model", policy: str | None, in_place: bool, order: str | None
 ) -> tuple["Policy | None", "Ints | None"]:
     from mdpsolve import api
+    from mdpsolve.analysis.policies import as_policy
 
-    followed = api.as_policy(model, policy) if policy else None
+    followed = as_policy(model, policy) if policy else None
     return followed, api.sweep_order(model, in_place, order)
 
 

@@ -83,17 +83,17 @@ def simulate(
     """
 
     def make(model: "Model", view: View) -> Report:
-        from mdpsolve import api
         from mdpsolve.analysis.episodes import simulate
         from mdpsolve.analysis.episodes.episode import follow
+        from mdpsolve.analysis.policies import as_policy
         from mdpsolve.output.reports.exploring.episodes import EpisodeReport, SimulationReport
         from mdpsolve.readers.expressions.context import number
 
         if episode is None:
-            followed = api.as_policy(model, policy or "optimal")
+            followed = as_policy(model, policy or "optimal")
             run = simulate.simulate(model, followed, episodes or DEFAULT_EPISODES, seed, max_steps)
             return SimulationReport(run, view)
-        given_policy = api.as_policy(model, policy) if policy else None
+        given_policy = as_policy(model, policy) if policy else None
         with blame(Place("--episode")):
             given = follow(model, given_policy, episode, number)
         for_runs = {"--episodes": episodes, "--seed": seed, "--max-steps": max_steps}

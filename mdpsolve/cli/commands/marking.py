@@ -96,7 +96,7 @@ def check(
 
         if roster or len(answers) > 1:
             if roster:
-                students = read_roster(roster, set(model.problem.context.parameters))
+                students = read_roster(roster, model.problem)
             else:
                 students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
             return ClassReport(model, _mark_class(model, students, marker_for), view)

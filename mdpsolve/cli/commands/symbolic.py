@@ -33,11 +33,11 @@ def evaluate_symbolically(
         raise missing_extra("--symbolic", "symbolic")
 
     def make(model: "LoadedModel", view: View) -> Report:
-        from mdpsolve import api
+        from mdpsolve.analysis.policies import as_policy
         from mdpsolve.analysis.symbolic.closed_forms import closed_forms
         from mdpsolve.output.reports.symbolic.report import SymbolicReport
 
-        followed = api.as_policy(model, policy)
+        followed = as_policy(model, policy)
         with blame(Place("--symbolic")):
             found = closed_forms(model, followed, normalize("NFC", symbol), iterations, view.q)
         return SymbolicReport(found, view)

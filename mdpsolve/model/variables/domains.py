@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mdpsolve import limits
 from mdpsolve.arrays import EPSILON, Ints, Numbers, as_numbers, numbers
 from mdpsolve.errors import closest, listing
 
@@ -19,7 +20,6 @@ Column: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 LABEL_DIGITS = 6
 # A float counts as a listed value if it misses it by less than this share of the gap to the next.
 NEAR_ENOUGH = 1e-9
-LARGEST_WHOLE = 10**12
 DECIMAL = r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]{1,2})?"
 
 
@@ -127,7 +127,9 @@ class ListedValues(Domain):
 
     @cached_property
     def is_whole(self) -> bool:
-        return all(each.denominator == 1 and abs(each) <= LARGEST_WHOLE for each in self.values)
+        return all(
+            each.denominator == 1 and abs(each) <= limits.WHOLE_NUMBER for each in self.values
+        )
 
     @cached_property
     def all_labels(self) -> Sequence[str]:
@@ -204,7 +206,7 @@ class ListedValues(Domain):
 
 
 def _label(value: float, digits: int) -> str:
-    if value.is_integer() and abs(value) <= LARGEST_WHOLE:
+    if value.is_integer() and abs(value) <= limits.WHOLE_NUMBER:
         return str(int(value))
     return f"{value:.{digits}g}"
 

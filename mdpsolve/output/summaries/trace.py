@@ -7,7 +7,7 @@ import numpy as np
 from mdpsolve.analysis.outlook.results import Analysis
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.columns import is_numeric, numeric_state_columns, state_columns
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 
 MOST_COLUMNS = 12
 # Where there are more states and no variables, this many of the likeliest stand for them.

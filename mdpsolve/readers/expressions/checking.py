@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from mdpsolve import limits
 from mdpsolve.errors import InputError, closest, counted, listing, quote, suggest
-from mdpsolve.model.variables.domains import LARGEST_WHOLE
 from mdpsolve.readers.expressions.functions import FUNCTIONS
 from mdpsolve.readers.expressions.parser import Expression
 from mdpsolve.readers.expressions.tables import Table
@@ -116,7 +116,7 @@ def marked_whole(tree: Expression, whole_names: Collection[str]) -> Expression:
     """With `is_whole` set wherever the text alone shows it."""
     parts = tuple(marked_whole(part, whole_names) for part in tree.parts)
     if tree.kind == "number":
-        is_whole = tree.value.denominator == 1 and tree.value <= LARGEST_WHOLE
+        is_whole = tree.value.denominator == 1 and tree.value <= limits.WHOLE_NUMBER
     elif tree.kind == "name":
         is_whole = tree.value in whole_names
     elif tree.kind == "call":

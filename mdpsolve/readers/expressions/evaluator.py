@@ -25,7 +25,6 @@ SIGN_TESTS: dict[str, Callable[[Any, Any], Any]] = {
 }
 LARGEST = 10.0**limits.DECIMAL_EXPONENT
 LARGEST_CONSTANT = 10 ** (2 * limits.DECIMAL_EXPONENT)  # an int compares quickly with fractions
-MOST_BITS = 10_000
 TOO_LARGE = "this number grows past the limit"
 LEAVE_OUT_EXACT = "leave out --exact"
 
@@ -123,7 +122,9 @@ class Scope:
 
     def _bounded(self, result: Numbers, rows: Ints | None) -> Numbers:
         if self.exact:
-            self._refuse(np.array([_bits(each) > MOST_BITS for each in result]), rows, TOO_LARGE)
+            self._refuse(
+                np.array([_bits(each) > limits.EXPRESSION_BITS for each in result]), rows, TOO_LARGE
+            )
         elif not max(result.max(initial=0), -result.min(initial=0)) <= LARGEST**2:
             self._refuse(~(np.abs(result) <= LARGEST**2), rows, TOO_LARGE)
         return result
@@ -233,7 +234,9 @@ class Scope:
         base = self._fractions(roots, rows, lambda _: "a root")
         exponent = np.array([power.numerator for power in exponent], dtype=object)
         growth = np.array([_bits(each) - 1 for each in base], dtype=object) * np.abs(exponent)
-        self._refuse((growth > MOST_BITS) | (np.abs(exponent) > 10**9), rows, TOO_LARGE)
+        self._refuse(
+            (growth > limits.EXPRESSION_BITS) | (np.abs(exponent) > 10**9), rows, TOO_LARGE
+        )
         return numbers((each**power for each, power in zip(base, exponent, strict=True)), True)
 
 

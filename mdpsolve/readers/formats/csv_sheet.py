@@ -13,7 +13,6 @@ from mdpsolve.readers.syntax.nodes import Entries, Node, Text
 
 # In a tie the comma comes last, since it may as well be a decimal comma.
 SEPARATORS = ";\t|,"
-MOST_CELLS = 2_000_000
 
 
 class Row(NamedTuple):
@@ -49,7 +48,7 @@ class CsvSheet:
     def _filled_rows(self, lines: list[str]) -> list[Row]:
         with self.source.blamed():
             cell_count = len(lines) + self.source.text.count(self.separator)
-            limits.require(cell_count, MOST_CELLS, "cells in a table")
+            limits.require(cell_count, limits.TABLE_CELLS, "cells in a table")
         rows, line = [], self.source.line
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
         try:

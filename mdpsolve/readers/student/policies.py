@@ -46,11 +46,16 @@ def moves_in(cell: str) -> list[str]:
 
 
 def from_python(policy: Any, model: Model) -> Policy:
-    """From what `--policy` takes, a mapping as in a file, or an action number for each state."""
+    """From what `--policy` takes, a mapping, a frame, or an action number for each state."""
     if isinstance(policy, str | os.PathLike):
         return _from_option(os.fspath(policy), model)
     if isinstance(policy, Mapping):
         return read(as_node(policy, "policy"), model, Context(), "given")
+    if hasattr(policy, "columns") and hasattr(policy, "to_csv"):  # a pandas DataFrame
+        stages = as_mappings(Origin("policy", policy.to_csv(lineterminator="\n")))
+        if not stages:
+            raise InputError("a policy as a frame needs the columns `state` and `action`")
+        return _from_table(stages, model, "given")
     if np.ma.is_masked(policy):
         raise InputError("the policy is a masked array, and the mask would be ignored")
     actions = np.asarray(policy)
@@ -74,9 +79,7 @@ def _from_option(spec: str, model: Model) -> Policy:
         return read(node, model, Context(), spec)
     origin = text.read(spec, limits.YAML_BYTES)
     if spec.lower().endswith((".csv", ".tsv")) and (stages := as_mappings(origin)):
-        if len(stages) == 1:
-            return read(stages[0], model, Context(), spec)
-        return _staged(stages, model, spec, stages[0])
+        return _from_table(stages, model, spec)
     if model.grid and not re.search(r"[{=]|:\s*\S", origin.text) and len(origin.text.split()) > 1:
         return read(Text(origin.text, origin, 0), model, Context(), spec)
     root = yaml_tree.parse(origin)
@@ -89,6 +92,12 @@ def _from_option(spec: str, model: Model) -> Policy:
         return read(fields["policy"], model, Context(), spec)
     listed = [stage.as_mapping("a stage").by_name() for stage in fields["stages"].as_list("stages")]
     return _staged([stage.get("policy", root) for stage in listed], model, spec, fields["stages"])
+
+
+def _from_table(stages: Sequence[Node], model: Model, name: str) -> Policy:
+    if len(stages) == 1:
+        return read(stages[0], model, Context(), name)
+    return _staged(stages, model, name, stages[0])
 
 
 def _staged(stages: Sequence[Node], model: Model, name: str, whole: Node) -> Policy:

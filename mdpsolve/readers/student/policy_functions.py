@@ -8,22 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.columns import action_columns, state_columns, value_name, whole_numbers
 from mdpsolve.model.model import Model
-from mdpsolve.model.objects import ObjectNames, name_of
 from mdpsolve.model.policy import Policy
+from mdpsolve.model.python.objects import ObjectNames, name_of
 from mdpsolve.readers.student import policies
 
 
 def from_function(function: Callable[..., Any], model: Model) -> Policy:
     """It returns an action, its variables' values, or actions' chances. Terminals are left out."""
-    states, in_parts = _states_for_python(model), _takes_several(function)
+    states, ask = _states_for_python(model), _asking(function, model)
     variables = list(action_columns(model))
     mapping: dict[str, object] = {}
     for state in np.flatnonzero(~model.terminal).tolist():
-        given = states[state]
-        answer = function(*given) if in_parts and isinstance(given, tuple) else function(given)
+        answer = ask(states[state])
         name = model.states[state]
         if isinstance(answer, Mapping) and variables and set(answer) == set(variables):
             values = tuple(answer[variable] for variable in variables)
@@ -50,6 +49,51 @@ def _action(answer: object, state: str, model: Model) -> str:
         f"the policy returned {answer!r} for the state {quote(state)}, which is not an action",
         suggest(spellings[0], model.actions),
     )
+
+
+def _asking(function: Callable[..., Any], model: Model) -> Callable[[Any], Any]:
+    """Parameters named after a state's variables get those, in whatever order they stand."""
+    variables = _variables(model)
+    parameters = _parameters(function)
+    named = [each for each in parameters if each.name in variables]
+    others = [each.name for each in parameters if each not in named and each.default is each.empty]
+    if named and not others:
+        by_position = [variables.index(each.name) for each in named if _is_positional(each)]
+        by_name = {each.name: variables.index(each.name) for each in named[len(by_position) :]}
+        return lambda state: function(
+            *(state[index] for index in by_position),
+            **{name: state[index] for name, index in by_name.items()},
+        )
+    if any(variables.index(each.name) != parameters.index(each) for each in named):
+        raise InputError(
+            f"the policy's parameter {quote(others[0])} is not a variable of the state",
+            f"name each of them after one of {listing(variables)}",
+        )
+    if _takes_several(function):
+        return lambda state: function(*state) if isinstance(state, tuple) else function(state)
+    return function
+
+
+def _variables(model: Model) -> list[str]:
+    """The names of a state's parts, if it has several and they have names."""
+    if isinstance(model.states, ObjectNames):
+        kinds = {getattr(state, "_fields", ()) for state in model.states.objects}
+        return list(kinds.pop()) if len(kinds) == 1 else []
+    names = list(state_columns(model))
+    return names if len(names) > 1 else []
+
+
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """Those that take one value each."""
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # a built-in that does not say
+        return []
+    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+
+
+def _is_positional(parameter: inspect.Parameter) -> bool:
+    return parameter.kind is parameter.POSITIONAL_ONLY
 
 
 def _takes_several(function: Callable[..., Any]) -> bool:

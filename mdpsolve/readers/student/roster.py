@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mdpsolve import limits
-from mdpsolve.errors import InputError, quote
+from mdpsolve.errors import InputError, Place, quote
+from mdpsolve.readers.problem import Problem
 from mdpsolve.readers.syntax import text
 from mdpsolve.readers.syntax.nodes import Node, Text
 from mdpsolve.readers.syntax.text import Origin
@@ -32,8 +33,9 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_roster(path: str, parameters: set[str]) -> list[Student]:
-    """A column named after one of the problem's `parameters` is a setting, whatever its name."""
+def read_roster(path: str, problem: Problem) -> list[Student]:
+    """A column named after one of the problem's parameters is a setting, whatever its name."""
+    parameters = problem.context.parameters
     origin = text.read(path, limits.ANSWER_BYTES)
     header, *rows = _from_header(origin)
     names = header.cells
@@ -65,12 +67,21 @@ def read_roster(path: str, parameters: set[str]) -> list[Student]:
                 name = (
                     names[index] if names[index] in parameters else folded[index].replace(" ", "_")
                 )
+                _require_setting(problem, name, origin.place(header.line))
                 column = max(origin.line(line).rfind(cell), 0)
                 student.settings[name] = Text(cell, origin, line, column)
         students[file] = student
     if not students:
         raise InputError("the roster lists no student", "", origin.place(header.line))
     return list(students.values())
+
+
+def _require_setting(problem: Problem, name: str, place: Place) -> None:
+    try:
+        problem.require_settable(name)
+    except InputError as error:
+        advice = f"{error.advice}\nto copy a column to the result, head it id, name or notes"
+        raise InputError(error.cause, advice.strip(), place) from None
 
 
 def _from_header(origin: Origin) -> list[Row]:

@@ -166,7 +166,7 @@ def as_node(value: object, source: str, positions: bool = True) -> Node:
         return Entries(pairs, origin)
     if isinstance(value, np.ndarray):
         return as_node(value.tolist(), source, positions)
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | range):
         return Items([as_node(each, source, positions) for each in value], origin)
     if positions and isinstance(value, int | np.integer) and not isinstance(value, bool):
         return WholeNumber(str(value), origin)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve import progress
+from mdpsolve import limits, progress
 from mdpsolve.arrays import EPSILON, Ints, Numbers
 from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model.process import MarkovChain
@@ -24,8 +24,6 @@ from mdpsolve.solvers.engines.rows import IllConditioned, Links
 
 # Up to this many transitions, elimination is quick, and gets even the tiniest chances right.
 ELIMINATED_TRANSITIONS = 1_500
-# The operations in floats that elimination may take: some tens of seconds.
-ELIMINATION_WORK = 100_000_000
 # An LU that is nearly dense is not tried on more states than this.
 LARGEST_DENSE_LU = 10_000
 # Each step of refinement aims to cut the imbalance by this.
@@ -79,7 +77,7 @@ def steps_to_reach(chain: MarkovChain, seeds: Ints) -> Ints:
 
 def _by_elimination(chain: MarkovChain, start: Numbers) -> Bounded:
     """The two passes of `Elimination.solve`, each transposed. Nothing is subtracted."""
-    budget = Budget(None if chain.exact else ELIMINATION_WORK)
+    budget = Budget(None if chain.exact else limits.ANALYSIS_WORK)
     elimination, y = Elimination(chain, budget), start.tolist()
     for state, pivot, row, _ in elimination.steps:
         budget.spend(2 * len(row) + 1, [y[state]])

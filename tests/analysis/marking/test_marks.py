@@ -246,3 +246,10 @@ def test_a_roster_gives_each_student_their_own_problem(run, roster):
 def test_a_bad_roster_is_refused(run, roster, said):
     write(a="cool 2.75", roster=roster)
     assert said in run.error("check racing.yaml --roster roster -k 2")
+
+
+def test_answers_in_windows_1252_get_a_note(run, tmp_path):
+    answers = tmp_path / "answers.txt"
+    answers.write_bytes("Übung 3\nU_2(3,3) = 0.87\n".encode("cp1252"))
+    printed = run(f"check problems/grid4x3.yaml -k 2 --states 3,3 {answers.name}").stdout
+    assert "Windows-1252" in printed

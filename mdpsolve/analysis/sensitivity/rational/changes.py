@@ -18,8 +18,8 @@ from mdpsolve import progress
 from mdpsolve.analysis.sensitivity.intervals import Joiner, Method, loses_over_long_runs
 from mdpsolve.analysis.sensitivity.rational import chebyshev, exact
 from mdpsolve.analysis.sensitivity.rational.core import Core, core_of
+from mdpsolve.analysis.sensitivity.rational.dependence.forms import Form
 from mdpsolve.analysis.sensitivity.rational.expansion import Arithmetic, Unsuited
-from mdpsolve.analysis.sensitivity.rational.forms import Form
 from mdpsolve.analysis.sensitivity.rational.samples import aligned
 from mdpsolve.analysis.sensitivity.rational.taylor import TaylorArithmetic
 from mdpsolve.analysis.sensitivity.rational.walk import Step, walk

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
+from mdpsolve.analysis.sensitivity.rational.dependence.forms import Form
 from mdpsolve.analysis.sensitivity.rational.expansion import Unsuited
-from mdpsolve.analysis.sensitivity.rational.forms import Form
 from mdpsolve.analysis.sensitivity.rational.samples import Samples, aligned
 from mdpsolve.arrays import EPSILON, Numbers
 from mdpsolve.model.model import Model

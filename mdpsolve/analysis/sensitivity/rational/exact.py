@@ -13,8 +13,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from mdpsolve.analysis.sensitivity.rational.dependence.forms import Form
 from mdpsolve.analysis.sensitivity.rational.expansion import Crossing, Unsuited
-from mdpsolve.analysis.sensitivity.rational.forms import Form
 from mdpsolve.analysis.sensitivity.rational.polynomials import first_positive, restricted, value_of
 from mdpsolve.analysis.sensitivity.rational.samples import Samples
 from mdpsolve.arrays import Bools, Ints, Numbers, gather, owners, pick

@@ -128,7 +128,7 @@ class TaylorArithmetic:
         self._signs = np.column_stack((np.ones(shape.state_count), mixed))
         limits.require(
             (self.horizon or 1) * shape.pair_count * (MANY_TERMS + self._degree),
-            4 * limits.KEPT_VALUES,
+            limits.SWEEP_COEFFICIENTS,
             "coefficients of the actions' values",
             f"ask for one solution a point, with {keyword('at')} or {keyword('step')}",
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve.analysis.outlook.results import Analysis
 from mdpsolve.arrays import Ints, Numbers
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.output.frames import state_variable_cells
 from mdpsolve.output.numerals import data, datum
 from mdpsolve.output.writers import records

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve.analysis.belief import Beliefs, Update
 from mdpsolve.arrays import Numbers
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, data, datum

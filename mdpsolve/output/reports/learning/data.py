@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve.analysis.learning.result import Learnt
 from mdpsolve.arrays import Numbers
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.output import numerals
 from mdpsolve.output.reports.learning.working import transition_rows, update_rows
 from mdpsolve.output.reports.naming import Namer

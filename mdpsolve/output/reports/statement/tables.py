@@ -8,7 +8,7 @@ import numpy as np
 from mdpsolve.analysis.outcomes import list_outcomes
 from mdpsolve.arrays import Number
 from mdpsolve.errors import listing
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.output.document import Block, Paragraph, Table
 from mdpsolve.output.reports.exploring.model_view import MATRIX_STATES
 from mdpsolve.output.reports.report import MOST_ROWS

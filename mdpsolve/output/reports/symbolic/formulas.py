@@ -8,7 +8,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from mdpsolve.analysis.symbolic.closed_forms import Value
-from mdpsolve.analysis.symbolic.dependence import Ratio, as_fraction
+from mdpsolve.analysis.symbolic.problem import Ratio, as_fraction
 from mdpsolve.output.writers.latex import escape
 
 # Factoring a longer polynomial may take minutes, and would not make it readable.

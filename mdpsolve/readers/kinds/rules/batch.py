@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Number, Numbers
 from mdpsolve.errors import InputError
-from mdpsolve.model.variables.domains import LARGEST_WHOLE, Domain, ListedValues
+from mdpsolve.model.variables.domains import Domain, ListedValues
 from mdpsolve.readers.expressions.checking import Labels
 from mdpsolve.readers.expressions.evaluator import Scope, Undefined, spelt
 from mdpsolve.readers.expressions.functions import tidied
@@ -122,7 +123,9 @@ class Batch:
             values = tidied(values)
             is_whole = values == _floor(values)
         cause = f"{what} must be a whole number up to 1e12, but is {{}}"
-        self.require(is_whole & (np.abs(values) <= LARGEST_WHOLE), formula.node, cause, values)
+        self.require(
+            is_whole & (np.abs(values) <= limits.WHOLE_NUMBER), formula.node, cause, values
+        )
         return values.astype(np.int64)
 
     def positions(self, formula: Formula, name: str, domain: Domain) -> Ints:

@@ -43,11 +43,11 @@ class AnswerReader:
         with blame(Place(origin.name)):
             placer.read(read_lines(origin, self.vocabulary))
             if may_be_blank and not placer.entries:
-                return Submission([Sheet(None, {})], placer.notes())
+                return Submission([Sheet(None, {})], [*origin.notes, *placer.notes()])
             placer.require_no_misspelt_state()
             entries, ambiguity = self._told_from_actions(placer.entries)
             sheets = sheets_of(self.model, entries, self.k, self.rounds, self.q_runs_ahead)
-        return Submission(sheets, placer.notes(), ambiguity or placer.ambiguity)
+        return Submission(sheets, [*origin.notes, *placer.notes()], ambiguity or placer.ambiguity)
 
     def from_options(self, options: Sequence[str]) -> Submission:
         placer, origin = Placer(self.vocabulary), Origin("--value")

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, blame, quote
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.readers.student.answers.markup import plain
 from mdpsolve.readers.student.answers.sheet import TypedNumber
 from mdpsolve.readers.student.answers.vocabulary import Vocabulary

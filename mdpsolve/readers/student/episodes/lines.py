@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from mdpsolve import progress
 from mdpsolve.errors import InputError, blame, quote
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.readers.expressions.context import is_number
 from mdpsolve.readers.student.answers.lines import ASIDE
 from mdpsolve.readers.student.episodes.transcript import (

@@ -3,14 +3,11 @@
 from itertools import pairwise
 
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.readers.student.episodes.lines import FORM, Helper, read_lines
 from mdpsolve.readers.student.episodes.table import find_header, read_table
 from mdpsolve.readers.student.episodes.transcript import Transcript
 from mdpsolve.readers.syntax.text import Origin, many_objects
-
-# About a million steps.
-EPISODE_BYTES = 32_000_000
 
 
 def read_episodes(origin: Origin, helper: Helper | None = None) -> Transcript:

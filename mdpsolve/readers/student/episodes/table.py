@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mdpsolve import progress
 from mdpsolve.errors import InputError, blame, listing, quote
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.names import without_apostrophe
 from mdpsolve.readers.expressions.context import is_number
 from mdpsolve.readers.formats.csv_header import (

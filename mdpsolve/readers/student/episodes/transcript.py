@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, counted, listing, quote
-from mdpsolve.model.model import END_NAME
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.readers.columns import BRACKETED
 from mdpsolve.readers.expressions.context import number
 from mdpsolve.readers.syntax.numbers import with_point

@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers
-from mdpsolve.model.variables.domains import LARGEST_WHOLE
 from mdpsolve.readers.kinds.rules.distributions.base import (
     Argument,
     Distribution,
@@ -77,7 +77,7 @@ class NegativeBinomial(Distribution):
         counts: Numbers = np.ones(len(n))
         while True:
             chance_of_more = betainc(counts, n, 1 - p)
-            too_few = (chance_of_more >= self.cut) & (counts < LARGEST_WHOLE)
+            too_few = (chance_of_more >= self.cut) & (counts < limits.WHOLE_NUMBER)
             if not too_few.any():
                 return counts
             counts = np.where(too_few, np.ceil(1.1 * counts), counts)
@@ -108,7 +108,7 @@ class Rounded(Distribution):
 
     def requirements(self) -> Iterator[Requirement]:
         low, _ = self._ends
-        yield Requirement(np.abs(low) <= LARGEST_WHOLE, "a draw of {} is past the limit", low)
+        yield Requirement(np.abs(low) <= limits.WHOLE_NUMBER, "a draw of {} is past the limit", low)
 
     def counts(self) -> Numbers:
         low, high = self._ends

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from mdpsolve import limits
 from mdpsolve.arrays import EPSILON, Ints, Numbers, as_numbers, numbers
 from mdpsolve.model.validation import SUM_TOLERANCE
 from mdpsolve.readers.expressions.tables import Table
@@ -20,9 +21,6 @@ from mdpsolve.readers.kinds.rules.distributions.base import (
     log_power,
     log_rising,
 )
-
-# Exact binomial probabilities have hundreds of digits by then.
-EXACT_BINOMIAL_TRIALS = 500
 
 
 class Bernoulli(Distribution):
@@ -53,8 +51,10 @@ class Successes(Distribution):
         n = self.arguments[0]
         yield Requirement(n >= 0, "n cannot be negative, but is {}", n)
         if self.exact:
-            cause = f"n = {{}} is past the limit of {EXACT_BINOMIAL_TRIALS} for exact arithmetic"
-            yield Requirement(n <= EXACT_BINOMIAL_TRIALS, cause, n)
+            cause = (
+                f"n = {{}} is past the limit of {limits.EXACT_BINOMIAL_TRIALS} for exact arithmetic"
+            )
+            yield Requirement(n <= limits.EXACT_BINOMIAL_TRIALS, cause, n)
 
     def counts(self) -> Numbers:
         return self.arguments[0] + 1
@@ -100,7 +100,7 @@ class BetaBinomial(Successes):
         return log_rising(a, successes) + log_rising(b, failures) - log_rising(a + b, trials)
 
 
-@lru_cache(maxsize=4 * EXACT_BINOMIAL_TRIALS)
+@lru_cache(maxsize=4 * limits.EXACT_BINOMIAL_TRIALS)
 def _rising(start: Fraction, count: int) -> Fraction:
     top, bottom = start.as_integer_ratio()
     return Fraction(math.prod(range(top, top + count * bottom, bottom)), bottom**count)

@@ -17,7 +17,7 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     parsed,
     variables_of,
 )
-from mdpsolve.readers.kinds.rules.syntax.steps import MOST_LETS, Step, linked, read_steps
+from mdpsolve.readers.kinds.rules.syntax.steps import Step, linked, read_steps
 from mdpsolve.readers.kinds.rules.syntax.variables import (
     Options,
     read_options,
@@ -68,7 +68,7 @@ class Rules(Vocabulary):
     def _read_lets_of_state(self, lets: list[tuple[Text, Node]], actions: Visible) -> None:
         """Those that need no action, which `terminal` and the actions' ranges may then use."""
         with self.node.blamed():
-            limits.require(len(lets), MOST_LETS, "lets")
+            limits.require(len(lets), limits.LETS, "lets")
         for key, value in lets:
             self.new_name(key, {**self.of_state, **actions})
             with suppress(InputError):  # it is read again once the actions are known

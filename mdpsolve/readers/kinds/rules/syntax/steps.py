@@ -20,8 +20,6 @@ from mdpsolve.readers.syntax.nodes import Node, Text
 
 STEP_KEYS = ("when", "draw", "let", "set", "reward", "measures", "end")
 TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-MOST_LETS = 1_000
-MOST_MEASURES = 100
 
 
 class Step(NamedTuple):
@@ -88,7 +86,7 @@ def read_steps(node: Node, vocabulary: Vocabulary, visible: Visible) -> list[Ste
     with node.blamed():
         count = sum(1 + len(step.draws) for step in steps)
         limits.require(count, limits.RULE_STEPS, "steps and draws")
-        limits.require(sum(len(step.measures) for step in steps), MOST_MEASURES, "measures")
+        limits.require(sum(len(step.measures) for step in steps), limits.MEASURES, "measures")
     return linked(steps, vocabulary)
 
 
@@ -142,7 +140,7 @@ class _StepReader:
             self.vocabulary.new_name(key, visible)
             self.let_names.add(name)
             with key.blamed():
-                limits.require(len(self.let_names), MOST_LETS, "lets")
+                limits.require(len(self.let_names), limits.LETS, "lets")
         formula = self.vocabulary.let(name, node, visible)
         if not is_new and bool(formula.labels) != bool(visible[name]):
             raise node.error(f"{quote(name)} is a name in one step, and a number in another")

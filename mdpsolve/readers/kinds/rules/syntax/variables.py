@@ -9,7 +9,7 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, as_numbers
 from mdpsolve.errors import quote
-from mdpsolve.model.variables.domains import LARGEST_WHOLE, Domain, ListedValues, WholeNumbers
+from mdpsolve.model.variables.domains import Domain, ListedValues, WholeNumbers
 from mdpsolve.model.variables.space import Space
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels
 from mdpsolve.readers.expressions.context import Context, is_number
@@ -25,7 +25,6 @@ from mdpsolve.readers.syntax import yaml_traps
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 POINT_KEYS = ("from", "to", "points")
-MOST_POINTS = 1_000_000
 
 
 class Options(NamedTuple):
@@ -77,7 +76,7 @@ def _range(node: Node, context: Context) -> WholeNumbers:
     low, high = (context.integer(end, "the end of a range") for end in _ends(node))
     if low > high:
         raise node.error(f"the range {low}..{high} is empty")
-    if max(-low, high) > LARGEST_WHOLE:
+    if max(-low, high) > limits.WHOLE_NUMBER:
         raise node.error(f"the range {low}..{high} is past the limit of 1e12")
     return WholeNumbers(low, high)
 
@@ -134,7 +133,7 @@ def _points(node: Entries, context: Context) -> ListedValues:
     low, high = context.number(fields["from"]), context.number(fields["to"])
     count = context.integer(fields["points"], "the number of points", 2)
     with fields["points"].blamed():
-        limits.require(count, MOST_POINTS, "points")
+        limits.require(count, limits.VARIABLE_POINTS, "points")
     if low >= high:
         raise node.error(f"`from` must be below `to`, but is {float(low):g}")
     gap = (high - low) / (count - 1)

@@ -6,7 +6,7 @@ that is met anywhere else raises NotRational, so a new key or draw is sampled un
 
 from collections.abc import Iterator
 
-from mdpsolve.analysis.sensitivity.rational.forms import (
+from mdpsolve.analysis.sensitivity.rational.dependence.forms import (
     CONSTANT,
     LINEAR,
     Form,
@@ -14,8 +14,9 @@ from mdpsolve.analysis.sensitivity.rational.forms import (
     NotRational,
     covering,
 )
-from mdpsolve.analysis.sensitivity.rational.rule_forms import RuleForms
+from mdpsolve.analysis.sensitivity.rational.dependence.of_rules import RuleForms
 from mdpsolve.errors import InputError
+from mdpsolve.model.model import Model
 from mdpsolve.readers.expressions.parser import NAME, Expression, parse
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
@@ -28,8 +29,10 @@ KEYS_WITH_NUMBERS = ("gamma", "initial_values", "start", "policies", "observatio
 LINEAR_KEYS = ("gamma", "slip", "p_heads", "step_reward", "bump_reward", "initial_values")
 
 
-def form_of(model: LoadedModel, name: str) -> Form:
+def form_of(model: Model, name: str) -> Form:
     """One form that holds gamma, each gamma * P, each expected reward and each initial value."""
+    if not isinstance(model, LoadedModel):  # gamma is all that it has to vary
+        return LINEAR
     problem = model.problem
     if name not in problem.context.parameters:
         if name == "gamma" or (name in LINEAR_KEYS and "gymnasium" not in problem.fields):

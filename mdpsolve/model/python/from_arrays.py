@@ -8,7 +8,8 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Numbers, gather, mask_of, offsets_of, owners, sum_by
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.array_checks import (
+from mdpsolve.model.names import Names, pair_name
+from mdpsolve.model.python.array_checks import (
     Rows,
     floats,
     integers,
@@ -17,7 +18,6 @@ from mdpsolve.model.array_checks import (
     is_sparse_list,
     sparse_rows,
 )
-from mdpsolve.model.names import Names, pair_name
 from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
 from mdpsolve.model.terminals import EXIT, exit_rewards, ignored_rows_notes, vanishing_reward
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error

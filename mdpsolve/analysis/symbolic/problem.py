@@ -14,9 +14,9 @@ from sympy import QQ
 from sympy.polys.fields import field
 
 from mdpsolve import limits, progress
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
-from mdpsolve.analysis.sensitivity.rational.dependence import form_of
-from mdpsolve.analysis.sensitivity.rational.forms import Form, NotRational
+from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter, have_same_pairs
+from mdpsolve.analysis.sensitivity.rational.dependence.forms import Form, NotRational
+from mdpsolve.analysis.sensitivity.rational.dependence.of_problem import form_of
 from mdpsolve.analysis.sensitivity.rational.samples import aligned
 from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError
@@ -24,7 +24,6 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.readers.problem import LoadedModel
 
-MOST_DEGREE = 100
 INSTEAD = "for numbers at several values, use sweep-r --at"
 # The places at which the problem is compiled lie this far apart, on one side of its own value.
 SPACINGS = (Fraction(1, 1009), Fraction(-1, 1009), Fraction(1, 10**9), Fraction(-1, 10**9))
@@ -50,12 +49,7 @@ def degree_of(ratio: Ratio) -> int:
 
 
 def require_degree(degree: float) -> None:
-    limits.require(
-        degree,
-        MOST_DEGREE,
-        "as the degree of the closed forms",
-        INSTEAD,
-    )
+    limits.require(degree, limits.SYMBOLIC_DEGREE, "as the degree of the closed forms", INSTEAD)
 
 
 class SymbolicProblem:
@@ -127,13 +121,9 @@ class SymbolicProblem:
     def _comparable_at(self, x: Fraction) -> Model:
         progress.report("finding how the problem depends on the symbol")
         model = self.model_at(x)
-        if not self.has_same_pairs(model):
+        if not have_same_pairs(model, self.model):
             raise InputError("it changes the states or actions")
         return model
-
-    def has_same_pairs(self, model: Model) -> bool:
-        same_counts = np.array_equal(model.first_pair, self.model.first_pair)
-        return same_counts and np.array_equal(model.action, self.model.action)
 
     @cached_property
     def _denominator(self) -> Ratio:

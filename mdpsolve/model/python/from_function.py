@@ -9,9 +9,9 @@ import numpy as np
 from mdpsolve import progress
 from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError, TooLarge
-from mdpsolve.model.array_checks import Rows, floats
-from mdpsolve.model.from_arrays import BuildArguments, PairRows, build_arguments
-from mdpsolve.model.objects import ObjectNames
+from mdpsolve.model.python.array_checks import Rows, floats
+from mdpsolve.model.python.from_arrays import BuildArguments, PairRows, build_arguments
+from mdpsolve.model.python.objects import ObjectNames
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 
 Starts: TypeAlias = Iterable[Hashable] | Mapping[Any, Any]
