@@ -43,6 +43,10 @@ class ChainSystem:
 
     def solve(self, reward: Numbers, guess: Numbers | None = None) -> Numbers:
         """The expected total, from each state, of a reward for each of the chain's rows."""
+        if not reward.any():
+            return self.chain.zeros()
+        if self.chain.state_count <= SMALL:
+            guess = None  # it would save nothing, and leave its noise in values that are really 0
         while self._inverse is not None:
             try:
                 return _refined(self._inverse, self.chain.paying(reward), guess)

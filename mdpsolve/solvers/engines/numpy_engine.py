@@ -224,7 +224,7 @@ class NumpyEngine:
         table = blocks.Blocks(
             blocks.with_loops_solved(process) if parts.looping else process, order
         )
-        values, at_rest = table.arranged(values), True
+        values = table.arranged(values)
         for low, high in pairwise(cuts):
             moving = len(parts.ends) < len(parts.order)
             values[low:high] = table.backup(values, low, high)
@@ -235,8 +235,9 @@ class NumpyEngine:
                 new = table.backup(values, low, high)
                 moving = bool(blocks.still_moving(values[low:high], new, Margin(tolerance)).any())
                 values[low:high] = new
-            at_rest = at_rest and not moving
-        return table.restored(values), at_rest
+            if moving:
+                return table.restored(values), False
+        return table.restored(values), True
 
     def settle_by_loop(
         self,
@@ -267,9 +268,9 @@ class NumpyEngine:
 
     def work_of_an_inverse(self, process: Process) -> float:
         """What it costs to make and use one, in transitions of a policy's sweeps."""
-        if process.state_count <= factoring.DENSE_STATES:
-            return process.state_count**3 / 10
-        return 300 * process.state_count if self._with_scipy else np.inf
+        count = process.state_count
+        dense = count**3 / 40 if count <= factoring.DENSE_STATES else np.inf
+        return min(dense, 300 * count + 50 * OVERHEAD) if self._with_scipy else dense
 
     def inverse(self, process: Process, choice: Ints) -> factoring.Inverse:
         """An approximate inverse of I - gamma P, for the chain of a choice that is sure to end."""

@@ -113,8 +113,8 @@ def with_tiny_values(process: Process, values: Numbers, ranking: Ranking, rounds
     doubtful = ranking.lead <= TINY * magnitudes.max()
     if not (tiny & doubtful).any():
         return Estimate(values, ranking, rounds, at_rounding=True)
-    if process.gamma < 1:  # what is left of a linear solve's noise would fade too slowly
-        values = np.where(magnitudes < TINY**2 * magnitudes.max(), 0, values)
+    # Noise would never fade from a value that is really 0.
+    values = np.where(magnitudes < TINY**2 * magnitudes.max(), 0, values)
     return Estimate(swept_to_rounding(process, values, tiny), None, rounds, at_rounding=True)
 
 

@@ -11,10 +11,10 @@ from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.chains.linear import DIRECT_STATES, SMALL
+from mdpsolve.solvers.chains.linear import DIRECT_STATES
 from mdpsolve.solvers.fast import plan
 from mdpsolve.solvers.fast.estimate import Estimate
-from mdpsolve.solvers.fast.modified import with_tiny_values
+from mdpsolve.solvers.fast.modified import TINY, with_tiny_values
 from mdpsolve.solvers.fast.plan import Method
 from mdpsolve.solvers.optimum import certificate, enclosure
 from mdpsolve.solvers.optimum.accuracy import Accuracy
@@ -121,7 +121,9 @@ def _proved(
 def _with_care(core: Process, guess: Numbers | None, accuracy: Accuracy) -> Solution:
     """Exact policy iteration, and every kind of proof in turn."""
     best = improve(core, first_choice(core, guess), guess)
-    if core.gamma < 1 and core.state_count > SMALL:
+    magnitudes = np.abs(best.values)
+    # A linear solve leaves noise in the smallest values, which would decide their ties.
+    if ((magnitudes > 0) & (magnitudes < TINY * magnitudes.max())).any():
         estimate = with_tiny_values(core, best.values, bellman.rank(core, best.values), best.rounds)
         solution = _proved(core, Method.POLICY_ITERATION, estimate, accuracy)
         if solution:

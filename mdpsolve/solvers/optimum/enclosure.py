@@ -21,6 +21,7 @@ from mdpsolve.solvers.engines.kernels import backups
 from mdpsolve.solvers.engines.rows import Margin, dynamics, padded
 from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
 from mdpsolve.solvers.fast import wavefront
+from mdpsolve.solvers.fast.modified import with_tiny_values
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 
 # Each update from below gives up this share of its result. That is more than its rounding, so the
@@ -30,7 +31,7 @@ TOLL = 64 * EPSILON
 FIRST_SHARE = 1e-7
 # The share of the allowed error by which a state is raised beyond what it needs.
 EXTRA = 1e-3
-# Passes over the states that must be raised. Lakes take a few hundred.
+# Passes over the states that must be raised. Lakes take one or two for each layer.
 MOST_RAISING_PASSES = 1_500
 # What may be spent on eliminating the states of one chain.
 ELIMINATION_WORK = 30_000_000
@@ -46,13 +47,16 @@ class Enclosure(NamedTuple):
 def by_sweeps(process: Process, accuracy: Accuracy, patience: int) -> Enclosure | None:
     """Sweep from below, more and more finely, until an upper bound is found close above."""
     window = wavefront.window(process, None)
-
-    def refined() -> Numbers:
-        window.slide(Margin(), None, patience)
-        return window.values()
-
     # Where gains and losses cancel, a value near 0 still has the rounding of its parts.
     toll = Margin(TOLL * process.largest_reward if process.reward.min() < 0 else 0.0, TOLL)
+
+    def refined() -> Numbers:
+        window.slide(Margin(toll.amount / 1_000), None, patience)
+        values = window.values()
+        if not toll.amount:  # from 0, and with nothing to cancel, each has its own rounding
+            return values
+        return with_tiny_values(process, values, bellman.rank(process, values), 1).values
+
     lower, share, extra = window.values(), FIRST_SHARE, EXTRA
     while share > EPSILON and window.slide(Margin(share=share), toll, patience):
         # The error falls about as the share does, so the last rise tells how much is left.
@@ -86,7 +90,7 @@ def upper_bound(
     order, suspect = wavefront.layers(process).order, np.ones(process.state_count, dtype=bool)
     rewards = (process.reward, process.reward_magnitude, process.discount, process.one_minus_gamma)
     arrays = (*dynamics(process), *rewards, *graph.neighbours(process).sources)
-    for passes in range(MOST_RAISING_PASSES):
+    for passes in range(min(100 + 8 * len(wavefront.layers(process).ends), MOST_RAISING_PASSES)):
         progress.report("proving an upper bound", passes)
         work = 10 * INTERPRETED * suspect.mean()
         raise_until_above = engine_for(process, work).run(backups.raise_until_above)

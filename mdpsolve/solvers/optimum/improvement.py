@@ -54,8 +54,8 @@ def improve(
         noise = pick(found.rounding, best) + pick(found.rounding, choice)
         if not process.exact:
             # An iterative solve is accurate only beside the largest value.
-            large = process.state_count > SMALL
-            noise += 8 * EPSILON * (np.abs(values).max() if large else np.abs(values))
+            share = 1 if process.state_count > SMALL else EPSILON
+            noise += 8 * EPSILON * np.maximum(np.abs(values), share * np.abs(values).max())
         better = pick(surplus, best) - pick(found.value, choice) > noise
         seen.add(hash(choice.tobytes()))
         choice = np.where(better, best, choice)

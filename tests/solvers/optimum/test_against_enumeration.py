@@ -4,6 +4,7 @@ import math
 import random
 from fractions import Fraction
 
+import numpy as np
 import oracle
 import pytest
 from conftest import by_name, model_of
@@ -76,3 +77,41 @@ def test_average_reward(seeds, way, monkeypatch):
             assert truth[s] + bias[s] == pytest.approx(
                 ahead, abs=1e-9 * max(1, *map(abs, bias.values()))
             )
+
+
+def test_values_of_exactly_0_keep_their_ties(method):
+    """Few steps cost, so many states can end for nothing, and in several ways."""
+    states, actions = 240, 3
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        block = np.arange(states)[:, None] // 20 * 20
+        P = np.zeros((actions, states, states + 2))
+        for chance in (0.5, 0.3, 0.2):
+            for action in range(actions):
+                targets = block + rng.integers(22, size=(states, 1))
+                P[action, np.arange(states), targets[:, 0]] += chance
+        R = -1.0 * (rng.random((states, actions)) < 0.3)
+        truth = np.zeros(states + 2)
+        for _ in range(5_000):  # from 0, sweeps keep every true 0 exact
+            q = R + (P @ truth).T
+            truth[:states] = q.max(axis=1)
+        padded = np.pad(P, ((0, 0), (0, 2), (0, 0))), np.pad(R, ((0, 2), (0, 0)))
+        result = mdpsolve.solve(mdpsolve.Model.from_arrays(*padded, 1, terminals=[240, 241]))
+        worthless = np.flatnonzero(truth[:states] == 0)
+        assert len(worthless) > 5
+        for state in worthless.tolist():
+            assert result.optimal_actions(state) == [str(a) for a in np.flatnonzero(q[state] == 0)]
+
+
+def test_a_model_worth_0_everywhere_is_not_improved_for_ever():
+    rng = np.random.default_rng(0)
+    P = np.zeros((4, 150, 150))
+    for chance in (0.3, 0.7):
+        for action in range(4):
+            P[action, np.arange(150), rng.integers(150, size=150)] += chance
+    R = -1.0 * (rng.random((150, 4)) < 0.3)
+    R[np.arange(150), rng.integers(4, size=150)] = 0
+    result = mdpsolve.solve(mdpsolve.Model.from_arrays(P, R, 0.9, terminals=[]))
+    assert not result.values.any() and result.iterations < 20
+    for state in range(150):
+        assert result.optimal_actions(state) == [str(a) for a in np.flatnonzero(R[state] == 0)]

@@ -186,9 +186,9 @@ def settle(
 ) -> bool:
     """Sweep each group in place until it is still, with each state's loop to itself solved.
 
-    Returns whether every group came to rest in time. Also runs interpreted.
+    Returns False as soon as a group fails to come to rest. Also runs interpreted.
     """
-    start, at_rest = 0, True
+    start = 0
     for end in group_ends:
         moving, sweeps = True, 0
         while moving and sweeps < most_sweeps:
@@ -213,9 +213,10 @@ def settle(
                     moving |= abs(top - values[state]) > tolerance + 2 * EPSILON * abs(top)
                     values[state] = top
             moving &= end - start > 1
-        at_rest &= not moving
+        if moving:
+            return False
         start = end
-    return at_rest
+    return True
 
 
 def pack_policy(
