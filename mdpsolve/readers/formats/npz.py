@@ -10,9 +10,9 @@ import numpy as np
 from mdpsolve import inputs, limits
 from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
-from mdpsolve.model import from_arrays
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names, case_notes, composed
+from mdpsolve.model.python import from_arrays
 from mdpsolve.model.python.array_checks import Rows, floats, integers
 from mdpsolve.model.terminals import vanishing_initial_value
 from mdpsolve.model.validation import checked_gamma, first_bad_sum
