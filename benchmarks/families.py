@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from models.economics import career, household
+from models.economics import bus_engine, career, household, swing_option
+from models.games import pig, racetrack, taxi
 from models.operations import forest, inventory, pricing
 from models.protocols import firewire
 from workloads import frozen_lake, gambler, maze, random_model, shuffled, two_queues
@@ -38,4 +39,9 @@ TUNED = {
     "household-shuffled": (lambda points: shuffled(household(points)), (300, 600, 1400)),
     "career": (career, (25, 40, 70)),
     "firewire": (firewire, (1, 12, 36)),
+    "bus-engine": (bus_engine, (1000, 10_000, 100_000)),
+    "pig-shuffled": (lambda goal: shuffled(pig(goal)), (45, 150, 450)),
+    "racetrack": (racetrack, (9, 36, 120)),
+    "taxi-shuffled": (lambda side: shuffled(taxi(side)), (7, 20, 50)),
+    "swing-option": (swing_option, (14, 45, 180)),
 }

@@ -1,8 +1,10 @@
 """Models from economics."""
 
+from dataclasses import replace
+
 import numpy as np
-from scipy import sparse
-from workloads import from_pairs
+from scipy import sparse, stats
+from workloads import from_pairs, from_tables, transition_matrix
 
 
 def household(points, gamma=0.96, interest=0.03):
@@ -30,3 +32,27 @@ def career(levels, gamma=0.95):
         [pay[field] + pay[job], pay[field] + pay.mean(), np.full(size, 2 * pay.mean())]
     )
     return from_pairs(gamma, np.repeat(state, 3), rewards.ravel(), draws[rows.ravel()])
+
+
+def bus_engine(bins, gamma=0.999):
+    """Rust's model: keep an engine, whose upkeep grows with its mileage, or replace it."""
+    mileage = np.arange(bins)
+    driven = np.arange(8) * (1 + bins // 1500) + np.arange(8) // 3
+    start = np.transpose([mileage, np.zeros(bins, dtype=int)])
+    successors = np.minimum(start[:, :, None] + driven, bins - 1)
+    rewards = np.transpose([-0.4 * mileage / bins, np.full(bins, -10.0)])
+    return from_tables(gamma, successors, stats.binom.pmf(np.arange(8), 7, 0.4), rewards)
+
+
+def swing_option(rights, days=250):
+    """Buy up to two units a day at the strike, while the market's price reverts to its mean."""
+    prices = 5 * rights + 1
+    left, level = np.divmod(np.arange((rights + 1) * prices), prices)
+    height = np.linspace(-1, 1, prices)[level]
+    moves = np.clip(level[:, None] + np.array([-1, 0, 1]) * (1 + prices // 40), 0, prices - 1)
+    chances = np.transpose([0.3 + 0.1 * height, np.full(len(level), 0.4), 0.3 - 0.1 * height])
+    states, bought = np.nonzero(left[:, None] >= np.arange(3))
+    successors = (left[states] - bought)[:, None] * prices + moves[states]
+    matrix = transition_matrix(successors, chances[states], len(level))
+    rewards = bought * (30 * np.exp(0.6 * height[states]) - 32)
+    return replace(from_pairs(1.0, states, rewards, matrix), horizon=days)
