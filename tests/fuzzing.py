@@ -6,15 +6,19 @@ The tests run a short seeded round. For a long one:  python tests/fuzzing.py SEC
 import random
 import re
 import sys
+import tempfile
 import time
 import traceback
 import warnings
+from fractions import Fraction
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import yaml
 
-from mdpsolve import MdpError, limits, load
+from mdpsolve import MdpError, evaluate, limits, load
+from mdpsolve.analysis.learning.given import by_their_own_names, in_problem
 from mdpsolve.analysis.marking.marker import Marker
 from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
 from mdpsolve.readers import table
@@ -24,6 +28,8 @@ from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.formats import cassandra, csv_table
 from mdpsolve.readers.formats.csv_sheet import CsvSheet
 from mdpsolve.readers.student import policies
+from mdpsolve.readers.student.policy_tables import as_mappings
+from mdpsolve.readers.student.roster import read_roster
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Text
 from mdpsolve.solvers.solve import solve
@@ -111,6 +117,19 @@ rules:
       reward: exp(-d) + floor(f)
 """,
 ]
+MATRICES = [
+    "gamma: 0.9\nstates: [a, b]\nmatrices:\n  go: [[0.5, 0.5], [0, 1]]\n  stay: |\n    1 0\n"
+    "    1/3 2/3\nrewards: {go: [1, 2], stay: [0, 1]}\n",
+    "gamma: 1\nterminals: {c: 2}\nchain:\n  a: {a: 0.5, b: 0.5}\n  b: c\nrewards: {a: -1}\n",
+    "gamma: 0.5\nchain: [[0.9, 0.1], [0.5, 0.5]]\nrewards: [1, 0]\nstart: uniform\n",
+    "gamma: 0.5\nchain:\n  - [a, b, 1, 2]\n  - [b, a, 0.5, 0]\n  - [b, b, 0.5, 1]\n",
+]
+SHOP = load(
+    yaml.safe_load(
+        "gamma: 0.9\nrules:\n  state: {x: 0..3, m: [low, high]}\n  action: {buy: 0..3 - x}\n"
+        "  steps: [{set: {x: 'max(x + buy - 1, 0)'}, reward: x - buy}]"
+    )
+)
 
 
 def read_problem(data):
@@ -147,7 +166,59 @@ def read_answers(data):
         marker.mark(submission)
 
 
+def read_dict(data):
+    try:
+        problem = yaml.safe_load(data)
+    except (yaml.YAMLError, ValueError):
+        return
+    if isinstance(problem, dict):
+        load(problem)
+
+
+def read_formula(data):
+    node = yaml_tree.parse(text.decoded("policy", data))
+    evaluate(SHOP, policies.read(node, SHOP, Context(), "policy"))
+
+
+def read_policy_table(data):
+    for stage in as_mappings(text.decoded("policy.csv", data)):
+        policies.read(stage, ROBOT, Context(), "policy")
+
+
+def read_class(data):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "roster.csv")
+        path.write_bytes(data)
+        for student in read_roster(str(path), WORLD.problem):
+            WORLD.problem.compile(student.settings, exact=False)
+
+
+def read_episodes(data):
+    origin = text.decoded("episodes", data)
+    if b"high" in data:
+        in_problem(origin, ROBOT)
+    else:
+        by_their_own_names(origin, Fraction(1), exact=len(data) % 4 == 0)
+
+
 TARGETS = {
+    "matrices": (read_problem, MATRICES),
+    "dict": (read_dict, MATRICES + EXTRA_PROBLEMS[1:] + RULES),
+    "formula": (read_formula, ["max(2 - x, 0)", "buy: 1 if m == low and x < 3 else 0"]),
+    "policy table": (read_policy_table, ["state,value,action\nhigh,1.5,search\nlow,2,wait\n"]),
+    "roster": (
+        read_class,
+        ['file,name,step_reward\na.txt,Ann,"-0,04"\n', "Class;;\nFile;gamma;slip\nb;0,9;0,1\n"],
+    ),
+    "episodes": (
+        read_episodes,
+        [
+            "Episode 1: A, go, 1, B, go, -0.5, C\nEpisode 2: B go 2 C\n",
+            "A 0 B 0\nB 1\n",
+            "episode;state;action;reward;next_state\n1;A;go;0,5;B\n1;B;go;1;C\n2;B;go;0;C\n",
+            "high search 2 low recharge 0 high\n",
+        ],
+    ),
     "problem": (
         read_problem,
         [

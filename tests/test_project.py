@@ -21,7 +21,7 @@ from mdpsolve.model.layout import COORDINATES, MOVES
 from mdpsolve.readers import keys as top_keys
 from mdpsolve.readers.kinds import gambler, grid
 from mdpsolve.readers.kinds.registry import KINDS
-from mdpsolve.readers.kinds.rules import syntax
+from mdpsolve.readers.kinds.rules.syntax import draws, rules, steps
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = json.loads((ROOT / "mdpsolve" / "problem.schema.json").read_text())
@@ -111,14 +111,17 @@ def test_the_schema_has_the_readers_keys():
     top = SCHEMA["properties"]
     assert set(top) == set(top_keys.KEYS)
     assert [each["required"][0] for each in SCHEMA["oneOf"]] == list(KINDS)
-    for kind, module in {"grid": grid, "gambler": gambler, "rules": syntax}.items():
+    for kind, module in {"grid": grid, "gambler": gambler, "rules": rules}.items():
         assert set(top[kind]["properties"]) == set(module.KEYS)
     keys = top["grid"]["properties"]
     assert keys["coordinates"]["enum"] == list(COORDINATES) and keys["actions"]["items"][
         "enum"
     ] == list(MOVES)
     assert tuple(keys["slip"]["anyOf"][1]["properties"]) == grid.SLIPS
-    assert tuple(top["rules"]["properties"]["steps"]["items"]["properties"]) == syntax.STEP_KEYS
+    step = top["rules"]["properties"]["steps"]["items"]["properties"]
+    assert tuple(step) == steps.STEP_KEYS
+    weighted = step["draw"]["additionalProperties"]["anyOf"][-1]
+    assert tuple(weighted["properties"]) == draws.WEIGHTED_KEYS
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(_typed(WORLD.replace("slip", "slop")), SCHEMA)
 

@@ -94,7 +94,7 @@ class CellKind(NamedTuple):
     send: int | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class GridLayout:
     frame: Frame
     kinds: list[CellKind]

@@ -14,7 +14,7 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, offsets_of
-from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.decisions import DecisionProcess
 from mdpsolve.model.layout import GridLayout, Landings, Variables
 from mdpsolve.model.names import Names, pair_name
@@ -55,6 +55,7 @@ class AsGiven(TypedDict, total=False):
     unmerged: OutcomeSource | None
     measures: Mapping[str, Numbers]
     is_chain: bool
+    cut_tails: tuple[str, ...]
 
 
 def _settings(gamma: float | Fraction, horizon: int | None, objective: str) -> Settings:
@@ -86,6 +87,7 @@ class Model(DecisionProcess):
     # What the reader ignored, repaired or assumed.
     notes: tuple[str, ...] = ()
     rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
+    cut_tails: tuple[str, ...] = ()  # draws that move the state, and lack their rarest values
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -211,6 +213,20 @@ class Model(DecisionProcess):
     def landing(self) -> Ints:
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
+
+    def long_run_notes(self, has_traps: bool) -> list[str]:
+        """A cut tail changes the long run only if it leads where there is no way back.
+
+        `has_traps` says that there are such states. There may be, too, among any that are left out.
+        """
+        if not self.cut_tails or not isinstance(self.layout, Variables):
+            return []
+        if not has_traps and self.state_count == self.layout.states.space.count:
+            return []
+        return [
+            f"Values of {listing(self.cut_tails)} with a chance below 1e-17 are left out. If one "
+            "leads to states with no way back, the very long run is spent there."
+        ]
 
     def even_start(self) -> Numbers:
         """The same chance for each state in which the episode is still going on."""

@@ -31,7 +31,7 @@ class OutcomeSource(Protocol):
         """One outcome for each of these pairs, which may repeat."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class OutcomeTable:
     """Outcomes written out in rows. A row may reach one state with several rewards."""
 

@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdpsolve.arrays import Number
+from mdpsolve.arrays import Ints, Number
+from mdpsolve.errors import listing
+from mdpsolve.model.model import Model
 from mdpsolve.results import AverageReward, Result
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.learning.result import Learnt
     from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.sensitivity.results import Sweep
 
 NOTEBOOK_ROWS = 60
+ACTIONS_IN_A_CELL = 20
 
 
 def result_table(result: Result) -> str:
@@ -48,6 +53,43 @@ def analysis_table(analysis: "Analysis") -> str:
     chances = ([states[state], cell(shares[state])] for state in likeliest)
     table = html_table(caption, ["state", "chance"], chances, len(likeliest))
     return figures + table + paragraphs(analysis.notes)
+
+
+def learnt_table(learnt: "Learnt") -> str:
+    columns = learnt.columns()
+    rows = (list(map(cell, row)) for row in zip(*columns.values(), strict=True))
+    table = html_table(learnt.settings.title, list(columns), rows, len(columns["state"]))
+    return table + paragraphs(learnt.notes)
+
+
+def intervals_table(sweep: "Sweep") -> str:
+    header = ["from", "to", "first step's policy" if sweep.model.horizon else "policy"]
+    rows = (
+        [cell(each.low), cell(each.high), _policy_in_brief(sweep.model, each.choice)]
+        for each in sweep.intervals
+    )
+    table = html_table(f"sweep of {sweep.parameter}", header, rows, len(sweep.intervals))
+    return table + paragraphs(sweep.notes)
+
+
+def points_table(sweep: "Sweep") -> str:
+    header = [sweep.parameter, "iterations", "policy"]
+    rows = (
+        [cell(each.at), str(each.iterations), _policy_in_brief(each.model, each.choice)]
+        for each in sweep.points
+    )
+    return html_table(f"sweep of {sweep.parameter}", header, rows, len(sweep.points))
+
+
+def _policy_in_brief(model: Model, choice: Ints | None) -> str:
+    if choice is None:
+        return "unbounded"
+    pairs = choice[choice >= 0]
+    named = [
+        f"{model.states[model.pair_state[pair]]}: {model.action_name(pair)}"
+        for pair in pairs[:ACTIONS_IN_A_CELL]
+    ]
+    return listing(named, ACTIONS_IN_A_CELL, len(pairs))
 
 
 def paragraphs(notes: Iterable[str]) -> str:

@@ -40,7 +40,7 @@ def read_kind(fields: dict[str, Node], context: Context) -> Model:
     return kinds_in(fields)[0].read(fields, context)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Problem:
     origin: Origin
     fields: dict[str, Node]

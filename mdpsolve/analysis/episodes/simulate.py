@@ -152,9 +152,10 @@ def require_few_enough_steps(
 def mean_length(
     model: Model, policy: Policy, start: Numbers, step_limit: int, enough: float = 0
 ) -> float:
-    """The mean steps of an episode that is cut off at the limit, or a bound that is never less.
+    """The mean steps of an episode that is cut off at the limit, or a bound that is never more.
 
-    A bound is given where it is at most `enough`, or where the mean itself would take too long.
+    A bound is given where it is clear on which side of `enough` the mean lies, or where the mean
+    would take too long to find.
     """
     ones = np.ones(model.pair_count)
     paying_one = replace(
@@ -167,13 +168,13 @@ def mean_length(
 
     if model.horizon:
         return steps(Fraction(1), step_limit)
-    # Under this discount an episode counts for at least 1 - 1/e of its steps up to the limit.
-    discounted = steps(1 - Fraction(1, step_limit), None)
-    bound = min(discounted / (1 - 1 / math.e), step_limit)
+    # Under this discount an episode counts for between 1 - 1/e and all of its steps to the limit.
+    at_least = steps(1 - Fraction(1, step_limit), None)
+    at_most = min(at_least / (1 - 1 / math.e), step_limit)
     is_quick = step_limit * (model.transition_count + SWEEP_OVERHEAD) <= QUICK_BACKUPS
-    if bound <= enough or discounted >= step_limit * (1 - 1e-6):
-        return bound
-    return steps(Fraction(1), step_limit) if is_quick else min(bound, steps(Fraction(1), None))
+    if is_quick and at_least <= enough < at_most:
+        return steps(Fraction(1), step_limit)
+    return at_least
 
 
 def _endings(runs: Runs) -> dict[int, int]:

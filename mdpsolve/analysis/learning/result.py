@@ -121,14 +121,9 @@ class Learnt:
         return f"<Learnt by {self.settings.title} from {self.episodes} episodes: {self.values!r}>"
 
     def _repr_html_(self) -> str:
-        from html import escape
+        from mdpsolve.output.notebook import learnt_table
 
-        from mdpsolve.output.notebook import cell, html_table
-
-        columns = self.columns()
-        rows = (list(map(cell, row)) for row in zip(*columns.values(), strict=True))
-        table = html_table(self.settings.title, list(columns), rows, len(columns["state"]))
-        return table + "".join(f"<p>{escape(note)}</p>" for note in self.notes)
+        return learnt_table(self)
 
 
 def greedy_pairs(estimates: Estimates) -> Bools:

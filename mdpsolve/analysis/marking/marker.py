@@ -32,6 +32,7 @@ from mdpsolve.readers.student.answers.sheet import (
     Question,
     Sheet,
     Submission,
+    TypedActions,
     TypedNumber,
 )
 from mdpsolve.solvers.bellman import look_ahead
@@ -85,7 +86,30 @@ class Marker:
         # Someone who checks their own work may ask about a few states, but a sheet needs one.
         is_blank = submission.is_file and _is_blank(sheets, asked, self.k)
         must_be_complete = in_class or is_blank or self.states is not None
-        return Marks(sheets, asked, must_be_complete, submission.notes)
+        notes = list(submission.notes)
+        if any(map(self._repeats_the_policy, sheets)):
+            notes.append(
+                "These actions are the given policy's own, but actions are marked as the best ones "
+                "for its values. If only the values are asked for, leave the actions out."
+            )
+        return Marks(sheets, asked, must_be_complete, notes)
+
+    def _repeats_the_policy(self, sheet: MarkedSheet) -> bool:
+        """As the output of `evaluate` does. It cannot pass: it may be a failed improvement."""
+        if self.policy is None or self.rounds:
+            return False
+        if not any(question.quantity is Quantity.ACTION for question in sheet.wrong):
+            return False
+        typed = {
+            (question.state, action)
+            for question, answer in sheet.answers.items()
+            if isinstance(answer, TypedActions)
+            for action in answer.actions
+        }
+        model, pairs = self.model, self.policy.pairs
+        pairs = pairs[~model.finished[model.pair_state[pairs]]]
+        given = zip(model.pair_state[pairs].tolist(), model.action[pairs].tolist(), strict=True)
+        return typed == set(given)
 
     def _missing(
         self, sheet: MarkedSheet, sheets: list[MarkedSheet], asked: Sequence[int]

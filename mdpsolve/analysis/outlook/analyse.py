@@ -12,6 +12,7 @@ from mdpsolve.errors import InputError, NoAnswer, keyword
 from mdpsolve.model.columns import numeric_state_columns
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.fate import Fate, fate
 from mdpsolve.solvers.chains.visits import steps_to_reach
 from mdpsolve.solvers.optimum.accuracy import PROMISED
@@ -48,6 +49,9 @@ def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
             remarks.append(f"No total is given for {name}: {error.cause}.")
         measures[name] = Measure(total, found.shares.values @ by_state)
     long_run = found.endings.values + found.shares.values
+    if classes and model.cut_tails:
+        ways_back = graph.distances(model.under(policy), found.closed_class == 0)
+        remarks += model.long_run_notes(has_traps=bool((ways_back < 0).any()))
     return Analysis(
         model=model,
         policy=policy,

@@ -7,13 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Number, Numbers
-from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-ACTIONS_IN_A_CELL = 20
 
 
 class Interval(NamedTuple):
@@ -100,15 +97,9 @@ class IntervalSweep(Sweep):
         return f"<Sweep of {self.parameter}: thresholds {self.thresholds}>"
 
     def _repr_html_(self) -> str:
-        from mdpsolve.output.notebook import cell, html_table, paragraphs
+        from mdpsolve.output.notebook import intervals_table
 
-        header = ["from", "to", "first step's policy" if self.model.horizon else "policy"]
-        rows = (
-            [cell(each.low), cell(each.high), _policy_in_brief(self.model, each.choice)]
-            for each in self.intervals
-        )
-        table = html_table(f"sweep of {self.parameter}", header, rows, len(self.intervals))
-        return table + paragraphs(self.notes)
+        return intervals_table(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -117,22 +108,6 @@ class PointSweep(Sweep):
         return f"<Sweep of {self.parameter}: {len(self.points)} points>"
 
     def _repr_html_(self) -> str:
-        from mdpsolve.output.notebook import cell, html_table
+        from mdpsolve.output.notebook import points_table
 
-        header = [self.parameter, "iterations", "policy"]
-        rows = (
-            [cell(each.at), str(each.iterations), _policy_in_brief(each.model, each.choice)]
-            for each in self.points
-        )
-        return html_table(f"sweep of {self.parameter}", header, rows, len(self.points))
-
-
-def _policy_in_brief(model: Model, choice: Ints | None) -> str:
-    if choice is None:
-        return "unbounded"
-    pairs = choice[choice >= 0]
-    named = [
-        f"{model.states[model.pair_state[pair]]}: {model.action_name(pair)}"
-        for pair in pairs[:ACTIONS_IN_A_CELL]
-    ]
-    return listing(named, ACTIONS_IN_A_CELL, len(pairs))
+        return points_table(self)

@@ -17,8 +17,6 @@ from mdpsolve.output.document import printable
 from mdpsolve.output.numerals import Numerals
 from mdpsolve.output.transitions import Outcome, distinct_outcomes
 
-MOST_TRANSITIONS = 5_000
-
 
 class Node(NamedTuple):
     key: str  # ours, so that no name of the user's needs to be an identifier
@@ -74,7 +72,7 @@ def diagram_of(model: Model) -> Diagram:
 
 
 def _require_drawable(count: int) -> None:
-    limits.require(count, MOST_TRANSITIONS, "arrows in a diagram", "draw a smaller instance")
+    limits.require(count, limits.DIAGRAM_ARROWS, "arrows in a diagram", "draw a smaller instance")
 
 
 def _label(model: Model, action: str, outcome: Outcome) -> str:

@@ -8,7 +8,13 @@ from typing import Any, NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, TooLarge, quote
-from mdpsolve.readers.syntax.numbers import UNSIGNED, UNSIGNED_WITH_POINT, mixes_commas, with_point
+from mdpsolve.readers.syntax.numbers import (
+    UNSIGNED,
+    UNSIGNED_WITH_POINT,
+    has_two_numbers_side_by_side,
+    mixes_commas,
+    with_point,
+)
 
 TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "‐": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">="}
@@ -183,7 +189,7 @@ class _Parser:
         """A name, a call, or an entry such as `pay[i]` or `car.price[age]`."""
         name = self.advance()
         if self.token == "(":
-            return self.node("call", *self.arguments(")"), value=name)
+            return self.node("call", *self.arguments(")", name), value=name)
         if self.token == "." and NAME.match(self.text, self.offset):
             name += self.advance() + self.advance()
         keys: list[Expression] = []
@@ -201,7 +207,7 @@ class _Parser:
             value /= 100
         return Expression("number", value=value)
 
-    def arguments(self, closing: str) -> list[Expression]:
+    def arguments(self, closing: str, function: str = "") -> list[Expression]:
         start = self.offset
         arguments: list[Expression] = []
         self.calls += 1
@@ -210,7 +216,8 @@ class _Parser:
             arguments.append(self.expression(0))
         self.calls -= 1
         inside = self.text[start : self.offset]
-        if len(arguments) > 2 and mixes_commas(inside):
+        has_idle_number = function in ("min", "max") and has_two_numbers_side_by_side(inside)
+        if len(arguments) > 2 and (has_idle_number or mixes_commas(inside)):
             raise InputError(
                 f"in {quote(self.text)}, a comma between digits could be a decimal comma",
                 "in a function's arguments or a list, write decimals with a point, and a space "

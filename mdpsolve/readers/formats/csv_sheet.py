@@ -120,7 +120,7 @@ class CsvSheet:
 
     def _cell(self, row: Row, position: int) -> Text:
         cell = self._node(row, position)
-        if self.has_decimal_commas and re.fullmatch(r"[-+−]?[0-9]+[.,][0-9]{3}", cell.text):
+        if self.has_decimal_commas and numbers.has_three_decimals(cell.text):
             with cell.blamed():
                 if numbers.first_grouped_by_point([cell.text]) is not None:
                     raise numbers.grouped_by_point_error(cell.text)

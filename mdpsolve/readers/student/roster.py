@@ -3,16 +3,20 @@
 import csv
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, quote
-from mdpsolve.readers.problem import Problem
+from mdpsolve.readers.formats.csv_header import SEPARATORS, split_line
 from mdpsolve.readers.syntax import text
 from mdpsolve.readers.syntax.nodes import Node, Text
+from mdpsolve.readers.syntax.numbers import UNSIGNED
 from mdpsolve.readers.syntax.text import Origin
 
-SEPARATORS = ",;\t|"
+if TYPE_CHECKING:
+    from mdpsolve.readers.problem import Problem
+
+
 # Columns about the student, which are shown and set nothing. Any other must be a setting, since
 # passing over a misspelt one would mark the class against the wrong problem.
 PERSONAL = re.compile(
@@ -33,7 +37,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def read_roster(path: str, problem: Problem) -> list[Student]:
+def read_roster(path: str, problem: "Problem") -> list[Student]:
     """A column named after one of the problem's parameters is a setting, whatever its name."""
     parameters = problem.context.parameters
     origin = text.read(path, limits.ANSWER_BYTES)
@@ -69,14 +73,19 @@ def read_roster(path: str, problem: Problem) -> list[Student]:
                 )
                 _require_setting(problem, name, origin.place(header.line))
                 column = max(origin.line(line).rfind(cell), 0)
-                student.settings[name] = Text(cell, origin, line, column)
+                student.settings[name] = setting = Text(cell, origin, line, column)
+                if name != "start" and re.fullmatch(rf"\( *{UNSIGNED} *\)", cell):
+                    raise setting.error(
+                        f"{cell} could be how a spreadsheet writes a number below 0",
+                        "write it with a minus, or without the brackets",
+                    )
         students[file] = student
     if not students:
         raise InputError("the roster lists no student", "", origin.place(header.line))
     return list(students.values())
 
 
-def _require_setting(problem: Problem, name: str, place: Place) -> None:
+def _require_setting(problem: "Problem", name: str, place: Place) -> None:
     try:
         problem.require_settable(name)
     except InputError as error:
@@ -91,7 +100,7 @@ def _from_header(origin: Origin) -> list[Row]:
         if "file" not in line.lower():
             continue
         for separator in sorted(SEPARATORS, key=line.count, reverse=True):
-            if "file" in (cell.strip(' "').lower() for cell in line.split(separator)):
+            if "file" in (cell.strip().lower() for cell in split_line(line, separator)):
                 return _rows(origin, lines, first, separator)
     raise InputError(
         "a roster needs a column `file`",

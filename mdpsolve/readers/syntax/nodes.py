@@ -172,6 +172,8 @@ def as_node(value: object, source: str, positions: bool = True) -> Node:
         return WholeNumber(str(value), origin)
     if isinstance(value, float) and 1e-100 < abs(value) < 1e100:
         value = simplest_fraction(value)
+    if isinstance(value, str) and "\n" in value:  # a block of text, such as a map or a matrix
+        return Text(_name(value), origin, style="|")
     return Text(_name(value), origin)
 
 

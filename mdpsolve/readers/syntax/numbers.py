@@ -26,6 +26,11 @@ def may_group_thousands(text: str) -> bool:
     return bool(_GROUPED_BY_COMMA.search(text))
 
 
+def has_three_decimals(text: str) -> bool:
+    """Whether this is one number such as 1,250 or 1.250, whose mark could group thousands."""
+    return bool(re.fullmatch(r"[-+−]?[0-9]+[.,][0-9]{3}", text))
+
+
 def shows_decimal_commas(text: str) -> bool:
     """Whether the text holds a number such as 0,5, so that its writer's 1,250 is 1.25."""
     return bool(_SURELY_DECIMAL.search(text))
@@ -69,6 +74,11 @@ def could_be_one_number(before: str, after: str) -> bool:
 def mixes_commas(arguments: str) -> bool:
     """Whether a function's arguments have both kinds of comma, as in min(0,5, x)."""
     return ", " in arguments and bool(re.search(r"(?<![\w.])\d+,\d", arguments))
+
+
+def has_two_numbers_side_by_side(arguments: str) -> bool:
+    """As max(x,0,5) has. There one of the two would be idle, so 0.5 is what was meant."""
+    return bool(re.search(r"(?:^|,)\s*[-+−]?[0-9]+,[0-9]+\s*[,)]", arguments))
 
 
 def split_list(text: str) -> list[str]:

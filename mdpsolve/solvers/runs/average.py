@@ -32,6 +32,7 @@ def best_average(model: Model, accuracy: float | None = None) -> AverageReward:
         look_ahead=Deferred(found.q),
         iterations=found.rounds,
         bias=found.bias,
+        remarks=_tail_notes(model, found.gain, found.error_bound),
     )
 
 
@@ -46,7 +47,13 @@ def policy_average(model: Model, policy: Policy) -> AverageReward:
         actions=policy,
         look_ahead=Deferred(partial(_relative_q, model, found.gain, found.bias)),
         bias=found.bias,
+        remarks=_tail_notes(model, found.gain, found.error_bound),
     )
+
+
+def _tail_notes(model: Model, gain: Numbers, error_bound: float | None) -> list[str]:
+    """Where the gain is the same everywhere, no rare jump can change it."""
+    return model.long_run_notes(has_traps=gain.max() - gain.min() > 2 * (error_bound or 0))
 
 
 def run_average_policy_iteration(model: Model, start: Policy | None, shown: Shown) -> AverageReward:
@@ -64,7 +71,7 @@ def run_average_policy_iteration(model: Model, start: Policy | None, shown: Show
         stop = Stop.ROUND_CAP
         remarks = [f"The rounds had not settled after {len(deltas):,}, {audit.INSTEAD}"]
     history = History(stop=stop, by_rounds=True, trace=trace, deltas=deltas)
-    return replace(best, iterations=len(deltas), history=history, remarks=remarks)
+    return replace(best, iterations=len(deltas), history=history, remarks=[*best.remarks, *remarks])
 
 
 def _rounds(model: Model, policy: Policy) -> Iterator[Iterate]:

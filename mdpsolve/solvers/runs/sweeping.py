@@ -53,7 +53,7 @@ class Run(NamedTuple):
     history: History
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sweeps:
     """The sweeps of value iteration or, given a policy, of its evaluation."""
 

@@ -57,3 +57,17 @@ def test_messages_follow_the_notation(run):
 def test_a_name_that_is_nothing_but_markup_does_not_stall_the_reader(run):
     Path("p.yaml").write_text('gamma: 0\ntransitions: [[a, go, a, 1, 2], ["\\u200b", go, a, 1, 0]]')
     assert run.json("check p.yaml -", "a = 2")["right"] == 1
+
+
+def test_a_board_of_arrows_with_its_terminals_is_no_second_iteration(run):
+    text = run("vi problems/grid4x3.yaml --show none").stdout
+    result = run.json("check problems/grid4x3.yaml -", text)
+    assert result["right"] == 9 and not result["wrong"]
+
+
+@pytest.mark.parametrize("policy", ["up", "uniform"])
+def test_an_evaluation_has_right_values_and_its_policy_is_named_as_the_given_one(run, policy):
+    problem = f"problems/grid4x3.yaml --policy {policy}"
+    result = run.json(f"check {problem} -", run(f"evaluate {problem}").stdout, status=1)
+    assert result["wrong"] == result["wrong_actions"]
+    assert "given policy's own" in result["notes"][-1]

@@ -122,6 +122,8 @@ class IntervalsReport(Report):
             closing += " The thresholds are computed, not sampled."
         if sweep.complete:
             closing += " There is none outside this range."
+        elif sweep.open_below or sweep.open_above:
+            closing += f" There is none {'below' if sweep.open_below else 'above'} this range."
         return [
             pictures.summary(self.model),
             *self._table(ends),

@@ -23,7 +23,7 @@ from mdpsolve.readers.kinds.rules.pairs import FIRST_CHUNK, UNEVENNESS, allowed_
 from mdpsolve.readers.kinds.rules.reachable import reachable_states
 from mdpsolve.readers.kinds.rules.sparse import Rows
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
-from mdpsolve.readers.kinds.rules.syntax.tails import decisive_draws
+from mdpsolve.readers.kinds.rules.syntax.tails import decisive_draws, moving_draws
 from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
 from mdpsolve.readers.starts import start_keys
 from mdpsolve.readers.syntax.nodes import Entries, Node
@@ -56,9 +56,12 @@ def read(fields: dict[str, Node], context: Context) -> Model:
     rules = Rules(fields["rules"], context)
     gamma = context.number(fields["gamma"]) if "gamma" in fields else 1
     is_undiscounted = "horizon" not in fields and 1 - gamma < NEARLY_UNDISCOUNTED
+    cut_tails: tuple[str, ...] = ()
     if any(draw.distribution.endless for step in rules.steps for draw in step.draws):
         moving = rules.dynamics().steps
         rules.decisive_draws = decisive_draws(moving, rules.terminal, rules.space, is_undiscounted)
+        followed = [draw.node for draw in rules.decisive_draws]
+        cut_tails = tuple(draw.name for draw in moving_draws(moving) if draw.node not in followed)
     with rules.node.blamed():
         starts = _starts(rules, fields.get("start"))
         states, chunks = _as_deep_as_possible(rules, starts)
@@ -66,7 +69,7 @@ def read(fields: dict[str, Node], context: Context) -> Model:
         raise rules.node.error(
             "the start is terminal" if rules.reachable else "every state is terminal"
         )
-    return _assembled(rules, states, chunks)
+    return _assembled(rules, states, chunks, cut_tails)
 
 
 def _starts(rules: Rules, start: Node | None) -> Ints | None:
@@ -147,7 +150,9 @@ def compile_states(rules: Rules, states: Combinations, some: Ints) -> Chunk | No
     )
 
 
-def _assembled(rules: Rules, states: Combinations, chunks: list[Chunk]) -> Model:
+def _assembled(
+    rules: Rules, states: Combinations, chunks: list[Chunk], cut_tails: tuple[str, ...]
+) -> Model:
     pair_state = _end_to_end([chunk.pair_state for chunk in chunks]).astype(np.int32)
     codes = [
         _end_to_end([chunk.action_codes[index] for chunk in chunks])
@@ -180,6 +185,7 @@ def _assembled(rules: Rules, states: Combinations, chunks: list[Chunk]) -> Model
         is_chain=actions is None,
         rescaled=_rescaled(rules, chunks, rows.first_entry),
         notes=rules.notes,
+        cut_tails=cut_tails,
     )
 
 

@@ -22,7 +22,7 @@ def sheets_of(
     model: Model, entries: list[Entry], k: int | None, rounds: bool, q_runs_ahead: bool = True
 ) -> list[Sheet]:
     """`k` is the last iteration asked for or, with `rounds`, the last round of policy iteration."""
-    entries = _with_q_found(entries)
+    entries = _without_labels_among_arrows(model, _with_q_found(entries))
     numbers = _table_numbers(entries, k, rounds, q_runs_ahead)
     by_k: dict[int | None, dict[Question, Entry]] = defaultdict(dict)
     for entry in entries:
@@ -86,6 +86,17 @@ def _with_q_found(entries: list[Entry]) -> list[Entry]:
             found[number] = entry._replace(label=entry.label._replace(action=beside.action))
             found.pop(beside.position, None)
     return list(found.values())
+
+
+def _without_labels_among_arrows(model: Model, entries: list[Entry]) -> list[Entry]:
+    """The +1 on a board of arrows does not make it one more table of values."""
+    with_actions = {each.label.table for each in entries if isinstance(each.answer, TypedActions)}
+    return [
+        each
+        for each in entries
+        if each.label.table not in with_actions
+        or not _labels_terminal(model, _question(model, each), each.answer)
+    ]
 
 
 def _question(model: Model, entry: Entry) -> Question:

@@ -9,7 +9,7 @@ from mdpsolve.readers.student.answers.lines import ASIDE, Cell, Line
 from mdpsolve.readers.student.answers.positions import is_compact_row
 from mdpsolve.readers.student.answers.vocabulary import Role, Vocabulary, Word
 
-# A line with this many words that mean nothing here is a sentence.
+# A line with this many words that mean nothing here is a sentence. With a full stop, one fewer.
 SENTENCE = 3
 
 
@@ -34,7 +34,8 @@ def is_remark(model: Model, line: Line, after_answers: bool) -> bool:
         return False
     if first.label and first.before_equals and any(re.search("[0-9]", w.text) for w in unknown):
         return False
-    is_sentence = len(unknown) >= SENTENCE
+    has_full_stop = re.search(r"[^\W\d]\.\s*$", line.text)
+    is_sentence = len(unknown) >= (SENTENCE - 1 if has_full_stop else SENTENCE)
     if not answers:
         if first.names_state and any(word.actions for word in words[1:]):
             return False

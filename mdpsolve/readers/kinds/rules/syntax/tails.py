@@ -35,6 +35,16 @@ def decisive_draws(
     return decisive
 
 
+def moving_draws(steps: Sequence[Step]) -> list[Draw]:
+    """The endless draws that help to decide the next state."""
+    return [
+        draw
+        for index, step in enumerate(steps)
+        for draw in step.draws
+        if draw.distribution.endless and _influence(draw, steps[index:])[1]
+    ]
+
+
 def _influence(draw: Draw, steps: Sequence[Step]) -> tuple[bool, set[str]]:
     """Whether what happens turns on a test of the draw, and the state variables that it moves."""
     carriers, moved, is_tested = {draw.name}, set(), False
