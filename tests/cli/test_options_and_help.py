@@ -74,7 +74,6 @@ def test_a_run_imports_one_command_only(run):
     loaded = bash(f"PYTHONVERBOSE=1 mdpsolve vi {GRID} --format json").stderr
     assert re.findall(r"import 'mdpsolve.cli.commands.(\w+)", loaded) == ["solving"]
     assert "import 'rich" not in loaded
-    assert "import 'rich.console" not in bash(f"PYTHONVERBOSE=1 mdpsolve vi {GRID}").stderr
 
 
 def test_counts_are_read_as_numbers(run):

@@ -6,9 +6,16 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
+from rich.console import Console
+from rich.segment import Segment, Segments
+
 from mdpsolve.output.document import Bars, Block, Boards, Formulas, Paragraph, Table
 from mdpsolve.output.writers.terminal import boards, charts, sums, tables
 from mdpsolve.output.writers.terminal.page import Line, Page
+
+# Rich takes a tenth of a second for each thousand cells. Past a screen or two, cells are padded
+# by plain string methods, to the same look.
+MOST_RICH_CELLS = 1_000
 
 
 def write(blocks: Sequence[Block]) -> str:
@@ -22,22 +29,38 @@ def printer(blocks: Sequence[Block], stream: TextIO) -> Callable[[], object]:
     if os.environ.get("NO_COLOR") or not (stream.isatty() or os.environ.get("FORCE_COLOR")):
         text = _plain(blocks, encoding)
         return lambda: stream.write(text)
-    from mdpsolve.output.writers.terminal import colour
+    page = _page(blocks, encoding)
+    segments = []
+    for line in _lay_out(blocks, page):
+        while line and not line[-1].text.strip():
+            line = line[:-1]
+        segments += [Segment(page.spelt(piece.text), piece.style) for piece in line]
+        segments.append(Segment.line())
+    console = _Screen(file=stream)
+    return lambda: console.print(Segments(segments), crop=False, end="")
 
-    page = _page(encoding)
-    return colour.printer(_lay_out(blocks, page), page, stream)
+
+class _Screen(Console):
+    def on_broken_pipe(self) -> None:
+        raise  # rich would exit, and the caller may have a plot to save
 
 
 def _plain(blocks: Sequence[Block], encoding: str) -> str:
-    page = _page(encoding)
+    page = _page(blocks, encoding)
     text = io.StringIO()
     for line in _lay_out(blocks, page):
         text.write("".join([piece.text for piece in line]).rstrip() + "\n")
     return page.spelt(text.getvalue())
 
 
-def _page(encoding: str) -> Page:
-    return Page(shutil.get_terminal_size().columns, encoding)
+def _page(blocks: Sequence[Block], encoding: str) -> Page:
+    cells = 0
+    for block in blocks:
+        if isinstance(block, Table):
+            cells += len(block.rows) * len(block.header)
+        elif isinstance(block, Boards):
+            cells += sum(len(each.row_labels) * len(each.column_labels) for each in block.boards)
+    return Page(shutil.get_terminal_size().columns, encoding, is_long=cells > MOST_RICH_CELLS)
 
 
 def _lay_out(blocks: Sequence[Block], page: Page) -> Iterator[Line]:

@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from typing import NamedTuple
 
+from rich import box
 from rich.segment import Segment
 from rich.style import Style
+from rich.table import Column, Table
+from rich.text import Text
 
 from mdpsolve.output.document import Board, Boards, Cell
 from mdpsolve.output.writers.terminal.page import (
@@ -61,7 +64,7 @@ def _panels(board: Board, page: Page) -> Iterator[Lines]:
         rows = [[segment(cell) for cell in row[columns]] for row in board.cells]
         row_labels = [label.rjust(margin) for label in board.row_labels]
         part = Part(rows, row_labels, text_width + 1, alignment)
-        framed = _framed(part)
+        framed = _framed_plainly(part) if page.is_long else page.drawn(_framed(part))
         labels = [padded(label, text_width, alignment) for label in board.column_labels[columns]]
         axis = [Segment(" " * (margin + 3) + " ".join(labels), DIM)]
         title = page.paragraph(f"{board.title} (continued)" if first else board.title, "title")
@@ -75,7 +78,25 @@ def _style(cell: Cell) -> Style | None:
     return SHADES[round((cell.shade + 1) / 2 * (len(SHADES) - 1))]
 
 
-def _framed(part: Part) -> Lines:
+def _framed(part: Part) -> Table:
+    cells = Table.grid()
+    for _ in part.rows[0]:
+        cells.add_column(width=part.cell_width, justify=part.alignment, no_wrap=True)
+    for row in part.rows:
+        cells.add_row(*(Text(cell.text, cell.style or "") for cell in row))
+    # With every width given, rich need not measure the cells before it draws them.
+    margin = len(part.row_labels[0]) + 1
+    inside = len(part.rows[0]) * part.cell_width
+    frame = Table(
+        Column(width=inside + 1), box=box.SQUARE, border_style=DIM, show_header=False, padding=0
+    )
+    frame.add_row(cells)
+    board = Table.grid(Column(width=margin), Column(width=inside + FRAME_WIDTH - 1))
+    board.add_row(Text("\n".join(["", *part.row_labels]), DIM), frame)
+    return board
+
+
+def _framed_plainly(part: Part) -> Lines:
     margin = " " * len(part.row_labels[0])
     rule = "─" * (len(part.rows[0]) * part.cell_width + 1)
     top, bottom = f"{margin} ┌{rule}┐", f"{margin} └{rule}┘"

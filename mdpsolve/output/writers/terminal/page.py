@@ -1,19 +1,19 @@
 """The page that blocks are laid out on: its width, its alphabet and its styles."""
 
 import io
+import sys
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import zip_longest
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from rich.cells import cell_len
+from rich.columns import Columns
+from rich.console import Console, ConsoleOptions, RenderableType
+from rich.measure import Measurement
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
 
 from mdpsolve.output.document import printable
-
-if TYPE_CHECKING:
-    from rich.console import Console
 
 Line: TypeAlias = list[Segment]
 Alignment: TypeAlias = Literal["left", "center", "right"]
@@ -37,6 +37,8 @@ STYLES = {
 }
 NARROWEST = 20
 GAP = 3  # between things side by side
+# Anything longer is read by searching and not by eye, and is not worth setting side by side.
+MOST_LINES_SIDE_BY_SIDE = 5_000
 
 
 def width_of(text: str) -> int:
@@ -56,25 +58,36 @@ def padded(text: str, width: int, alignment: Alignment) -> str:
     return " " * (space // 2) + text + " " * (space - space // 2)
 
 
-class Lines(NamedTuple):
-    """Lines that are laid out already, and can be set beside others."""
+class Lines:
+    """Lines that are laid out already, in a form that rich can set beside others."""
 
-    lines: list[Line]
-    width: int
+    def __init__(self, lines: list[Line], width: int) -> None:
+        self.lines = lines
+        self.width = width
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(self.width, self.width)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        for line in self.lines:
+            yield from line
+            yield Segment.line()
 
 
 class Page:
-    def __init__(self, width: int, encoding: str) -> None:
+    def __init__(self, width: int, encoding: str, is_long: bool) -> None:
         self.width = max(width, NARROWEST)
         self.encoding = encoding
+        self.is_long = is_long
         self._has_signs = SIGNS.encode(encoding, "replace").decode(encoding) == SIGNS
-
-    @cached_property
-    def _console(self) -> "Console":
-        """It only wraps text, the same on any system. Most pages need none, and start sooner."""
-        from rich.console import Console
-
-        return Console(file=io.StringIO(), legacy_windows=False, force_jupyter=False)
+        # It only measures and renders, the same on any system. Its width never squeezes a number.
+        self._console = Console(
+            file=io.StringIO(),
+            width=sys.maxsize,
+            height=1,
+            legacy_windows=False,
+            force_jupyter=False,
+        )
 
     def clean(self, text: str) -> str:
         """Text that the output can hold, and so has the width that it will have there."""
@@ -93,8 +106,6 @@ class Page:
         """Clean text, broken only between words: a long number overruns and stays whole."""
         if width_of(text) <= width:
             return [text]
-        from rich.text import Text
-
         lines = Text(text).wrap(self._console, max(width, longest_word(text)))
         return [line.plain.rstrip() for line in lines]
 
@@ -104,22 +115,21 @@ class Page:
         lines = self.wrap(self.clean(text), max(self.width - indent, NARROWEST))
         return [[Segment(" " * indent), Segment(line, STYLES.get(style))] for line in lines]
 
+    def drawn(self, renderable: RenderableType) -> Lines:
+        """At its natural width, even past the page's edge."""
+        lines = self._console.render_lines(renderable, pad=False)
+        return Lines(lines, max(map(Segment.get_line_length, lines)))
+
     def side_by_side(self, panels: Sequence[Lines]) -> Iterator[Line]:
         """As many across as fit, and the rest below."""
-        widths = self._column_widths(panels)
-        for first in range(0, len(panels), len(widths)):
-            if first:
+        widths = sorted(panel.width for panel in panels)
+        two_fit = len(panels) > 1 and widths[0] + GAP + widths[1] <= self.width
+        if two_fit and sum(len(panel.lines) for panel in panels) <= MOST_LINES_SIDE_BY_SIDE:
+            options = self._console.options.update_width(max(self.width, widths[-1]))
+            columns = Columns(panels, padding=(1, GAP))
+            yield from self._console.render_lines(columns, options, pad=False)
+            return
+        for index, panel in enumerate(panels):
+            if index:
                 yield []
-            row = panels[first : first + len(widths)]
-            for *leading, last in zip_longest(*(panel.lines for panel in row), fillvalue=[]):
-                line: Line = []
-                for part, width in zip(leading, widths, strict=False):
-                    line += [*part, Segment(" " * (width + GAP - Segment.get_line_length(part)))]
-                yield line + last
-
-    def _column_widths(self, panels: Sequence[Lines]) -> list[int]:
-        for across in range(min(len(panels), self.width // GAP), 1, -1):
-            widths = [max(each.width for each in panels[at::across]) for at in range(across)]
-            if sum(widths) + GAP * (across - 1) <= self.width:
-                return widths
-        return [self.width]
+            yield from panel.lines

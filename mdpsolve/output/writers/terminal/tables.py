@@ -5,7 +5,10 @@ from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
 
+import rich.table
+from rich import box
 from rich.segment import Segment
+from rich.text import Text
 
 from mdpsolve.output.document import Table
 from mdpsolve.output.writers.terminal.page import (
@@ -52,7 +55,8 @@ def lay_out(table: Table, page: Page) -> Iterator[Line]:
     for index, group in enumerate(_groups_that_fit(columns, gap, page)):
         if index:
             yield []
-        yield from page.side_by_side([_drawn(fold, gap, page) for fold in _folds(group, gap, page)])
+        draw = _plain_table if page.is_long else _rich_table
+        yield from page.side_by_side([draw(fold, gap, page) for fold in _folds(group, gap, page)])
 
 
 def _total_width(columns: Sequence[Column], gap: int) -> int:
@@ -109,7 +113,29 @@ def _folds(columns: list[Column], gap: int, page: Page) -> list[list[Column]]:
     ]
 
 
-def _drawn(columns: list[Column], gap: int, page: Page) -> Lines:
+def _rich_table(columns: list[Column], gap: int, page: Page) -> Lines:
+    table = rich.table.Table(
+        box=box.SIMPLE_HEAD,  # it has a space of its own between columns
+        padding=(0, gap - 1, 0, 0),
+        pad_edge=False,
+        show_edge=False,
+        header_style=BOLD,
+        border_style=DIM,
+    )
+
+    def whole_words(text: str, column: Column) -> Text:
+        # Left to itself, a table may cut a word that follows wide letters.
+        return Text("\n".join(page.wrap(text, column.width)))
+
+    for column in columns:
+        heading = whole_words(column.heading, column)
+        table.add_column(heading, width=column.width, justify=column.alignment, no_wrap=True)
+    for row in range(len(columns[0].cells)):
+        table.add_row(*(whole_words(column.cells[row], column) for column in columns))
+    return page.drawn(table)
+
+
+def _plain_table(columns: list[Column], gap: int, page: Page) -> Lines:
     *leading, last = columns
     width, spaces = _total_width(columns, gap), " " * gap
     headings = "".join(
