@@ -7,6 +7,7 @@ what that returns into a value for each state. No method has a cap on its iterat
 
 import warnings
 from dataclasses import replace
+from functools import cache
 
 import mdpsolver
 import numpy as np
@@ -38,6 +39,7 @@ class QuantEcon:
         return [(name, form) for name in names for form in forms]
 
     @classmethod
+    @cache
     def compile(cls):
         """Have numba compile every method now, so that no forked process does it again."""
         tiny = workloads.random_model(20, 0.9)

@@ -14,13 +14,23 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from timing import LONGEST_SECONDS, Ours, Timing, allowed_error, miss, time_peer
+from timing import (
+    LONGEST_SECONDS,
+    LONGEST_WITHOUT_NUMBA,
+    Ours,
+    Timing,
+    allowed_error,
+    miss,
+    time_peer,
+)
 
 SIZES = ["small", "middle", "large"]
 # A method is stopped at this multiple of the best time, and sits out the large size if it was
 # stopped at the middle one. The margin is wider there, since the order can change with the size.
 MARGIN = {"small": 2, "middle": 3, "large": 1.3}
 GRACE_SECONDS = 0.03
+# How long a QuantEcon method that has lost may run at the middle size, to find QuantEcon's best.
+HEAT_SECONDS = 2
 
 
 @dataclass
@@ -28,6 +38,8 @@ class Standings:
     """How the peers did on one workload. A key is a peer's name and one of its methods."""
 
     timings: dict[tuple, Timing | None] = field(default_factory=dict)
+    # Whether QuantEcon's own best was sought too, as the mark for running without numba.
+    has_mark: bool = True
 
     def ranked(self, peer=None):
         """The keys of the right answers, fastest first."""
@@ -82,25 +94,34 @@ def describe(key):
     return f"{key[0]}, {', '.join(key[1])}"
 
 
-def race_peers(workload, size, reference, earlier, plain):
-    """`earlier` has the standings at the size before, which say what to try first."""
-    from peers import PEERS, QuantEcon
-
-    QuantEcon.compile()
-    kinds = {kind.__name__: kind for kind in PEERS}
-    keys = [(name, method) for name, kind in kinds.items() for method in kind.methods(workload)]
+def running_order(keys, size, earlier, mark_seconds):
+    """`earlier` has the standings at the size before, which say what to try and what first."""
+    # A dense form that led at the size before may be too big now.
+    earlier = Standings({key: earlier.timings.get(key) for key in keys})
     order = earlier.ranked()
     if size == "large" and order:
-        order = earlier.contenders(MARGIN["middle"]) + earlier.contenders(1.5, "QuantEcon")
+        order = earlier.contenders(MARGIN["middle"])
+        if mark_seconds:
+            quantecon = [key for key in keys if key[0] == "QuantEcon"]
+            order += earlier.contenders(1.5, "QuantEcon") or quantecon[:1]
     else:
         order += keys
-    standings, built = Standings(), {}
-    for key in dict.fromkeys(key for key in order if key in keys):
+    return list(dict.fromkeys(order))
+
+
+def race_peers(workload, size, reference, earlier, mark_seconds):
+    """QuantEcon may run for `mark_seconds` even where another peer has beaten it."""
+    from peers import PEERS, QuantEcon
+
+    kinds = {kind.__name__: kind for kind in PEERS}
+    keys = [(name, method) for name, kind in kinds.items() for method in kind.methods(workload)]
+    standings, built = Standings(has_mark=mark_seconds > 0), {}
+    for key in running_order(keys, size, earlier, mark_seconds):
         name, method = key
         rival = standings.best_seconds()
-        if name == "QuantEcon" and size != "small":
-            # Its own best is wanted too, as the mark for running without numba.
-            rival = min(standings.best_seconds(name), max(rival, plain.seconds if plain else 10))
+        if name == "QuantEcon":
+            QuantEcon.compile()
+            rival = min(standings.best_seconds(name), max(rival, mark_seconds / MARGIN[size]))
         patience = min(MARGIN[size] * rival + GRACE_SECONDS, LONGEST_SECONDS)
         before = earlier.timings.get(key)
         tolerance = (before and before.tolerance) or 10 * allowed_error(workload, reference).min()
@@ -148,19 +169,22 @@ class Race:
             raise TimeoutError(f"mdpsolve took over {ours.seconds} s")
         log(f"  mdpsolve: {ours.seconds:.3g} s")
         suits_quantecon = workload.gamma < 1 or workload.horizon
+        mark_seconds = HEAT_SECONDS if self.without_numba and size == "middle" else 0
         if self.without_numba and suits_quantecon and size == self.sizes[-1]:
             plain = self.plain.time(workload)
+            mark_seconds = min(MARGIN[size] * plain.seconds, LONGEST_WITHOUT_NUMBA)
             log(f"  mdpsolve without numba: {plain.seconds:.3g} s")
             if plain.values is not None and miss(workload, plain.values, ours.values) > 1:
                 raise ValueError("mdpsolve gives other values without numba")
         peers = self.saved.get((name, argument))
-        peers = peers or race_peers(workload, size, ours.values, earlier, plain)
+        if not peers or (suits_quantecon and mark_seconds and not peers.has_mark):
+            peers = race_peers(workload, size, ours.values, earlier, mark_seconds)
         if not peers.ranked():
             raise ValueError("no peer agrees with mdpsolve")
         # Saved values were judged by an earlier answer of ours, which had an error of its own.
         if miss(workload, ours.values, peers.timings[peers.ranked()[0]].values) > 2:
             raise ValueError("mdpsolve disagrees with the saved values")
-        if self.peers_file and (name, argument) not in self.saved:
+        if self.peers_file and peers is not self.saved.get((name, argument)):
             self.saved[name, argument] = peers
             self.peers_file.write_bytes(pickle.dumps(self.saved))
         return Outcome(workload.size, ours, plain, peers)
@@ -188,9 +212,10 @@ def family_cells(outcomes, sizes):
     plain = ""
     if last.plain:
         plain = figure(last.plain_ratio)
+        quantecon_finished = last.peers.ranked("QuantEcon")
         if last.plain.values is None:
-            plain = f"under {plain}"
-        elif not last.peers.ranked("QuantEcon"):
+            plain = f"under {plain}" if quantecon_finished else "both stopped"
+        elif not quantecon_finished:
             plain = f"over {plain}"
     times = [f"{figure(seconds)} s" for seconds in (last.ours.seconds, last.peers.best_seconds())]
     return [*cells, f"{last.states:,}", *times, describe(last.peers.ranked()[0]), plain]
@@ -218,6 +243,14 @@ def print_summaries(groups, results, sizes):
         columns.append([(outcome.plain_ratio, name) for name, _, outcome in runs if outcome.plain])
         if runs:
             print_row([title, *map(summary, columns)])
+    stopped = [
+        name
+        for name, outcomes in results.items()
+        if any(each.plain and each.plain.values is None for each in outcomes.values())
+    ]
+    if stopped:
+        limit = f"{LONGEST_WITHOUT_NUMBA} s"
+        print(f"\nStopped without numba, and counted as only {limit}: {', '.join(stopped)}.")
 
 
 def main():

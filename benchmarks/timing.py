@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import time
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ AGREEMENT = 2e-6
 REPEATS = 7
 REPEAT_SECONDS = 0.6
 LONGEST_SECONDS = 60
+LONGEST_WITHOUT_NUMBA = 10
 # The search for a looser tolerance ends after this many runs, or this long.
 TOLERANCES_TRIED = 5
 SEARCH_SECONDS = 1
@@ -38,12 +40,12 @@ def miss(workload, values, reference):
     return float(np.nan_to_num(errors, nan=np.inf, posinf=np.inf).max())
 
 
-def time_mdpsolve(workload):
+def time_mdpsolve(workload, limit):
     import mdpsolve
 
     times = []
     # The first run may load kernels, so only a very slow one stands alone.
-    while len(times) < REPEATS and sum(times[1:]) < REPEAT_SECONDS and sum(times) < 5:
+    while len(times) < REPEATS and sum(times[1:]) < REPEAT_SECONDS and sum(times) < limit / 10:
         model = mdpsolve.Model.from_arrays(
             workload.matrix,
             workload.rewards,
@@ -51,10 +53,12 @@ def time_mdpsolve(workload):
             s_indices=workload.states,
             a_indices=workload.actions,
         ).changed(horizon=workload.horizon)
+        signal.setitimer(signal.ITIMER_REAL, limit)  # its signal ends this process
         start = time.perf_counter()
         result = mdpsolve.solve(model, average=workload.average)
         values, _ = result.values, result.policy
         times.append(time.perf_counter() - start)
+        signal.setitimer(signal.ITIMER_REAL, 0)
     return Timing(min(times), values)
 
 
@@ -68,21 +72,24 @@ class Ours:
 
     def __init__(self, numba):
         self.numba = numba
+        self.limit = LONGEST_SECONDS if numba else LONGEST_WITHOUT_NUMBA
         self.pool = None
 
     def time(self, workload):
-        self.pool = self.pool or multiprocessing.get_context("spawn").Pool(
-            1, choose_engine, [self.numba]
-        )
+        spawn = multiprocessing.get_context("spawn")
+        self.pool = self.pool or ProcessPoolExecutor(1, spawn, choose_engine, (self.numba,))
+        start = time.perf_counter()
         try:
-            return self.pool.apply_async(time_mdpsolve, [workload]).get(LONGEST_SECONDS)
-        except multiprocessing.TimeoutError:
-            self.close()
-            return Timing(LONGEST_SECONDS, None)
+            return self.pool.submit(time_mdpsolve, workload, self.limit).result()
+        except Exception as error:
+            self.close()  # after a refusal, its timer is still running
+            if isinstance(error, BrokenExecutor) and time.perf_counter() - start >= self.limit:
+                return Timing(self.limit, None)
+            raise
 
     def close(self):
         if self.pool:
-            self.pool.terminate()
+            self.pool.shutdown()
             self.pool = None
 
 
