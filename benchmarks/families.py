@@ -5,7 +5,7 @@ from dataclasses import replace
 from models.economics import bus_engine, career, household, swing_option
 from models.games import pig, racetrack, taxi
 from models.operations import forest, inventory, pricing
-from models.protocols import firewire
+from models.protocols import consensus, firewire
 from workloads import frozen_lake, gambler, maze, random_model, shuffled, two_queues
 
 
@@ -44,4 +44,5 @@ TUNED = {
     "racetrack": (racetrack, (9, 36, 120)),
     "taxi-shuffled": (lambda side: shuffled(taxi(side)), (7, 20, 50)),
     "swing-option": (swing_option, (14, 45, 180)),
+    "consensus": (consensus, (8, 24, 56)),
 }

@@ -8,15 +8,15 @@ from workloads import shuffled
 
 from held_out.economics import epidemic, fishery, job_search
 from held_out.games import sailing, tetris
-from held_out.operations import admission, maintenance, sensor
-from held_out.verification import consensus, intruder, token_ring
+from held_out.operations import admission, maintenance, platelets, sensor
+from held_out.verification import intruder, token_ring
 
 HELD_OUT = {
     "job-search": (job_search, (500, 4000, 25_000)),
     "admission": (admission, (16, 25, 38)),
-    "consensus": (consensus, (8, 24, 56)),
     "maintenance-shuffled": (lambda levels: shuffled(maintenance(levels)), (10, 18, 34)),
     "sensor-average": (sensor, (10, 18, 32)),
+    "platelets-horizon": (platelets, (9, 14, 22)),
     "fishery": (fishery, (333, 2000, 12_000)),
     "epidemic-horizon": (epidemic, (44, 120, 330)),
     "tetris": (tetris, ((3, 3), (4, 4), (5, 3))),

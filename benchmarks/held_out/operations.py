@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import stats
 from workloads import from_tables
 
 
@@ -67,3 +68,20 @@ def sensor(capacity):
     after = charge - power + harvested, np.where(arrived, 0, age + 1), next_channel, next_sun
     successors = np.ravel_multi_index(after, shape, mode="clip")
     return replace(from_tables(1.0, successors, chances, -1.0 - age[:, 0]), average=True)
+
+
+def platelets(most, days=60, gamma=0.999):
+    """Order up to `most` bags a day for a blood bank. They keep three days; the oldest go first."""
+    shape = (most + 1,) * 3
+    old, middle, fresh = np.indices(shape).reshape(3, -1, 1, 1)
+    order, demand = np.arange(most + 1)[:, None], np.arange(most + 1)
+    chances = stats.binom.pmf(demand, most, 0.5)
+    wasted = np.maximum(old - demand, 0)
+    short = np.maximum(demand - old - middle - fresh, 0)
+    middle_left = np.clip(old + middle - demand, 0, middle)
+    fresh_left = np.clip(old + middle + fresh - demand, 0, fresh)
+    successors = np.ravel_multi_index((middle_left, fresh_left, order), shape)
+    costs = (
+        10 * (order > 0) + 2 * order + 0.5 * (middle_left + fresh_left) + 5 * wasted + 20 * short
+    )
+    return replace(from_tables(gamma, successors, chances, -costs @ chances), horizon=days)

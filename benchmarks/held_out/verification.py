@@ -3,13 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from models.protocols import least_cost
 from workloads import from_pairs, from_tables, transition_matrix
-
-
-def consensus(barrier):
-    """The steps that two processes take to agree by a shared coin, a random walk to a barrier."""
-    return least_cost("coin2.nm", f"K={barrier}", "steps", "finished")
 
 
 def token_ring(processes):

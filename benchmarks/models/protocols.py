@@ -36,3 +36,8 @@ def least_cost(file, constants, cost, target):
 def firewire(delay):
     """The time to elect a root in IEEE 1394, over a wire with this delay."""
     return least_cost("firewire.nm", f"delay={delay},fast=0.5", "time", "elected")
+
+
+def consensus(barrier):
+    """The steps that two processes take to agree by a shared coin, a random walk to a barrier."""
+    return least_cost("coin2.nm", f"K={barrier}", "steps", "finished")
