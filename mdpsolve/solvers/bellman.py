@@ -72,7 +72,7 @@ def greedy(process: Process, utilities: Numbers) -> tuple[Numbers, Ints]:
     maximising, values = process.maximising(), _signed(process, utilities)
     ranking = rank(maximising, values)
     choice = ranking.choice
-    if not ranking.lead.min() > widest_tie(process, np.abs(values).max()):
+    if not ranking.lead.min() > widest_tie(process, max(values.max(), -values.min())):
         choice, _ = first_tied(maximising, values, _magnitudes(values), ranking)
     return _signed(process, ranking.best), choice
 

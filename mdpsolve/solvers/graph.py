@@ -204,15 +204,16 @@ def _labels(process: Process) -> Ints:
 def components(process: Process, most_open: int, most_backward: float) -> Components | None:
     """The strongly connected components, or None as soon as one shows itself large and tangled.
 
-    That is one of more than `most_open` states, in which more than the share `most_backward` of
-    the links lead back along a depth-first search's own path.
+    That is one of more than `most_open` states, where a depth-first search has been led back to
+    more than the share `most_backward` of the states that it has seen.
     """
     count, first_target = process.state_count, process.first_outcome[process.first_pair]
     for most_seen, passes in ((FIRST_LOOK, 0), (count + process.transition_count, 4 * INTERPRETED)):
         rank, height = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
         path, cursor, waiting, order, ends = (np.empty(count, np.int32) for _ in range(5))
-        on_path, rooted = np.zeros(count + 1, dtype=bool), np.empty(count, dtype=bool)
-        stacks = (rank, path, cursor, on_path, rooted, waiting)
+        on_path, rooted = np.zeros(count + 1, np.int32), np.empty(count, dtype=bool)
+        returned_to = np.zeros(count, dtype=bool)
+        stacks = (rank, path, cursor, on_path, rooted, returned_to, waiting)
         found, looping = engine_for(process, passes).run(searches.strong_components)(
             first_target,
             process.successor,

@@ -8,9 +8,8 @@ from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines import factoring, rows
 from mdpsolve.solvers.engines.kernels import backups, searches
-from mdpsolve.solvers.engines.kernels.wavefront import LANES
 from mdpsolve.solvers.engines.numba_loader import Kernel, compiled, in_parts
-from mdpsolve.solvers.engines.numpy_engine import NumpyEngine, PolicySweeps, Wavefront
+from mdpsolve.solvers.engines.numpy_engine import JUDGED_EVERY, NumpyEngine, PolicySweeps, Wavefront
 from mdpsolve.solvers.engines.packed import PackedSweeps, PackedWindow
 from mdpsolve.solvers.engines.preconditioning import PreconditionedInverse, neighbourly_order
 from mdpsolve.solvers.engines.rows import (
@@ -27,9 +26,6 @@ from mdpsolve.solvers.engines.rows import (
 NOT_WORKED_OUT = np.zeros(0)
 # A table with this many bits holds any likely number of distinct rows, and stays in the cache.
 MOST_HASH_BITS = 19
-# Table entries for each transition, above which a state's actions share too few successors to be
-# packed together.
-MOST_PADDING = 10
 
 
 class CompiledEngine(NumpyEngine):
@@ -109,7 +105,9 @@ class CompiledEngine(NumpyEngine):
     def settle(
         self, process: Process, parts: Components, values: Numbers, tolerance: float, sweeps: int
     ) -> tuple[Numbers, bool]:
-        return self.settle_by_loop(process, parts.order, parts.ends, values, tolerance, sweeps)
+        return self.settle_by_loop(
+            process, parts.order, parts.ends, values, tolerance, sweeps, JUDGED_EVERY
+        )
 
     def relax(self, process: Process, values: Numbers) -> Numbers:
         order = np.arange(process.state_count, dtype=np.int32)
@@ -118,11 +116,7 @@ class CompiledEngine(NumpyEngine):
         return self.settle_by_loop(process, there_and_back, ends, values, 0.0, 1)[0]
 
     def wavefront(self, process: Process, layers: Layers, values: Numbers) -> Wavefront:
-        width = (np.diff(layers.targets.offsets) + (LANES - 1)) & -LANES
-        table_rows = (width + 1) * ((np.diff(process.first_pair) + (LANES - 1)) // LANES)
-        if table_rows.sum(dtype=np.int64) * LANES > MOST_PADDING * process.transition_count:
-            return super().wavefront(process, layers, values)
-        return PackedWindow(process, layers, values, width, table_rows)
+        return PackedWindow(process, layers, values)
 
     def work_of_an_inverse(self, process: Process) -> float:
         return 0

@@ -39,6 +39,8 @@ from mdpsolve.solvers.engines.rows import (
 OVERHEAD = 3_000
 # How many synchronous sweeps do about what two in place would.
 RELAXING_SWEEPS = 8
+# Sweeps of a component that gain less than a digit in this many will not finish in time.
+JUDGED_EVERY = 30
 
 
 class Swept(NamedTuple):
@@ -219,7 +221,9 @@ class NumpyEngine:
     ) -> tuple[Numbers, bool]:
         """Sweep each component in turn until it is still. Also whether all came to rest."""
         if process.transition_count < blocks.WORTH_A_BLOCK * int(parts.height.max()):
-            return self.settle_by_loop(process, parts.order, parts.ends, values, tolerance, sweeps)
+            return self.settle_by_loop(
+                process, parts.order, parts.ends, values, tolerance, sweeps, JUDGED_EVERY
+            )
         order, cuts = blocks.by_level(process, parts.height)
         table = blocks.Blocks(
             blocks.with_loops_solved(process) if parts.looping else process, order
@@ -247,11 +251,21 @@ class NumpyEngine:
         values: Numbers,
         tolerance: float,
         sweeps: int,
+        judged_every: int | None = None,
     ) -> tuple[Numbers, bool]:
         values, settle = padded(values), self.run(backups.settle)
         discounts = (process.discount, process.one_minus_gamma)
         at_rest = settle(
-            order, ends, *dynamics(process), process.reward, *discounts, tolerance, sweeps, values
+            order,
+            ends,
+            *dynamics(process),
+            process.reward,
+            *discounts,
+            tolerance,
+            sweeps,
+            judged_every or sweeps,
+            values,
+            np.empty(len(order)),
         )
         return values[:-1], at_rest
 

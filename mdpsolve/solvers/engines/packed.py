@@ -13,6 +13,7 @@ from mdpsolve.solvers.engines.numba_loader import compiled, in_parts
 from mdpsolve.solvers.engines.numpy_engine import Swept
 from mdpsolve.solvers.engines.rows import (
     Layers,
+    Links,
     Margin,
     dynamics,
     padded,
@@ -55,10 +56,15 @@ class PackedSweeps:
         return Swept(following, min(least), max(greatest))
 
 
+def table_shapes(process: Process, targets: Links) -> tuple[Ints, Ints]:
+    """For each state, its padded number of successors and the rows of its table."""
+    width = (np.diff(targets.offsets) + (LANES - 1)) & -LANES
+    return width, (width + 1) * ((np.diff(process.first_pair) + (LANES - 1)) // LANES)
+
+
 class PackedWindow:
-    def __init__(
-        self, process: Process, layers: Layers, values: Numbers, width: Ints, table_rows: Ints
-    ) -> None:
+    def __init__(self, process: Process, layers: Layers, values: Numbers) -> None:
+        width, table_rows = table_shapes(process, layers.targets)
         progress.report("ordering the states")
         count, order, self._ends = process.state_count, layers.order, layers.ends
         self._position = np.full(count + 1, count, dtype=np.int32)

@@ -5,6 +5,8 @@ is modified to keep its row sums. Elsewhere each state is put after its successo
 be, which makes the LU nearly exact for a chain that flows one way.
 """
 
+from collections import Counter
+
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, pick
@@ -17,6 +19,8 @@ from mdpsolve.solvers.engines.rows import IllConditioned, Rows, remembered
 # The share of the dropped fill that is moved to the diagonal. The more, the fewer steps, until the
 # factors turn unstable; then the next is tried.
 RELAXATIONS = (0.98, 0.9, 0.0)
+# One that has failed for this many of a process's policies is not tried again.
+MOST_FAILURES = 2
 # A solve that runs out of steps has still been stable if it cut the residual by this.
 PROGRESS = 0.03
 # A search that meets this many states within so few layers is in no lattice: nothing is near there.
@@ -31,7 +35,9 @@ class PreconditionedInverse:
         self._row = pick(rows.row_of_pair, choice, -1).astype(np.int64) if rows.shared else choice
         if is_neighbourly(process):
             self._order, self._position = _own_order(process)
-            self._relaxations = list(RELAXATIONS)
+            failures = _failures(process)
+            usable = [each for each in RELAXATIONS if failures[each] < MOST_FAILURES]
+            self._relaxations = usable
         else:
             self._order, self._position = np.empty(count, np.int32), np.empty(count + 1, np.int32)
             path, cursor = np.empty(count, np.int32), np.empty(count, np.int32)
@@ -82,13 +88,18 @@ class PreconditionedInverse:
                 return answer
             if last_resort:
                 raise IllConditioned
-            del self._relaxations[0]
+            _failures(self._process)[self._relaxations.pop(0)] += 1
             self._factor()
 
 
 def _triangle(count: int, room: int) -> krylov.Triangle:
     offsets, columns = np.empty(count + 1, np.uint32), np.empty(room, np.uint32)
     return krylov.Triangle(np.empty(count), offsets, columns, np.empty(room))
+
+
+@remembered
+def _failures(process: Process) -> Counter[float]:
+    return Counter()
 
 
 @remembered

@@ -20,9 +20,11 @@ CLASSROOM_TRANSITIONS = 3_000
 WIDE = 100
 # A component of up to this many states stays in the cache while it is swept.
 SMALL_COMPONENT = 1_000
-# A larger one is still swept in depth-first order if no more than this share of its links run
-# against that order. In a lattice, half of them do.
+# A larger one is still swept in depth-first order if its cycles all pass through no more than this
+# share of its states, such as those where a run starts again. In a lattice, they are everywhere.
 MOST_BACKWARD = 0.2
+# The wavefront keeps such a table, which must not be more than this many times too large.
+MOST_PADDING = 3.5
 # With fewer layers than this between the ends and the farthest state, there is no wave to ride.
 FEWEST_LAYERS = 20
 # With fewer states than this in a layer, the process is a corridor, and an LU of it nearly exact.
@@ -30,6 +32,8 @@ NARROWEST_LAYERS = 4
 # Updates for each state, after which sweeps in place have shown that the values do not flow one
 # way. By then linear solves would have been cheaper.
 PATIENCE = 300
+# Where nothing ends, sweeps converge either at once, by extrapolation, or at the pace of gamma.
+CONTINUING_PATIENCE = 25
 # Undiscounted, a policy taken from unsettled values may dawdle, which makes its solve slow too.
 UNDISCOUNTED_PATIENCE = 1_500
 # The same, for each tenfold gain in accuracy, where no bound on the steps to come is known. Linear
@@ -56,11 +60,23 @@ def choose(process: Process) -> Method:
         return Method.POLICY_ITERATION
     if ordered_components(process):
         return Method.COMPONENTS
-    if _suits_sweeps(process):
-        layers = len(wavefront.layers(process).ends)
-        if FEWEST_LAYERS <= layers <= process.state_count / NARROWEST_LAYERS:
-            return Method.WAVEFRONT
+    if not (_suits_sweeps(process) and _actions_share_successors(process)):
+        return Method.MODIFIED
+    layers = len(wavefront.layers(process).ends)
+    if FEWEST_LAYERS <= layers <= process.state_count / NARROWEST_LAYERS:
+        return Method.WAVEFRONT
     return Method.MODIFIED
+
+
+def _actions_share_successors(process: Process) -> bool:
+    """By a sample, whether a small table of actions by successors holds a state's transitions."""
+    entries = transitions = 0
+    for state in range(0, process.state_count, 1 + process.state_count // 8):
+        first, last = process.first_pair[state : state + 2].tolist()
+        successors = process.successor[process.first_outcome[first] : process.first_outcome[last]]
+        entries += (last - first) * len(set(successors.tolist()))
+        transitions += len(successors)
+    return entries <= MOST_PADDING * transitions
 
 
 def choose_for_gain(process: Process) -> Method:
@@ -83,7 +99,7 @@ def _suits_sweeps(process: Process) -> bool:
 @remembered
 def ordered_components(process: Process) -> Components | None:
     """The strongly connected components, if solving them one after another will be quick."""
-    if _suits_sweeps(process):
+    if process.transition_count <= WIDE * process.state_count:
         small = min(SMALL_COMPONENT, process.state_count // 4)
         return graph.components(process, small, MOST_BACKWARD)
     parts = graph.components(process, most_open=0, most_backward=0.0)
@@ -100,11 +116,13 @@ def estimates(
     at_rest, patience = False, PATIENCE
     if process.gamma == 1 and not process.has_no_choices:
         patience = UNDISCOUNTED_PATIENCE
+    elif not graph.may_end(process):
+        patience = CONTINUING_PATIENCE
     if method is Method.COMPONENTS:
         parts = ordered_components(process) or graph.components(process, process.state_count, 1.0)
         assert parts is not None
         first = process.zeros() if start is None else start
-        passes = 3 if len(parts.ends) == process.state_count else PATIENCE
+        passes = 3 if len(parts.ends) == process.state_count else min(patience, PATIENCE)
         engine = engine_for(process, passes)
         start, at_rest = engine.settle(process, parts, first, tolerance, patience)
     elif method is Method.WAVEFRONT:

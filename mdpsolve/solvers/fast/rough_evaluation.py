@@ -33,13 +33,16 @@ COSTLY_PASS = 30
 WARM_UP_SWEEPS = 16
 # With fewer transitions than this for each state, sweeps between rounds cost less than a round.
 NARROW = 50
+# They carry a change of policy far, but their mix of old and new values can hide a gain. So one
+# round in this many goes without.
+PLAIN_ROUND = 3
 
 
 class RoughEvaluation:
     def __init__(self, process: Process) -> None:
         self._process, engine = process, engine_for(process, passes=0)
         self._sweeps, self._by_solver = engine.policy_sweeps(process), False
-        self._slow = False
+        self._slow, self._rounds = False, 0
         self.failures = 0  # of the linear solver
         self._choice: Ints | None = None
         # Where nothing ends, a change that all states share just repeats, and can be summed.
@@ -58,7 +61,8 @@ class RoughEvaluation:
         There is no need to bring that below the `goal`.
         """
         residual = self._residual(change.min(), change.max())
-        first_round = self._choice is None
+        self._rounds += 1
+        first_round = self._rounds == 1
         moved = 1.0 if first_round else np.count_nonzero(choice != self._choice) / len(choice)
         self._choice = choice
         reduction = min(ROUGH_REDUCTION, max(CLOSE_REDUCTION, 10 * moved))
@@ -79,7 +83,7 @@ class RoughEvaluation:
         with suppress(IllConditioned):
             reduction = max(reduction, 0.2 * goal / max(np.abs(change).max(), goal))
             values = values + approximate_inverse(self._process, choice)(change, reduction)
-            if moved and self._narrow:
+            if moved and self._narrow and self._rounds % PLAIN_ROUND:
                 values = engine_for(self._process).relax(self._process, values)
             return values
         self.failures += 1

@@ -44,7 +44,7 @@ def factor(
     lower_near, lower_offsets, lower_columns, lower_entries = lower
     upper_near, upper_offsets, upper_columns, upper_entries = upper
     count, below, above = len(order), 0, 0
-    upper_sums = np.empty(count)
+    upper_sums, furthest = np.empty(count), np.zeros(count, np.int64)
     lower_offsets[0] = upper_offsets[0] = 0
     for row in range(count):
         pair = choice[order[row]]
@@ -63,7 +63,7 @@ def factor(
                     after += chance
                 else:
                     upper_columns[above], upper_entries[above] = column, chance
-                    above += 1
+                    above, furthest[row] = above + 1, max(furthest[row], column)
                 continue
             returning = 0.0
             if column == row - 1:
@@ -71,7 +71,8 @@ def factor(
             else:
                 lower_columns[below], lower_entries[below] = column, chance
                 below += 1
-                if upper_offsets[column + 1] - upper_offsets[column] <= SEARCHED_ENTRIES:
+                short = upper_offsets[column + 1] - upper_offsets[column] <= SEARCHED_ENTRIES
+                if short and furthest[column] >= row:
                     for entry in range(upper_offsets[column], upper_offsets[column + 1]):
                         returning += upper_entries[entry] * (upper_columns[entry] == row)
             fill += chance * (returning + relaxation * (upper_sums[column] - returning))

@@ -112,20 +112,21 @@ def drop_doomed(
 
 def strong_components(
     first_target: Ints, targets: Ints, most_open: int, most_backward: float, most_seen: int,
-    rank: Ints, path: Ints, cursor: Ints, on_path: Bools, rooted: Bools, waiting: Ints,
-    order: Ints, group_ends: Ints, height: Ints,
+    rank: Ints, path: Ints, cursor: Ints, on_path: Ints, rooted: Bools, returned_to: Bools,
+    waiting: Ints, order: Ints, group_ends: Ints, height: Ints,
 ) -> tuple[int, bool]:
     """Tarjan's algorithm, in Pearce's form. Each component comes after all that it leads to.
 
     Returns their number, and whether a state leads to itself. `height` is the most components on
-    a path from each state. The number is TANGLED once more than `most_open` states wait for their
-    component, while more than the share `most_backward` of the links lead back along the search's
-    path. It is UNFINISHED after `most_seen` links.
+    a path from each state. The number is TANGLED once more than `most_open` states share a
+    component, while links have led back to more than the share `most_backward` of those seen. It is
+    UNFINISHED after `most_seen` links.
     """
     count = len(first_target) - 1
     finished = count + 1  # the rank of a state whose component is complete
     rank[count] = finished
     clock = placed = groups = waiters = backward = done = 0
+    loop_foot = loop_top = 0  # the latest stretch of open states that is known to be one component
     looping = False
     # Where links seem to lead only up the numbering, starting at the top keeps the search shallow.
     upward = True
@@ -141,7 +142,7 @@ def strong_components(
         while True:
             if not rank[state]:
                 clock += 1
-                rank[state], rooted[state], on_path[state] = clock, True, True
+                rank[state], rooted[state], on_path[state] = clock, True, depth + waiters + 1
             lowest, tallest, stop = rank[state], height[state], first_target[state + 1]
             while entry < stop and rank[targets[entry]]:
                 target = targets[entry]
@@ -151,12 +152,17 @@ def strong_components(
                 elif target == state:
                     looping = True
                 else:
-                    backward += on_path[target]
+                    if on_path[target]:
+                        backward += not returned_to[target]
+                        returned_to[target] = True
+                        if on_path[target] > loop_top or on_path[target] < loop_foot:
+                            loop_foot = on_path[target]
+                        loop_top = depth + waiters + 1
                     lowest = min(lowest, rank[target])
             if lowest < rank[state]:
                 rank[state], rooted[state] = lowest, False
             height[state] = tallest
-            if depth + waiters > most_open and backward > most_backward * (clock + backward):
+            if loop_top - loop_foot > most_open and backward > most_backward * clock:
                 return TANGLED, looping
             if entry < stop:
                 path[depth], cursor[depth] = state, entry
@@ -166,7 +172,7 @@ def strong_components(
             done += stop - first_target[state] + 1
             if done > most_seen:
                 return UNFINISHED, looping
-            on_path[state] = False
+            on_path[state] = 0
             if rooted[state]:
                 first_waiter = waiters
                 while first_waiter and rank[waiting[first_waiter - 1]] >= lowest:
@@ -178,6 +184,7 @@ def strong_components(
                     order[placed], rank[member], height[member] = member, finished, tallest + 1
                     placed += 1
                 waiters, group_ends[groups] = first_waiter, placed
+                loop_top = min(loop_top, depth + waiters)
                 groups += 1
             else:
                 waiting[waiters] = state
