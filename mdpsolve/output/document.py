@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-# Control codes, and the marks that reorder text or break its lines.
-UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Control codes, and the marks that reorder text or break its lines. Seldom needed, and slow to
+# compile, so that is left until it is used.
+UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 # Most cells of a large table are such, and writers need not search them for signs to escape.
 PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
@@ -13,7 +14,7 @@ PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 def printable(text: str) -> str:
     if text.isprintable():
         return text
-    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return re.sub(UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
 
 
 class Paragraph(NamedTuple):

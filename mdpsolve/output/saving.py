@@ -6,7 +6,6 @@ import re
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import IO, NamedTuple, Self
 
 from mdpsolve import inputs
@@ -15,7 +14,7 @@ from mdpsolve.errors import InputError, Place
 Writer = Callable[[IO[bytes]], object]
 
 # Where /dev/stdout and its like lead, on macOS and on Linux.
-OPEN_FILE = re.compile(r"/(?:dev|proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]+)")
+OPEN_FILE = r"/(?:dev|proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]+)"
 
 
 def require_writable(path: str) -> None:
@@ -48,8 +47,8 @@ def _obstacle(path: str) -> str | None:
 
 class Draft(NamedTuple):
     path: str  # as it was typed
-    file: Path
-    target: Path
+    file: str
+    target: str
 
 
 class Drafts:
@@ -65,7 +64,7 @@ class Drafts:
     def __exit__(self, *_: object) -> None:
         for draft in self._drafts:
             with suppress(OSError):
-                draft.file.unlink()
+                os.unlink(draft.file)
 
     def add(self, path: str, write: Writer) -> None:
         with _blaming(path):
@@ -73,12 +72,13 @@ class Drafts:
                 self._for_streams[path] = io.BytesIO()
                 write(self._for_streams[path])
                 return
-            target = Path(os.path.realpath(path))
-            draft = Draft(path, target.with_name(f".mdpsolve-{os.urandom(6).hex()}"), target)
+            target = os.path.realpath(path)
+            hidden_name = f".mdpsolve-{os.urandom(6).hex()}"
+            draft = Draft(path, os.path.join(os.path.dirname(target), hidden_name), target)
             self._drafts.append(draft)
             with open(draft.file, "xb") as file:
-                if target.exists():
-                    draft.file.chmod(stat.S_IMODE(target.stat().st_mode))
+                if os.path.exists(target):
+                    os.chmod(draft.file, stat.S_IMODE(os.stat(target).st_mode))
                 write(file)
 
     def publish(self) -> None:
@@ -88,7 +88,7 @@ class Drafts:
                 stream.write(content.getbuffer())
         for draft in self._drafts:
             with _blaming(draft.path):
-                draft.file.replace(draft.target)
+                os.replace(draft.file, draft.target)
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def _open_file_named(path: str) -> re.Match[str] | None:
     while True:
         folder, name = os.path.split(path)
         path = os.path.join(os.path.realpath(folder), name)
-        match = OPEN_FILE.fullmatch(path)
+        match = re.fullmatch(OPEN_FILE, path)
         if match or not (os.path.islink(path) and os.path.exists(path)):
             return match
         path = os.path.join(os.path.dirname(path), os.readlink(path))

@@ -41,7 +41,7 @@ def _name(text: str) -> str:
     if re.fullmatch(r"-?\w[\w.-]*", text) and text != "null":
         return text
     quoted = json.dumps(text, ensure_ascii=False).replace("\xa0", "\\xa0")
-    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+    return re.sub(UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
 
 def _mapping(pairs: Iterable[tuple[str, str]]) -> str:

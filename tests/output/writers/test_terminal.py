@@ -165,3 +165,9 @@ def test_rich_draws_all_but_very_long_tables(monkeypatch):
     row = ["somewhere", "0.7453"]
     assert terminal.write([Table("", ["s", "U"], [row] * 100, "lr")]) == "drawn by rich\n"
     assert terminal.write([Table("", ["s", "U"], [row] * 1600, "lr")]).count("0.7453") == 1600
+
+
+@pytest.mark.parametrize("width", ["", "wide", 0, -5])
+def test_a_senseless_width_is_ignored(printed, width):
+    words = Paragraph("word " * 40)
+    assert printed(words, width=width) == printed(words, width=80)

@@ -2,8 +2,8 @@
 
 import io
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TextIO
 
 from rich.console import Console
@@ -16,6 +16,7 @@ from mdpsolve.output.writers.terminal.page import Line, Page
 # Rich takes a tenth of a second for each thousand cells. Past a screen or two, cells are padded
 # by plain string methods, to the same look.
 MOST_RICH_CELLS = 1_000
+USUAL_WIDTH = 80
 
 
 def write(blocks: Sequence[Block]) -> str:
@@ -60,7 +61,18 @@ def _page(blocks: Sequence[Block], encoding: str) -> Page:
             cells += len(block.rows) * len(block.header)
         elif isinstance(block, Boards):
             cells += sum(len(each.row_labels) * len(each.column_labels) for each in block.boards)
-    return Page(shutil.get_terminal_size().columns, encoding, is_long=cells > MOST_RICH_CELLS)
+    return Page(_width(), encoding, is_long=cells > MOST_RICH_CELLS)
+
+
+def _width() -> int:
+    """As shutil would give it, but that imports three compressors, which slows every start."""
+    with suppress(KeyError, ValueError):
+        columns = int(os.environ["COLUMNS"])
+        if columns > 0:
+            return columns
+    with suppress(OSError):
+        return os.get_terminal_size().columns or USUAL_WIDTH
+    return USUAL_WIDTH
 
 
 def _lay_out(blocks: Sequence[Block], page: Page) -> Iterator[Line]:
