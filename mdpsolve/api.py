@@ -9,22 +9,20 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mdpsolve.analysis.policies import PolicyLike, as_policy
 from mdpsolve.analysis.repairs import checked
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result
-from mdpsolve.solvers import solve as sound
 from mdpsolve.solvers.answer import require_observed
 from mdpsolve.solvers.engines.selection import note_a_solve
-from mdpsolve.solvers.runs.horizon import run_backward_induction
 from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.policies import PolicyLike
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.readers.files import Terminals
 
@@ -65,6 +63,8 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     `accuracy` is an absolute error; by default it is 1e-6, relative to the larger of a value and
     the reward scale. With `average`, the values are the long-run reward per step.
     """
+    from mdpsolve.solvers import solve as sound
+
     note_a_solve(model)
     return sound.solve(checked(model), accuracy, average)
 
@@ -91,13 +91,15 @@ def value_iteration(
 
 def policy_iteration(
     model: Model,
-    policy: PolicyLike | None = None,
+    policy: "PolicyLike | None" = None,
     *,
     eval_sweeps: int | None = None,
     show: Show = None,
     average: bool = False,
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
+    from mdpsolve.analysis.policies import as_policy
+    from mdpsolve.solvers.runs.horizon import run_backward_induction
     from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
 
     note_a_solve(model)
@@ -120,7 +122,7 @@ def policy_iteration(
 
 def evaluate(
     model: Model,
-    policy: PolicyLike = "uniform",
+    policy: "PolicyLike" = "uniform",
     *,
     tol: Number | None = None,
     iterations: int | None = None,
@@ -133,6 +135,9 @@ def evaluate(
 
     With `average`, the values are its long-run reward per step.
     """
+    from mdpsolve.analysis.policies import as_policy
+    from mdpsolve.solvers import solve as sound
+
     note_a_solve(model)
     require_observed(model)
     model = checked(model)
@@ -153,7 +158,7 @@ def evaluate(
 
 def analyse(
     model: Model,
-    policy: PolicyLike = "optimal",
+    policy: "PolicyLike" = "optimal",
     *,
     start: str | int | Mapping[Any, Number] | None = None,
     steps: int | None = None,
@@ -165,9 +170,11 @@ def analyse(
     With `average`, "optimal" is the best policy for the long run.
     """
     from mdpsolve.analysis.outlook import analyse as outlook
+    from mdpsolve.analysis.policies import as_policy
     from mdpsolve.readers.expressions.context import Context
     from mdpsolve.readers.state_maps import read_start
     from mdpsolve.readers.syntax.nodes import as_node
+    from mdpsolve.solvers import solve as sound
 
     require_observed(model)
     model = checked(model)
@@ -221,6 +228,8 @@ def sweep(
 
 
 def _require_long_run(model: Model, **for_sweeps: object) -> None:
+    from mdpsolve.solvers import solve as sound
+
     sound.require_no_horizon(model)
     for name, given in for_sweeps.items():
         if given is not None:
@@ -241,6 +250,8 @@ def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:
 def _to_horizon(
     model: Model, policy: Policy | None, rule: StopRule, order: Ints | None, shown: Shown
 ) -> Result:
+    from mdpsolve.solvers.runs.horizon import run_backward_induction
+
     assert model.horizon
     if order is not None or (rule.given and not 0 < (rule.iterations or 0) <= model.horizon):
         raise InputError(

@@ -1,1 +1,1 @@
-"""Explaining, checking, simulating and tracking beliefs, all built on the solvers."""
+"""The other questions about a model, such as sweeps, marks and learning. They use the solvers."""

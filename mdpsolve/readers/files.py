@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from mdpsolve import limits, progress
@@ -38,11 +37,11 @@ def load(
 
 
 def open_problem(path: str, terminals: Terminals = (), fully_observed: bool = False) -> Problem:
-    suffix = Path(path).suffix.lower()
+    suffix = os.path.splitext(path)[1].lower()
     listed = _terminals_node(terminals)
     fields: dict[str, Node] = {} if listed is None else {"terminals": listed}
     if path != text.STANDARD_INPUT:
-        progress.report(f"reading {Path(path).name}")
+        progress.report(f"reading {os.path.basename(path)}")
     if suffix in SPREADSHEETS:
         raise InputError("a spreadsheet cannot be read as it is", "save it as CSV", Place(path))
     if suffix in (".csv", ".tsv"):

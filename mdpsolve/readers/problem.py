@@ -1,10 +1,10 @@
 """A problem: the keys that every kind shares, the settings that override them, and compiling."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mdpsolve import limits
@@ -63,7 +63,8 @@ class Problem:
         return model.as_fractions() if exact else model
 
     def _compiled(self, settings: Mapping[str, Node], exact: bool) -> "LoadedModel":
-        context, fields = Context(exact, Path(self.origin.name).parent), self._overridden(settings)
+        context = Context(exact, os.path.dirname(self.origin.name))
+        fields = self._overridden(settings)
         sheets = [
             _sheet(key, settings.get(key.text), value, context)
             for key, value in self._tables().pairs
@@ -149,7 +150,8 @@ class Problem:
         return fields
 
     def _with_shared_keys(self, model: Model, fields: dict[str, Node], context: Context) -> Model:
-        changes: dict[str, Any] = {"name": Path(self.origin.name).stem.strip("<>")}
+        stem, _ = os.path.splitext(os.path.basename(self.origin.name))
+        changes: dict[str, Any] = {"name": stem.strip("<>")}
         if "gamma" in fields:
             with fields["gamma"].blamed():
                 changes["gamma"] = checked_gamma(context.number(fields["gamma"]))
@@ -232,13 +234,13 @@ def _sheet(key: Text, setting: Node | None, written: Node, context: Context) -> 
     if "\n" in path:
         source = Text(path, node.origin, node.line + 1)
     else:
-        if Path(path).suffix.lower() in SPREADSHEETS:
+        if os.path.splitext(path)[1].lower() in SPREADSHEETS:
             raise node.error("a spreadsheet cannot be read as it is", "save it as CSV")
-        folder = Path() if setting else context.folder
+        path = path if setting else os.path.join(context.folder, path)
         try:
-            origin = text.read("./-" if path == "-" else str(folder / path), limits.YAML_BYTES)
+            origin = text.read("./-" if path == "-" else path, limits.YAML_BYTES)
         except InputError as error:  # told at the line that names the file
-            raise node.error(f"{folder / path}: {error.cause}", error.advice) from None
+            raise node.error(f"{path}: {error.cause}", error.advice) from None
         source = Text(origin.text, origin, 0)
     context.sheets[key.text] = sheet = CsvSheet(key.text, source)
     return sheet

@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from mdpsolve import limits
@@ -100,7 +99,7 @@ class Sheet(Protocol):
 
 
 class Context:
-    def __init__(self, exact: bool = False, folder: Path = Path()) -> None:
+    def __init__(self, exact: bool = False, folder: str = "") -> None:
         self.exact, self.folder = exact, folder
         self.parameters: dict[str, Fraction] = {}
         self.sheets: dict[str, Sheet] = {}

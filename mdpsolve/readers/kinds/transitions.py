@@ -1,5 +1,6 @@
 """The `transitions` kind: rows, nested mappings, or a table in a file beside the problem."""
 
+import os
 from typing import TypeAlias
 
 from mdpsolve import limits
@@ -46,7 +47,7 @@ def _beside(node: Text, context: Context) -> Table:
             f"expected rows, a mapping or the name of a .csv or .tsv file, found {quote(node.text)}"
         )
     try:
-        origin = text.read(str(context.folder / node.text), limits.TABLE_BYTES)
+        origin = text.read(os.path.join(context.folder, node.text), limits.TABLE_BYTES)
     except InputError as error:
         raise node.error(f"{quote(node.text)}: {error.cause}", error.advice) from None
     return csv_table.parse(origin)

@@ -2,11 +2,11 @@
 
 import gc
 import math
+import os
 import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
@@ -47,6 +47,8 @@ class Origin(NamedTuple):
 
 
 def unreadable(path: str, error: OSError) -> InputError:
+    from pathlib import Path  # which takes longer to import than a small problem takes to read
+
     advice = ""
     if isinstance(error, FileNotFoundError) and Path(path).parent.is_dir():
         match = closest(Path(path).name, (each.name for each in Path(path).parent.iterdir()))
@@ -92,7 +94,7 @@ def decoded(name: str, data: bytes) -> Origin:
     if reading is not None and reading.encoding == "cp1252":
         word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)
         notes.append(
-            f"{Path(name).name} is not Unicode, so it was read as Windows-1252. If "
+            f"{os.path.basename(name)} is not Unicode, so it was read as Windows-1252. If "
             f"{quote(word[0] if word else name)} looks wrong, save it as UTF-8."
         )
     return Origin(name, composed(text), tuple(notes))
