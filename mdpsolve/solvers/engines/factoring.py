@@ -16,6 +16,8 @@ Inverse = Callable[[Numbers, float], Numbers]
 DENSE_STATES = 1_000
 # Up to this many, a sparse LU of a chain with short rows is quick, whatever its fill.
 DIRECT_STATES = 2_500
+# A chain flows one way if fewer than this share of its links can be walked back.
+ONE_WAY = 0.02
 # An iterative solve that cuts the residual by less than this has failed.
 LEAST_REDUCTION = 0.5
 
@@ -54,21 +56,43 @@ def direct_inverse(chain: MarkovChain, dense: bool) -> Inverse:
 
 
 def krylov_inverse(chain: MarkovChain) -> Inverse:
+    """BiCGSTAB. Sweeps in place pay as its preconditioner if the chain flows one way."""
     from scipy.sparse.linalg import bicgstab
 
     matrix, steps = _sparse_system(chain), 3 * most_krylov_steps(chain.state_count)
+    two_way_links = matrix.multiply(matrix.T).nnz - chain.state_count
+    flows_one_way = two_way_links < ONE_WAY * (matrix.nnz - chain.state_count)
+    preconditioner = _there_and_back(matrix) if flows_one_way else None
 
     def inverse(right_side: Numbers, reduction: float) -> Numbers:
         scale = np.abs(right_side).max() or 1.0  # tiny right sides would underflow when squared
         scaled = right_side / scale
         with np.errstate(all="ignore"):
-            solution = bicgstab(matrix, scaled, rtol=reduction, maxiter=steps)[0]
+            solution, _ = bicgstab(matrix, scaled, rtol=reduction, maxiter=steps, M=preconditioner)
             left = np.linalg.norm(scaled - matrix @ solution)
         if not left <= LEAST_REDUCTION * np.linalg.norm(scaled):
             raise IllConditioned
         return _finite(solution * scale)
 
     return inverse
+
+
+def _there_and_back(matrix: Any) -> Any:
+    """A sweep up the numbering and one down it. SuperLU does each, as a triangle has no fill."""
+    from scipy.sparse import tril, triu
+    from scipy.sparse.linalg import LinearOperator, splu
+
+    try:
+        lower, upper = (
+            splu(part(matrix, format="csc"), "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=1)
+            for part in (tril, triu)
+        )
+    except RuntimeError:
+        raise IllConditioned from None
+    diagonal = matrix.diagonal()
+    return LinearOperator(
+        matrix.shape, lambda b: upper.solve(diagonal * lower.solve(b)), dtype=float
+    )
 
 
 def _finite(solution: Numbers) -> Numbers:

@@ -125,6 +125,8 @@ class NumpyEngine:
         acting, starts, width = _acting(process)
         if width:
             found = reduce(np.maximum, by_pair.reshape(-1, width).T)
+        elif _few_actions(process):
+            found = reduce(np.maximum, (by_pair.take(pairs) for pairs in _few_actions(process)))
         else:
             found = np.maximum.reduceat(by_pair, starts)
         if len(acting) == process.state_count:
@@ -367,6 +369,16 @@ def _acting(process: Process) -> Acting:
     counts = _pair_counts(process)[states]
     few = len(states) >= 1_000 and counts[0] <= 8 and (counts == counts[0]).all()
     return Acting(states, process.first_pair[states].astype(np.intp), int(counts[0]) if few else 0)
+
+
+@remembered
+def _few_actions(process: Process) -> list[Ints]:
+    """Each state's first pair, its second or else its last, and so on, if many states have few."""
+    states, first_pairs, _ = _acting(process)
+    counts = _pair_counts(process)[states]
+    if len(states) < 1_000 or counts.max() > 6:
+        return []
+    return [first_pairs + np.minimum(place, counts - 1) for place in range(counts.max())]
 
 
 @remembered

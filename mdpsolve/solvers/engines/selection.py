@@ -41,7 +41,7 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
         if _work_done < LOADING_NUMBA:
             _work_done += int(also + passes * NumpyEngine.work_of_a_pass(process))
         if _work_done < LOADING_NUMBA and "numba" not in sys.modules:
-            return _numpy_engine(_work_done >= LOADING_SCIPY and not _numba_is_there())
+            return _numpy_engine(_work_done >= LOADING_SCIPY and not numba_is_there())
     return _compiled_engine()
 
 
@@ -59,7 +59,7 @@ def _is_tiny(process: Process) -> bool:
 
 
 @cache
-def _numba_is_there() -> bool:
+def numba_is_there() -> bool:
     return not os.environ.get("MDPSOLVE_NO_NUMBA") and find_spec("numba") is not None
 
 
@@ -70,7 +70,7 @@ def _numpy_engine(with_scipy: bool) -> NumpyEngine:
 
 @cache
 def _compiled_engine() -> NumpyEngine:
-    if not _numba_is_there():
+    if not numba_is_there():
         return _numpy_engine(True)
     try:
         import_module("numba")

@@ -7,7 +7,7 @@ from mdpsolve.arrays import Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.engines.rows import Components, Margin, remembered
-from mdpsolve.solvers.engines.selection import engine_for
+from mdpsolve.solvers.engines.selection import engine_for, numba_is_there
 from mdpsolve.solvers.fast import wavefront
 from mdpsolve.solvers.fast.estimate import Estimate
 from mdpsolve.solvers.fast.modified import modified_policy_iteration
@@ -99,7 +99,9 @@ def _suits_sweeps(process: Process) -> bool:
 @remembered
 def ordered_components(process: Process) -> Components | None:
     """The strongly connected components, if solving them one after another will be quick."""
-    if process.transition_count <= WIDE * process.state_count:
+    # Without numba the search is a loop in Python, which only gamma = 1 is slow enough to repay.
+    searching_pays = numba_is_there() or process.gamma == 1
+    if searching_pays and process.transition_count <= WIDE * process.state_count:
         small = min(SMALL_COMPONENT, process.state_count // 4)
         return graph.components(process, small, MOST_BACKWARD)
     parts = graph.components(process, most_open=0, most_backward=0.0)
