@@ -77,7 +77,9 @@ def q_table(
         for state in states.tolist():
             pairs = np.array(model.pairs(state), dtype=int)
             if sampled:
-                best_first = np.argsort(-model.sign * q[pairs].astype(float), kind="stable")
+                # Rounded, so that tied actions keep their own order.
+                rounded = [float(f"{float(each):.12g}") for each in q[pairs]]
+                best_first = np.argsort(-model.sign * np.array(rounded), kind="stable")
                 pairs = pairs[best_first[:SAMPLED_ACTIONS]]
             rows += [
                 [model.states[state], model.action_name(each), text(q[each])] for each in pairs
