@@ -195,23 +195,6 @@ class Process:
     def following(self, choice: Ints) -> "MarkovChain":
         return self.rebuilt(MarkovChain, **self._rows(choice[choice >= 0]))
 
-    def renumbered(self, order: Ints) -> "Process":
-        """The same process with its states in this order, and named by their numbers."""
-        pairs, first_pair = gather(self.first_pair, order)
-        outcomes, first_outcome = gather(self.first_outcome, pairs)
-        position = np.full(self.state_count + 1, self.episode_end, dtype=np.int32)
-        position[order] = np.arange(self.state_count)
-        return self.rebuilt(
-            Process,
-            states=Names.numbered(self.state_count),
-            first_pair=first_pair,
-            first_outcome=first_outcome,
-            successor=position.take(self.successor.take(outcomes)),
-            probability=self.probability.take(outcomes),
-            reward=self.reward.take(pairs),
-            reward_magnitude=self.reward_magnitude.take(pairs),
-        )
-
     def _rows(self, pairs: Ints) -> Parts:
         outcomes: Ints | Bools
         if 2 * len(pairs) > self.pair_count:  # a mask is then the faster, and far the smaller

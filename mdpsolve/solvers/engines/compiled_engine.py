@@ -1,10 +1,12 @@
 """The engine whose loops numba compiles."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers
+from mdpsolve.model.names import Names
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines import factoring, rows
 from mdpsolve.solvers.engines.kernels import backups, searches
@@ -26,6 +28,8 @@ from mdpsolve.solvers.engines.rows import (
 NOT_WORKED_OUT = np.zeros(0)
 # A table with this many bits holds any likely number of distinct rows, and stays in the cache.
 MOST_HASH_BITS = 19
+# Transitions that no longer fit a core's cache, so that many sweeps repay a copy in their order.
+WORTH_RENUMBERING = 100_000
 
 
 class CompiledEngine(NumpyEngine):
@@ -105,8 +109,45 @@ class CompiledEngine(NumpyEngine):
     def settle(
         self, process: Process, parts: Components, values: Numbers, tolerance: float, sweeps: int
     ) -> tuple[Numbers, bool]:
-        return self.settle_by_loop(
-            process, parts.order, parts.ends, values, tolerance, sweeps, JUDGED_EVERY
+        order, one_pass = parts.order, len(parts.ends) == len(parts.order)
+        if one_pass or process.transition_count < WORTH_RENUMBERING:
+            return self.settle_by_loop(
+                process, order, parts.ends, values, tolerance, sweeps, JUDGED_EVERY
+            )
+        in_order = np.arange(len(order), dtype=np.int32)
+        values, at_rest = self.settle_by_loop(
+            self._renumbered(process, order),
+            in_order,
+            parts.ends,
+            values.take(order),
+            tolerance,
+            sweeps,
+            JUDGED_EVERY,
+        )
+        restored = np.empty(len(order))
+        restored[order] = values
+        return restored, at_rest
+
+    def _renumbered(self, process: Process, order: Ints) -> Process:
+        known = process.memo.get(searches.renumber)
+        if known is None or known[0] is not order:
+            position = np.full(process.state_count + 1, process.episode_end, dtype=np.int32)
+            position[order] = np.arange(process.state_count, dtype=np.int32)
+            old_pair = np.empty(process.pair_count, np.int32)
+            copies = [np.empty_like(each) for each in dynamics(process)]
+            renumber: Callable[..., None] = compiled(searches.renumber)
+            renumber(order, position, *dynamics(process), old_pair, *copies)
+            known = process.memo[searches.renumber] = (order, old_pair, copies)
+        _, old_pair, (first_pair, first_outcome, successor, probability) = known
+        return process.rebuilt(
+            Process,
+            states=Names.numbered(process.state_count),
+            first_pair=first_pair,
+            first_outcome=first_outcome,
+            successor=successor,
+            probability=probability,
+            reward=process.reward.take(old_pair),
+            reward_magnitude=process.reward_magnitude.take(old_pair),
         )
 
     def relax(self, process: Process, values: Numbers) -> Numbers:
@@ -124,8 +165,9 @@ class CompiledEngine(NumpyEngine):
     def inverse(self, process: Process, choice: Ints) -> factoring.Inverse:
         return PreconditionedInverse(process, self.rows(process), choice)
 
-    def neighbourly_order(self, process: Process) -> Ints | None:
-        return neighbourly_order(process)
+    def neighbourly(self, process: Process) -> tuple[Process, Ints] | None:
+        order = neighbourly_order(process)
+        return None if order is None else (self._renumbered(process, order), order)
 
     def targets(self, process: Process, allowed: Bools | None) -> Links:
         offsets = np.zeros(process.state_count + 1, np.int32)

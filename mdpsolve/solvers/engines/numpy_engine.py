@@ -299,8 +299,8 @@ class NumpyEngine:
             return factoring.direct_inverse(chain, dense=False)
         return factoring.krylov_inverse(chain)
 
-    def neighbourly_order(self, process: Process) -> Ints | None:
-        """An order of the states in which `inverse` would be quicker, if there is one."""
+    def neighbourly(self, process: Process) -> tuple[Process, Ints] | None:
+        """The process renumbered so that `inverse` is quicker, if it can be, and that order."""
         return None
 
     # Graphs

@@ -8,7 +8,7 @@ from mdpsolve import progress
 from mdpsolve.arrays import Ints, Numbers, offsets_of, reduce_segments
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines.kernels import backups, wavefront
-from mdpsolve.solvers.engines.kernels.wavefront import LANES
+from mdpsolve.solvers.engines.kernels.wavefront import LANES, MOST_TABLED_LINKS
 from mdpsolve.solvers.engines.numba_loader import compiled, in_parts
 from mdpsolve.solvers.engines.numpy_engine import Swept
 from mdpsolve.solvers.engines.rows import (
@@ -57,9 +57,15 @@ class PackedSweeps:
 
 
 def table_shapes(process: Process, targets: Links) -> tuple[Ints, Ints]:
-    """For each state, its padded number of successors and the rows of its table."""
-    width = (np.diff(targets.offsets) + (LANES - 1)) & -LANES
-    return width, (width + 1) * ((np.diff(process.first_pair) + (LANES - 1)) // LANES)
+    """For each state, the number of its links and the rows of its table."""
+    width, pairs = (np.diff(targets.offsets) + (LANES - 1)) & -LANES, np.diff(process.first_pair)
+    listed = np.flatnonzero(width > MOST_TABLED_LINKS)
+    width[listed] = 0
+    table_rows = (width + 1) * ((pairs + (LANES - 1)) // LANES)
+    if len(listed):
+        width[listed] = np.diff(process.first_outcome[process.first_pair])[listed]
+        table_rows[listed] = (1 + 2 * pairs[listed] + width[listed]) // LANES + 1
+    return width, table_rows
 
 
 class PackedWindow:

@@ -29,14 +29,14 @@ def modified_policy_iteration(
     process: Process, tolerance: float, values: Numbers | None
 ) -> Iterator[Estimate]:
     """Values whose backup changes them by no more than `tolerance`, then values at rounding."""
-    order = None
+    neighbourly = None
     if process.transition_count < NARROW * process.state_count:
-        order = engine_for(process, passes=0).neighbourly_order(process)
-    if order is None:
+        neighbourly = engine_for(process, passes=0).neighbourly(process)
+    if neighbourly is None:
         yield from _rounds(process, tolerance, values)
         return
-    start = None if values is None else values[order]
-    for estimate in _rounds(process.renumbered(order), tolerance, start):
+    renumbered, order = neighbourly
+    for estimate in _rounds(renumbered, tolerance, None if values is None else values[order]):
         restored = np.empty(process.state_count)
         restored[order] = estimate.values
         yield estimate._replace(values=restored, ranking=None)

@@ -70,13 +70,13 @@ def choose(process: Process) -> Method:
 
 def _actions_share_successors(process: Process) -> bool:
     """By a sample, whether a small table of actions by successors holds a state's transitions."""
-    entries = transitions = 0
-    for state in range(0, process.state_count, 1 + process.state_count // 8):
+    paddings = []
+    for state in range(0, process.state_count, 1 + process.state_count // 9):
         first, last = process.first_pair[state : state + 2].tolist()
         successors = process.successor[process.first_outcome[first] : process.first_outcome[last]]
-        entries += (last - first) * len(set(successors.tolist()))
-        transitions += len(successors)
-    return entries <= MOST_PADDING * transitions
+        if len(successors):
+            paddings.append((last - first) * len(set(successors.tolist())) / len(successors))
+    return not paddings or sorted(paddings)[len(paddings) // 2] <= MOST_PADDING
 
 
 def choose_for_gain(process: Process) -> Method:

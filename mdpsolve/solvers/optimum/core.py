@@ -70,7 +70,12 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
         guess, solution = estimate.values, _proved(core, used, estimate, accuracy)
         if solution:
             return solution
-    if like_a_lake and guess is None and core.state_count > DIRECT_STATES:
+    # Exact policy iteration is slow on a large lake, unless it starts from the answer.
+    if (
+        _may_dawdle(core)
+        and core.state_count > DIRECT_STATES
+        and not (like_a_lake and guess is not None)
+    ):
         enclosed = enclosure.by_sweeps(core, accuracy, plan.LAST_PATIENCE)
         if enclosed:
             return _from_enclosure(enclosed, accuracy)

@@ -171,6 +171,25 @@ def test_a_lake_is_proved_without_fractions(engine, side, monkeypatch):
     )
 
 
+def test_a_state_with_very_many_successors(method):
+    """Each cell of a corridor steps toward the end. The last may also jump to any, at a price."""
+    cells = 300
+    prices = np.random.default_rng(0).random(cells) * 200
+    onward = sparse.eye(cells, cells + 1, format="csr")
+    jumps = 0.5 * onward + sparse.csr_matrix(([0.5] * cells, ([*range(cells)], [cells] * cells)))
+    model = mdpsolve.Model.from_arrays(
+        sparse.vstack([onward, jumps], "csr")[np.r_[: cells - 1, cells : 2 * cells]],
+        np.append(-np.ones(cells - 1), -prices),
+        1,
+        s_indices=np.append(np.arange(1, cells), np.full(cells, cells)),
+        a_indices=np.append(np.zeros(cells - 1, dtype=int), np.arange(cells)),
+        terminals=[0],
+    )
+    result = mdpsolve.solve(model)
+    assert result.values[:cells] == approx(-np.arange(cells))
+    assert result.values[cells] == approx(-(2 * prices + np.arange(cells)).min())
+
+
 def test_the_method_does_not_depend_on_the_engine(monkeypatch):
     for make, _ in FAMILIES.values():
         results = []

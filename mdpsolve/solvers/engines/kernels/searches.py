@@ -279,6 +279,24 @@ def walk(
         visits[state] += 2 * step >= steps
 
 
+def renumber(
+    order: Ints, position: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, old_pair: Ints, new_first_pair: Ints, new_first_outcome: Ints,
+    new_successor: Ints, new_probability: Numbers,
+) -> None:
+    """Copy the transitions, with the states in this order."""
+    pairs = outcomes = new_first_pair[0] = new_first_outcome[0] = 0
+    for place in range(len(order)):
+        for pair in range(first_pair[order[place]], first_pair[order[place] + 1]):
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                new_successor[outcomes] = position[successor[outcome]]
+                new_probability[outcomes] = probability[outcome]
+                outcomes += 1
+            old_pair[pairs], new_first_outcome[pairs + 1] = pair, outcomes
+            pairs += 1
+        new_first_pair[place + 1] = pairs
+
+
 def redirect(low: int, high: int, successor: Ints, target: Ints, redirected: Ints) -> None:
     for outcome in range(np.uint32(low), np.uint32(high)):
         redirected[outcome] = target[successor[outcome]]
