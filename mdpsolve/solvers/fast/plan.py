@@ -37,9 +37,9 @@ CONTINUING_PATIENCE = 25
 # Undiscounted, a policy taken from unsettled values may dawdle, which makes its solve slow too.
 UNDISCOUNTED_PATIENCE = 1_500
 # The same, for each tenfold gain in accuracy, where no bound on the steps to come is known. Linear
-# solves may be of no use there, so sweeps get far longer; and longer still once those have failed.
+# solves may be of no use there, so sweeps get far longer, and more tries if all else fails.
 ENCLOSING_PATIENCE = 6_000
-LAST_PATIENCE = 60_000
+MOST_ENCLOSING_ATTEMPTS = 4
 
 
 class Method(Enum):

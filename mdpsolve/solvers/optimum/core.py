@@ -1,7 +1,8 @@
 """Solve a process whose best policy is sure to end: estimate the values, then prove them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.chains.linear import DIRECT_STATES
 from mdpsolve.solvers.fast import plan
 from mdpsolve.solvers.fast.estimate import Estimate
 from mdpsolve.solvers.fast.modified import TINY, with_tiny_values
@@ -19,6 +19,7 @@ from mdpsolve.solvers.fast.plan import Method
 from mdpsolve.solvers.optimum import certificate, enclosure
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.certificate import Candidate
+from mdpsolve.solvers.optimum.enclosure import Enclosure, Unfinished
 from mdpsolve.solvers.optimum.improvement import first_choice, improve
 from mdpsolve.solvers.optimum.ties import STEPS_OF_ROUNDING, gross_values
 
@@ -57,29 +58,29 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
     method = plan.choose(core)
     if method is Method.POLICY_ITERATION:
         return _with_care(core, None, accuracy)
-    like_a_lake = method is Method.WAVEFRONT and _may_dawdle(core)
-    if like_a_lake:
-        enclosed = enclosure.by_sweeps(core, accuracy, plan.ENCLOSING_PATIENCE)
-        if enclosed:
-            return _from_enclosure(enclosed, accuracy)
-        method = Method.MODIFIED
+    # The sweeps of an enclosure begin only when its first attempt is asked for.
+    attempts: Iterator[Enclosure | Unfinished] = iter(())
+    if _may_dawdle(core):
+        attempts = enclosure.by_sweeps(core, accuracy, plan.ENCLOSING_PATIENCE)
+    guess = None
+    if method is Method.WAVEFRONT:
+        for attempt in islice(attempts, 1):
+            if isinstance(attempt, Enclosure):
+                return _from_enclosure(attempt, accuracy)
+            guess, method = attempt.lower, Method.MODIFIED
     # Only with a discount does a residual tell the error before the values are at rounding.
     tolerance = 0.5 * accuracy.aim * core.one_minus_gamma if method is Method.MODIFIED else 0.0
-    guess = None
-    for used, estimate in plan.estimates(core, method, tolerance):
+    for used, estimate in plan.estimates(core, method, tolerance, guess):
         guess, solution = estimate.values, _proved(core, used, estimate, accuracy)
         if solution:
             return solution
-    # Exact policy iteration is slow on a large lake, unless it starts from the answer.
-    if (
-        _may_dawdle(core)
-        and core.state_count > DIRECT_STATES
-        and not (like_a_lake and guess is not None)
-    ):
-        enclosed = enclosure.by_sweeps(core, accuracy, plan.LAST_PATIENCE)
-        if enclosed:
-            return _from_enclosure(enclosed, accuracy)
-    return _with_care(core, guess, accuracy)
+    try:
+        return _with_care(core, guess, accuracy)
+    except (Unproved, NoAnswer):
+        for attempt in islice(attempts, plan.MOST_ENCLOSING_ATTEMPTS):
+            if isinstance(attempt, Enclosure):
+                return _from_enclosure(attempt, accuracy)
+        raise
 
 
 def _may_dawdle(core: Process) -> bool:
@@ -87,7 +88,7 @@ def _may_dawdle(core: Process) -> bool:
     return core.gamma == 1 and not core.has_no_choices and not certificate.step_costs(core)
 
 
-def _from_enclosure(enclosed: enclosure.Enclosure, accuracy: Accuracy) -> Solution:
+def _from_enclosure(enclosed: Enclosure, accuracy: Accuracy) -> Solution:
     lower, upper, choice, refined = enclosed
     bound = (upper - lower) * (1 + 4 * EPSILON)
     # A value of exactly 0 should not show the tolls that the sweeps took from it.

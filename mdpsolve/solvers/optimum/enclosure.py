@@ -6,7 +6,7 @@ lower bound. Both are checked in differences, so that a plateau has no rounding 
 of 1e-30 behind one makes the check fail, as it must.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,8 +44,17 @@ class Enclosure(NamedTuple):
     refined: Callable[[], Numbers]  # sweeps on, until the values are at rounding
 
 
-def by_sweeps(process: Process, accuracy: Accuracy, patience: int) -> Enclosure | None:
-    """Sweep from below, more and more finely, until an upper bound is found close above."""
+class Unfinished(NamedTuple):
+    lower: Numbers  # a good start for another method
+
+
+def by_sweeps(
+    process: Process, accuracy: Accuracy, patience: int
+) -> Iterator[Enclosure | Unfinished]:
+    """Sweep from below, more and more finely, until an upper bound is found close above.
+
+    It pauses at each setback: `patience` updates of each state, or an upper bound not found.
+    """
     window = wavefront.window(process, None)
     # Where gains and losses cancel, a value near 0 still has the rounding of its parts.
     toll = Margin(TOLL * process.largest_reward if process.reward.min() < 0 else 0.0, TOLL)
@@ -58,7 +67,10 @@ def by_sweeps(process: Process, accuracy: Accuracy, patience: int) -> Enclosure 
         return with_tiny_values(process, values, bellman.rank(process, values), 1).values
 
     lower, share, extra = window.values(), FIRST_SHARE, EXTRA
-    while share > EPSILON and window.slide(Margin(share=share), toll, patience):
+    while share > EPSILON:
+        if not window.slide(Margin(share=share), toll, patience):
+            yield Unfinished(window.values())
+            continue
         # The error falls about as the share does, so the last rise tells how much is left.
         before, lower, share = lower, window.values(), share / 10
         if not accuracy.met(lower, (lower - before) / 3):
@@ -66,12 +78,11 @@ def by_sweeps(process: Process, accuracy: Accuracy, patience: int) -> Enclosure 
         upper = upper_bound(process, lower, accuracy, extra)
         if upper is not None:
             choice = bellman.rank(process, lower).choice
-            earned = _earns(process, choice, lower)
-            return Enclosure(lower, upper, choice, refined) if earned else None
-        if extra < EXTRA / 10:
-            break
-        extra /= 4
-    return None
+            if _earns(process, choice, lower):
+                yield Enclosure(lower, upper, choice, refined)
+            return
+        yield Unfinished(lower)
+        share, extra = share / 10, extra / 4
 
 
 def _earns(process: Process, choice: Ints, values: Numbers) -> bool:

@@ -17,6 +17,7 @@ from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.engines.selection import engine_for
 from mdpsolve.solvers.fast import plan
+from mdpsolve.solvers.optimum.certificate import step_costs
 from mdpsolve.solvers.optimum.cycles import Cycles, find_cycles, with_stops
 
 
@@ -83,10 +84,9 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
     whole, infinite = _sealed(model), np.zeros(model.state_count, dtype=np.int8)
     if whole.gamma < 1:
         return Reduction(whole, whole, infinite)
-    if not plan.is_classroom(whole):
-        plan.ordered_components(
-            whole
-        )  # their order, if they have one, speeds the search for cycles
+    # Components in order, where there are such, also speed the search for cycles.
+    if not (plan.is_classroom(whole) or plan.ordered_components(whole) or step_costs(whole)):
+        whole = _without_hopeless_wandering(whole)
     cycles = find_cycles(whole, budget)
     if not cycles.possible:
         return Reduction(whole, whole, infinite, cycles)
@@ -127,8 +127,23 @@ def _sealed(model: Process) -> Process:
     absorbing &= np.logical_and.reduceat(model.reward[pairs] == 0, pair_offsets[:-1])
     if not absorbing.any():
         return model
+    return _ending_at(model, likely[absorbing])
+
+
+def _without_hopeless_wandering(model: Process) -> Process:
+    """Let the episode end where no reward can be reached, however long one could wander there."""
+    if model.transition_count > plan.WIDE * model.state_count:
+        return model
+    rewarding = graph.states_of(model, model.reward_magnitude > 0)
+    hopeless = graph.distances(model, rewarding, end=False) < 0
+    entered = np.diff(graph.neighbours(model).sources.offsets)[:-1] > 0
+    wandering = np.flatnonzero(hopeless & entered & ~model.terminal)
+    return _ending_at(model, wandering) if len(wandering) else model
+
+
+def _ending_at(model: Process, states: Ints) -> Process:
     target = np.arange(model.state_count + 1, dtype=np.int32)
-    target[likely[absorbing]] = model.episode_end
+    target[states] = model.episode_end
     return model.rebuilt(Process, successor=engine_for(model).redirected(model.successor, target))
 
 

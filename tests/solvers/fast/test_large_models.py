@@ -190,6 +190,19 @@ def test_a_state_with_very_many_successors(method):
     assert result.values[cells] == approx(-(2 * prices + np.arange(cells)).min())
 
 
+def test_a_lake_whose_goal_is_walled_in(engine):
+    """Only the three cells beside the goal can win, however long the others wander."""
+    lake = np.where(np.random.default_rng(0).random((50, 50)) < 0.15, "T", ".").astype("U2")
+    lake[-3:, -3:], lake[-2:, -2:], lake[-1, -1] = "T", ".", "+1"
+    drawn = "".join(f"    {' '.join(row)}\n" for row in lake)
+    model = model_of(f"gamma: 1\ngrid:\n  slip: 2/3\n  map: |\n{drawn}")
+    result = mdpsolve.solve(model)
+    assert result.error_bound < 1e-12 and np.count_nonzero(result.values) == 3
+    # Beside the goal: x = 1/3 + x/3 + y/3. In the corner between two holes: y = 2x/3.
+    assert result.values[model.find_state("49,1")] == approx(3 / 4)
+    assert result.values[model.find_state("49,2")] == approx(1 / 2)
+
+
 def test_the_method_does_not_depend_on_the_engine(monkeypatch):
     for make, _ in FAMILIES.values():
         results = []
