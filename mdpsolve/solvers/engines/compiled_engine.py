@@ -1,7 +1,7 @@
 """The engine whose loops numba compiles."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -134,7 +134,7 @@ class CompiledEngine(NumpyEngine):
             position = np.full(process.state_count + 1, process.episode_end, dtype=np.int32)
             position[order] = np.arange(process.state_count, dtype=np.int32)
             old_pair = np.empty(process.pair_count, np.int32)
-            copies = [np.empty_like(each) for each in dynamics(process)]
+            copies: list[Any] = [np.empty_like(each) for each in dynamics(process)]
             renumber: Callable[..., None] = compiled(searches.renumber)
             renumber(order, position, *dynamics(process), old_pair, *copies)
             known = process.memo[searches.renumber] = (order, old_pair, copies)
