@@ -13,6 +13,8 @@ from enumeration import faults, named_policy
 import mdpsolve
 from mdpsolve.solvers.fast import plan
 from mdpsolve.solvers.fast.plan import Method
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.gain_bounds import gain_bounds
 
 
 def test_each_method_of_solve(seeds, method):
@@ -115,3 +117,18 @@ def test_a_model_worth_0_everywhere_is_not_improved_for_ever():
     assert not result.values.any() and result.iterations < 20
     for state in range(150):
         assert result.optimal_actions(state) == [str(a) for a in np.flatnonzero(R[state] == 0)]
+
+
+def test_gain_bounds_hold_for_any_bias_and_any_choice(seeds):
+    for seed in seeds:
+        rng = random.Random(seed)
+        problem, _ = oracle.random_problem(rng, extreme=False)
+        model = model_of(oracle.as_yaml(problem, 1))
+        bias = np.where(model.terminal, 0, [rng.uniform(-2, 2) for _ in problem])
+        earned = oracle.Chain(problem, dict.fromkeys(problem, "a0")).gains()
+        best = oracle.best_gains(problem)
+        # An accuracy that anything meets takes the quick bounds, and a fine one the careful ones.
+        for accuracy in (Accuracy(1, 1e9), Accuracy(1)):
+            lower, upper = gain_bounds(model, bias, model.first_choice(), accuracy)
+            for state, name in enumerate(model.states):
+                assert lower[state] <= earned[name] <= best[name] <= upper[state], seed
