@@ -22,7 +22,6 @@ from mdpsolve.solvers.engines.rows import IllConditioned
 
 # Up to this many states, a dense inverse is as quick as any other.
 SMALL = 200
-DIRECT_STATES = factoring.DIRECT_STATES
 # Expected steps to the end, beyond which a float inverse has no correct digit to refine.
 LONGEST_RUN = 1e13
 FLOAT_ELIMINATION_WORK = 2_000_000_000

@@ -36,7 +36,7 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
     if process.exact or forced == "numpy":
         return _numpy_engine(False)
     if forced is None:
-        if _is_tiny(process):
+        if is_tiny(process):
             return _numpy_engine(False)
         if _work_done < LOADING_NUMBA:
             _work_done += int(also + passes * NumpyEngine.work_of_a_pass(process))
@@ -48,13 +48,13 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
 def note_a_solve(process: Process) -> None:
     """A program that solves a second sizeable model is likely to go on, which repays numba."""
     global _work_done, _solved_before
-    if not _is_tiny(process):
+    if not is_tiny(process):
         if _solved_before:
             _work_done = LOADING_NUMBA
         _solved_before = True
 
 
-def _is_tiny(process: Process) -> bool:
+def is_tiny(process: Process) -> bool:
     return process.state_count <= FEW_STATES and process.transition_count <= FEW_TRANSITIONS
 
 

@@ -7,14 +7,11 @@ from mdpsolve.arrays import Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.engines.rows import Components, Margin, remembered
-from mdpsolve.solvers.engines.selection import engine_for, numba_is_there
+from mdpsolve.solvers.engines.selection import engine_for, is_tiny, numba_is_there
 from mdpsolve.solvers.fast import wavefront
 from mdpsolve.solvers.fast.estimate import Estimate
 from mdpsolve.solvers.fast.modified import modified_policy_iteration
 
-# Up to these sizes a round of exact policy iteration takes about a millisecond.
-CLASSROOM_STATES = 200
-CLASSROOM_TRANSITIONS = 3_000
 # With more transitions than this for each state, a pass over them all costs so much more than a
 # sweep under one policy that only modified policy iteration pays, unless there are no cycles.
 WIDE = 100
@@ -23,7 +20,8 @@ SMALL_COMPONENT = 1_000
 # A larger one is still swept in depth-first order if its cycles all pass through no more than this
 # share of its states, such as those where a run starts again. In a lattice, they are everywhere.
 MOST_BACKWARD = 0.2
-# The wavefront keeps such a table, which must not be more than this many times too large.
+# The wavefront keeps each state's transitions as a table of actions by successors, which should
+# have no more than this many entries for each transition.
 MOST_PADDING = 3.5
 # With fewer layers than this between the ends and the farthest state, there is no wave to ride.
 FEWEST_LAYERS = 20
@@ -87,8 +85,8 @@ def choose_for_gain(process: Process) -> Method:
 
 
 def is_classroom(process: Process) -> bool:
-    few_states = process.state_count <= CLASSROOM_STATES
-    return process.exact or (few_states and process.transition_count <= CLASSROOM_TRANSITIONS)
+    """Whether a round of exact policy iteration takes about a millisecond, or is the only way."""
+    return process.exact or is_tiny(process)
 
 
 def _suits_sweeps(process: Process) -> bool:
