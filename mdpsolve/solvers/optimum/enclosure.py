@@ -101,7 +101,10 @@ def upper_bound(
     order, suspect = wavefront.layers(process).order, np.ones(process.state_count, dtype=bool)
     rewards = (process.reward, process.reward_magnitude, process.discount, process.one_minus_gamma)
     arrays = (*dynamics(process), *rewards, *graph.neighbours(process).sources)
-    for passes in range(min(100 + 8 * len(wavefront.layers(process).ends), MOST_RAISING_PASSES)):
+    # A raise spreads along a corridor in one pass. It is breadth that takes more.
+    layers = len(wavefront.layers(process).ends)
+    breadth = min(layers, 4 * process.state_count // layers)
+    for passes in range(min(100 + 8 * breadth, MOST_RAISING_PASSES)):
         progress.report("proving an upper bound", passes)
         work = 10 * INTERPRETED * suspect.mean()
         raise_until_above = engine_for(process, work).run(backups.raise_until_above)
