@@ -43,7 +43,7 @@ class Average(NamedTuple):
     rounds: int
 
 
-class Unproved(NamedTuple):
+class GainEstimate(NamedTuple):
     gain: Numbers
     bias: Numbers
     choice: Ints
@@ -73,7 +73,7 @@ def undiscounted(process: Process) -> Process:
     return process.maximising().rebuilt(Process, gamma=Fraction(1))
 
 
-def _estimated(process: Process) -> Unproved:
+def _estimated(process: Process) -> GainEstimate:
     """Most large processes have one gain for all states, which a fast method finds."""
     if plan.choose_for_gain(process) is plan.Method.POLICY_ITERATION:
         return _policy_iteration(process, first_best(process, process.reward), None)
@@ -88,20 +88,21 @@ def _estimated(process: Process) -> Unproved:
             tied = bellman.tied_with(process, q, gross, ranking.choice)
             tied[choice] = True
             gain = np.full(process.state_count, best.gain)
-            return Unproved(gain, best.values - mean, choice, tied, best.rounds)
+            return GainEstimate(gain, best.values - mean, choice, tied, best.rounds)
     return _policy_iteration(process, choice, None)
 
 
-def _proved(process: Process, found: Unproved, accuracy: Accuracy) -> tuple[Unproved, float]:
-    exact = None
-    if process.transition_count <= CONFIRMED_TRANSITIONS and not plan.forced:
-        exact = _by_fractions(process, found)
+def _proved(
+    process: Process, found: GainEstimate, accuracy: Accuracy
+) -> tuple[GainEstimate, float]:
+    fractions_first = process.transition_count <= CONFIRMED_TRANSITIONS and not plan.forced
+    exact = _by_fractions(process, found) if fractions_first else None
     if exact is None:
         lower, upper = gain_bounds(undiscounted(process), found.bias, found.choice, accuracy)
         error = np.maximum(upper - found.gain, found.gain - lower) * (1 + 4 * EPSILON)
         if accuracy.met(found.gain, error):
             return found, float(error.max())
-        if process.transition_count <= FALLBACK_TRANSITIONS:
+        if not fractions_first and process.transition_count <= FALLBACK_TRANSITIONS:
             exact = _by_fractions(process, found)
         if exact is None:
             ends = (lower, upper) if process.sign > 0 else (-upper, -lower)
@@ -113,7 +114,7 @@ def _proved(process: Process, found: Unproved, accuracy: Accuracy) -> tuple[Unpr
     return exact, float(error.max())
 
 
-def _by_fractions(process: Process, found: Unproved) -> Unproved | None:
+def _by_fractions(process: Process, found: GainEstimate) -> GainEstimate | None:
     with suppress(InputError, OverflowError):
         work = undiscounted(process.as_nearest_fractions())
         exact = _policy_iteration(work, found.choice, Budget(FALLBACK_WORK))
@@ -122,7 +123,7 @@ def _by_fractions(process: Process, found: Unproved) -> Unproved | None:
     return None
 
 
-def _policy_iteration(process: Process, choice: Ints, budget: Budget | None) -> Unproved:
+def _policy_iteration(process: Process, choice: Ints, budget: Budget | None) -> GainEstimate:
     seen: set[int] = set()
     while True:
         seen.add(hash(choice.tobytes()))
@@ -130,7 +131,7 @@ def _policy_iteration(process: Process, choice: Ints, budget: Budget | None) -> 
         gain, bias = _evaluated(process, choice, budget)
         improved, tied = improvement(process, choice, gain, bias)
         if hash(improved.tobytes()) in seen:
-            return Unproved(gain, bias, choice, tied, len(seen))
+            return GainEstimate(gain, bias, choice, tied, len(seen))
         choice = improved
 
 
