@@ -2,10 +2,18 @@
 
 from dataclasses import replace
 
-from models.economics import bus_engine, career, household, swing_option
-from models.games import pig, racetrack, taxi
-from models.operations import forest, inventory, pricing
-from models.protocols import consensus, firewire
+from models.economics import (
+    bus_engine,
+    career,
+    epidemic,
+    fishery,
+    household,
+    job_search,
+    swing_option,
+)
+from models.games import pig, racetrack, sailing, taxi, tetris
+from models.operations import admission, forest, inventory, maintenance, platelets, pricing, sensor
+from models.protocols import consensus, firewire, intruder, token_ring
 from workloads import frozen_lake, gambler, maze, random_model, shuffled, two_queues
 
 
@@ -45,4 +53,15 @@ TUNED = {
     "taxi-shuffled": (lambda side: shuffled(taxi(side)), (7, 20, 50)),
     "swing-option": (swing_option, (14, 45, 180)),
     "consensus": (consensus, (8, 24, 56)),
+    "job-search": (job_search, (500, 4000, 25_000)),
+    "admission": (admission, (16, 25, 38)),
+    "maintenance-shuffled": (lambda levels: shuffled(maintenance(levels)), (10, 18, 34)),
+    "sensor-average": (sensor, (10, 18, 32)),
+    "platelets-horizon": (platelets, (9, 14, 22)),
+    "fishery": (fishery, (333, 2000, 12_000)),
+    "epidemic-horizon": (epidemic, (44, 120, 330)),
+    "tetris": (tetris, ((3, 3), (4, 4), (5, 3))),
+    "sailing-shuffled": (lambda side: shuffled(sailing(side)), (7, 20, 54)),
+    "token-ring": (token_ring, (10, 13, 16)),
+    "intruder": (intruder, (6, 10, 16)),
 }
