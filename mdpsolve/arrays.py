@@ -109,6 +109,13 @@ def pick(values: Array[Element], indices: Ints, missing: Any = 0) -> Array[Eleme
     return picked
 
 
+def scattered(values: Numbers, order: Ints) -> Numbers:
+    """The opposite of `values[order]`, where `order` has each index once."""
+    restored = np.empty(len(values))
+    restored[order] = values
+    return restored
+
+
 def sum_by(groups: Ints, values: Numbers, count: int) -> Numbers:
     if values.dtype != object:
         return np.bincount(groups, values, minlength=count).astype(np.float64, copy=False)

@@ -203,7 +203,12 @@ class FiniteHorizon(Result):
     """Every stage, from the first step to the last. `values` are the first stage's."""
 
     stages: Sequence[Iterate] = field()
-    stage_values: Numbers  # a row for each stage
+    table: Deferred[Numbers]
+
+    @property
+    def stage_values(self) -> Numbers:
+        """A row for each stage."""
+        return self.table()
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

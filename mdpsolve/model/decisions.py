@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Self, SupportsIndex
 
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers, gather, offsets_of
+from mdpsolve.caching import cached_property
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.names import Names
 from mdpsolve.model.outcomes import OutcomeSource
@@ -35,6 +35,8 @@ class DecisionProcess(Process):
     def reward_scale(self) -> float:
         """The largest |reward|, capped at 1."""
         rewards = self.reward if self.outcome_reward is None else self.outcome_reward
+        if len(rewards) and max(abs(rewards[0]), abs(rewards[len(rewards) // 2])) >= 1:
+            return 1.0  # which spares two passes over them all
         return min(1.0, float(max(rewards.max(initial=0), -rewards.min(initial=0))))
 
     @cached_property

@@ -10,7 +10,6 @@ A *choice* is a deterministic policy: one pair for each state, with -1 at termin
 
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from functools import cached_property
 from typing import Any, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
 from weakref import WeakValueDictionary
 
@@ -30,6 +29,7 @@ from mdpsolve.arrays import (
     owners,
     to_fractions,
 )
+from mdpsolve.caching import cached_property
 from mdpsolve.errors import InputError, listing
 from mdpsolve.model.names import Names
 
@@ -83,15 +83,15 @@ class Process:
         sizes = f"{self.state_count} states, {self.pair_count} pairs"
         return f"<{type(self).__name__}: {sizes}, gamma {float(self.gamma)}>"
 
-    @property
+    @cached_property
     def state_count(self) -> int:
         return len(self.first_pair) - 1
 
-    @property
+    @cached_property
     def pair_count(self) -> int:
         return len(self.reward)
 
-    @property
+    @cached_property
     def transition_count(self) -> int:
         return len(self.successor)
 
@@ -100,20 +100,25 @@ class Process:
         """The successor that ends an episode."""
         return self.state_count
 
-    @property
+    @cached_property
     def exact(self) -> bool:
         """Whether the numbers are fractions."""
-        return bool(self.probability.dtype == object)
+        return self.probability.dtype.hasobject
 
     @cached_property
     def discount(self) -> Number:
         """gamma, in the process's own kind of number."""
-        return self.number(self.gamma)
+        return Fraction(self.gamma) if self.exact else self.gamma.numerator / self.gamma.denominator
+
+    @cached_property
+    def undiscounted(self) -> bool:
+        return self.gamma.numerator == self.gamma.denominator
 
     @cached_property
     def one_minus_gamma(self) -> Number:
         """Subtracted before rounding, so that it is accurate however close gamma is to 1."""
-        return self.number(1 - self.gamma)
+        top, bottom = self.gamma.numerator, self.gamma.denominator
+        return Fraction(bottom - top, bottom) if self.exact else (bottom - top) / bottom
 
     @property
     def sign(self) -> int:
@@ -135,14 +140,16 @@ class Process:
         terminal: Bools = self.first_pair[1:] == self.first_pair[:-1]
         return terminal
 
-    @property
+    @cached_property
     def has_no_choices(self) -> bool:
+        if self.pair_count > self.state_count:
+            return False
         return self.pair_count == self.state_count - np.count_nonzero(self.terminal)
 
     @cached_property
     def largest_reward(self) -> float:
         """The largest expected |reward| of a pair."""
-        return float(self.reward_magnitude.max(initial=0))
+        return float(np.maximum.reduce(self.reward_magnitude, initial=0))
 
     @cached_property
     def reward_scale(self) -> float:
@@ -153,7 +160,7 @@ class Process:
         return Fraction(value) if self.exact else float(value)
 
     def zeros(self) -> Numbers:
-        return filled(self.state_count, 0, self.exact)
+        return filled(self.state_count, 0, True) if self.exact else np.zeros(self.state_count)
 
     def first_choice(self) -> Ints:
         """Each state's first pair."""

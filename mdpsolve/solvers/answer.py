@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers, is_finite
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
@@ -35,7 +35,7 @@ def true_values(model: Model, policy: Policy | None) -> Optimum:
 def as_solution(model: Model, found: Optimum, policy: Policy | None = None) -> Solution:
     """What the sound solver found, for the optimum or for this policy."""
     values = found.values
-    if is_finite(values).all():
+    if found.finite:
         cycles = []
     elif policy is None:
         cycles = _cycles(model, values, found.choice)
@@ -46,7 +46,7 @@ def as_solution(model: Model, found: Optimum, policy: Policy | None = None) -> S
         values=values,
         error_bound=found.error_bound,
         method=found.method,
-        actions=policy or BestActions(found.choice, Deferred(found.ties)),
+        actions=policy or BestActions(found.choice, found.ties),
         look_ahead=Deferred(lambda: look_ahead(model, values)),
         iterations=found.rounds,
         cycles=cycles,

@@ -15,17 +15,25 @@ from mdpsolve.arrays import (
     Ints,
     Numbers,
     first_marked,
-    gather,
     is_finite,
     owners,
     pick,
     reduce_segments,
 )
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engines.rows import Advantages, Ranking, padded
+from mdpsolve.solvers.engines.rows import (
+    Advantages,
+    Ranking,
+    Shortcuts,
+    Slacks,
+    Standings,
+    Summary,
+    padded,
+    remembered,
+)
 from mdpsolve.solvers.engines.selection import IN_PLACE, engine_for
 
-__all__ = ["Advantages", "Ranking", "padded"]
+__all__ = ["Advantages", "Ranking", "Summary", "padded"]
 
 # Two Q tie if they differ by no more than their rounding: this share of the reward,
 REWARD_SLACK = 16 * EPSILON
@@ -47,44 +55,46 @@ def look_ahead(process: Process, utilities: Numbers) -> Numbers:
 
 def best_of(process: Process, q: Numbers) -> Numbers:
     """Each state's largest Q or, where the rewards are costs, its smallest. 0 at terminals."""
-    best = engine_for(process, passes=0).largest(process, _signed(process, q))
-    return _signed(process, best)
+    best = engine_for(process, passes=0).largest(process, signed(process, q))
+    return signed(process, best)
 
 
 def backup(process: Process, utilities: Numbers) -> Numbers:
     """One synchronous sweep: the best of the look-ahead, in one pass."""
-    best = engine_for(process).backup(process.maximising(), _signed(process, utilities))
-    return _signed(process, best)
+    best = engine_for(process).backup(process.maximising(), signed(process, utilities))
+    return signed(process, best)
 
 
 def backup_in_place(process: Process, utilities: Numbers, order: Ints) -> Numbers:
     """One sweep in this order, in which each new value is used at once. It returns a new table."""
     engine = engine_for(process, passes=IN_PLACE)
-    best = engine.sweep_in_place(process.maximising(), _signed(process, utilities), order)
-    return _signed(process, best)
+    best = engine.sweep_in_place(process.maximising(), signed(process, utilities), order)
+    return signed(process, best)
 
 
 def greedy(process: Process, utilities: Numbers) -> tuple[Numbers, Ints]:
     """The backup, and the first pair of each state that ties for it."""
     if process.exact:
         q = look_ahead(process, utilities)
-        return best_of(process, q), first_best(process, _signed(process, q))
-    maximising, values = process.maximising(), _signed(process, utilities)
-    ranking = rank(maximising, values)
-    choice = ranking.choice
-    if not ranking.lead.min() > widest_tie(process, max(values.max(), -values.min())):
-        choice, _ = first_tied(maximising, values, _magnitudes(values), ranking)
-    return _signed(process, ranking.best), choice
+        return best_of(process, q), first_best(process, signed(process, q))
+    gross = np.abs(utilities)
+    if not gross.max() < np.inf:
+        gross = _magnitudes(utilities)
+    widest, engine = widest_tie(process, float(gross.max())), engine_for(process, passes=2)
+    best, choice = engine.greedy(
+        process.maximising(), signed(process, utilities), gross, slacks(process), widest
+    )
+    return signed(process, best), choice
 
 
 def best_pairs(process: Process, q: Numbers, utilities: Numbers) -> Bools:
     """The pairs whose Q, computed from `utilities`, is their state's best, ties included."""
     with np.errstate(invalid="ignore"):
-        q = np.where(q == q, _signed(process, q), -np.inf)  # inf - inf is never the best
+        q = np.where(q == q, signed(process, q), -np.inf)  # inf - inf is never the best
     return tied_with(process, q, _magnitudes(utilities), first_best(process, q))
 
 
-def _signed(process: Process, values: Numbers) -> Numbers:
+def signed(process: Process, values: Numbers) -> Numbers:
     """Costs as rewards, or back. Subtracting from 0 never makes a -0."""
     return 0 - values if process.minimise else values
 
@@ -96,15 +106,21 @@ def _magnitudes(utilities: Numbers) -> Numbers:
 # The rest is for processes that maximise.
 
 
-def rank(process: Process, values: Numbers, known: Ranking | None = None) -> Ranking:
-    """The backup, the best pairs, and their leads. `known` has leads that are sure to hold."""
-    with np.errstate(invalid="ignore"):
-        return engine_for(process, passes=2).rank(process, values, known)
+def rank(process: Process, values: Numbers) -> Ranking:
+    """The backup, the best pairs, and their leads."""
+    best, choice, lead = standings = Standings.blank(process.state_count)
+    summary = engine_for(process, 2).rank(process, padded(values), standings, 0.0, Shortcuts())
+    return Ranking(best[:-1], choice, lead, summary)
+
+
+@remembered
+def longest_row(process: Process) -> int:
+    return engine_for(process, passes=0).longest_row(process)
 
 
 def rounding_of_q(process: Process, largest_value: float) -> float:
     """How far floats may put any Q, or its difference from a value, from the truth."""
-    terms = 8 + engine_for(process, passes=0).longest_row(process)
+    terms = 8 + longest_row(process)
     return terms * EPSILON * (process.largest_reward + 2 * largest_value)
 
 
@@ -119,12 +135,15 @@ def first_tied(
 
     `gross` is the size of each value before anything cancelled in it.
     """
-    close = np.flatnonzero(~(ranking.lead > widest_tie(process, gross.max())))
-    if not len(close):
+    widest = widest_tie(process, float(gross.max()))
+    if ranking.summary.least_lead > widest:
         return ranking.choice, 0.0
-    slacks = (REWARD_SLACK, UTILITY_SLACK * process.discount)
-    with np.errstate(invalid="ignore"):
-        return engine_for(process).first_tied(process, values, gross, ranking, close, slacks)
+    found = Standings(*ranking[:3])
+    return engine_for(process).first_tied(process, values, gross, found, slacks(process), widest)
+
+
+def slacks(process: Process) -> Slacks:
+    return Slacks(REWARD_SLACK, UTILITY_SLACK * process.discount)
 
 
 def tied_with(process: Process, q: Numbers, gross: Numbers, choice: Ints) -> Bools:
@@ -155,9 +174,7 @@ def first_best(process: Process, score: Numbers) -> Ints:
 
 def chance_of_ending(process: Process, pairs: Ints) -> Numbers:
     """For each of these pairs, the chance of reaching a terminal or the end."""
-    outcomes, offsets = gather(process.first_outcome, pairs)
-    ending = np.append(process.terminal, True).take(process.successor[outcomes])
-    return np.add.reduceat(process.probability[outcomes] * ending, offsets[:-1])
+    return engine_for(process, passes=0).chance_of_ending(process, pairs)
 
 
 def outcome_states(process: Process) -> Ints:

@@ -8,7 +8,7 @@ from mdpsolve.arrays import Bools, Ints, gather, mask_of, reduce_segments
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.bellman import first_best, outcome_states
 from mdpsolve.solvers.engines.kernels import searches
-from mdpsolve.solvers.engines.rows import Components, Links, remembered
+from mdpsolve.solvers.engines.rows import Components, Glance, Links, dynamics, remembered
 from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
 
 # A search for components is first tried on this many links, since it often gives up at once.
@@ -31,6 +31,10 @@ def _neighbours_under(process: Process, allowed: Bools | None) -> Neighbours:
     engine = engine_for(process, passes=INTERPRETED)  # a search comes next
     targets = engine.targets(process, allowed)
     return Neighbours(targets, engine.transposed(targets, process.state_count + 1))
+
+
+def glance(process: Process) -> Glance:
+    return engine_for(process, passes=0).glance(process)
 
 
 @remembered
@@ -92,6 +96,15 @@ def approach(
     return np.where(depth > 0, first_best(process, chance), -1)
 
 
+def all_may_end(process: Process) -> bool:
+    """Whether every state has a way to the end. Some policy then gets there for sure."""
+    parts = process.memo.get(Components)
+    engine, order = engine_for(process, passes=INTERPRETED), parts.order if parts else None
+    if (parts or not glance(process).shuffled) and engine.all_may_end(process, order):
+        return True
+    return bool((distances(process, process.terminal) >= 0).all())
+
+
 def trapped(chain: Process) -> Bools:
     """The states of a Markov chain from which it never ends."""
     return distances(chain, chain.terminal) < 0
@@ -133,7 +146,13 @@ def every_policy_ends(process: Process) -> bool:
     if parts and parts.acyclic:
         return True
     engine = engine_for(process, passes=2)
-    return engine.all_doomed(process, all_pairs(process), parts.order if parts else None)
+    return engine.all_doomed(process, None, parts.order if parts else None)
+
+
+def every_cycle_has(process: Process, pairs: Bools) -> bool:
+    """A quick test that one cannot go on for ever without these pairs. False proves nothing."""
+    parts = process.memo.get(Components)
+    return engine_for(process, passes=2).all_doomed(process, ~pairs, parts.order if parts else None)
 
 
 @remembered
@@ -194,40 +213,31 @@ def end_components(process: Process, allowed: Bools) -> EndComponents:
 
 
 def _labels(process: Process) -> Ints:
-    parts = components(process, process.state_count, 1.0)
+    parts = components(process, process.state_count)
     assert parts is not None
     label = np.empty(process.state_count, dtype=np.int32)
     label[parts.order] = np.repeat(np.arange(len(parts.ends)), np.diff(parts.ends, prepend=0))
     return label
 
 
-def components(process: Process, most_open: int, most_backward: float) -> Components | None:
-    """The strongly connected components, or None as soon as one shows itself large and tangled.
-
-    That is one of more than `most_open` states, where a depth-first search has been led back to
-    more than the share `most_backward` of the states that it has seen.
-    """
-    count, first_target = process.state_count, process.first_outcome[process.first_pair]
+def components(process: Process, most_open: int, most_backward: float = 0.0) -> Components | None:
+    """The strongly connected components, or None as soon as one has over `most_open` states."""
+    count, sample = process.state_count, glance(process)
     for most_seen, passes in ((FIRST_LOOK, 0), (count + process.transition_count, 4 * INTERPRETED)):
-        rank, height = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
-        path, cursor, waiting, order, ends = (np.empty(count, np.int32) for _ in range(5))
-        on_path, rooted = np.zeros(count + 1, np.int32), np.empty(count, dtype=bool)
-        returned_to = np.zeros(count, dtype=bool)
-        stacks = (rank, path, cursor, on_path, rooted, returned_to, waiting)
+        marks, stacks = np.zeros((4, count + 1), np.int32), np.empty((6, count), np.int32)
         found, looping = engine_for(process, passes).run(searches.strong_components)(
-            first_target,
-            process.successor,
+            *dynamics(process)[:3],
+            sample.upward,
             most_open,
             most_backward,
             most_seen,
+            *marks,
             *stacks,
-            order,
-            ends,
-            height,
         )
         if found != searches.UNFINISHED:
             break
     if found == searches.TANGLED:
         return None
-    parts = process.memo[Components] = Components(order, ends[:found], height[:-1], looping)
+    parts = Components(stacks[-2], stacks[-1, :found], marks[-1, :-1], looping)
+    process.memo[Components] = parts
     return parts

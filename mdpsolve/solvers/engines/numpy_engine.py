@@ -1,9 +1,6 @@
 """The engine that needs nothing but numpy and scipy. It also works in fractions."""
 
-from collections.abc import Callable
-from functools import reduce
 from itertools import pairwise
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -18,53 +15,40 @@ from mdpsolve.arrays import (
     owners,
 )
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engines import blocks, factoring, rows
-from mdpsolve.solvers.engines.kernels import backups
+from mdpsolve.solvers.engines import factoring, rows, sharing
+from mdpsolve.solvers.engines.interfaces import Inverter, PolicySweeps, StageRunner, Wavefront
+from mdpsolve.solvers.engines.kernels import in_place, samples
 from mdpsolve.solvers.engines.numba_loader import Kernel, interpreted
-from mdpsolve.solvers.engines.products import Product
+from mdpsolve.solvers.engines.plain import blocks, ranking
+from mdpsolve.solvers.engines.plain.evaluation import ChainSweeps, LibraryInverter
+from mdpsolve.solvers.engines.plain.products import Product
 from mdpsolve.solvers.engines.rows import (
     Advantages,
     Components,
+    Glance,
     Layers,
     Links,
     Margin,
-    Ranking,
     Rows,
+    Shortcuts,
+    Slacks,
+    Standings,
+    SteadySteps,
+    Summary,
     dynamics,
     padded,
-    remembered,
 )
 
 # What numpy's calls cost in one pass over the transitions, in transitions.
 OVERHEAD = 3_000
 # How many synchronous sweeps do about what two in place would.
-RELAXING_SWEEPS = 8
+RELAXING_SWEEPS = 4
+# With fewer transitions than this for each state, those cost less than a round.
+NARROW = 50
+# About how many passes a caller makes that does not say.
+MANY_PASSES = 50
 # Sweeps of a component that gain less than a digit in this many will not finish in time.
 JUDGED_EVERY = 30
-
-
-class Swept(NamedTuple):
-    values: Numbers  # with a last 0 for the end
-    least_change: float
-    greatest_change: float
-
-
-class PolicySweeps(Protocol):
-    def adopt(self, choice: Ints) -> None: ...
-
-    def sweep(self, values: Numbers) -> Swept:
-        """One synchronous sweep under the choice. `values` has a last 0 for the end."""
-
-
-class Wavefront(Protocol):
-    def slide(self, still: Margin, toll: Margin | None, updates_per_state: int) -> bool:
-        """Pass over the states once. Returns whether all came to rest within so many updates.
-
-        A value is at rest once it changes by no more than `still`. With a `toll`, values only
-        rise, and each update gives that up.
-        """
-
-    def values(self) -> Numbers: ...
 
 
 class NumpyEngine:
@@ -78,32 +62,91 @@ class NumpyEngine:
             return OVERHEAD + process.transition_count
         return OVERHEAD + len(known.successor) + len(known.row_of_pair)
 
+    @staticmethod
+    def work_of_a_sweep(process: Process) -> int:
+        """Under one policy."""
+        known = process.memo.get(Rows)
+        if known is not None and known.shared:
+            return OVERHEAD + len(known.successor)
+        return OVERHEAD + process.transition_count * process.state_count // process.pair_count
+
     def run(self, kernel: Kernel) -> Kernel:
         """For the loops that numpy has no quick form of."""
         return interpreted(kernel)
 
     def rows(self, process: Process) -> Rows:
+        return process.memo.get(Rows) or self.share_rows(process, MANY_PASSES)
+
+    def share_rows(self, process: Process, passes: float) -> Rows:
+        """Decide, if that is still open, whether so many passes repay a search for equal rows."""
         found: Rows | None = process.memo.get(Rows)
-        if found is None:
-            sharing = rows.likely_to_share(process)
-            found = self._equal_rows(process) if sharing else rows.own_rows(process)
+        if found is None or not found.shared:
+            found = rows.own_rows(process)
+            if sharing.sharing_pays(process, passes, self.run):
+                shared = self._equal_rows(process)
+                if 2 * len(shared.successor) <= process.transition_count:
+                    found = shared
             process.memo[Rows] = found
         return found
 
-    def longest_row(self, process: Process) -> int:
-        self.rows(process)
-        return _longest_row(process)
-
     def _equal_rows(self, process: Process) -> Rows:
-        return rows.equal_rows(process)
+        return sharing.shared_by_numpy(process)
+
+    # Surveys
+
+    def glance(self, process: Process) -> Glance:
+        found: Glance | None = process.memo.get(Glance)
+        if found is None:
+            found = process.memo[Glance] = Glance(*self.run(samples.glance)(*dynamics(process)))
+        return found
+
+    def longest_row(self, process: Process) -> int:
+        first_outcome = self.rows(process).first_outcome
+        return int((first_outcome[1:] - first_outcome[:-1]).max(initial=0))
+
+    def chance_of_ending(self, process: Process, pairs: Ints) -> Numbers:
+        """For each of these pairs, the chance of reaching a terminal or the end."""
+        outcomes, offsets = gather(process.first_outcome, pairs)
+        ending = np.append(process.terminal, True).take(process.successor[outcomes])
+        return np.add.reduceat(process.probability[outcomes] * ending, offsets[:-1])
+
+    def steady_steps(self, process: Process, sign: int) -> SteadySteps:
+        """They are not steady after all if `least_ending` is 0."""
+        amounts = sign * process.reward
+        others = np.flatnonzero(amounts <= 0)
+        for pairs in (others[:: 1 + len(others) // 100], others):  # a sample often settles it
+            chances = self.chance_of_ending(process, pairs)
+            ending = process.one_minus_gamma + process.discount * chances
+            if not (ending > 0).all():
+                return SteadySteps(sign, 0.0, 0.0, 0.0)
+        exception = (-amounts[others] / ending).max(initial=0)
+        amounts[others] = np.inf
+        return SteadySteps(sign, amounts.min(initial=np.inf), ending.min(initial=1), exception)
+
+    def absorbing_states(self, process: Process) -> Ints:
+        """Those that only ever stay put, for nothing."""
+        first = process.first_pair[:-1]
+        unpaid = process.reward.take(first, mode="clip") == 0
+        likely: Ints = np.flatnonzero(unpaid & ~process.terminal)
+        first_successor = process.successor.take(process.first_outcome.take(first.take(likely)))
+        likely = likely.compress(first_successor == likely)
+        if not len(likely):
+            return likely
+        pairs, pair_offsets = gather(process.first_pair, likely)
+        outcomes, offsets = gather(process.first_outcome[process.first_pair], likely)
+        staying = process.successor[outcomes] == np.repeat(likely, np.diff(offsets))
+        absorbing: Bools = np.logical_and.reduceat(staying, offsets[:-1])
+        absorbing &= np.logical_and.reduceat(process.reward[pairs] == 0, pair_offsets[:-1])
+        return likely.compress(absorbing)
 
     # Backups
 
     def product(self, process: Process) -> Product:
-        found: Product | None = process.memo.get((Product, self._with_scipy))
+        key = (Product, self._with_scipy, self.rows(process).shared)
+        found: Product | None = process.memo.get(key)
         if found is None:
             found = Product(self.rows(process), process.state_count, self._with_scipy)
-            process.memo[Product, self._with_scipy] = found
+            process.memo[key] = found
         return found
 
     def expect_by_row(self, process: Process, values: Numbers) -> Numbers:
@@ -122,67 +165,115 @@ class NumpyEngine:
 
     def largest(self, process: Process, by_pair: Numbers) -> Numbers:
         """Each state's largest number, and 0 at terminals."""
-        acting, starts, width = _acting(process)
-        if width:
-            found = reduce(np.maximum, by_pair.reshape(-1, width).T)
-        elif _few_actions(process):
-            found = reduce(np.maximum, (by_pair.take(pairs) for pairs in _few_actions(process)))
-        else:
-            found = np.maximum.reduceat(by_pair, starts)
-        if len(acting) == process.state_count:
-            return found
-        by_state = np.zeros(process.state_count, dtype=by_pair.dtype)
-        by_state[acting] = found
-        return by_state
+        return ranking.largest(process, by_pair)
 
     def backup(self, process: Process, values: Numbers) -> Numbers:
         return self.largest(process, self.look_ahead(process, values))
 
-    def rank(self, process: Process, values: Numbers, known: Ranking | None = None) -> Ranking:
-        """A state with a positive lead in `known` is sure to keep its pair. That may save work."""
-        q = self.look_ahead(process, values)
-        best = self.largest(process, q).copy()
-        if np.isnan(best).any():  # inf - inf is never the best
-            q[np.isnan(q)] = -np.inf
-            best = self.largest(process, q).copy()
-        winners = np.flatnonzero(q >= np.repeat(best, _pair_counts(process)))
-        acting = _acting(process)
-        if len(winners) > len(acting.states):  # some tie exactly
-            states = process.pair_state.take(winners)
-            winners = winners[np.append(True, states[1:] != states[:-1])]
-        choice = np.full(process.state_count, -1)
-        choice[acting.states] = winners
-        q[winners] = -np.inf
-        return Ranking(best, choice, np.where(choice < 0, np.inf, best - self.largest(process, q)))
+    @np.errstate(invalid="ignore")
+    def rank(
+        self,
+        process: Process,
+        values: Numbers,
+        standings: Standings,
+        gain: float,
+        shortcuts: Shortcuts,
+    ) -> Summary:
+        """Fill in the standings from one backup, less the `gain`. `values` has a last 0."""
+        q = self.look_ahead(process, values[:-1])
+        return ranking.rank(process, q, values, standings, gain, shortcuts.negligible)
 
+    def greedy(
+        self, process: Process, values: Numbers, gross: Numbers, slacks: Slacks, widest: float
+    ) -> tuple[Numbers, Ints]:
+        """The backup, and each state's first pair that ties for it. See `first_tied`."""
+        with np.errstate(invalid="ignore"):
+            best, choice, lead = ranking.best_and_close(
+                process, self.look_ahead(process, values), widest
+            )
+        if not lead.all():
+            choice, _ = self.first_tied(
+                process, values, gross, Standings(best, choice, lead), slacks, widest
+            )
+        return best, choice
+
+    def rank_in_place(
+        self,
+        process: Process,
+        values: Numbers,
+        standings: Standings,
+        gain: float,
+        shortcuts: Shortcuts,
+        order: Ints | None,
+        downward: bool,
+    ) -> Summary:
+        """Rank, and change the values by sweeps of any kind that carry a gain several steps on."""
+        if process.transition_count < NARROW * process.state_count:
+            for _ in range(RELAXING_SWEEPS):
+                values[:-1] = self.backup(process, values[:-1]) - gain
+        summary = self.rank(process, values, standings, gain, shortcuts)
+        values[:] = standings.best
+        return summary
+
+    def sweep_around(
+        self, process: Process, values: Numbers, standings: Standings, gain: float, states: Ints
+    ) -> None:
+        """Many sweeps in place near these few states, if that costs less than sweeping them all."""
+
+    def tell_copies_apart(self, process: Process, values: Numbers, standings: Standings) -> float:
+        """Raise each lead of 0 that is over mere copies of the choice. Returns the least lead.
+
+        Copies tie whatever the values are. It may stop at any other tie, and return 0.
+        """
+        return 0.0
+
+    def climb(
+        self,
+        process: Process,
+        values: Numbers,
+        standings: Standings,
+        gain: float,
+        negligible: float,
+    ) -> int:
+        """Improve the choice and fill in its Q, perhaps from only some pairs. Returns the moves."""
+        return self.rank(process, values, standings, gain, Shortcuts(negligible)).moved
+
+    @np.errstate(invalid="ignore")
     def first_tied(
         self,
         process: Process,
         values: Numbers,
         gross: Numbers,
-        ranking: Ranking,
-        close: Ints,
-        slacks: tuple[float, float],
+        found: Standings,
+        slacks: Slacks,
+        widest: float,
     ) -> tuple[Ints, float]:
-        """The ranking's choice, moved in the `close` states to the first pair that ties with it.
+        """The choice that was `found`, moved to the first pair that ties with it.
 
-        Also the most Q that a state gave up. Each Q may be off by its share `slacks[0]` of the
-        reward and `slacks[1]` of the next state's `gross` value.
+        Also the most Q that a state gave up. `gross` has the size of each value, which sets its
+        slack. No tie is wider than `widest`.
         """
+        close = np.flatnonzero(~(found.lead > widest))
         pairs, offsets = gather(process.first_pair, close)
         if 4 * len(pairs) < process.pair_count and not self.rows(process).shared:
             part, chosen = process.only(pairs), np.arange(len(pairs))
         else:
             part, chosen = process, pairs
         q = self.look_ahead(part, values)[chosen]
-        slack = slacks[0] * part.reward_magnitude + slacks[1] * self.expect(part, gross)
-        slack = slack[chosen]
-        winners = ranking.choice[close] - process.first_pair[close] + offsets[:-1]
+        slack = slacks.of_the_reward * part.reward_magnitude[chosen]
+        slack += slacks.of_the_next_value * self.expect(part, gross)[chosen]
+        winners = found.choice[close] - process.first_pair[close] + offsets[:-1]
         floor = np.repeat(q[winners] - slack[winners], np.diff(offsets))
         first = first_marked(q + slack >= floor, offsets)
-        choice = ranking.choice.copy()
+        choice = found.choice.copy()
         choice[close] = pairs[first]
         return choice, float((q[winners] - q[first]).max(initial=0))
+
+    def stage_runner(
+        self, process: Process, horizon: int, slacks: Slacks, may_end: bool
+    ) -> StageRunner | None:
+        """None if the engine has nothing quicker than the textbook's loop."""
+        return None
 
     def advantages(self, process: Process, values: Numbers) -> Advantages:
         starts, counts = process.first_outcome[:-1], np.diff(process.first_outcome)
@@ -199,7 +290,7 @@ class NumpyEngine:
         return Advantages(found, (8 + counts) * EPSILON * magnitude)
 
     def policy_sweeps(self, process: Process) -> PolicySweeps:
-        return ChainSweeps(self, process)
+        return ChainSweeps(process, self.rows(process), self.product(process))
 
     # Sweeps in place
 
@@ -214,7 +305,7 @@ class NumpyEngine:
         return self._sweep_by_loop(process, values, order)
 
     def _sweep_by_loop(self, process: Process, values: Numbers, order: Ints) -> Numbers:
-        values, sweep = padded(values), self.run(backups.sweep_in_place)
+        values, sweep = padded(values), self.run(in_place.sweep_in_place)
         sweep(order, *dynamics(process), process.reward, process.discount, values)
         return values[:-1]
 
@@ -255,7 +346,7 @@ class NumpyEngine:
         sweeps: int,
         judged_every: int | None = None,
     ) -> tuple[Numbers, bool]:
-        values, settle = padded(values), self.run(backups.settle)
+        values, settle = padded(values), self.run(in_place.settle)
         discounts = (process.discount, process.one_minus_gamma)
         at_rest = settle(
             order,
@@ -271,11 +362,9 @@ class NumpyEngine:
         )
         return values[:-1], at_rest
 
-    def relax(self, process: Process, values: Numbers) -> Numbers:
-        """Some quick sweeps of any kind, which carry a change of policy several steps on."""
-        for _ in range(RELAXING_SWEEPS):
-            values = self.backup(process, values)
-        return values
+    def renumbered(self, process: Process, order: Ints) -> Process | None:
+        """A copy with the states in this order, for estimates only, if many sweeps repay it."""
+        return None
 
     def wavefront(self, process: Process, layers: Layers, values: Numbers) -> Wavefront:
         return blocks.Window(process, layers, values)
@@ -288,20 +377,8 @@ class NumpyEngine:
         dense = count**3 / 40 if count <= factoring.DENSE_STATES else np.inf
         return min(dense, 300 * count + 50 * OVERHEAD) if self._with_scipy else dense
 
-    def inverse(self, process: Process, choice: Ints) -> factoring.Inverse:
-        """An approximate inverse of I - gamma P, for the chain of a choice that is sure to end."""
-        chain = process.following(choice)
-        count = chain.state_count
-        sparse = count > 200 and chain.transition_count < 20 * count
-        if count <= factoring.DENSE_STATES and not (self._with_scipy and sparse):
-            return factoring.direct_inverse(chain, dense=True)
-        if count <= factoring.DIRECT_STATES and sparse:
-            return factoring.direct_inverse(chain, dense=False)
-        return factoring.krylov_inverse(chain)
-
-    def neighbourly(self, process: Process) -> tuple[Process, Ints] | None:
-        """The process renumbered so that `inverse` is quicker, if it can be, and that order."""
-        return None
+    def inverter(self, process: Process) -> Inverter:
+        return LibraryInverter(process, self.rows(process), self.product(process), self._with_scipy)
 
     # Graphs
 
@@ -318,7 +395,7 @@ class NumpyEngine:
     def redirected(self, successor: Ints, target: Ints) -> Ints:
         return target[successor]
 
-    def all_doomed(self, process: Process, allowed: Bools, order: Ints | None) -> bool:
+    def all_doomed(self, process: Process, allowed: Bools | None, order: Ints | None) -> bool:
         """A quick test that every allowed pair may lead, step by step, to the end.
 
         False proves nothing. `order` has each state after most of those that it leads to.
@@ -328,65 +405,9 @@ class NumpyEngine:
             turn[order] = np.arange(process.state_count)
         turn[np.append(process.terminal, True)] = -1
         earliest = np.minimum.reduceat(turn[process.successor], process.first_outcome[:-1])
-        return bool(((earliest < np.repeat(turn[:-1], _pair_counts(process))) | ~allowed).all())
+        closer = earliest < np.repeat(turn[:-1], ranking.pair_counts(process))
+        return bool(closer.all() if allowed is None else closer[allowed].all())
 
-
-class ChainSweeps:
-    def __init__(self, engine: NumpyEngine, process: Process) -> None:
-        self._engine, self._process = engine, process
-        self._expect: Callable[[Numbers], Numbers]
-
-    def adopt(self, choice: Ints) -> None:
-        process, table = self._process, self._engine.rows(self._process)
-        self._acting = _acting(process).states
-        pairs = choice[self._acting]
-        self._paid = process.reward.take(pairs)
-        if table.shared:
-            chosen = table.row_of_pair.take(pairs).astype(np.intp)
-            self._expect = lambda values: self._engine.expect_by_row(process, values).take(chosen)
-        else:
-            self._expect = self._engine.product(process).of_rows(pairs)
-
-    def sweep(self, values: Numbers) -> Swept:
-        q = self._expect(values)
-        q *= self._process.discount
-        q += self._paid
-        following = np.zeros(len(values))
-        following[self._acting if len(q) < len(values) - 1 else slice(-1)] = q
-        change = following[:-1] - values[:-1]
-        return Swept(following, change.min(), change.max())
-
-
-class Acting(NamedTuple):
-    states: Ints
-    first_pairs: Ints
-    width: int  # the number of actions, if many states all have the same few, and else 0
-
-
-@remembered
-def _acting(process: Process) -> Acting:
-    states = np.flatnonzero(~process.terminal)
-    counts = _pair_counts(process)[states]
-    few = len(states) >= 1_000 and counts[0] <= 8 and (counts == counts[0]).all()
-    return Acting(states, process.first_pair[states].astype(np.intp), int(counts[0]) if few else 0)
-
-
-@remembered
-def _few_actions(process: Process) -> list[Ints]:
-    """Each state's first pair, its second or else its last, and so on, if many states have few."""
-    states, first_pairs, _ = _acting(process)
-    counts = _pair_counts(process)[states]
-    if len(states) < 1_000 or counts.max() > 6:
-        return []
-    return [first_pairs + np.minimum(place, counts - 1) for place in range(counts.max())]
-
-
-@remembered
-def _longest_row(process: Process) -> int:
-    first_outcome = process.memo[Rows].first_outcome
-    return int((first_outcome[1:] - first_outcome[:-1]).max(initial=0))
-
-
-@remembered
-def _pair_counts(process: Process) -> Ints:
-    return np.diff(process.first_pair).astype(np.intp)
+    def all_may_end(self, process: Process, order: Ints | None) -> bool:
+        """A quick test that every state has a way to the end. False proves nothing."""
+        return False

@@ -1,25 +1,17 @@
-"""A process's rows of transitions, with each distinct one kept once, and what else engines share.
+"""The types that the engines share."""
 
-In inventory and savings models the next state depends only on the state after the decision, so
-thousands of pairs have the same row.
-"""
-
-import math
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, gather
+from mdpsolve.arrays import EPSILON, Ints, Numbers
 from mdpsolve.model.process import Process
 
 Derived = TypeVar("Derived")
 
 NONE_SHARED = np.zeros(0, dtype=np.int32)
-# With fewer transitions than this for each state, or in all, sharing would save too little.
-SHARED_FROM_PER_STATE = 16
-SHARED_FROM = 10_000
 
 
 class Rows(NamedTuple):
@@ -40,17 +32,97 @@ class Links(NamedTuple):
     items: Ints
 
 
+class Standings(NamedTuple):
+    """The arrays that an engine fills in when it ranks each state's pairs."""
+
+    best: Numbers  # with a last 0, so that it can take the place of the values
+    choice: Ints
+    lead: Numbers
+
+    @classmethod
+    def blank(cls, count: int) -> "Standings":
+        choice = np.empty(count, np.int64)
+        choice.fill(-1)
+        return cls(np.zeros(count + 1), choice, np.zeros(count))
+
+
+class Summary(NamedTuple):
+    """What a ranking found, over the states that act."""
+
+    moved: int  # how many took another pair, for more than a negligible gain
+    least_change: float
+    greatest_change: float
+    largest: float  # of the new values, in size
+    smallest: float  # likewise, of those that are not 0
+    least_lead: float
+
+    @property
+    def residual(self) -> float:
+        return max(self.greatest_change, -self.least_change, 0.0)
+
+
 class Ranking(NamedTuple):
     """One backup, with what it shows about each state's actions."""
 
     best: Numbers  # the largest Q
     choice: Ints  # the first pair that has it
-    lead: Numbers  # at least how far ahead of every other pair that one is
+    lead: Numbers  # at least how far ahead that one is of every other, or all but its copies
+    summary: Summary
+
+
+class Shortcuts(NamedTuple):
+    """What a ranking may take for granted."""
+
+    negligible: float = 0.0  # a gain that does not count as a move
+    drift: float = np.inf  # how much each lead may have shrunk since it was measured
+    doubt: float = 0.0  # a lead that is left with no more than this is measured again
+
+
+class Slacks(NamedTuple):
+    """How far each Q may be off by rounding."""
+
+    of_the_reward: float
+    of_the_next_value: float
+
+
+class Change(NamedTuple):
+    """What a sweep under one choice would do to the values."""
+
+    least: float
+    greatest: float
+    unrest: float  # the largest change, as a multiple of its state's own rounding
+
+    @property
+    def residual(self) -> float:
+        return max(self.greatest, -self.least)
 
 
 class Advantages(NamedTuple):
     value: Numbers  # Q(s,a) - U(s)
     rounding: Numbers  # how far floats may have put it from its true value
+
+
+class Glance(NamedTuple):
+    """What a sample of the pairs shows."""
+
+    upward: bool  # whether more links lead up the numbering than down
+    steered: float  # the share of the pairs with an outcome likelier than all the others together
+    ending: float  # the share of the pairs that may end the episode
+    alike: float  # the share of the states that lead to much the same place as the next state does
+
+    @property
+    def shuffled(self) -> bool:
+        """Whether the numbering says nothing about which states are near each other."""
+        return self.alike < 0.25
+
+
+class SteadySteps(NamedTuple):
+    """Every step costs, or every step pays, but for some others that may end the episode."""
+
+    sign: int  # -1 where they cost
+    least: float  # that such a step costs or pays
+    least_ending: float  # the least chance that one of the others ends the episode
+    exception: float  # the most that one of those goes against the sign, for each unit of chance
 
 
 class Components(NamedTuple):
@@ -118,74 +190,3 @@ def dynamics(process: Process) -> tuple[Ints, Ints, Ints, Numbers]:
 
 def own_rows(process: Process) -> Rows:
     return Rows(NONE_SHARED, process.first_outcome, process.successor, process.probability)
-
-
-def gathered(process: Process, pairs: Ints) -> Rows:
-    outcomes, first_outcome = gather(process.first_outcome, pairs)
-    successor, probability = process.successor.take(outcomes), process.probability.take(outcomes)
-    return Rows(NONE_SHARED, first_outcome, successor, probability)
-
-
-def shared_rows(process: Process, originals: Ints, row_of_pair: Ints) -> Rows:
-    """`originals` has one pair for each distinct row."""
-    lengths = process.first_outcome[originals + 1] - process.first_outcome[originals]
-    if 2 * lengths.sum(dtype=np.int64) > process.transition_count:
-        return own_rows(process)
-    return gathered(process, originals)._replace(row_of_pair=row_of_pair)
-
-
-def likely_to_share(process: Process) -> bool:
-    """A birthday test: in a sample of 2 sqrt(n) of n rows, each kept m times, 2m pairs match."""
-    count = process.transition_count
-    if process.exact or count < max(SHARED_FROM, SHARED_FROM_PER_STATE * process.state_count):
-        return False
-    # Transitions are drawn, not pairs, since it is long rows that are worth sharing.
-    draws = np.arange(2 * math.isqrt(process.pair_count) + 16) ** 2 * (math.sqrt(5) / 2) % 1
-    drawn = np.sort((draws * count).astype(process.first_outcome.dtype))
-    pairs = process.first_outcome.searchsorted(drawn, side="right") - 1
-    prints = np.sort(_fingerprints(process, pairs[1:][pairs[1:] != pairs[:-1]]))
-    return bool(np.count_nonzero(prints[1:] == prints[:-1]) >= 8)
-
-
-def _fingerprints(process: Process, pairs: Ints) -> np.ndarray[Any, np.dtype[np.uint64]]:
-    """A number from a few entries of each row, so that equal rows get the same."""
-    first, last = process.first_outcome[pairs], process.first_outcome[pairs + 1] - 1
-    bits, mixer = process.probability.view(np.uint64), np.uint64(0x9E3779B97F4A7C15)
-    key = bits[first] + process.successor[first].astype(np.uint64)
-    key = key * mixer + bits[(first + last) // 2] + process.successor[last].astype(np.uint64)
-    key = key * mixer + (last - first).astype(np.uint64)
-    prints: np.ndarray[Any, np.dtype[np.uint64]] = (key ^ (key >> np.uint64(29))) * mixer
-    return prints
-
-
-def equal_rows(process: Process) -> Rows:
-    """Match each row with one that has its fingerprint, and share it if they are really equal."""
-    pairs = np.arange(process.pair_count, dtype=np.int32)
-    bits = process.pair_count.bit_length() + 1
-    slots = (_fingerprints(process, pairs) >> np.uint64(64 - bits)).astype(np.intp)
-    table = np.empty(2**bits, dtype=np.int32)
-    table[slots] = pairs
-    match = table[slots]
-    lengths = np.diff(process.first_outcome)
-    equal = lengths == lengths[match]
-    by_length = np.argsort(np.minimum(lengths, 2**15 - 1).astype(np.int16), kind="stable")
-    by_length = by_length[equal[by_length]]
-    for group in np.split(by_length, np.flatnonzero(np.diff(lengths[by_length])) + 1):
-        length = int(lengths[group[0]])
-        for part in np.array_split(group, 1 + len(group) * length // 50_000):  # within the cache
-            equal[part] = _rows_equal(process, part, match[part], length)
-    match = np.where(equal, match, pairs)
-    original = match == pairs
-    row_of_original = np.cumsum(original, dtype=np.int32) - 1
-    return shared_rows(process, np.flatnonzero(original), row_of_original[match])
-
-
-def _rows_equal(process: Process, pairs: Ints, others: Ints, length: int) -> Bools:
-    equal = np.ones(len(pairs), dtype=bool)
-    starts, other_starts = process.first_outcome[pairs], process.first_outcome[others]
-    for entries in (process.successor, process.probability):
-        # Row i of this view is the `length` entries from i on.
-        shape, step = (len(entries) - length + 1, length), entries.strides[0]
-        rows = np.lib.stride_tricks.as_strided(entries, shape, (step, step), writeable=False)
-        equal[np.flatnonzero(rows[starts] != rows[other_starts]) // length] = False
-    return equal

@@ -40,9 +40,19 @@ def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEng
             return _numpy_engine(False)
         if _work_done < LOADING_NUMBA:
             _work_done += int(also + passes * NumpyEngine.work_of_a_pass(process))
-        if _work_done < LOADING_NUMBA and "numba" not in sys.modules:
-            return _numpy_engine(_work_done >= LOADING_SCIPY and not numba_is_there())
+            if _work_done < LOADING_NUMBA and "numba" not in sys.modules:
+                return _numpy_engine(_work_done >= LOADING_SCIPY and not numba_is_there())
     return _compiled_engine()
+
+
+def solver_pays(process: Process, sweeps_to_go: float) -> bool:
+    """Whether so many more sweeps under a policy would cost more than a linear solver."""
+    work_of_a_sweep = NumpyEngine.work_of_a_sweep(process)
+    work = sweeps_to_go * work_of_a_sweep
+    if work > engine_for(process, 0, work_of_a_sweep).work_of_an_inverse(process):
+        return True
+    # So much work may be worth a faster engine, whose solver is cheap.
+    return work > LOADING_NUMBA and work > engine_for(process, 0, work).work_of_an_inverse(process)
 
 
 def note_a_solve(process: Process) -> None:
@@ -76,6 +86,6 @@ def _compiled_engine() -> NumpyEngine:
         import_module("numba")
     except (ImportError, RuntimeError):  # the second, once Python has begun to shut down
         return _numpy_engine(True)
-    from mdpsolve.solvers.engines.compiled_engine import CompiledEngine
+    from mdpsolve.solvers.engines.compiled.engine import CompiledEngine
 
     return CompiledEngine()

@@ -4,141 +4,179 @@ Sweeps serve while they converge quickly. Once they are slow, a linear solver ta
 """
 
 import math
-from contextlib import suppress
 
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
-from mdpsolve.solvers import graph
-from mdpsolve.solvers.chains.inverse import approximate_inverse
-from mdpsolve.solvers.engines.numpy_engine import OVERHEAD
-from mdpsolve.solvers.engines.rows import IllConditioned, padded
-from mdpsolve.solvers.engines.selection import LOADING_NUMBA, engine_for
+from mdpsolve.solvers import bellman, graph
+from mdpsolve.solvers.chains.inverse import ChainInverter
+from mdpsolve.solvers.engines.rows import Change, IllConditioned
+from mdpsolve.solvers.engines.selection import engine_for, solver_pays
+from mdpsolve.solvers.fast.damping import Damping
+from mdpsolve.solvers.fast.estimate import Goal
 
-# Sweeps that keep more than this share of the error each are slower than a linear solver.
-SLOW_RATE = 0.75
+# While the policy still changes much, a closer evaluation than this would be wasted.
+ROUGH_REDUCTION = 0.05
+# Sweeps that keep no more than this share of the residual each beat any linear solver.
+QUICK_RATE = 0.55
 # The rate is judged over this many sweeps.
-JUDGED_OVER = 4
+JUDGED_OVER = 2
 MOST_SWEEPS = 1_000
 # A residual within this factor of the goal is nearly there.
-NEARLY = 32
-# While the policy still changes much, a closer evaluation than this would be wasted.
-ROUGH_REDUCTION = 0.03
-CLOSE_REDUCTION = 1e-6
-# Where an improvement costs more than this many sweeps, every evaluation is a close one.
-COSTLY_PASS = 30
-# The first evaluation of a wide process stops at this many sweeps. A poor policy often has
-# several closed classes, whose exact values would lead from one to the next, a round for each.
-WARM_UP_SWEEPS = 16
-# With fewer transitions than this for each state, sweeps between rounds cost less than a round.
-NARROW = 50
-# They carry a change of policy far, but their mix of old and new values can hide a gain. So one
-# round in this many goes without.
-PLAIN_ROUND = 3
+NEARLY = 100
+# One linear solve in floats can be relied on for no more than this.
+FINEST_REDUCTION = 1e-10
+MOST_SOLVES = 8
+# After this many failures of the rough linear solver, an exact one is the better hope.
+MOST_FAILURES = 4
 
 
 class RoughEvaluation:
-    def __init__(self, process: Process) -> None:
-        self._process, engine = process, engine_for(process, passes=0)
-        self._sweeps, self._by_solver = engine.policy_sweeps(process), False
-        self._slow, self._rounds = False, 0
-        self.failures = 0  # of the linear solver
-        self._choice: Ints | None = None
+    """It changes the values that it is given. Those have a last 0, for the end."""
+
+    def __init__(self, process: Process, average: bool, from_a_start: bool) -> None:
+        self._process, self._average = process, average
+        self._sweeps = engine_for(process, passes=0).policy_sweeps(process)
+        self._inverter: ChainInverter | None = None  # until the sweeps have proved slow
+        self._damping = Damping(process, average, from_a_start)
+        self._choice: Ints
+        self._residual: float | None = None  # of the improvement before
+        self.slow = False  # whether the sweeps have been
+        self._evaluations = self._failures = 0
         # Where nothing ends, a change that all states share just repeats, and can be summed.
-        self._continuing = process.gamma < 1 and not graph.may_end(process)
-        self._narrow = process.transition_count < NARROW * process.state_count
-        rows = engine.rows(process)
-        if rows.shared:
-            self._work_of_a_pass, self._work = process.pair_count, len(rows.successor)
-        else:
-            self._work_of_a_pass = process.transition_count
-            self._work = process.transition_count * process.state_count // process.pair_count
+        self.continuing = average or not (process.undiscounted or graph.may_end(process))
+        self.gain = 0.0  # the reward per step, if the long-run average is sought
 
-    def improved(self, choice: Ints, values: Numbers, change: Numbers, goal: float) -> Numbers:
-        """Values nearer to the choice's own. Its backup would change the present ones by `change`.
+    @property
+    def has_failed(self) -> bool:
+        return self._failures >= MOST_FAILURES
 
-        There is no need to bring that below the `goal`.
+    def evaluate(
+        self, choice: Ints, values: Numbers, moved: int, residual: float | None, goal: Goal
+    ) -> bool:
+        """The fewer states have `moved`, the closer. Returns whether the goal was met.
+
+        `residual` is that of the improvement, if it read every pair.
         """
-        residual = self._residual(change.min(), change.max())
-        self._rounds += 1
-        first_round = self._rounds == 1
-        moved = 1.0 if first_round else np.count_nonzero(choice != self._choice) / len(choice)
+        share_moved = moved / len(choice)
+        if self._evaluations:
+            self._damping.after_improvement(share_moved, residual or 0.0)
+        self._evaluations += 1
         self._choice = choice
-        reduction = min(ROUGH_REDUCTION, max(CLOSE_REDUCTION, 10 * moved))
-        if self._work_of_a_pass > COSTLY_PASS * self._work:
-            reduction = CLOSE_REDUCTION
-        if first_round and self._continuing and not self._narrow:
-            return self._by_a_few_sweeps(
-                choice, values + change, reduction * residual, WARM_UP_SWEEPS
-            )
-        if not self._by_solver:
-            enough = reduction * residual
-            if not moved or enough < NEARLY * goal:
-                enough = goal / 2
-            swept = self._by_sweeps(choice, values + change, enough, goal / 2)
-            if swept is not None:
-                return swept
-            self._by_solver = True
-        with suppress(IllConditioned):
-            reduction = max(reduction, 0.2 * goal / max(np.abs(change).max(), goal))
-            values = values + approximate_inverse(self._process, choice)(change, reduction)
-            if moved and self._narrow and self._rounds % PLAIN_ROUND:
-                values = engine_for(self._process).relax(self._process, values)
-            return values
-        self.failures += 1
-        enough = residual * ROUGH_REDUCTION
-        return self._by_a_few_sweeps(choice, values + change, enough, MOST_SWEEPS)
-
-    def _by_a_few_sweeps(self, choice: Ints, values: Numbers, enough: float, most: int) -> Numbers:
-        swept = self._by_sweeps(choice, values, enough, None, most)
-        assert swept is not None
-        return swept
-
-    def _residual(self, least_change: float, greatest_change: float) -> float:
-        if self._continuing:
-            return (greatest_change - least_change) / 2
-        return max(greatest_change, -least_change)
-
-    def _by_sweeps(
-        self,
-        choice: Ints,
-        values: Numbers,
-        enough: float,
-        goal: float | None,
-        most: int = MOST_SWEEPS,
-    ) -> Numbers | None:
-        """None if they are so slow that a solver would reach the `goal` sooner."""
-        process, values = self._process, padded(values)
         self._sweeps.adopt(choice)
-        residuals: list[float] = []
-        while len(residuals) < most:
-            values, least, greatest = self._sweeps.sweep(values)
-            residuals.append(self._residual(least, greatest))
-            if residuals[-1] <= enough:
-                break
-            if goal is not None and len(residuals) % JUDGED_OVER == 1 and len(residuals) > 1:
-                rate = (residuals[-1] / residuals[-1 - JUDGED_OVER]) ** (1 / JUDGED_OVER)
-                if rate <= SLOW_RATE:
-                    continue
-                if residuals[-1] < NEARLY * goal and not self._slow:
-                    break  # that is rounding, and no slowness
-                self._slow = True
-                if self._solver_pays(rate, residuals[-1] / goal):
-                    return None
-        if self._continuing:
-            values += (least + greatest) / 2 * process.discount / process.one_minus_gamma
-        return values[:-1]
+        # If the residual hardly fell, the next improvement will not need more either.
+        kept = residual / self._residual if residual and self._residual else 0.0
+        reduction = min(ROUGH_REDUCTION, max(10 * share_moved, min(kept, 1) ** 2))
+        self._residual = residual
+        if moved:
+            change = self._sweeps.change(values, self.gain, None)
+            enough = reduction * self._uneven_part(change)
+            if enough > NEARLY * goal.residual:
+                if self._inverter or not self._by_sweeps(values, change, enough, goal):
+                    self._by_solver(values, reduction)
+                return False
+        if not self._inverter:
+            floor = goal.floor if goal.is_rounding else None
+            if not moved or floor:
+                change = self._sweeps.change(values, self.gain, floor)
+            if self._by_sweeps(values, change, goal.residual, goal):
+                return True
+        return self._by_solver_to(goal, values, settled=not moved)
 
-    def _solver_pays(self, rate: float, to_go: float) -> bool:
-        """Whether the sweeps still to go would cost more than the engine's linear solver."""
-        process, work_of_a_sweep = self._process, self._work + OVERHEAD
-        rate = min(rate, max(process.discount, SLOW_RATE), 1 - 1 / MOST_SWEEPS)
-        work = work_of_a_sweep * math.log(to_go) / -math.log(rate)
-        engine = engine_for(process, passes=0, also=JUDGED_OVER * work_of_a_sweep)
-        if work > engine.work_of_an_inverse(process):
+    def correct(self, choice: Ints, values: Numbers, enough: float) -> None:
+        """Take out what a residual below the values' last digit adds up to over many steps.
+
+        Sweeps of the values cannot see it. So it is summed over differences, and solved for apart.
+        """
+        process, correction = self._process, np.zeros(len(values))
+        chain = process.following(choice)
+        residual = chain.by_state(bellman.advantages(chain, values[:-1]).value - self.gain)
+        apart = RoughEvaluation(process.paying(residual[process.pair_state]), self._average, True)
+        apart._inverter, apart._damping = self._inverter, self._damping
+        apart.evaluate(choice, correction, 0, None, Goal(enough, 0.0, 0.0))
+        values += correction
+        self.gain += apart.gain
+
+    def _uneven_part(self, change: Change) -> float:
+        return (change.greatest - change.least) / 2 if self.continuing else change.residual
+
+    def _add(self, values: Numbers, changes: Numbers, shared: float) -> None:
+        """`shared` is a change that all states would go on to make at every step."""
+        values[:-1] += changes
+        if self._average:
+            self.gain += shared
+        elif self.continuing:
+            values[:-1] += shared / self._process.one_minus_gamma
+
+    def _by_sweeps(self, values: Numbers, change: Change, enough: float, goal: Goal) -> bool:
+        """Returns False if they are so slow that a solver would reach the goal sooner."""
+        floor = goal.floor if enough <= goal.rounding else None
+        residuals: list[float] = []
+        while len(residuals) < MOST_SWEEPS:
+            residual = self._uneven_part(change)
+            residuals.append(residual)
+            done = change.unrest <= 1 if floor else residual <= enough
+            # Near rounding, noise would spoil the rate of a few sweeps.
+            noisy = residual <= NEARLY * goal.rounding
+            over = 4 * JUDGED_OVER if noisy else JUDGED_OVER
+            if not done and len(residuals) > over:
+                kept = residual / (residuals[-1 - over] or 1e-300)
+                if noisy and kept >= 1:
+                    return True
+                if self._are_slow(kept ** (1 / over), residual, goal):
+                    return False
+            middle = (change.least + change.greatest) / 2
+            self._add(values, self._sweeps.changes, self._process.discount * middle)
+            if done:
+                return True
+            change = self._sweeps.change(values, self.gain, floor)
+        return False
+
+    def _are_slow(self, rate: float, residual: float, goal: Goal) -> bool:
+        """`rate` is the share of the residual that a sweep keeps."""
+        if rate <= QUICK_RATE:
+            return False
+        self.slow = True
+        rate = min(rate, max(self._process.discount, QUICK_RATE), 1 - 1 / MOST_SWEEPS)
+        to_go = math.log(max(residual / goal.residual, 2)) / -math.log(rate)
+        return solver_pays(self._process, to_go)
+
+    def _by_solver(self, values: Numbers, reduction: float) -> bool:
+        """Add what the sweeps' latest changes would come to. Returns False if that fails."""
+        self._inverter = self._inverter or ChainInverter(self._process)
+        changes, damping = self._sweeps.changes, self._damping.amount
+        try:
+            inverse = self._inverter.invert(self._choice, damping, values[:-1])
+            total = inverse(changes, max(reduction, FINEST_REDUCTION))
+        except IllConditioned:
+            self._failures += 1
+            values[:-1] += changes
+            return False
+        if not damping:
+            values[:-1] += total
             return True
-        # So much work may be worth a faster engine, whose solver is cheap.
-        return work > LOADING_NUMBA and work > engine_for(process, 0, work).work_of_an_inverse(
-            process
-        )
+        low, high = float(np.minimum.reduce(total)), float(np.maximum.reduce(total))
+        # What the damping held back from all the states alike is known, and can be made up.
+        level = float(np.add.reduce(total)) / len(total) if self.continuing else 0.0
+        self._damping.held_back = damping * max(high - level, level - low)
+        self._damping.rising = high > -10 * low
+        self._add(values, total - level if self._average else total, damping * level)
+        return True
+
+    def _by_solver_to(self, goal: Goal, values: Numbers, settled: bool) -> bool:
+        """Solve for the residual again and again, for as long as that helps."""
+        floor, excess = goal.floor if goal.is_rounding else None, np.inf
+        for solves in range(MOST_SOLVES):
+            # The noise of the large values would drown what is left of the small ones.
+            change = self._sweeps.change(values, self.gain, floor, ignored=0.5)
+            before, excess = excess, change.unrest if floor else change.residual / goal.residual
+            if excess <= 1:
+                return True
+            if excess > before / 2:
+                return change.residual <= NEARLY * goal.rounding
+            if solves and settled and self._damping.held_back > change.residual / 10:
+                self._damping.scale(1e-3)
+            if not self._by_solver(values, min(0.1, 0.1 / excess)):
+                break
+        return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,12 @@ from mdpsolve.arrays import Numbers
 from mdpsolve.errors import NoAnswer, keyword
 
 PROMISED = 1e-6
+# On the error of each value, or one number for them all.
+Bound: TypeAlias = Numbers | float
+
+
+def widest(bound: Bound) -> float:
+    return bound if isinstance(bound, float) else float(bound.max(initial=0))
 
 
 class Accuracy(NamedTuple):
@@ -26,7 +32,7 @@ class Accuracy(NamedTuple):
             return np.full(len(values), self.absolute)
         return PROMISED * np.maximum(np.abs(values), self.scale)
 
-    def met(self, values: Numbers, bound: Numbers | None) -> bool:
+    def met(self, values: Numbers, bound: Bound | None) -> bool:
         return bound is not None and bool((bound <= self.allowed(values)).all())
 
     def refusal(

@@ -22,7 +22,7 @@ from mdpsolve.solvers.bellman import advantages, first_best
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.long_run import LongRun
 from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.fast.relative_values import relative_values
+from mdpsolve.solvers.fast.relative_values import first_guess, relative_values
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.gain_bounds import gain_bounds
 from mdpsolve.solvers.optimum.optimum import FALLBACK_TRANSITIONS, FALLBACK_WORK
@@ -78,17 +78,21 @@ def _estimated(process: Process) -> GainEstimate:
     if plan.choose_for_gain(process) is plan.Method.POLICY_ITERATION:
         return _policy_iteration(process, first_best(process, process.reward), None)
     best = relative_values(process)
-    ranking, gross = bellman.rank(process, best.values), np.full(len(best.values), best.scale)
-    choice, _ = bellman.first_tied(process, best.values, gross, ranking)
-    if best.gain is not None:
+    values = first_guess(process) if best is None else best.values
+    ranking = bellman.rank(process, values)
+    gross = np.full(len(values), ranking.summary.largest)
+    choice, _ = bellman.first_tied(process, values, gross, ranking)
+    if best is not None:
         # The bias is the relative value less its own long-run mean.
-        mean = relative_values(process.following(choice).paying(best.values)).gain
+        mean = relative_values(
+            process.following(choice).paying(values), 1e-11 * ranking.summary.largest
+        )
         if mean is not None:
-            q = bellman.look_ahead(process, best.values)
+            q = bellman.look_ahead(process, values)
             tied = bellman.tied_with(process, q, gross, ranking.choice)
             tied[choice] = True
             gain = np.full(process.state_count, best.gain)
-            return GainEstimate(gain, best.values - mean, choice, tied, best.rounds)
+            return GainEstimate(gain, values - mean.gain, choice, tied, best.rounds)
     return _policy_iteration(process, choice, None)
 
 

@@ -15,11 +15,12 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.bellman import Advantages, advantages, chance_of_ending
+from mdpsolve.solvers.bellman import Advantages, advantages, rank, rounding_of_q
 from mdpsolve.solvers.chains.linear import ChainSystem
-from mdpsolve.solvers.engines.rows import Components, IllConditioned
+from mdpsolve.solvers.engines.rows import Components, IllConditioned, SteadySteps
+from mdpsolve.solvers.engines.selection import engine_for
 from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound
 from mdpsolve.solvers.optimum.improvement import improve
 
 # Added to each step, so that w meets its inequalities with more to spare than its own rounding.
@@ -54,82 +55,104 @@ class Candidate(NamedTuple):
         return float(MARGIN * max(np.abs(self.values).max(), self.accuracy.scale))
 
 
-class StepCosts(NamedTuple):
-    least: float  # that a step costs, apart from the free ones
-    least_ending: float  # the least chance that a free step ends the episode
-    prize: float  # the most that a free step pays, for each unit of that chance
+_steady_steps: WeakKeyDictionary[Process, SteadySteps | None] = WeakKeyDictionary()
 
 
-_step_costs: WeakKeyDictionary[Process, StepCosts | None] = WeakKeyDictionary()
+def steady_steps(process: Process) -> SteadySteps | None:
+    """For the common cases that every step costs or that every step pays."""
+    if process not in _steady_steps:
+        found = None
+        for sign in (-1, 1):
+            steps = engine_for(process).steady_steps(process, sign)
+            if steps.least_ending > 0 and steps.least < np.inf:
+                found = steps
+                break
+        _steady_steps[process] = found
+    return _steady_steps[process]
 
 
-def step_costs(process: Process) -> StepCosts | None:
-    """For the common case that every step costs, but for a few that may end the episode."""
-    if process not in _step_costs:
-        _step_costs[process] = _find_step_costs(process)
-    return _step_costs[process]
-
-
-def _find_step_costs(process: Process) -> StepCosts | None:
-    free = process.reward >= 0
-    if 4 * np.count_nonzero(free) > process.pair_count:
-        return None
-    pairs = np.flatnonzero(free)
-    ending = process.one_minus_gamma + process.discount * chance_of_ending(process, pairs)
-    if not (ending > 0).all():
-        return None
-    least = -process.reward.max(where=~free, initial=-np.inf)
-    return StepCosts(least, ending.min(initial=1), (process.reward[pairs] / ending).max(initial=0))
+def every_step_costs(process: Process) -> bool:
+    steps = steady_steps(process)
+    return steps is not None and steps.sign < 0
 
 
 def quick_bound(
     process: Process, values: Numbers, residual: float, accuracy: Accuracy
-) -> Numbers | None:
+) -> Bound | None:
     """The residual times a bound on the steps to come, where the structure gives one for free."""
     residual *= ROUNDED_UP
-    if process.gamma < 1:
-        bound = np.where(process.terminal, 0, residual / process.one_minus_gamma)
-        if accuracy.met(values, bound):
-            return bound
+    bound: Bound | None = None
+    if not process.undiscounted:
+        bound = _accepted(process, values, residual / process.one_minus_gamma, accuracy)
     parts = process.memo.get(Components)
-    if parts and parts.acyclic:
-        bound = np.where(process.terminal, 0, residual * parts.height)
-        if accuracy.met(values, bound):
-            return bound
-    costs = step_costs(process)
-    if costs:
-        # With a ceiling this high, ceiling - u falls by about the least cost or more at each step.
-        ceiling = max(values.max(), 0) + 2 * costs.prize + costs.least
-        least = min(costs.least, ceiling * costs.least_ending / 2)
+    if bound is None and parts and parts.acyclic:
+        bound = residual * int(parts.height.max())
+        if bound > accuracy.aim:
+            bound = _accepted(process, values, residual * parts.height, accuracy)
+    steps = steady_steps(process) if bound is None else None
+    if steps:
+        # From this far out, what is left to pay or earn falls by about the least or more each step.
+        left = steps.sign * values
+        margin = max(-left.min(), 0) + 2 * steps.exception + steps.least
+        least = min(steps.least, margin * steps.least_ending / 2)
         if residual < least / 2:
-            bound = np.where(
-                process.terminal, 0, residual / (least - residual) * (ceiling - values)
-            )
-            return bound if accuracy.met(values, bound) else None
-    return None
+            share = residual / (least - residual)
+            bound = share * (margin + left.max())
+            if bound > accuracy.aim:
+                bound = _accepted(process, values, share * (margin + left), accuracy)
+    return bound
 
 
-def rough_bound(candidate: Candidate) -> Numbers | None:
-    """One w for both sides, by a fast method. Each step pays a margin, so a rough w will do."""
+def _accepted(process: Process, values: Numbers, bound: Bound, accuracy: Accuracy) -> Bound | None:
+    if isinstance(bound, float) and bound <= accuracy.aim:
+        return bound
+    bound = np.where(process.terminal, 0, bound)
+    return bound if accuracy.met(values, bound) else None
+
+
+def bound_by_bonus(
+    process: Process, values: Numbers, residual: float, accuracy: Accuracy
+) -> Bound | None:
+    """w is what a small bonus for each step adds to the optimum, which a fast method finds.
+
+    Under u + w every pair falls short by half the bonus, which is more than twice the residual. So
+    under u - w every chosen pair gains.
+    """
+    above = _above(process, values, 6 * residual)
+    if above is None:
+        return None
+    return _accepted(process, values, np.abs(above - values) * ROUNDED_UP, accuracy)
+
+
+def rough_bound(candidate: Candidate) -> Bound | None:
+    """The same on the process whose rewards are the advantages, which has far less rounding."""
     process, values, _, found, accuracy = candidate
     excess, used = found.value + found.rounding, candidate.used
     excess[used] = np.abs(found.value[used]) + found.rounding[used]
     margin = max(excess.max(), candidate.margin)
     spread = accuracy.allowed(values).max()
     # A pair that falls short by more than the spread of w meets its inequality anyway.
-    contending = excess > -spread
-    if 4 * np.count_nonzero(contending) < process.pair_count:
-        pairs = np.flatnonzero(contending)
-        process, excess = process.only(pairs), excess[pairs]
-    residual = process.paying(excess + margin)
-    method = plan.choose(residual)
+    pairs = np.flatnonzero(excess > -spread)
+    w = _above(process.only(pairs).paying(excess[pairs]), process.zeros(), margin)
+    if w is None or w.max() > spread:
+        return None
+    return _accepted(process, values, w, accuracy)
+
+
+def _above(process: Process, start: Numbers, bonus: float) -> Numbers | None:
+    """Values under which every pair's advantage is below -bonus / 2. They are an upper bound.
+
+    A policy that went on for ever would lose without limit, so that is ruled out too.
+    """
+    method = plan.choose(process)
     if method is plan.Method.POLICY_ITERATION:
         return None
-    for _, estimate in plan.estimates(residual, method, margin / 4, residual.zeros()):
-        w = estimate.values
-        # With some margin to spare, w falls at each chosen step, so the choice must also end.
-        if _holds(residual, w, 0.9 * margin):
-            return w if w.max() <= spread and accuracy.met(values, w) else None
+    generous = process.rebuilt(Process, reward=process.reward + bonus)
+    for _, estimate in plan.estimates(generous, method, bonus / 4, start, MOST_ROUNDS):
+        summary = (estimate.ranking or rank(generous, estimate.values)).summary
+        rounding = rounding_of_q(process, summary.largest + summary.residual + bonus)
+        if summary.greatest_change + rounding <= bonus / 2:
+            return estimate.values
     return None
 
 

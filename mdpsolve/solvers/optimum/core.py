@@ -13,11 +13,11 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.fast.estimate import Estimate
-from mdpsolve.solvers.fast.modified import TINY, with_tiny_values
+from mdpsolve.solvers.fast.estimate import TINY, Estimate
 from mdpsolve.solvers.fast.plan import Method
+from mdpsolve.solvers.fast.tiny_values import with_tiny_values
 from mdpsolve.solvers.optimum import certificate, enclosure
-from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound, widest
 from mdpsolve.solvers.optimum.certificate import Candidate
 from mdpsolve.solvers.optimum.enclosure import Enclosure, Unfinished
 from mdpsolve.solvers.optimum.improvement import first_choice, improve
@@ -27,12 +27,13 @@ from mdpsolve.solvers.optimum.ties import STEPS_OF_ROUNDING, gross_values
 class Solution(NamedTuple):
     values: Numbers
     choice: Ints
-    bound: Numbers  # on the error of each value, and on what the choice may earn less
+    bound: Bound  # on the error of each value, and on what the choice may earn less
     method: str
     rounds: int
     choice_is_first: bool = False  # whether it already takes the first of the tied actions
     # Where the values were not brought to rounding, as ties need: a way to do that.
     refined: Callable[[], Numbers] | None = None
+    smallest: float = 0.0  # no value but 0 is smaller in size
 
 
 class Unproved(Exception):
@@ -48,36 +49,60 @@ def solve_exactly(core: Process, budget: Budget | None) -> Solution:
     with suppress(NoAnswer):
         choice = improve(floats, choice).choice
     best = improve(core, choice, budget=budget)
-    no_error = np.zeros(core.state_count)
-    return Solution(
-        best.values, best.choice, no_error, "policy iteration in fractions", best.rounds
-    )
+    return Solution(best.values, best.choice, 0.0, "policy iteration in fractions", best.rounds)
 
 
 def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
     method = plan.choose(core)
     if method is Method.POLICY_ITERATION:
         return _with_care(core, None, accuracy)
-    # The sweeps of an enclosure begin only when its first attempt is asked for.
-    attempts: Iterator[Enclosure | Unfinished] = iter(())
-    if _may_dawdle(core):
-        attempts = enclosure.by_sweeps(core, accuracy, plan.ENCLOSING_PATIENCE)
-    guess = None
-    if method is Method.WAVEFRONT:
-        for attempt in islice(attempts, 1):
-            if isinstance(attempt, Enclosure):
-                return _from_enclosure(attempt, accuracy)
-            guess, method = attempt.lower, Method.MODIFIED
+    if _may_dawdle(core) and plan.is_deep(core):
+        return _like_a_lake(core, accuracy)
     # Only with a discount does a residual tell the error before the values are at rounding.
     tolerance = 0.5 * accuracy.aim * core.one_minus_gamma if method is Method.MODIFIED else 0.0
-    for used, estimate in plan.estimates(core, method, tolerance, guess):
+    guess = None
+    for used, estimate in plan.estimates(core, method, tolerance):
         guess, solution = estimate.values, _proved(core, used, estimate, accuracy)
         if solution:
             return solution
+    return _by_any_means(core, guess, accuracy, enclosure.attempts(core, accuracy, guess))
+
+
+def _like_a_lake(core: Process, accuracy: Accuracy) -> Solution:
+    """Sweeps from below if they are quick. Else linear solves, as far as plateaus allow."""
+    guess = None
+    if patience := plan.patience_from_below(core):
+        for attempt in islice(enclosure.by_sweeps(core, accuracy, None, patience), 1):
+            if isinstance(attempt, Enclosure):
+                return _from_enclosure(attempt, accuracy)
+            guess = attempt.lower
+    roughly = enclosure.ROUGHLY * core.largest_reward
+    for used, estimate in plan.estimates(core, Method.MODIFIED, roughly, guess):
+        guess = estimate.values
+        if not estimate.at_rounding:
+            if plan.has_plateaus(core, estimate, roughly):
+                break
+        elif solution := _proved(core, used, estimate, accuracy, searching=False):
+            return solution
+    attempts = enclosure.attempts(core, accuracy, guess)
+    for attempt in islice(attempts, 1):
+        if isinstance(attempt, Enclosure):
+            return _from_enclosure(attempt, accuracy)
+        guess = attempt.lower
+    return _by_any_means(core, guess, accuracy, attempts)
+
+
+def _by_any_means(
+    core: Process,
+    guess: Numbers | None,
+    accuracy: Accuracy,
+    attempts: Iterator[Enclosure | Unfinished],
+) -> Solution:
+    """The work of the enclosure's `attempts` begins only when one is asked for."""
     try:
         return _with_care(core, guess, accuracy)
     except (Unproved, NoAnswer):
-        for attempt in islice(attempts, plan.MOST_ENCLOSING_ATTEMPTS):
+        for attempt in islice(attempts, plan.MOST_ENCLOSING_ATTEMPTS if _may_dawdle(core) else 0):
             if isinstance(attempt, Enclosure):
                 return _from_enclosure(attempt, accuracy)
         raise
@@ -85,7 +110,7 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
 
 def _may_dawdle(core: Process) -> bool:
     """Whether nothing keeps a policy from taking astronomically long."""
-    return core.gamma == 1 and not core.has_no_choices and not certificate.step_costs(core)
+    return core.undiscounted and not core.has_no_choices and not certificate.steady_steps(core)
 
 
 def _from_enclosure(enclosed: Enclosure, accuracy: Accuracy) -> Solution:
@@ -97,31 +122,44 @@ def _from_enclosure(enclosed: Enclosure, accuracy: Accuracy) -> Solution:
 
 
 def _proved(
-    core: Process, method: Method, estimate: Estimate, accuracy: Accuracy
+    core: Process, method: Method, estimate: Estimate, accuracy: Accuracy, searching: bool = True
 ) -> Solution | None:
-    """An estimate with its bound, if that is good enough and leaves no tie in doubt."""
-    values, largest = estimate.values, float(np.abs(estimate.values).max())
-    ranking = estimate.ranking or bellman.rank(core, values)
-    choice, given_up = ranking.choice, 0.0
+    """An estimate with its bound, if that is good enough and leaves no tie in doubt.
+
+    Without `searching`, the slow kinds of proof are left out.
+    """
+    values, ranking = estimate.values, estimate.ranking
+    ranking = ranking or bellman.rank(core, values)
+    if estimate.at_rounding and method in (Method.MODIFIED, Method.POLICY_ITERATION):
+        sharper = with_tiny_values(core, values, ranking)
+        if sharper is not None:
+            values, ranking = sharper, bellman.rank(core, sharper)
+    summary, choice, given_up = ranking.summary, ranking.choice, 0.0
+    largest = summary.largest + summary.residual
     # No gross value is larger than this, so with leads above its ties there is nothing to settle.
     tie = bellman.widest_tie(core, largest + STEPS_OF_ROUNDING * core.largest_reward)
-    if estimate.at_rounding and ranking.lead.min() <= tie:
+    if estimate.at_rounding and summary.least_lead <= tie:
         gross = gross_values(core, values, ranking.choice)
         choice, given_up = bellman.first_tied(core, values, gross, ranking)
-    residual = np.abs(ranking.best - values).max() + given_up + bellman.rounding_of_q(core, largest)
+    residual = summary.residual + given_up + bellman.rounding_of_q(core, largest)
     bound = certificate.quick_bound(core, values, residual, accuracy)
-    if not estimate.at_rounding and (bound is None or ranking.lead.min() <= 2 * bound.max() + tie):
-        return None
+    if not estimate.at_rounding:
+        if bound is None or summary.least_lead <= 2 * widest(bound) + tie:
+            return None
+    elif bound is None and core.undiscounted and not certificate.steady_steps(core):
+        bound = certificate.bound_by_bonus(core, values, residual, accuracy)
     if bound is None:
         candidate = Candidate(core, values, choice, bellman.advantages(core, values), accuracy)
         bound = certificate.quick_bound(core, values, candidate.residual, accuracy)
-        if bound is None:
+        if bound is None and searching:
             bound = certificate.rough_bound(candidate)
-        if bound is None:
-            bound = certificate.tight_bound(candidate)
+            if bound is None:
+                bound = certificate.tight_bound(candidate)
     if bound is None:
         return None
-    return Solution(values, choice, bound, method.value, estimate.rounds, choice_is_first=True)
+    return Solution(
+        values, choice, bound, method.value, estimate.rounds, True, None, summary.smallest
+    )
 
 
 def _with_care(core: Process, guess: Numbers | None, accuracy: Accuracy) -> Solution:
@@ -130,7 +168,7 @@ def _with_care(core: Process, guess: Numbers | None, accuracy: Accuracy) -> Solu
     magnitudes = np.abs(best.values)
     # A linear solve leaves noise in the smallest values, which would decide their ties.
     if ((magnitudes > 0) & (magnitudes < TINY * magnitudes.max())).any():
-        estimate = with_tiny_values(core, best.values, bellman.rank(core, best.values), best.rounds)
+        estimate = Estimate(best.values, bellman.rank(core, best.values), best.rounds, True)
         solution = _proved(core, Method.POLICY_ITERATION, estimate, accuracy)
         if solution:
             return solution

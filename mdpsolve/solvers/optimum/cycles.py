@@ -9,7 +9,7 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.graph import EndComponents
-from mdpsolve.solvers.optimum.certificate import step_costs
+from mdpsolve.solvers.optimum.certificate import every_step_costs
 from mdpsolve.solvers.optimum.improvement import improve
 
 # A mean reward this small beside the rewards around it is zero, as far as floats can tell.
@@ -26,7 +26,7 @@ class Cycles(NamedTuple):
 def find_cycles(model: Process, budget: Budget | None) -> Cycles:
     nowhere, paying = np.zeros(model.state_count, dtype=bool), np.full(model.state_count, -1)
     reward = model.reward
-    if step_costs(model):
+    if every_step_costs(model):
         return Cycles(EndComponents.none(model), paying, nowhere, True)
     if graph.every_policy_ends(model):
         return Cycles(EndComponents.none(model), paying, nowhere, False)

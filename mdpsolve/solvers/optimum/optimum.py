@@ -6,8 +6,7 @@ docs/methods.md has the why.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,9 @@ from mdpsolve.errors import InputError, NoAnswer
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import Process
+from mdpsolve.results import Deferred
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.accuracy import Accuracy, widest
 from mdpsolve.solvers.optimum.core import Solution, Unproved, solve_exactly, solve_in_floats
 from mdpsolve.solvers.optimum.improvement import first_choice
 from mdpsolve.solvers.optimum.reduction import Reduction, Swinging, reduce
@@ -34,14 +34,14 @@ FALLBACK_TRANSITIONS = 20_000
 FALLBACK_WORK = 3_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class Optimum:
+class Optimum(NamedTuple):
     values: Numbers  # costs, where the process minimises
     choice: Ints
-    ties: Callable[[], Bools]  # all the optimal pairs
+    ties: Deferred[Bools]  # all the optimal pairs
     error_bound: float
     method: str
     rounds: int
+    finite: bool  # whether all the values are
 
 
 def optimum(process: Process, accuracy: float | None = None) -> Optimum:
@@ -64,7 +64,8 @@ def _solved(process: Process, accuracy: Accuracy, in_fractions: Callable[[], Pro
         found = _exactly(process.maximising(), Budget())
     else:
         found = _in_floats(process, accuracy, in_fractions)
-    return replace(found, values=found.values * process.sign + 0)
+    # Adding to 0 never makes a -0.
+    return found._replace(values=0 - found.values if process.minimise else 0 + found.values)
 
 
 def _exactly(process: Process, budget: Budget) -> Optimum:
@@ -77,14 +78,11 @@ def _in_floats(
     process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process]
 ) -> Optimum:
     """`process` is in the user's sign, and the optimum in the maximising one."""
-
-    @cache
-    def by_fractions() -> Optimum | None:
-        return _by_fractions(process, accuracy, in_fractions)
-
+    fractions_tried = False
     try:
         reduction = reduce(process.maximising())
-        found = by_fractions() if reduction.is_delicate else None
+        fractions_tried = reduction.is_delicate
+        found = _by_fractions(process, accuracy, in_fractions) if fractions_tried else None
         if found:
             return found
         try:
@@ -98,7 +96,7 @@ def _in_floats(
             raise accuracy.refusal("utility", process.states, values, *ends) from None
         return _assembled(reduction, solution, accuracy)
     except NoAnswer:
-        found = by_fractions()
+        found = None if fractions_tried else _by_fractions(process, accuracy, in_fractions)
         if found is None:
             raise
         return found
@@ -107,8 +105,7 @@ def _in_floats(
 def _nothing_to_solve(core: Process) -> Solution | None:
     if core.pair_count and core.largest_reward:
         return None
-    no_error = np.zeros(core.state_count)
-    return Solution(core.zeros(), first_choice(core, None), no_error, "graph analysis", 0)
+    return Solution(core.zeros(), first_choice(core, None), 0.0, "graph analysis", 0)
 
 
 def _by_fractions(
@@ -125,20 +122,21 @@ def _by_fractions(
     bound = float(EPSILON * np.abs(values[is_finite(values)]).max(initial=0))
     if accuracy.absolute is not None and bound > accuracy.absolute:
         return None
-    return replace(found, values=values, error_bound=bound)
+    return found._replace(values=values, error_bound=bound)
 
 
 def _assembled(reduction: Reduction, solution: Solution, accuracy: Accuracy) -> Optimum:
     whole, infinite = reduction.whole, reduction.infinite
-    values, bound = reduction.spread(solution.values), reduction.spread(solution.bound)
+    values, bound = reduction.spread(solution.values), widest(solution.bound)
     choice = earning = reduction.lift(solution.choice)
     if reduction.cycles and reduction.cycles.balanced.any():
         # Going round a balanced cycle n times earns U(start) - U(where it then is).
-        balanced = reduction.cycles.balanced & (infinite == 0)
-        if (balanced & (values < -bound)).any():
+        balanced = reduction.cycles.balanced & reduction.finite
+        doubt = reduction.spread(solution.bound + np.zeros(len(solution.values)))
+        if (balanced & (values < -doubt)).any():
             raise Swinging(whole, balanced)
 
-    @cache
+    @Deferred
     def ties() -> Bools:
         sharp = reduction.spread(solution.refined()) if solution.refined else values
         return ties_beyond_underflow(whole, sharp, tied_pairs(reduction, sharp, earning))
@@ -146,13 +144,12 @@ def _assembled(reduction: Reduction, solution: Solution, accuracy: Accuracy) -> 
     named = solution.choice_is_first and (reduction.keeps_pairs or solution.refined)
     if not named and whole.pair_count > np.count_nonzero(choice >= 0):
         choice, loss = first_that_earns(reduction, values, choice, ties(), accuracy)
-        bound = np.maximum(bound, loss)
-    if underflows(whole, values):  # what these states can lose is far below any bound
-        faint = np.abs(values) < NEARLY_UNDERFLOWING
+        bound = max(bound, widest(loss))
+    if solution.smallest < NEARLY_UNDERFLOWING and underflows(whole, values):
+        faint = np.abs(values) < NEARLY_UNDERFLOWING  # what these can lose is far below any bound
         choice = np.where(faint, first_marked(ties(), whole.first_pair), choice)
     totals = values
-    if infinite.any():
+    if infinite is not None:
         totals = np.where(infinite > 0, np.inf, np.where(infinite < 0, -np.inf, values))
-    return Optimum(
-        totals, choice, ties, float(bound.max(initial=0)), solution.method, solution.rounds
-    )
+    method, rounds = solution.method, solution.rounds
+    return Optimum(totals, choice, ties, float(bound), method, rounds, finite=infinite is None)

@@ -4,7 +4,6 @@ At gamma = 1, states worth +inf or -inf are found from the cycles and set aside.
 that one can roam for free becomes one state, with one more action: stay for ever, for 0.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.engines.selection import engine_for
 from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.optimum.certificate import step_costs
+from mdpsolve.solvers.optimum.certificate import every_step_costs
 from mdpsolve.solvers.optimum.cycles import Cycles, find_cycles, with_stops
 
 
@@ -32,16 +31,22 @@ class Swinging(NoAnswer):
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Reduction:
+class Reduction(NamedTuple):
     whole: Process
     core: Process
-    infinite: Ints  # for each state of the whole: +1, -1, or 0 where the value is finite
+    infinite: Ints | None = None  # if any state of the whole is: +1 or -1, and 0 for the others
     cycles: Cycles | None = None
     safe: Bools | None = None  # the pairs that risk no endless loss
     # Where core and whole differ: the core state of each state, and the pair behind each core pair.
     core_state: Ints | None = None
     whole_pair: Ints | None = None
+
+    @property
+    def finite(self) -> Bools:
+        if self.infinite is None:
+            return np.ones(self.whole.state_count, dtype=bool)
+        finite: Bools = self.infinite == 0
+        return finite
 
     @property
     def keeps_pairs(self) -> bool:
@@ -81,15 +86,14 @@ class Reduction:
 
 
 def reduce(model: Process, budget: Budget | None = None) -> Reduction:
-    whole, infinite = _sealed(model), np.zeros(model.state_count, dtype=np.int8)
-    if whole.gamma < 1:
-        return Reduction(whole, whole, infinite)
-    # Components in order, where there are such, also speed the search for cycles.
-    if not (plan.is_classroom(whole) or plan.ordered_components(whole) or step_costs(whole)):
+    whole = _sealed(model)
+    if not whole.undiscounted or _is_plainly_finite(whole):
+        return Reduction(whole, whole)
+    if not (plan.is_classroom(whole) or plan.ordered_components(whole) or every_step_costs(whole)):
         whole = _without_hopeless_wandering(whole)
-    cycles = find_cycles(whole, budget)
+    cycles, infinite = find_cycles(whole, budget), np.zeros(model.state_count, dtype=np.int8)
     if not cycles.possible:
-        return Reduction(whole, whole, infinite, cycles)
+        return Reduction(whole, whole)
     paying, free = cycles.paying >= 0, cycles.free.label >= 0
     bounded_below, safe = graph.surely_reaching(whole, whole.terminal | free | paying)
     infinite[~bounded_below] = -1
@@ -106,28 +110,32 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
                 "use a gamma below 1, a --horizon, or `solve --average`",
             )
     if not infinite.any() and not free.any():
-        return Reduction(whole, whole, infinite, cycles, safe)
+        return Reduction(whole, whole, None, cycles, safe)
     core, core_state, whole_pair = merged(whole, cycles.free, infinite == 0, safe)
-    return Reduction(whole, core, infinite, cycles, safe, core_state, whole_pair)
+    return Reduction(
+        whole, core, infinite if infinite.any() else None, cycles, safe, core_state, whole_pair
+    )
+
+
+def _is_plainly_finite(model: Process) -> bool:
+    """Quick tests that there is nothing to reduce. False proves nothing."""
+    # Components in order, where there are such, also speed the tests.
+    parts = None if plan.is_classroom(model) else plan.ordered_components(model)
+    if parts and parts.acyclic:
+        return True
+    if every_step_costs(model):
+        return graph.all_may_end(model)
+    if model.reward.max(initial=0) <= 0 and graph.every_cycle_has(model, model.reward < 0):
+        return graph.all_may_end(model)
+    return graph.every_policy_ends(model)
 
 
 def _sealed(model: Process) -> Process:
     """Let the episode end at a state that only ever stays put for nothing, as arrays say it."""
     if not model.pair_count:
         return model
-    first = model.first_pair[:-1]
-    likely = np.flatnonzero((model.reward.take(first, mode="clip") == 0) & ~model.terminal)
-    likely = likely[model.successor.take(model.first_outcome.take(first.take(likely))) == likely]
-    if not len(likely):
-        return model
-    pairs, pair_offsets = gather(model.first_pair, likely)
-    outcomes, offsets = gather(model.first_outcome[model.first_pair], likely)
-    staying = model.successor[outcomes] == np.repeat(likely, np.diff(offsets))
-    absorbing = np.logical_and.reduceat(staying, offsets[:-1])
-    absorbing &= np.logical_and.reduceat(model.reward[pairs] == 0, pair_offsets[:-1])
-    if not absorbing.any():
-        return model
-    return _ending_at(model, likely[absorbing])
+    absorbing = engine_for(model, passes=0).absorbing_states(model)
+    return _ending_at(model, absorbing) if len(absorbing) else model
 
 
 def _without_hopeless_wandering(model: Process) -> Process:

@@ -6,8 +6,8 @@ from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.bellman import outcome_states
-from mdpsolve.solvers.fast.modified import swept_to_rounding
-from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.fast.tiny_values import swept_to_rounding
+from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound
 from mdpsolve.solvers.optimum.certificate import Candidate, loss_bound, quick_bound
 from mdpsolve.solvers.optimum.reduction import Reduction
 
@@ -37,7 +37,7 @@ def tied_pairs(reduction: Reduction, values: Numbers, choice: Ints) -> Bools:
     whole, infinite = reduction.whole, reduction.infinite
     q, gross = bellman.look_ahead(whole, values), gross_values(whole, values, choice)
     tied = bellman.tied_with(whole, q, gross, choice)
-    if reduction.safe is not None and infinite.any():
+    if reduction.safe is not None and infinite is not None:
         here = infinite[whole.pair_state]
         tied = np.where(here > 0, graph.may_enter(whole, infinite > 0), tied)
         tied = (tied & reduction.safe) | (here < 0)
@@ -73,13 +73,13 @@ def first_that_earns(
     choice: Ints,
     tied: Bools,
     accuracy: Accuracy,
-) -> tuple[Ints, Numbers]:
+) -> tuple[Ints, Bound]:
     """The first tied action of each state, except where that would cost the policy its value.
 
     `choice` is known to earn the values. Also returns how much the new choice may lose.
     """
-    whole, finite = reduction.whole, reduction.infinite == 0
-    no_loss, pairs = np.zeros(whole.state_count), np.flatnonzero(tied)
+    whole, finite = reduction.whole, reduction.finite
+    no_loss, pairs = 0.0, np.flatnonzero(tied)
     # Only the tied pairs of finite states matter, so the rest look like terminals here.
     pairs = pairs[finite[np.searchsorted(whole.first_pair, pairs, side="right") - 1]]
     optimal = whole.only(pairs)
@@ -98,8 +98,8 @@ def first_that_earns(
         loss = quick_bound(optimal, values, shortfall, accuracy)
         if loss is not None:
             return named, loss
-    loss = loss_bound(Candidate(optimal, values, ending, found, accuracy))
-    return (named, loss) if loss is not None and accuracy.met(values, loss) else (choice, no_loss)
+    lost = loss_bound(Candidate(optimal, values, ending, found, accuracy))
+    return (named, lost) if lost is not None and accuracy.met(values, lost) else (choice, no_loss)
 
 
 def _without_idle_loops(optimal: Process, worthless: Bools, known: Ints) -> tuple[Ints, Ints]:

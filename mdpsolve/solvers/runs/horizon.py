@@ -1,10 +1,12 @@
 """Backward induction, from its stages to a result.
 
-A long horizon has many stages, so only their values and a byte or two for each choice are kept.
-Ties, Q and the change from stage to stage are worked out when they are asked for.
+A long horizon has many stages, so only a byte or two for each choice is kept. Ties, Q and the
+change from stage to stage are worked out when they are asked for. So are the later stages' values,
+where the engine finds them in less time than it takes to store them.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import overload
 
 import numpy as np
@@ -24,7 +26,10 @@ from mdpsolve.results import (
     Iterate,
     Stop,
 )
-from mdpsolve.solvers.bellman import best_pairs, look_ahead
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.bellman import best_pairs, look_ahead, signed, slacks
+from mdpsolve.solvers.engines.kernels.lanes import LANES
+from mdpsolve.solvers.engines.selection import engine_for
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.optimum import FALLBACK_WORK
 from mdpsolve.solvers.runs.horizon_rounding import most_actions, overall_rounding, rounding_by_state
@@ -34,6 +39,9 @@ from mdpsolve.solvers.textbook.backward_induction import (
     backward_induction,
 )
 from mdpsolve.solvers.textbook.sweeps import within_budget
+
+# The compiled engine writes the places of several states at once.
+SPARE_PLACES = LANES
 
 
 def run_backward_induction(
@@ -47,25 +55,23 @@ def run_backward_induction(
     assert horizon
     limits.require(horizon * model.state_count, limits.KEPT_VALUES, "values over all the stages")
     stages = Stages(model, policy, horizon)
-    stages.fill(model, model.first_values())
     error_bound = 0.0 if model.exact else _proved(stages, Accuracy(model.reward_scale, accuracy))
     last = horizon if shown.everything else min(shown.last, horizon)
     trace = [stages[horizon - k] for k in range(1, last + 1) if shown.wants(k)]
     if shown.wants(0):
         trace.insert(0, Iterate(0, model.first_values()))
-    first = stages[0]
-    assert first.look_ahead
+    actions, q = stages.decisions(0, stages.second)
     return FiniteHorizon(
         model=model,
-        values=first.values.copy(),  # a row would keep the whole table alive
+        values=stages.first,
         error_bound=error_bound,
         method="backward induction",
-        actions=policy or first.actions,
-        look_ahead=first.look_ahead,
+        actions=policy or actions,
+        look_ahead=q,
         iterations=horizon,
         history=History(stop=Stop.HORIZON, trace=trace),
         stages=stages,
-        stage_values=stages.table[:-1],
+        table=Deferred(lambda: stages.table[:-1]),
     )
 
 
@@ -74,26 +80,77 @@ class Stages(Sequence[Iterate]):
 
     def __init__(self, model: Model, policy: Policy | None, horizon: int) -> None:
         self.model, self.policy = model, policy
-        # A row for each stage, and a last one for U_0.
-        self.table: Numbers = np.empty((horizon + 1, model.state_count), dtype=model.reward.dtype)
-        self.table[-1] = model.first_values()
+        self._first_choice = model.first_choice()
         # Each choice as its place among the state's pairs.
         smallest = np.min_scalar_type(most_actions(model))
-        self._places = np.zeros((horizon, model.state_count), dtype=smallest)
-        self._first_choice = model.first_choice()
+        self._places = np.zeros((horizon, model.state_count + SPARE_PLACES), dtype=smallest)
+        self.sizes = np.empty(horizon)  # for each stage, that of the largest value that it read
+        self._table: Numbers | None = None
+        self.first: Numbers  # the values of the first stage
+        self.second: Numbers  # and those that it read
+        if not self._run_quickly(None):
+            self.fill(model, model.first_values())
+
+    @property
+    def table(self) -> Numbers:
+        """A row of values for each stage, and a last one for U_0."""
+        if self._table is None:
+            table = self._blank_table()
+            if self._run_quickly(table):
+                self._table = table
+            else:
+                self.fill(self.model, self.model.first_values())
+        assert self._table is not None
+        return self._table
+
+    def _blank_table(self) -> Numbers:
+        model = self.model
+        table: Numbers = np.empty((len(self) + 1, model.state_count), dtype=model.reward.dtype)
+        table[-1] = model.first_values()
+        return table
+
+    def _run_quickly(self, table: Numbers | None) -> bool:
+        """Returns False if there is no quicker way than the textbook's."""
+        model, last = self.model, self.model.first_values()
+        if self.policy is not None or model.exact or not np.isfinite(last).all():
+            return False
+        engine, process = engine_for(model, passes=len(self)), model.maximising()
+        engine.share_rows(process, len(self))
+        runner = engine.stage_runner(process, len(self), slacks(model), graph.may_end(process))
+        if runner is None:
+            return False
+        first, second = runner.run(signed(model, last), self._places, self.sizes, table)
+        self.first, self.second = signed(model, first), signed(model, second)
+        if table is not None and model.minimise:
+            np.subtract(0, table[:-1], out=table[:-1])
+        return True
 
     def fill(self, process: Process, last_values: Numbers) -> None:
-        """`process` is the model, or the same in fractions."""
+        """By the textbook's loop. `process` is the model, or the same in fractions."""
         if self.policy is None:
             steps = backward_induction(process, last_values, len(self))
         else:
             steps = backward_evaluation(process, self.policy, last_values, len(self))
+        table = self._blank_table()
         for stage in within_budget(process, steps):
             progress.report("backward induction", stage.steps_left, len(self))
             step = len(self) - stage.steps_left
-            self.table[step] = stage.values
+            table[step] = stage.values
             if stage.choice is not None:
-                self._places[step] = stage.choice - self._first_choice
+                self._places[step, :-SPARE_PLACES] = stage.choice - self._first_choice
+        # A row would keep the whole table alive.
+        self._table, self.first, self.second = table, table[0].copy(), table[1].copy()
+        if not self.model.exact:
+            self.sizes = np.maximum(table[1:].max(axis=1), -table[1:].min(axis=1))
+
+    def decisions(self, step: int, later: Numbers) -> tuple[Actions, Deferred[Numbers]]:
+        """A stage's actions and its Q, given the values of the next."""
+        model = self.model
+        q = Deferred(lambda: look_ahead(model, later))
+        if self.policy is not None:
+            return self.policy.at(step), q
+        ties = Deferred(lambda: best_pairs(model, look_ahead(model, later), later))
+        return BestActions(self._first_choice + self._places[step, :-SPARE_PLACES], ties), q
 
     def __len__(self) -> int:
         return len(self._places)
@@ -108,30 +165,22 @@ class Stages(Sequence[Iterate]):
         if isinstance(index, slice):
             return [self[step] for step in range(len(self))[index]]
         step = range(len(self))[index]
-        model, values, later = self.model, self.table[step], self.table[step + 1]
-        actions: Actions
-        if self.policy is None:
-            ties = Deferred(lambda: best_pairs(model, look_ahead(model, later), later))
-            actions = BestActions(self._first_choice + self._places[step], ties)
-        else:
-            actions = self.policy.at(step)
-        q = Deferred(lambda: look_ahead(model, later))
-        return Iterate(len(self) - step, values, np.abs(values - later).max(), actions, q)
+        values, later = self.table[step], self.table[step + 1]
+        delta = np.abs(values - later).max()
+        return Iterate(len(self) - step, values, delta, *self.decisions(step, later))
 
 
 def _proved(stages: Stages, accuracy: Accuracy) -> float:
     """A bound on the first stage's error. Where rounding may be too much, fractions are tried."""
-    model, values = stages.model, stages.table[0]
-    errors = np.full(model.state_count, overall_rounding(model, stages.policy, stages.table))
-    if not accuracy.met(values, errors):
-        errors = rounding_by_state(model, stages.policy, stages.table)
+    model, values = stages.model, stages.first
+    overall = overall_rounding(model, stages.policy, stages.sizes)
+    if overall <= accuracy.aim or accuracy.met(values, overall):
+        return overall
+    errors = rounding_by_state(model, stages.policy, stages.table)
     if not accuracy.met(values, errors) and len(stages) * model.transition_count <= FALLBACK_WORK:
-        estimates = values.copy()
-        try:
+        with suppress(InputError):  # the fractions grew too long
             stages.fill(model.as_nearest_fractions(), to_fractions(model.first_values()))
-            errors = EPSILON * np.abs(values)
-        except InputError:  # the fractions grew too long
-            values = estimates
+            values, errors = stages.first, EPSILON * np.abs(stages.first)
     if not accuracy.met(values, errors):
         raise accuracy.refusal("value", model.states, values, values - errors, values + errors)
     return float(errors.max())

@@ -11,26 +11,23 @@ from mdpsolve import progress
 from mdpsolve.arrays import EPSILON, Numbers, sum_by
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import best_of, expect, look_ahead
+from mdpsolve.solvers.bellman import best_of, expect, longest_row, look_ahead
 
 
 def most_actions(process: Process) -> int:
-    return int(np.diff(process.first_pair).max(initial=0))
+    return int((process.first_pair[1:] - process.first_pair[:-1]).max(initial=0))
 
 
 def _relative_rounding(process: Process, policy: Policy | None) -> float:
-    terms = 4 + int(np.diff(process.first_outcome).max(initial=0))
+    terms = 4 + longest_row(process)
     if policy is not None:
         terms += most_actions(process)
     return terms * EPSILON
 
 
-def overall_rounding(process: Process, policy: Policy | None, table: Numbers) -> float:
-    """A quick bound, from the largest reward and each stage's largest value."""
-    read = table[1:]
-    largest = np.maximum(read.max(axis=1), -read.min(axis=1))
-    largest += process.reward_magnitude.max(initial=0)
-    discounts = process.discount ** np.arange(len(read))
+def overall_rounding(process: Process, policy: Policy | None, sizes: Numbers) -> float:
+    """A quick bound, from the largest reward and the size of the largest value each stage read."""
+    largest, discounts = sizes + process.largest_reward, process.discount ** np.arange(len(sizes))
     return float(_relative_rounding(process, policy) * (discounts * largest).sum())
 
 

@@ -13,7 +13,7 @@ from scipy.sparse import csgraph
 import mdpsolve
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.chains.inverse import approximate_inverse
-from mdpsolve.solvers.engines import numba_loader
+from mdpsolve.solvers.engines import threads as threading
 from mdpsolve.solvers.engines.selection import engine_for
 
 
@@ -49,12 +49,12 @@ def arrays(request):
 @pytest.mark.parametrize("threads", [False, True])
 def test_backups(engine, arrays, threads, monkeypatch):
     if threads:
-        monkeypatch.setattr(numba_loader, "WORTH_A_THREAD", 10)
+        monkeypatch.setattr(threading, "WORTH_A_THREAD", 10)
     P, R, model, values = arrays
     q = R + 0.9 * (P @ values).T
     assert bellman.look_ahead(model, values) == approx(q.ravel())
     assert bellman.advantages(model, values).value == approx((q - values[:, None]).ravel())
-    best, choice, lead = bellman.rank(model, values)
+    best, choice, lead, _ = bellman.rank(model, values)
     assert best == approx(q.max(axis=1))
     assert (model.action[choice] == q.argmax(axis=1)).all()
     assert lead == approx(np.diff(np.sort(q)[:, -2:]).ravel())
@@ -86,7 +86,7 @@ def test_an_inverse(engine, arrays):
 def test_components_come_after_all_that_they_lead_to(engine):
     for seed in range(30):
         P = random_matrices(np.random.default_rng(seed), 40, 1, 1 + seed % 2)
-        parts = graph.components(mdpsolve.Model.from_arrays(P, np.zeros(40), 0.9), 40, 1.0)
+        parts = graph.components(mdpsolve.Model.from_arrays(P, np.zeros(40), 0.9), 40)
         count, label = csgraph.connected_components(P[0], connection="strong")
         groups = np.split(parts.order, parts.ends[:-1])
         assert len(groups) == count and all(len(set(label[group])) == 1 for group in groups)
@@ -100,8 +100,8 @@ def test_components_come_after_all_that_they_lead_to(engine):
 SOLVE = """
 import mdpsolve, numpy, threading
 from mdpsolve.solvers import bellman
-from mdpsolve.solvers.engines import numba_loader, selection
-selection.forced, numba_loader.WORTH_A_THREAD = "numba", 1
+from mdpsolve.solvers.engines import selection, threads
+selection.forced, threads.WORTH_A_THREAD = "numba", 1
 model = mdpsolve.Model.from_arrays([numpy.eye(4)[::-1]], numpy.zeros(4), 0.5)
 def solve():
     print(*bellman.expect(model, numpy.arange(4.0)))

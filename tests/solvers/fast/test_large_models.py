@@ -236,7 +236,7 @@ def test_gambler_is_proved_by_a_certificate(engine):
 
 def test_threads_give_the_same_values(engine, monkeypatch):
     workload = workloads.random_model(700, 0.9)
-    monkeypatch.setattr("mdpsolve.solvers.engines.numba_loader.WORTH_A_THREAD", 10)
+    monkeypatch.setattr("mdpsolve.solvers.engines.threads.WORTH_A_THREAD", 10)
     assert mdpsolve.solve(as_model(workload), 1e-8).values == approx(reference(workload), abs=1e-8)
 
 

@@ -1,24 +1,29 @@
 """Bellman backups."""
 
+from typing import Any
+
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers
+from mdpsolve.arrays import EPSILON, Ints, Numbers
+from mdpsolve.solvers.engines.kernels.lanes import prefetch
 
-# A rate of convergence is steady once it moves by less than this share of its distance from 1.
-STEADY = 0.003
-# A group of up to this many states is too cheap to give up on.
-SMALL_GROUP = 50
+# Rounding alone may set two Q apart by this share of them.
+NOISE = 8 * EPSILON
+# Transitions that fit into the cache of a core.
+IN_CACHE = 80_000
+# A climb begins with steps of which this many would cross all of a state's pairs.
+FIRST_STRIDES = 12
 
 # fmt: off
 
 
 def expected_value(
-    row: int, first_outcome: Ints, successor: Ints, probability: Numbers, values: Numbers
+    row: Any, first_outcome: Ints, successor: Ints, probability: Numbers, values: Numbers
 ) -> float:
     """The sum of P(s') U(s') over one row."""
-    total = 0.0
+    total, index = 0.0, np.uint64(row)
     # numba would unroll a `for`, which is slower on short rows.
-    outcome, stop = np.uint64(first_outcome[row]), first_outcome[np.uint64(row) + np.uint64(1)]
+    outcome, stop = np.uint64(first_outcome[index]), first_outcome[index + np.uint64(1)]
     while outcome < stop:
         total += probability[outcome] * values[successor[outcome]]
         outcome += np.uint64(1)
@@ -33,219 +38,182 @@ def expect(
         expected[row] = expected_value(row, first_outcome, successor, probability, values)
 
 
-def rank(
-    low: int, high: int, first_pair: Ints, row_of_pair: Ints, first_outcome: Ints,
-    successor: Ints, probability: Numbers, reward: Numbers, gamma: float, values: Numbers,
-    by_row: Numbers, best: Numbers, choice: Ints, lead: Numbers,
-) -> None:
-    """Each state's best Q, its pair, and its lead over the next best.
+def pair_value(
+    pair: Any, row_of_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
+    reward: Numbers, gamma: float, values: Numbers, by_row: Numbers,
+) -> Any:
+    """Q. Where pairs share rows, `by_row` has each row's expected value already."""
+    if len(by_row):
+        return reward[pair] + gamma * by_row[row_of_pair[pair]]
+    ahead = expected_value(pair, first_outcome, successor, probability, values)
+    return reward[pair] + gamma * ahead
 
-    A state that comes with a lead keeps its pair, and its other rows are not read. Where pairs
-    share rows, `by_row` has each row's expected value already.
+
+def fetch_state(
+    turn: Any, ahead: int, order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers,
+) -> None:
+    """Send for what the next states of an order need, each array once the one before has come."""
+    prefetch(first_pair, order[np.uint64(turn + 3 * ahead)])
+    pair = first_pair[order[np.uint64(turn + 2 * ahead)]]
+    prefetch(first_outcome, pair)
+    prefetch(reward, pair)
+    outcome = first_outcome[first_pair[order[np.uint64(turn + ahead)]]]
+    prefetch(successor, outcome)
+    prefetch(probability, outcome)
+    prefetch(probability, outcome + 7)
+    prefetch(probability, outcome + 14)
+    prefetch(successor, outcome + 14)
+
+
+def fetch_row(
+    state: Any, ahead: int, choice: Ints, first_outcome: Ints, successor: Ints, probability: Numbers
+) -> None:
+    """The same for the chosen rows of the next states in the numbering."""
+    prefetch(first_outcome, choice[np.uint64(state + 4 * ahead)])
+    outcome = first_outcome[choice[np.uint64(state + 2 * ahead)]]
+    prefetch(successor, outcome)
+    prefetch(successor, outcome + 15)
+    prefetch(probability, outcome)
+    prefetch(probability, outcome + 8)
+    prefetch(probability, outcome + 16)
+
+
+def rank(
+    low: int, high: int, order: Ints, downward: bool, first_pair: Ints, row_of_pair: Ints,
+    first_outcome: Ints, successor: Ints, probability: Numbers, reward: Numbers, gamma: float,
+    values: Numbers, by_row: Numbers, best: Numbers, choice: Ints, lead: Numbers, gain: float,
+    negligible: float, drift: float, doubt: float,
+) -> tuple[int, float, float, float, float, float]:
+    """Each state's best Q, its pair, and its lead over the next best. Returns a `Summary`.
+
+    A state whose lead is still above the `doubt` after the `drift` keeps its pair, and its other
+    rows are not read. If `best` is `values`, the sweep is in place.
     """
-    for state in range(np.uint32(low), np.uint32(high)):
-        first, stop = np.uint64(first_pair[state]), np.uint64(first_pair[state + 1])
-        if first == stop:
+    moved, least, greatest, largest, smallest, least_lead = 0, np.inf, -np.inf, 0.0, np.inf, np.inf
+    one, total, ahead = np.uint64(1), 0.0, -4 if downward else 4
+    scattered = not len(by_row) and len(successor) > max(IN_CACHE, 24 * len(choice))
+    for turn in range(np.uint64(low), np.uint64(high)):
+        state = np.uint64(low + high - 1) - turn if downward else turn
+        if len(order):
+            if low + 12 <= state < high - 12:
+                fetch_state(
+                    np.int64(state), ahead, order, first_pair, first_outcome, successor,
+                    probability, reward,
+                )
+            state = np.uint64(order[state])
+        pair, stop = np.uint64(first_pair[state]), np.uint64(first_pair[state + one])
+        if pair == stop:
             best[state], choice[state], lead[state] = 0.0, -1, np.inf
             continue
-        settled = lead[state] > 0
-        if settled:
-            first = np.uint64(choice[state])
-            stop = first + np.uint64(1)
-        top, second, winner = -np.inf, -np.inf, int(first)
-        for pair in range(first, stop):
-            if len(by_row):
-                ahead = by_row[row_of_pair[pair]]
-            else:
-                ahead = expected_value(pair, first_outcome, successor, probability, values)
-            q = reward[pair] + gamma * ahead
-            lesser = q if q < top else top
-            second = lesser if lesser > second else second
-            winner = int(pair) if q > top else winner
-            top = q if q > top else top
-        best[state], choice[state] = top, winner
-        if not settled:
-            lead[state] = top - second
-
-
-def first_tied(
-    close: Ints, first_pair: Ints, row_of_pair: Ints, first_outcome: Ints, successor: Ints,
-    probability: Numbers, reward: Numbers, reward_magnitude: Numbers, gamma: float,
-    values: Numbers, gross: Numbers, reward_slack: float, value_slack: float, best: Numbers,
-    choice: Ints,
-) -> float:
-    """Move each of the close states from its best pair to the first that ties with it.
-
-    Returns the most Q that a state gave up.
-    """
-    given_up = 0.0
-    for state in close:
-        winner, floor = choice[state], best[state]
-        if winner == first_pair[state]:
-            continue
-        row = row_of_pair[winner] if len(row_of_pair) else winner
-        floor -= reward_slack * reward_magnitude[winner]
-        floor -= value_slack * expected_value(row, first_outcome, successor, probability, gross)
-        for pair in range(first_pair[state], winner):
-            row = row_of_pair[pair] if len(row_of_pair) else pair
-            ahead = expected_value(row, first_outcome, successor, probability, values)
-            q = reward[pair] + gamma * ahead
-            slack = reward_slack * reward_magnitude[pair]
-            slack += value_slack * expected_value(row, first_outcome, successor, probability, gross)
-            if q + slack >= floor:
-                choice[state], given_up = pair, max(given_up, best[state] - q)
-                break
-    return given_up
-
-
-def advantage(
-    pair: int, here: float, first_outcome: Ints, successor: Ints, probability: Numbers,
-    reward: Numbers, reward_magnitude: Numbers, gamma: float, one_minus_gamma: float,
-    values: Numbers,
-) -> tuple[float, float]:
-    """Q - U summed over differences, and its rounding. Also runs interpreted."""
-    total = magnitude = 0.0
-    for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-        term = probability[outcome] * (values[successor[outcome]] - here)
-        total += term
-        magnitude += abs(term)
-    magnitude = reward_magnitude[pair] + gamma * magnitude + one_minus_gamma * abs(here)
-    terms = first_outcome[pair + 1] - first_outcome[pair]
-    rounding = (8.0 + terms) * EPSILON * magnitude
-    return reward[pair] + gamma * total - one_minus_gamma * here, rounding
-
-
-def advantages(
-    low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
-    probability: Numbers, reward: Numbers, reward_magnitude: Numbers, gamma: float,
-    one_minus_gamma: float, values: Numbers, found: Numbers, rounding: Numbers,
-) -> None:
-    for state in range(np.uint32(low), np.uint32(high)):
-        for pair in range(first_pair[state], first_pair[state + 1]):
-            found[pair], rounding[pair] = advantage(
-                pair, values[state], first_outcome, successor, probability, reward,
-                reward_magnitude, gamma, one_minus_gamma, values,
+        held, margin = np.uint64(choice[state]), lead[state] - drift
+        if margin > doubt:
+            if scattered and 16 <= state < len(choice) - 16:
+                fetch_row(np.int64(state), ahead, choice, first_outcome, successor, probability)
+            winner, top = held, pair_value(
+                held, row_of_pair, first_outcome, successor, probability, reward, gamma, values,
+                by_row,
             )
-
-
-def raise_until_above(
-    order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
-    reward: Numbers, reward_magnitude: Numbers, gamma: float, one_minus_gamma: float,
-    first_source: Ints, sources: Ints, extra: float, ceiling: float, values: Numbers,
-    suspect: Bools,
-) -> int:
-    """Raise each suspect state that a pair gains on. Returns how many rose.
-
-    It rises by `extra` more than it must, which saves many small steps later, but never by that
-    above all its successors, or a plateau would creep up for ever. Also runs interpreted.
-    """
-    raised = 0
-    for state in order:
-        if not suspect[state]:
-            continue
-        suspect[state] = False
-        here = needed = values[state]
-        for pair in range(first_pair[state], first_pair[state + 1]):
-            found, rounding = advantage(
-                pair, here, first_outcome, successor, probability, reward, reward_magnitude,
-                gamma, one_minus_gamma, values,
-            )
-            if found + rounding <= 0:
-                continue
-            leaving, highest = one_minus_gamma, ceiling if reward[pair] > 0 else -np.inf
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                if successor[outcome] != state:
-                    leaving += gamma * probability[outcome]
-                    highest = max(highest, values[successor[outcome]])
-            enough = here + (found + rounding) / leaving if leaving > 0 else np.inf
-            if enough == here:
-                enough = np.nextafter(here, np.inf)
-            needed = max(needed, enough, min(enough + extra, highest))
-        if needed > here:
-            values[state], suspect[state], raised = needed, True, raised + 1
-            for entry in range(first_source[state], first_source[state + 1]):
-                suspect[sources[entry]] = True
-    return raised
-
-
-def sweep_in_place(
-    order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
-    reward: Numbers, gamma: float, values: Numbers,
-) -> None:
-    """The textbook's sweep. Also runs interpreted, on floats or fractions."""
-    for state in order:
-        top = -np.inf
-        for pair in range(first_pair[state], first_pair[state + 1]):
-            total = gamma * 0
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                total += probability[outcome] * values[successor[outcome]]
-            top = max(top, reward[pair] + gamma * total)
-        if first_pair[state] < first_pair[state + 1]:
-            values[state] = top
-
-
-def solved_backup(
-    state: int, first_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
-    reward: Numbers, gamma: float, one_minus_gamma: float, values: Numbers,
-) -> float:
-    """One state's backup, with its loops to itself solved. Also runs interpreted."""
-    top = -np.inf
-    for pair in range(first_pair[state], first_pair[state + 1]):
-        total = leaving = 0.0
-        looping = False
-        for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-            if successor[outcome] == state:
-                looping = True
-            else:
-                total += probability[outcome] * values[successor[outcome]]
-                leaving += probability[outcome]
-        q = reward[pair] + gamma * total
-        if looping:
-            leaving = one_minus_gamma + gamma * leaving
-            q = q / leaving if leaving > 0 else -np.inf
-        top = q if q > top else top
-    return top if top > -np.inf else values[state]
-
-
-def settle(
-    order: Ints, group_ends: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints,
-    probability: Numbers, reward: Numbers, gamma: float, one_minus_gamma: float,
-    tolerance: float, most_sweeps: int, judged_every: int, values: Numbers, changes: Numbers,
-) -> bool:
-    """Sweep each group in place until it is still. Also runs interpreted.
-
-    Changes that shrink at a steady rate are a geometric series, and its rest is added at once
-    (Aitken). Returns False as soon as a group fails to come to rest, or its changes fail to shrink
-    tenfold in `judged_every` sweeps.
-    """
-    start = 0
-    for end in group_ends:
-        moving, sweeps, moved, rate, moved_when_judged = True, 0, 0.0, 0.0, np.inf
-        while moving and sweeps < most_sweeps:
-            moving, sweeps, moved_before, moved = False, sweeps + 1, moved, 0.0
-            for position in range(start, end):
-                state = order[position]
-                value = solved_backup(
-                    state, first_pair, first_outcome, successor, probability, reward, gamma,
-                    one_minus_gamma, values,
+        else:
+            winner, top, second, held_q = pair, -np.inf, -np.inf, -np.inf
+            while pair < stop:
+                q = pair_value(
+                    pair, row_of_pair, first_outcome, successor, probability, reward, gamma, values,
+                    by_row,
                 )
-                changes[position - start] = change = value - values[state]
-                values[state], moved = value, moved + abs(change)
-                moving |= abs(change) > tolerance + 2 * EPSILON * abs(value)
-            moving &= end - start > 1
-            if moving and sweeps % judged_every == 0:
-                if moved > moved_when_judged / 10 and end - start > SMALL_GROUP:
-                    return False
-                moved_when_judged = moved
-            rate_before, rate = rate, moved / moved_before if moved_before else 0.0
-            if moving and 0.1 < rate < 1 and abs(rate - rate_before) < STEADY * (1 - rate):
-                for position in range(start, end):
-                    values[order[position]] += changes[position - start] * rate / (1 - rate)
-                moved = rate = 0.0
-        if moving:
-            return False
-        start = end
-    return True
+                lesser = q if q < top else top
+                second = lesser if lesser > second else second
+                winner = pair if q > top else winner
+                top = q if q > top else top
+                held_q = q if pair == held else held_q
+                pair += one
+            margin = top - second
+            moved += top - held_q > negligible + NOISE * abs(top)
+        top -= gain
+        change, size = top - values[state], abs(top)
+        best[state], choice[state], lead[state] = top, winner, margin
+        least = change if change < least else least
+        greatest = change if change > greatest else greatest
+        largest = size if size > largest else largest
+        size = size if size else np.inf
+        smallest = size if size < smallest else smallest
+        least_lead = margin if margin < least_lead else least_lead
+        total += change
+    if total != total:  # the comparisons pass over a NaN
+        least, greatest = -np.inf, np.inf
+    return moved, least, greatest, largest, smallest, least_lead
+
+
+def leads_over_others(
+    first_pair: Ints, row_of_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers,
+    reward: Numbers, gamma: float, values: Numbers, choice: Ints, lead: Numbers,
+) -> float:
+    """Measure each lead of 0 again, without the pairs that have the choice's reward and row."""
+    least = np.inf
+    for state in range(len(choice)):
+        if not lead[state]:
+            winner, second = choice[state], -np.inf
+            best_row = row_of_pair[winner] if len(row_of_pair) else winner
+            first = first_outcome[best_row]
+            length = first_outcome[best_row + 1] - first
+            for pair in range(np.int64(first_pair[state]), np.int64(first_pair[state + 1])):
+                row = row_of_pair[pair] if len(row_of_pair) else pair
+                other = first_outcome[row]
+                is_copy = first_outcome[row + 1] - other == length
+                is_copy &= reward[pair] == reward[winner]
+                for entry in range(length if is_copy and row != best_row else np.uint64(0)):
+                    is_copy &= successor[other + entry] == successor[first + entry]
+                    is_copy &= probability[other + entry] == probability[first + entry]
+                if not is_copy:
+                    ahead = expected_value(row, first_outcome, successor, probability, values)
+                    second = max(second, reward[pair] + gamma * ahead)
+            ahead = expected_value(best_row, first_outcome, successor, probability, values)
+            if not reward[winner] + gamma * ahead > second:
+                return 0.0
+            lead[state] = reward[winner] + gamma * ahead - second
+        least = min(least, lead[state])
+    return least
+
+
+def climb(
+    low: int, high: int, first_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, gamma: float, values: Numbers, best: Numbers,
+    choice: Ints, gain: float, negligible: float,
+) -> int:
+    """Improve each choice by steps through its state's pairs, which halve when they gain no more.
+
+    Where the actions are amounts, Q mostly has one peak, or is highest at an end. Returns how many
+    states moved.
+    """
+    moved = 0
+    for state in range(np.uint32(low), np.uint32(high)):
+        first, stop = np.int64(first_pair[state]), np.int64(first_pair[state + 1])
+        if first == stop:
+            best[state] = 0.0
+            continue
+        winner = choice[state]
+        ahead = expected_value(winner, first_outcome, successor, probability, values)
+        top = held_q = reward[np.uint64(winner)] + gamma * ahead
+        for end in (first, stop - 1):
+            ahead = expected_value(end, first_outcome, successor, probability, values)
+            if reward[np.uint64(end)] + gamma * ahead > top:
+                winner, top = end, reward[np.uint64(end)] + gamma * ahead
+        stride = max(int(stop - first) // FIRST_STRIDES, 1)
+        while stride:
+            start = winner
+            for step in (stride, -stride):
+                while first <= winner + step < stop:
+                    pair = np.uint64(winner + step)
+                    ahead = expected_value(pair, first_outcome, successor, probability, values)
+                    if not reward[pair] + gamma * ahead > top:
+                        break
+                    winner, top = winner + step, reward[pair] + gamma * ahead
+                if winner != start:
+                    break
+            stride //= 2
+        moved += top - held_q > negligible + NOISE * abs(top)
+        best[state], choice[state] = top - gain, winner
+    return moved
 
 
 def pack_policy(
@@ -265,56 +233,85 @@ def pack_policy(
                 targets[spare], chances[spare] = state, 0.0
 
 
-def follow_policy(
-    low: int, high: int, first_entry: Ints, targets: Ints, chances: Numbers, paid: Numbers,
-    gamma: float, values: Numbers, following: Numbers,
-) -> tuple[float, float]:
-    """One sweep under a packed policy. Returns the least and the greatest change."""
-    least, greatest = np.inf, -np.inf
+def follow(
+    low: int, high: int, row_of_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, gamma: float, values: Numbers, by_row: Numbers,
+    choice: Ints, gain: float, floor: float, ignored: float, changes: Numbers,
+) -> tuple[float, float, float]:
+    """What a sweep under the choice would change. Returns a `Change`."""
+    least, greatest, unrest = np.inf, -np.inf, 0.0
+    scattered = not len(by_row) and len(successor) > max(IN_CACHE, 24 * len(changes))
     for state in range(np.uint32(low), np.uint32(high)):
-        ahead = expected_value(state, first_entry, targets, chances, values)
-        following[state] = paid[state] + gamma * ahead
-        change = following[state] - values[state]
+        if scattered and state + 16 < high:
+            fetch_row(state, 4, choice, first_outcome, successor, probability)
+        change = 0.0
+        if choice[state] >= 0:
+            pair = np.uint64(choice[state])
+            q = pair_value(
+                pair, row_of_pair, first_outcome, successor, probability, reward, gamma, values,
+                by_row,
+            )
+            change = q - gain - values[state]
+            if floor:
+                ratio = abs(change) / (floor + NOISE / 2 * (abs(values[state]) + abs(reward[pair])))
+                unrest = unrest if ratio < unrest else ratio
+                change = change if ratio > ignored else 0.0
+        changes[state] = change
         least = change if change < least else least
         greatest = change if change > greatest else greatest
-    return least, greatest
+    return least, greatest, unrest
 
 
-def number_equal_rows(
-    low: int, high: int, first_outcome: Ints, successor: Ints, bits: Ints, table: Ints,
-    row_of_pair: Ints, originals: Ints,
-) -> int:
-    """Give equal rows one number, by a hash table of a few entries of each. Returns the count.
+def expected_size(
+    row: Any, first_outcome: Ints, successor: Ints, probability: Numbers, values: Numbers
+) -> float:
+    total = 0.0
+    for outcome in range(first_outcome[row], first_outcome[row + 1]):
+        total += probability[outcome] * abs(values[successor[outcome]])
+    return total
 
-    `bits` are the probabilities as integers. `originals` gets one pair for each number.
+
+def first_tied_pair(
+    first: Any, winner: Any, top: float, row_of_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, reward_magnitude: Numbers, gamma: float,
+    values: Numbers, gross: Numbers, reward_slack: float, value_slack: float, widest: float,
+) -> tuple[Any, float]:
+    """The first pair that ties with the winner, and its Q. No tie is wider than `widest`."""
+    for pair in range(first, winner):
+        row = row_of_pair[pair] if len(row_of_pair) else pair
+        ahead = expected_value(row, first_outcome, successor, probability, values)
+        q = reward[pair] + gamma * ahead
+        if not top - q <= widest:
+            continue
+        best_row = row_of_pair[winner] if len(row_of_pair) else winner
+        sizes = expected_size(row, first_outcome, successor, probability, gross)
+        sizes += expected_size(best_row, first_outcome, successor, probability, gross)
+        rewards = reward_magnitude[pair] + reward_magnitude[winner]
+        if top - q <= reward_slack * rewards + value_slack * sizes:
+            return pair, q
+    return winner, top
+
+
+def first_tied(
+    low: int, high: int, first_pair: Ints, row_of_pair: Ints, first_outcome: Ints, successor: Ints,
+    probability: Numbers, reward: Numbers, reward_magnitude: Numbers, gamma: float,
+    values: Numbers, gross: Numbers, reward_slack: float, value_slack: float, widest: float,
+    best: Numbers, choice: Ints, lead: Numbers,
+) -> float:
+    """Move each state from its best pair to the first that ties with it.
+
+    Returns the most Q that a state gave up.
     """
-    count, one, mask = 0, np.uint64(1), np.uint64(len(table) - 1)
-    mixer = np.uint64(0x9E3779B97F4A7C15)
-    for pair in range(np.uint32(low), np.uint32(high)):
-        first = np.uint64(first_outcome[pair])
-        length = np.uint64(first_outcome[pair + 1]) - first
-        key = (bits[first] + length + (np.uint64(successor[first]) << np.uint64(20))) * mixer
-        key = (key + bits[first + (length >> one)] + successor[first + length - one]) * mixer
-        slot, row = key >> np.uint64(32), -1
-        for _ in range(8):  # beyond a few collisions, one more copy of a row does no harm
-            slot = (slot + one) & mask
-            if not table[slot]:
-                break
-            original = originals[table[slot] - 1]
-            other = np.uint64(first_outcome[original])
-            if first_outcome[original + 1] - other == length:
-                unlike = np.uint64(0)
-                for entry in range(length):
-                    unlike |= bits[first + entry] ^ bits[other + entry]
-                    unlike |= successor[first + entry] ^ successor[other + entry]
-                if not unlike:
-                    row = table[slot] - 1
-                    break
-        if row < 0:
-            row, originals[count], table[slot] = count, pair, count + 1
-            count += 1
-        row_of_pair[pair] = row
-    return count
+    given_up = 0.0
+    for state in range(np.uint32(low), np.uint32(high)):
+        if not lead[state] > widest:
+            choice[state], q = first_tied_pair(
+                np.int64(first_pair[state]), choice[state], best[state], row_of_pair, first_outcome,
+                successor, probability, reward, reward_magnitude, gamma, values, gross,
+                reward_slack, value_slack, widest,
+            )
+            given_up = max(given_up, best[state] - q)
+    return given_up
 
 
-HELPERS = (expected_value, advantage, solved_backup)
+HELPERS = (expected_value, expected_size, pair_value, fetch_state, fetch_row, first_tied_pair)

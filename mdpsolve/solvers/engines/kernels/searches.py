@@ -3,8 +3,11 @@
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers
+from mdpsolve.solvers.engines.kernels.backups import fetch_state
 
 TANGLED, UNFINISHED = -1, -2
+# Two passes that leave more than this share of the states have lost to a search backward.
+LEAST_PROGRESS = 0.9
 
 # fmt: off
 
@@ -20,7 +23,7 @@ def list_targets(
         for pair in range(first_pair[state], first_pair[state + 1]):
             # numba would unroll a `for`, which is slower on rows this short.
             outcome = np.uint64(first_outcome[pair])
-            while allowed[pair] and outcome < first_outcome[pair + 1]:
+            while (not len(allowed) or allowed[pair]) and outcome < first_outcome[pair + 1]:
                 targets[count] = target = successor[outcome]
                 count += last_seen[target] != state + 1
                 last_seen[target] = state + 1
@@ -67,27 +70,34 @@ def search_backward(
     return tail
 
 
-def mark_doomed(
-    order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints, allowed: Bools,
-    doomed: Bools,
-) -> int:
-    """Doom each state whose allowed pairs may all reach a doomed state. Returns how many remain."""
-    remaining = 0
-    for state in order:
-        if doomed[state]:
-            continue
-        escape = False
-        for pair in range(first_pair[state], first_pair[state + 1]):
-            escape = allowed[pair]
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                if doomed[successor[outcome]]:
-                    escape = False
+def mark_ending(
+    left: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints, allowed: Bools,
+    by_every_pair: bool, ending: Bools,
+) -> bool:
+    """Mark each state where some allowed pair, or every one, may reach a marked state.
+
+    Returns whether all are marked. It goes back and forth over the states that are `left`, and
+    gives up once that is slow.
+    """
+    count, earlier, before = len(left), 2 * len(left), 2 * len(left)
+    while 0 < count < LEAST_PROGRESS * earlier:
+        earlier, before, count = before, count, 0
+        for index in range(before):
+            state, marked = left[index], by_every_pair
+            for pair in range(first_pair[state], first_pair[state + 1]):
+                if len(allowed) and not allowed[pair]:
+                    continue
+                outcome, marked = np.uint64(first_outcome[pair]), False
+                while not marked and outcome < first_outcome[pair + 1]:
+                    marked, outcome = ending[successor[outcome]], outcome + np.uint64(1)
+                if marked != by_every_pair:
                     break
-            if escape:
-                break
-        doomed[state] = not escape
-        remaining += escape
-    return remaining
+            ending[state] |= marked
+            left[count] = state
+            count += not ending[state]
+        for index in range(count // 2):
+            left[index], left[count - 1 - index] = left[count - 1 - index], left[index]
+    return not count
 
 
 def drop_doomed(
@@ -111,39 +121,36 @@ def drop_doomed(
 
 
 def strong_components(
-    first_target: Ints, targets: Ints, most_open: int, most_backward: float, most_seen: int,
-    rank: Ints, path: Ints, cursor: Ints, on_path: Ints, rooted: Bools, returned_to: Bools,
-    waiting: Ints, order: Ints, group_ends: Ints, height: Ints,
+    first_pair: Ints, first_outcome: Ints, targets: Ints, upward: bool, most_open: int,
+    most_backward: float, most_seen: int, rank: Ints, on_path: Ints, returned_to: Ints,
+    height: Ints, path: Ints, cursor: Ints, waiting: Ints, rooted: Ints, order: Ints,
+    group_ends: Ints,
 ) -> tuple[int, bool]:
     """Tarjan's algorithm, in Pearce's form. Each component comes after all that it leads to.
 
-    Returns their number, and whether a state leads to itself. `height` is the most components on
-    a path from each state. The number is TANGLED once more than `most_open` states share a
-    component, while links have led back to more than the share `most_backward` of those seen. It is
-    UNFINISHED after `most_seen` links.
+    Returns their number, and whether a state leads to itself. The number is TANGLED once more than
+    `most_open` states share a component, and UNFINISHED after `most_seen` links. Where links lead
+    `upward` in the numbering, starting at the top keeps the search shallow.
+
+    The first three arrays come as zeros. `height` gets the most components on a path from a state.
     """
-    count = len(first_target) - 1
+    count = len(first_pair) - 1
     finished = count + 1  # the rank of a state whose component is complete
     rank[count] = finished
     clock = placed = groups = waiters = backward = done = 0
     loop_foot = loop_top = 0  # the latest stretch of open states that is known to be one component
     looping = False
-    # Where links seem to lead only up the numbering, starting at the top keeps the search shallow.
-    upward = True
-    for state in range(0, count, 1 + count // 200):
-        if first_target[state] < first_target[state + 1]:
-            first, last = targets[first_target[state]], targets[first_target[state + 1] - 1]
-            upward &= first >= state and last >= state
     for turn in range(count):
         root = count - 1 - turn if upward else turn
         if rank[root]:
             continue
-        depth, state, entry = 0, root, int(first_target[root])
+        depth, state, entry = 0, root, int(first_outcome[first_pair[root]])
         while True:
             if not rank[state]:
                 clock += 1
-                rank[state], rooted[state], on_path[state] = clock, True, depth + waiters + 1
-            lowest, tallest, stop = rank[state], height[state], first_target[state + 1]
+                rank[state] = on_path[state] = depth + waiters + 1
+                rooted[state] = True
+            lowest, tallest, stop = rank[state], height[state], first_outcome[first_pair[state + 1]]
             while entry < stop and rank[targets[entry]]:
                 target = targets[entry]
                 entry += 1
@@ -162,14 +169,16 @@ def strong_components(
             if lowest < rank[state]:
                 rank[state], rooted[state] = lowest, False
             height[state] = tallest
-            if loop_top - loop_foot > most_open and backward > most_backward * clock:
+            # The open states from the lowest that this one reaches are all in its component.
+            size = max(loop_top - loop_foot, depth + waiters - int(np.int64(lowest)))
+            if size > most_open and backward > most_backward * clock:
                 return TANGLED, looping
             if entry < stop:
                 path[depth], cursor[depth] = state, entry
                 depth, state = depth + 1, int(targets[entry])
-                entry = int(first_target[state])
+                entry = int(first_outcome[first_pair[state]])
                 continue
-            done += stop - first_target[state] + 1
+            done += stop - first_outcome[first_pair[state]] + 1
             if done > most_seen:
                 return UNFINISHED, looping
             on_path[state] = 0
@@ -212,38 +221,16 @@ def sweep_levels(order: Ints, first_target: Ints, targets: Ints, turn: Ints, lev
         level[state] = own
 
 
-def search_forward(
-    first_target: Ints, targets: Ints, start: int, most: int, seen: Bools, queue: Ints
-) -> int:
-    """Queue at least `most` states, breadth first from `start`. Returns the layers gone through."""
-    head = tail = layers = unseen = 0
-    while tail < most:
-        while seen[start]:
-            start, unseen = unseen, unseen + 1
-        seen[start], queue[tail] = True, start
-        tail += 1
-        while head < tail < most:
-            layers, layer, head = layers + 1, range(head, tail), tail
-            for position in layer:
-                state = queue[position]
-                for entry in range(first_target[state], first_target[state + 1]):
-                    if not seen[targets[entry]]:
-                        seen[targets[entry]], queue[tail] = True, targets[entry]
-                        tail += 1
-    return layers
-
-
 def successors_first(
-    row: Ints, first_outcome: Ints, successor: Ints, path: Ints, cursor: Ints, order: Ints,
-    position: Ints,
+    row: Ints, first_outcome: Ints, successor: Ints, seen: Bools, path: Ints, cursor: Ints,
+    order: Ints,
 ) -> None:
     """Order the states of a chain depth first, each after as many of its successors as can be.
 
-    `row` is -1 at terminals. They get the last position, with the end of the episode.
+    `row` is -1 at terminals.
     """
-    count, placed = len(order), 0
-    seen = np.zeros(count + 1, dtype=np.bool_)
-    seen[count], position[count] = True, count
+    count, placed = len(row), 0
+    seen[count] = True
     for root in range(count):
         depth = 0
         if not seen[root]:
@@ -258,8 +245,23 @@ def successors_first(
                 seen[target], path[depth], cursor[depth] = True, target, first_outcome[row[target]]
                 depth += 1
             else:
-                order[placed], position[state] = state, placed if row[state] >= 0 else count
+                order[placed] = state
                 placed, depth = placed + 1, depth - 1
+
+
+def widen(
+    first_pair: Ints, first_outcome: Ints, successor: Ints, seen: Bools, queue: Ints, tail: int
+) -> int:
+    """Fill the queue breadth first, from the `tail` states in it. Returns how many it then has."""
+    head = 0
+    while head < tail < len(queue):
+        state, head = queue[head], head + 1
+        first, stop = first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]
+        for outcome in range(first, stop):
+            if not seen[successor[outcome]] and tail < len(queue):
+                seen[successor[outcome]], queue[tail] = True, successor[outcome]
+                tail += 1
+    return tail
 
 
 def walk(
@@ -281,22 +283,30 @@ def walk(
 
 def renumber(
     order: Ints, position: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints,
-    probability: Numbers, old_pair: Ints, new_first_pair: Ints, new_first_outcome: Ints,
-    new_successor: Ints, new_probability: Numbers,
+    probability: Numbers, reward: Numbers, new_first_pair: Ints, new_first_outcome: Ints,
+    new_successor: Ints, new_probability: Numbers, new_reward: Numbers,
 ) -> None:
-    """Copy the transitions, with the states in this order."""
-    pairs = outcomes = new_first_pair[0] = new_first_outcome[0] = 0
+    """Copy a process, with the states in this order."""
+    one, pairs, outcomes = np.uint64(1), np.uint64(0), np.uint64(0)
+    new_first_pair[0] = new_first_outcome[0] = 0
     for place in range(len(order)):
+        if place + 24 < len(order):
+            fetch_state(place, 8, order, first_pair, first_outcome, successor, probability, reward)
         for pair in range(first_pair[order[place]], first_pair[order[place] + 1]):
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                new_successor[outcomes] = position[successor[outcome]]
+            outcome = np.uint64(first_outcome[pair])
+            while outcome < first_outcome[pair + 1]:
+                new_successor[outcomes] = successor[outcome]
                 new_probability[outcomes] = probability[outcome]
-                outcomes += 1
-            old_pair[pairs], new_first_outcome[pairs + 1] = pair, outcomes
-            pairs += 1
+                outcome, outcomes = outcome + one, outcomes + one
+            new_reward[pairs], new_first_outcome[pairs + one] = reward[pair], outcomes
+            pairs += one
         new_first_pair[place + 1] = pairs
+    redirect(0, len(successor), new_successor, position, new_successor)
 
 
 def redirect(low: int, high: int, successor: Ints, target: Ints, redirected: Ints) -> None:
     for outcome in range(np.uint32(low), np.uint32(high)):
         redirected[outcome] = target[successor[outcome]]
+
+
+HELPERS = (fetch_state, redirect)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.solvers.engines.kernels.lanes import add_product, highest, load_four
 
 LANES = 4
 MOST_TABLED_LINKS = 32
@@ -66,9 +67,10 @@ def pack(
     probability: Numbers, reward: Numbers, gamma: float, one_minus_gamma: float,
     first_target: Ints, targets: Ints, first_source: Ints, sources: Ints, position: Ints,
     first_link: Ints, links: Ints, first_row: Ints, table: Numbers, lowest_source: Ints,
+    slot: Ints,
 ) -> None:
     """Fill in the tables, with gamma folded in and each state's loop to itself solved."""
-    slot, one = np.zeros(len(position), dtype=np.uint32), np.uint64(1)
+    one = np.uint64(1)
     for state in range(low, high):
         place = lowest = position[state]
         for entry in range(first_source[state], first_source[state + 1]):
@@ -114,7 +116,7 @@ def slide(
     that is still changing.
     """
     low, layer, updates = window[0], window[1], 0
-    one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(LANES)
+    one, four = np.uint64(1), np.uint64(LANES)
     while low < layer_ends[-1] and updates < most_updates:
         layer = min(layer + layers, len(layer_ends) - 1)
         unsettled = high = layer_ends[layer]
@@ -125,19 +127,13 @@ def slide(
                 top = best_in_list(links, np.int64(first_link[state]), table, np.int64(at), values)
                 at = stop
             while at < stop:
-                a, b, c, d = table[at], table[at + one], table[at + two], table[at + three]
-                at += four
-                link = np.uint64(first_link[state])
+                q, at, link = load_four(table, at), at + four, np.uint64(first_link[state])
                 while link < first_link[state + one]:
                     for offset in range(four):
-                        value = values[links[link + offset]]
-                        a += table[at] * value
-                        b += table[at + one] * value
-                        c += table[at + two] * value
-                        d += table[at + three] * value
+                        q = add_product(q, load_four(table, at), values[links[link + offset]])
                         at += four
                     link += four
-                top = max(top, max(max(a, b), max(c, d)))
+                top = max(top, highest(q))
             if toll_share:
                 top = max(top - toll - toll_share * abs(top), values[state])
             if abs(top - values[state]) > tolerance + share * abs(top):

@@ -5,12 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import Ints, Numbers, offsets_of, reduce_segments
+from mdpsolve.arrays import Ints, Numbers, offsets_of
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engines.kernels import backups, wavefront
+from mdpsolve.solvers.engines.kernels import wavefront
 from mdpsolve.solvers.engines.kernels.wavefront import LANES, MOST_TABLED_LINKS
-from mdpsolve.solvers.engines.numba_loader import compiled, in_parts
-from mdpsolve.solvers.engines.numpy_engine import Swept
+from mdpsolve.solvers.engines.numba_loader import compiled
 from mdpsolve.solvers.engines.rows import (
     Layers,
     Links,
@@ -18,42 +17,11 @@ from mdpsolve.solvers.engines.rows import (
     dynamics,
     padded,
 )
+from mdpsolve.solvers.engines.threads import in_parts
 
 # How many layers enter the wavefront's window at each sweep.
 LAYERS_AT_ONCE = 3
 UPDATES_BETWEEN_REPORTS = 10_000_000
-
-
-class PackedSweeps:
-    """Keeps the policy's rows side by side, and copies only those that change."""
-
-    def __init__(self, process: Process) -> None:
-        self._process, count = process, process.state_count
-        lengths = np.diff(process.first_outcome)
-        longest = int(lengths.max())
-        if longest * count <= min(process.transition_count, 1.3 * lengths.mean() * count):
-            first_entry = np.arange(count + 1, dtype=np.int32) * longest
-        else:
-            first_entry = offsets_of(reduce_segments(np.maximum, lengths, process.first_pair))
-        self._entries = int(first_entry[-1])
-        targets, chances = np.zeros(self._entries, np.int32), np.zeros(self._entries)
-        self._packed = (first_entry, targets, chances, np.zeros(count))
-        self._held = np.full(count, -1)
-
-    def adopt(self, choice: Ints) -> None:
-        process = self._process
-        arrays = (*dynamics(process)[1:], process.reward, choice, self._held, *self._packed)
-        in_parts(compiled(backups.pack_policy), len(choice), None, self._entries, *arrays)
-
-    def sweep(self, values: Numbers) -> Swept:
-        following = np.empty(len(values))
-        following[-1] = 0
-        arrays = (*self._packed, self._process.discount, values, following)
-        shares = (len(values) - 1, self._packed[0], self._entries)
-        least, greatest = zip(
-            *in_parts(compiled(backups.follow_policy), *shares, *arrays), strict=True
-        )
-        return Swept(following, min(least), max(greatest))
 
 
 def table_shapes(process: Process, targets: Links) -> tuple[Ints, Ints]:
@@ -82,7 +50,12 @@ class PackedWindow:
         arrays = (*dynamics(process), process.reward, process.discount, process.one_minus_gamma)
         graph = (*layers.targets, *layers.sources, self._position)
         shares = (count, process.first_pair, process.transition_count)
-        in_parts(compiled(wavefront.pack), *shares, *arrays, *graph, *self._tables)
+
+        def pack(low: int, high: int) -> None:
+            slots = np.zeros(count + 1, np.int32)
+            compiled(wavefront.pack)(low, high, *arrays, *graph, *self._tables, slots)
+
+        in_parts(pack, *shares)
         self._values = padded(values.take(order))
 
     def slide(self, still: Margin, toll: Margin | None, updates_per_state: int) -> bool:

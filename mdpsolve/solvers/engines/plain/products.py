@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, gather, is_finite
-from mdpsolve.solvers.engines.numba_loader import in_parts
 from mdpsolve.solvers.engines.rows import Rows
+from mdpsolve.solvers.engines.threads import in_parts
 
 # Transitions from which a matrix, dense or scipy's, is faster than numpy's sums.
 WORTH_A_MATRIX = 5_000

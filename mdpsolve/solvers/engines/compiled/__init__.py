@@ -1,0 +1,1 @@
+"""The engine whose loops numba compiles, and the layouts that those loops read."""

@@ -1,0 +1,296 @@
+"""The engine whose loops numba compiles."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Ints, Numbers, scattered
+from mdpsolve.model.names import Names
+from mdpsolve.model.process import Process
+from mdpsolve.solvers.engines import rows, sharing
+from mdpsolve.solvers.engines.compiled.preconditioning import PreconditionedInverter
+from mdpsolve.solvers.engines.compiled.stages import CompiledStages
+from mdpsolve.solvers.engines.compiled.sweeps import CompiledSweeps
+from mdpsolve.solvers.engines.compiled.window import PackedWindow
+from mdpsolve.solvers.engines.interfaces import Inverter, PolicySweeps, StageRunner, Wavefront
+from mdpsolve.solvers.engines.kernels import backups, bounds, searches, surveys
+from mdpsolve.solvers.engines.numba_loader import Kernel, compiled
+from mdpsolve.solvers.engines.numpy_engine import JUDGED_EVERY, NumpyEngine
+from mdpsolve.solvers.engines.rows import (
+    Advantages,
+    Components,
+    Layers,
+    Links,
+    Rows,
+    Shortcuts,
+    Slacks,
+    Standings,
+    SteadySteps,
+    Summary,
+    dynamics,
+    padded,
+)
+from mdpsolve.solvers.engines.threads import in_parts
+
+NOT_WORKED_OUT = np.zeros(0)
+NUMBERING = np.zeros(0, dtype=np.int32)
+EVERY_PAIR = np.zeros(0, dtype=bool)
+# Transitions that no longer fit a core's cache, so that many sweeps repay a copy in their order.
+WORTH_RENUMBERING = 100_000
+# A component of this many states stays there in any order.
+IN_CACHE_STATES = 2_000
+# The states around a few are this share of all, and their sweeps cost as much as so many passes.
+NEIGHBOURHOOD = 32
+LOCAL_PASSES = 3
+# Those sweeps end once so many in a row have moved no state.
+MOST_IDLE_SWEEPS = 12
+
+
+class CompiledEngine(NumpyEngine):
+    def run(self, kernel: Kernel) -> Kernel:
+        return compiled(kernel)
+
+    def _equal_rows(self, process: Process) -> Rows:
+        return sharing.shared_by_kernels(process)
+
+    def longest_row(self, process: Process) -> int:
+        return compiled(surveys.longest_row)(self.rows(process).first_outcome)
+
+    def chance_of_ending(self, process: Process, pairs: Ints) -> Numbers:
+        chances = np.empty(len(pairs))
+        compiled(surveys.ending_chances)(pairs.astype(np.int32), *dynamics(process), chances)
+        return chances
+
+    def steady_steps(self, process: Process, sign: int) -> SteadySteps:
+        rewards = (process.reward, process.discount, process.one_minus_gamma)
+        return SteadySteps(
+            sign, *compiled(surveys.steady_steps)(sign, *dynamics(process), *rewards)
+        )
+
+    def absorbing_states(self, process: Process) -> Ints:
+        found = np.empty(process.state_count, np.int32)
+        count = compiled(surveys.absorbing_states)(*dynamics(process)[:3], process.reward, found)
+        return found[:count]
+
+    def expect_by_row(self, process: Process, values: Numbers) -> Numbers:
+        _, first_outcome, successor, probability = self.rows(process)
+        expected = np.empty(len(first_outcome) - 1)
+        arrays = (first_outcome, successor, probability, values, expected)
+        in_parts(compiled(backups.expect), len(expected), first_outcome, len(successor), *arrays)
+        return expected
+
+    def _by_row(self, process: Process, values: Numbers) -> Numbers:
+        return self.expect_by_row(process, values) if self.rows(process).shared else NOT_WORKED_OUT
+
+    def backup(self, process: Process, values: Numbers) -> Numbers:
+        standings = Standings.blank(process.state_count)
+        self.rank(process, padded(values), standings, 0.0, Shortcuts())
+        return standings.best[:-1]
+
+    def rank(
+        self,
+        process: Process,
+        values: Numbers,
+        standings: Standings,
+        gain: float,
+        shortcuts: Shortcuts,
+    ) -> Summary:
+        table, by_row = self.rows(process), self._by_row(process, values)
+        work = process.pair_count if table.shared else process.transition_count
+        arrays = (process.first_pair, *table, process.reward, process.discount, values, by_row)
+        shares = (process.state_count, process.first_pair, work)
+        rest = (*standings, gain, *shortcuts)
+        return _joined(in_parts(compiled(backups.rank), *shares, NUMBERING, False, *arrays, *rest))
+
+    def greedy(
+        self, process: Process, values: Numbers, gross: Numbers, slacks: Slacks, widest: float
+    ) -> tuple[Numbers, Ints]:
+        best, choice, _ = found = Standings.blank(process.state_count)
+        if not self.rank(process, padded(values), found, 0.0, Shortcuts()).least_lead > widest:
+            choice, _ = self.first_tied(process, values, gross, found, slacks, widest)
+        return best[:-1], choice
+
+    def rank_in_place(
+        self,
+        process: Process,
+        values: Numbers,
+        standings: Standings,
+        gain: float,
+        shortcuts: Shortcuts,
+        order: Ints | None,
+        downward: bool,
+    ) -> Summary:
+        count = process.state_count if order is None else len(order)
+        kernel: Any = compiled(backups.rank)
+        way = (NUMBERING if order is None else order, downward)
+        arrays = (process.first_pair, *rows.own_rows(process), process.reward, process.discount)
+        rest = (standings.choice, standings.lead, gain, *shortcuts)
+
+        def sweep(low: int, high: int) -> Any:
+            # Each thread has values of its own, so that the result does not depend on their timing.
+            own = values if high - low == count else values.copy()
+            found = kernel(low, high, *way, *arrays, own, NOT_WORKED_OUT, own, *rest)
+            if own is not values:
+                standings.best[low:high] = own[low:high]
+            return found
+
+        work = process.transition_count // 2 if order is None else 0
+        parts = in_parts(sweep, count, process.first_pair, work)
+        if len(parts) > 1:
+            values[:] = standings.best
+        return _joined(parts)
+
+    def sweep_around(
+        self, process: Process, values: Numbers, standings: Standings, gain: float, states: Ints
+    ) -> None:
+        queue = np.empty(max(process.state_count // NEIGHBOURHOOD, 4 * len(states)), np.int32)
+        seen = np.zeros(process.state_count + 1, dtype=bool)
+        queue[: len(states)], seen[states], seen[-1] = states, True, True
+        found = compiled(searches.widen)(*dynamics(process)[:3], seen, queue, len(states))
+        nearby, enough, idle = queue[:found], 0.0, 0
+        for sweep in range(LOCAL_PASSES * process.state_count // len(queue)):
+            swept = self.rank_in_place(
+                process, values, standings, gain, Shortcuts(), nearby, downward=sweep % 2 == 1
+            )
+            enough, idle = enough or swept.residual / 100, 0 if swept.moved else idle + 1
+            if swept.residual <= enough or idle > MOST_IDLE_SWEEPS:
+                break
+
+    def tell_copies_apart(self, process: Process, values: Numbers, standings: Standings) -> float:
+        arrays = (process.first_pair, *self.rows(process), process.reward, process.discount)
+        return compiled(backups.leads_over_others)(*arrays, values, *standings[1:])
+
+    def climb(
+        self,
+        process: Process,
+        values: Numbers,
+        standings: Standings,
+        gain: float,
+        negligible: float,
+    ) -> int:
+        count, (best, choice, _) = process.state_count, standings
+        arrays = (*dynamics(process), process.reward, process.discount, values, best, choice)
+        work = 6 * count * (2 + process.transition_count // process.pair_count)
+        return sum(in_parts(compiled(backups.climb), count, None, work, *arrays, gain, negligible))
+
+    def first_tied(
+        self,
+        process: Process,
+        values: Numbers,
+        gross: Numbers,
+        found: Standings,
+        slacks: Slacks,
+        widest: float,
+    ) -> tuple[Ints, float]:
+        choice, rewards = found.choice.copy(), (process.reward, process.reward_magnitude)
+        arrays = (process.first_pair, *self.rows(process), *rewards, process.discount)
+        rest = (padded(values), padded(gross), *slacks, widest, found.best, choice, found.lead)
+        shares = (process.state_count, process.first_pair, process.pair_count)
+        return choice, max(in_parts(compiled(backups.first_tied), *shares, *arrays, *rest))
+
+    def stage_runner(
+        self, process: Process, horizon: int, slacks: Slacks, may_end: bool
+    ) -> StageRunner | None:
+        rows, longest = self.rows(process), self.longest_row(process)
+        return CompiledStages(process, rows, horizon, slacks, longest, may_end)
+
+    def advantages(self, process: Process, values: Numbers) -> Advantages:
+        found = Advantages(np.empty(process.pair_count), np.empty(process.pair_count))
+        arrays = (*dynamics(process), process.reward, process.reward_magnitude)
+        rest = (process.discount, process.one_minus_gamma, padded(values), *found)
+        shares = (process.state_count, process.first_pair, process.transition_count)
+        in_parts(compiled(bounds.advantages), *shares, *arrays, *rest)
+        return found
+
+    def policy_sweeps(self, process: Process) -> PolicySweeps:
+        return CompiledSweeps(
+            process, self.rows(process), self.longest_row(process), partial(self._by_row, process)
+        )
+
+    def sweep_in_place(self, process: Process, values: Numbers, order: Ints) -> Numbers:
+        return self._sweep_by_loop(process, values, order.astype(np.int32))
+
+    def settle(
+        self, process: Process, parts: Components, values: Numbers, tolerance: float, sweeps: int
+    ) -> tuple[Numbers, bool]:
+        order, one_pass = parts.order, len(parts.ends) == len(parts.order)
+        large = not one_pass and np.diff(parts.ends, prepend=0).max() > IN_CACHE_STATES
+        copy = self.renumbered(process, order) if large else None
+        if copy is None:
+            return self.settle_by_loop(
+                process, order, parts.ends, values, tolerance, sweeps, JUDGED_EVERY
+            )
+        in_order = np.arange(len(order), dtype=np.int32)
+        values, at_rest = self.settle_by_loop(
+            copy, in_order, parts.ends, values.take(order), tolerance, sweeps, JUDGED_EVERY
+        )
+        return scattered(values, order), at_rest
+
+    def wavefront(self, process: Process, layers: Layers, values: Numbers) -> Wavefront:
+        return PackedWindow(process, layers, values)
+
+    def work_of_an_inverse(self, process: Process) -> float:
+        return 0
+
+    def inverter(self, process: Process) -> Inverter:
+        return PreconditionedInverter(process, self.rows(process), self.glance(process).shuffled)
+
+    def targets(self, process: Process, allowed: Bools | None) -> Links:
+        offsets = np.zeros(process.state_count + 1, np.int32)
+        items = np.empty(process.transition_count + 1, np.int32)
+        usable = EVERY_PAIR if allowed is None else allowed
+        last_seen = np.zeros_like(offsets)
+        compiled(searches.list_targets)(*dynamics(process)[:3], usable, last_seen, offsets, items)
+        return Links(offsets, items[: offsets[-1]])
+
+    def transposed(self, links: Links, count: int) -> Links:
+        offsets, items = np.zeros(count + 2, np.int32), np.empty(len(links.items), np.int32)
+        compiled(searches.transpose)(*links, offsets, items)
+        return Links(offsets[:-1], items)
+
+    def redirected(self, successor: Ints, target: Ints) -> Ints:
+        count, redirected = len(successor), np.empty_like(successor)
+        in_parts(
+            compiled(searches.redirect), count, None, count // 4, successor, target, redirected
+        )
+        return redirected
+
+    def all_doomed(self, process: Process, allowed: Bools | None, order: Ints | None) -> bool:
+        return _all_marked(process, allowed, order, by_every_pair=True)
+
+    def all_may_end(self, process: Process, order: Ints | None) -> bool:
+        return _all_marked(process, None, order, by_every_pair=False)
+
+    def renumbered(self, process: Process, order: Ints) -> Process | None:
+        if process.transition_count < WORTH_RENUMBERING:
+            return None
+        position = np.full(process.state_count + 1, process.episode_end, dtype=np.int32)
+        position[order] = np.arange(process.state_count, dtype=np.int32)
+        names = ("first_pair", "first_outcome", "successor", "probability", "reward")
+        copies: Any = {name: np.empty_like(getattr(process, name)) for name in names}
+        compiled(searches.renumber)(
+            order, position, *dynamics(process), process.reward, *copies.values()
+        )
+        # Only proofs read the rewards' magnitudes, and this copy is for estimates.
+        states = Names.numbered(process.state_count)
+        return process.rebuilt(Process, states=states, **copies)
+
+
+def _all_marked(
+    process: Process, allowed: Bools | None, order: Ints | None, by_every_pair: bool
+) -> bool:
+    ending = np.empty(process.state_count + 1, dtype=bool)
+    ending[:-1], ending[-1] = process.terminal, True
+    left = np.arange(process.state_count, dtype=np.int32) if order is None else order.copy()
+    usable = EVERY_PAIR if allowed is None else allowed
+    return compiled(searches.mark_ending)(
+        left, *dynamics(process)[:3], usable, by_every_pair, ending
+    )
+
+
+def _joined(parts: list[Any]) -> Summary:
+    if len(parts) == 1:
+        return Summary(*parts[0])
+    moved, least, greatest, largest, smallest, lead = zip(*parts, strict=True)
+    return Summary(sum(moved), min(least), max(greatest), max(largest), min(smallest), min(lead))
