@@ -44,8 +44,8 @@ def time_mdpsolve(workload, limit):
     import mdpsolve
 
     times = []
-    # The first run may load kernels, so only a very slow one stands alone.
-    while len(times) < REPEATS and sum(times[1:]) < REPEAT_SECONDS and sum(times) < limit / 10:
+    # The first two runs may compile kernels, so only very slow ones stand alone.
+    while len(times) < REPEATS and sum(times[2:]) < REPEAT_SECONDS and sum(times) < limit / 4:
         model = mdpsolve.Model.from_arrays(
             workload.matrix,
             workload.rewards,

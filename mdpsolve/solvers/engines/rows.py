@@ -76,6 +76,8 @@ class Shortcuts(NamedTuple):
     negligible: float = 0.0  # a gain that does not count as a move
     drift: float = np.inf  # how much each lead may have shrunk since it was measured
     doubt: float = 0.0  # a lead that is left with no more than this is measured again
+    # In place, a state that moves counts on its gain in so many states: itself, and those to come.
+    reach: int = 1
 
 
 class Slacks(NamedTuple):

@@ -10,7 +10,7 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers.bellman import UTILITY_SLACK, Summary
 from mdpsolve.solvers.engines.selection import engine_for
 from mdpsolve.solvers.fast import wavefront
-from mdpsolve.solvers.fast.estimate import UNSETTLED, Estimate, Goal
+from mdpsolve.solvers.fast.estimate import ROUNDING, TINY, UNSETTLED, Estimate, Goal
 from mdpsolve.solvers.fast.rough_evaluation import RoughEvaluation
 from mdpsolve.solvers.fast.rough_improvement import RoughImprovement
 
@@ -92,7 +92,7 @@ class Rounds:
                     yield Estimate(values, ranking, rounds, False, gain)
                     self._tolerance = 0.0
                 if evaluated and self._goal.is_rounding:
-                    polished += summary.residual <= MERE_NOISE * summary.largest
+                    polished += not summary.moved or self._is_noise(values, ranking.best)
                     if not summary.moved or polished > MOST_POLISHING_ROUNDS:
                         yield self._sharpened(Estimate(values, ranking, rounds, True, gain))
                         return
@@ -103,6 +103,10 @@ class Rounds:
             evaluated = evaluation.evaluate(
                 improvement.choice, improvement.values, summary.moved, summary.residual, self._goal
             )
+
+    def _is_noise(self, values: Numbers, backup: Numbers) -> bool:
+        least = TINY * self._goal.rounding / ROUNDING
+        return bool((np.abs(backup - values) <= MERE_NOISE * (np.abs(values) + least)).all())
 
     def _sharpened(self, estimate: Estimate) -> Estimate:
         """The estimate, corrected if rounding, added up over a long run, may have split a tie."""

@@ -100,8 +100,9 @@ class CompiledEngine(NumpyEngine):
         work = process.pair_count if table.shared else process.transition_count
         arrays = (process.first_pair, *table, process.reward, process.discount, values, by_row)
         shares = (process.state_count, process.first_pair, work)
-        rest = (*standings, gain, *shortcuts)
-        return _joined(in_parts(compiled(backups.rank), *shares, NUMBERING, False, *arrays, *rest))
+        rest = (*standings, gain, *shortcuts[:3])
+        way = (NUMBERING, False, 0)
+        return _joined(in_parts(compiled(backups.rank), *shares, *way, *arrays, *rest))
 
     def greedy(
         self, process: Process, values: Numbers, gross: Numbers, slacks: Slacks, widest: float
@@ -123,9 +124,9 @@ class CompiledEngine(NumpyEngine):
     ) -> Summary:
         count = process.state_count if order is None else len(order)
         kernel: Any = compiled(backups.rank)
-        way = (NUMBERING if order is None else order, downward)
+        way = (NUMBERING if order is None else order, downward, shortcuts.reach)
         arrays = (process.first_pair, *rows.own_rows(process), process.reward, process.discount)
-        rest = (standings.choice, standings.lead, gain, *shortcuts)
+        rest = (standings.choice, standings.lead, gain, *shortcuts[:3])
 
         def sweep(low: int, high: int) -> Any:
             # Each thread has values of its own, so that the result does not depend on their timing.

@@ -37,6 +37,8 @@ FEW_STEPS = 3
 LONG_ROW = 6
 # With no more links than this for each state, a chain is much like a path, which a search follows.
 PATH_LIKE = 2
+# No order will beat a numbering that has no more than this share of the links against it.
+ONE_WAY = 0.12
 
 
 class PreconditionedInverter:
@@ -47,9 +49,11 @@ class PreconditionedInverter:
         self._process, self._rows, self._shuffled = process, rows, shuffled
         self._most_steps = 2 * factoring.most_krylov_steps(count)
         self._attempts = list(ATTEMPTS_IF_SHUFFLED if shuffled else ATTEMPTS)
-        self._order: Ints = np.arange(count, dtype=np.int32)
+        self._numbering: Ints = np.arange(count, dtype=np.int32)
+        self._order = self._numbering
         self._position = np.empty(count + 1, np.int32)
         self._work = np.empty((krylov.WORK_ROWS, count))
+        self._one_way = False
         self._room = self._links = self._policies = self._steps = 0
 
     def invert(self, choice: Ints, damping: float = 0.0, values: Numbers | None = None) -> Inverse:
@@ -63,6 +67,8 @@ class PreconditionedInverter:
             self._room = room = (needed + needed // 2) // krylov.BUNDLE * krylov.BUNDLE
             self._entries = (np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
         self._policies += 1
+        if self._steps > FEW_STEPS and self._is_path_like() and self._attempts[0] == ATTEMPTS[0]:
+            del self._attempts[0]  # along a path, the next one is exact
         # The values' order changes slowly, and a path with every policy.
         if self._steps > FEW_STEPS and (self._is_path_like() or self._policies % 2 == 0):
             self._reorder()
@@ -73,12 +79,12 @@ class PreconditionedInverter:
         return self._links <= PATH_LIKE * len(self._row)
 
     def _reorder(self) -> None:
-        if not self._attempts[0].reordered:
+        count = len(self._row)
+        if not self._attempts[0].reordered or (self._one_way and self._order is self._numbering):
             return
         if self._values is not None and not self._is_path_like():
             self._order = _by_falling(self._values)
         elif self._shuffled:
-            count = len(self._row)
             self._order, path, cursor = np.empty((3, count), np.int32)
             seen = np.zeros(count + 1, dtype=bool)
             search = compiled(searches.successors_first)
@@ -98,6 +104,7 @@ class PreconditionedInverter:
             self._work,
         )
         self._links = lower_end + self._room - upper_start
+        self._one_way = not ONE_WAY * self._links < lower_end < (1 - ONE_WAY) * self._links
         shape = (lower_end, upper_start, self._bundled)
         row_sum = 0.0 if may_end else self._row_sum
         self._factors = (self._order, *self._entries, *shape, self._work, row_sum)
@@ -110,13 +117,20 @@ class PreconditionedInverter:
             reached, self._steps = compiled(krylov.solve)(
                 *self._factors, right_side, reduction, patience, PROGRESS, most_steps, answer
             )
-            if reached <= (factoring.LEAST_REDUCTION if last_resort else max(reduction, PROGRESS)):
+            enough = factoring.LEAST_REDUCTION if last_resort else max(reduction, PROGRESS)
+            if reached <= enough and self._is_plausible(answer, right_side):
                 return answer
             if last_resort:
                 raise IllConditioned
             del self._attempts[0]
             self._reorder()
             self._factor()
+
+    def _is_plausible(self, answer: Numbers, right_side: Numbers) -> bool:
+        """Unstable factors may hide a large residual. No true answer exceeds the longest run."""
+        if not self._attempts[0].relaxation:
+            return True
+        return bool(self._row_sum * np.abs(answer).max() <= 10 * np.abs(right_side).max())
 
 
 def _by_falling(key: Numbers) -> Ints:

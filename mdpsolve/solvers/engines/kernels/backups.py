@@ -11,6 +11,8 @@ from mdpsolve.solvers.engines.kernels.lanes import prefetch
 NOISE = 8 * EPSILON
 # Transitions that fit into the cache of a core.
 IN_CACHE = 80_000
+# A loop that is left less often than this is not trusted to be worth so many repeats.
+LEAST_LEAVING = 0.05
 # A climb begins with steps of which this many would cross all of a state's pairs.
 FIRST_STRIDES = 12
 
@@ -49,6 +51,16 @@ def pair_value(
     return reward[pair] + gamma * ahead
 
 
+def chance_among(
+    low: Any, high: Any, pair: Any, first_outcome: Ints, successor: Ints, probability: Numbers
+) -> float:
+    chance, outcome = 0.0, np.uint64(first_outcome[pair])
+    while outcome < first_outcome[pair + np.uint64(1)]:
+        chance += probability[outcome] * (low <= successor[outcome] < high)
+        outcome += np.uint64(1)
+    return chance
+
+
 def fetch_state(
     turn: Any, ahead: int, order: Ints, first_pair: Ints, first_outcome: Ints, successor: Ints,
     probability: Numbers, reward: Numbers,
@@ -80,15 +92,16 @@ def fetch_row(
 
 
 def rank(
-    low: int, high: int, order: Ints, downward: bool, first_pair: Ints, row_of_pair: Ints,
-    first_outcome: Ints, successor: Ints, probability: Numbers, reward: Numbers, gamma: float,
-    values: Numbers, by_row: Numbers, best: Numbers, choice: Ints, lead: Numbers, gain: float,
-    negligible: float, drift: float, doubt: float,
+    low: int, high: int, order: Ints, downward: bool, reach: int, first_pair: Ints,
+    row_of_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers, reward: Numbers,
+    gamma: float, values: Numbers, by_row: Numbers, best: Numbers, choice: Ints, lead: Numbers,
+    gain: float, negligible: float, drift: float, doubt: float,
 ) -> tuple[int, float, float, float, float, float]:
     """Each state's best Q, its pair, and its lead over the next best. Returns a `Summary`.
 
     A state whose lead is still above the `doubt` after the `drift` keeps its pair, and its other
-    rows are not read. If `best` is `values`, the sweep is in place.
+    rows are not read. If `best` is `values`, the sweep is in place. A state that moves to another
+    pair may then count on the same gain from itself and the next states, up to `reach` in all.
     """
     moved, least, greatest, largest, smallest, least_lead = 0, np.inf, -np.inf, 0.0, np.inf, np.inf
     one, total, ahead = np.uint64(1), 0.0, -4 if downward else 4
@@ -128,7 +141,14 @@ def rank(
                 held_q = q if pair == held else held_q
                 pair += one
             margin = top - second
-            moved += top - held_q > negligible + NOISE * abs(top)
+            moves = top - held_q > negligible + NOISE * abs(top)
+            moved += moves
+            if reach and moves and held_q > -np.inf:
+                first = np.int64(state) - (reach - 1) * downward
+                staying = gamma * chance_among(
+                    first, first + reach, winner, first_outcome, successor, probability
+                )
+                top += (top - held_q) * staying / max(1 - staying, LEAST_LEAVING)
         top -= gain
         change, size = top - values[state], abs(top)
         best[state], choice[state], lead[state] = top, winner, margin
@@ -314,4 +334,6 @@ def first_tied(
     return given_up
 
 
-HELPERS = (expected_value, expected_size, pair_value, fetch_state, fetch_row, first_tied_pair)
+HELPERS = (
+    expected_value, expected_size, pair_value, chance_among, fetch_state, fetch_row, first_tied_pair,
+)

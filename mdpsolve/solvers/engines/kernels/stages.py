@@ -47,8 +47,9 @@ def by_rows(
         drift = span + 4 * rounding * (largest_reward + 2 * (largest + span))
         expect(0, len(by_row), first_outcome, successor, probability, later, by_row)
         _, least, greatest, largest, _, least_lead = rank(
-            low, high, first_pair[:0], False, first_pair, row_of_pair, first_outcome, successor,
-            probability, reward, gamma, later, by_row, now, choice, lead, 0.0, 0.0, drift, widest,
+            low, high, first_pair[:0], False, 0, first_pair, row_of_pair, first_outcome,
+            successor, probability, reward, gamma, later, by_row, now, choice, lead, 0.0, 0.0,
+            drift, widest,
         )
         if not least_lead > widest:
             first_tied(
