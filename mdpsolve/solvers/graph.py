@@ -223,6 +223,14 @@ def _labels(process: Process) -> Ints:
 def components(process: Process, most_open: int, most_backward: float = 0.0) -> Components | None:
     """The strongly connected components, or None as soon as one has over `most_open` states."""
     count, sample = process.state_count, glance(process)
+    if sample.one_way:
+        height = engine_for(process, passes=2).numbered_in_order(process, sample.upward)
+        if height is not None:
+            order = np.arange(count, dtype=np.int32)
+            ends = order + 1
+            parts = Components(count - ends if sample.upward else order, ends, height, False, True)
+            process.memo[Components] = parts
+            return parts
     for most_seen, passes in ((FIRST_LOOK, 0), (count + process.transition_count, 4 * INTERPRETED)):
         marks, stacks = np.zeros((4, count + 1), np.int32), np.empty((6, count), np.int32)
         found, looping = engine_for(process, passes).run(searches.strong_components)(

@@ -20,7 +20,7 @@ from mdpsolve.solvers.engines.interfaces import Inverter, PolicySweeps, StageRun
 from mdpsolve.solvers.engines.kernels import in_place, samples
 from mdpsolve.solvers.engines.numba_loader import Kernel, interpreted
 from mdpsolve.solvers.engines.plain import blocks, ranking
-from mdpsolve.solvers.engines.plain.evaluation import ChainSweeps, LibraryInverter
+from mdpsolve.solvers.engines.plain.evaluation import FEW_STATES, ChainSweeps, LibraryInverter
 from mdpsolve.solvers.engines.plain.products import Product
 from mdpsolve.solvers.engines.rows import (
     Advantages,
@@ -29,6 +29,7 @@ from mdpsolve.solvers.engines.rows import (
     Layers,
     Links,
     Margin,
+    Ranking,
     Rows,
     Shortcuts,
     Slacks,
@@ -38,6 +39,7 @@ from mdpsolve.solvers.engines.rows import (
     dynamics,
     padded,
 )
+from mdpsolve.solvers.engines.sweeping_inverter import SweepingInverter
 
 # What numpy's calls cost in one pass over the transitions, in transitions.
 OVERHEAD = 3_000
@@ -49,6 +51,8 @@ NARROW = 50
 MANY_PASSES = 50
 # Sweeps of a component that gain less than a digit in this many will not finish in time.
 JUDGED_EVERY = 30
+# BiCGSTAB alone gets this many steps for each digit, before a matrix is made.
+STEPS_FOR_A_DIGIT = 25
 
 
 class NumpyEngine:
@@ -65,10 +69,14 @@ class NumpyEngine:
     @staticmethod
     def work_of_a_sweep(process: Process) -> int:
         """Under one policy."""
+        own = process.transition_count * process.state_count // process.pair_count
         known = process.memo.get(Rows)
-        if known is not None and known.shared:
-            return OVERHEAD + len(known.successor)
-        return OVERHEAD + process.transition_count * process.state_count // process.pair_count
+        return OVERHEAD + (min(own, len(known.successor)) if known else own)
+
+    def sweeps_share_rows(self, process: Process) -> bool:
+        """Whether all the distinct rows are less to read than one for each state."""
+        table = self.rows(process)
+        return table.shared and self.work_of_a_sweep(process) == OVERHEAD + len(table.successor)
 
     def run(self, kernel: Kernel) -> Kernel:
         """For the loops that numpy has no quick form of."""
@@ -290,7 +298,8 @@ class NumpyEngine:
         return Advantages(found, (8 + counts) * EPSILON * magnitude)
 
     def policy_sweeps(self, process: Process) -> PolicySweeps:
-        return ChainSweeps(process, self.rows(process), self.product(process))
+        shared = self.sweeps_share_rows(process)
+        return ChainSweeps(process, self.rows(process), self.product(process), shared)
 
     # Sweeps in place
 
@@ -308,6 +317,30 @@ class NumpyEngine:
         values, sweep = padded(values), self.run(in_place.sweep_in_place)
         sweep(order, *dynamics(process), process.reward, process.discount, values)
         return values[:-1]
+
+    def numbered_in_order(self, process: Process, upward: bool) -> Ints | None:
+        """The heights of `Components`, if a quick look shows that all links lead this one way."""
+        count, acting = process.state_count, ranking.acting(process)
+        if not process.pair_count:
+            return None
+        turns = np.append(np.arange(count, dtype=np.int32)[:: -1 if upward else 1], np.int32(-1))
+        latest, starts = np.full(count, -1), process.first_outcome[acting.first_pairs]
+        latest[acting.states] = np.maximum.reduceat(turns.take(process.successor), starts)
+        latest = np.maximum.accumulate(latest[::-1] if upward else latest)
+        if (latest >= np.arange(count)).any():
+            return None
+        # A run of states ends before the first one that has a link into it.
+        cuts, most_runs = [0], process.transition_count // blocks.WORTH_A_BLOCK
+        while cuts[-1] < count and len(cuts) <= most_runs:
+            cuts.append(int(latest.searchsorted(cuts[-1])))
+        if cuts[-1] < count:
+            return None
+        height = np.repeat(np.arange(1, len(cuts), dtype=np.int32), np.diff(cuts))
+        return height[::-1].copy() if upward else height
+
+    def in_one_pass(self, process: Process, parts: Components) -> Ranking | None:
+        """The optimum of a process with no cycles, if the engine can rank as it goes."""
+        return None
 
     def settle(
         self, process: Process, parts: Components, values: Numbers, tolerance: float, sweeps: int
@@ -378,7 +411,14 @@ class NumpyEngine:
         return min(dense, 300 * count + 50 * OVERHEAD) if self._with_scipy else dense
 
     def inverter(self, process: Process) -> Inverter:
-        return LibraryInverter(process, self.rows(process), self.product(process), self._with_scipy)
+        by_a_matrix = LibraryInverter(process, self._with_scipy)
+        if self._with_scipy and process.state_count > FEW_STATES:
+            return self._sweeping_inverter(process, by_a_matrix, STEPS_FOR_A_DIGIT)
+        return by_a_matrix
+
+    def _sweeping_inverter(self, process: Process, other: Inverter, patience: int) -> Inverter:
+        unpaid = self.policy_sweeps(process.paying(np.zeros(process.pair_count)))
+        return SweepingInverter(process, unpaid, other, patience)
 
     # Graphs
 

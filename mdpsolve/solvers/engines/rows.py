@@ -108,6 +108,7 @@ class Glance(NamedTuple):
     """What a sample of the pairs shows."""
 
     upward: bool  # whether more links lead up the numbering than down
+    one_way: bool  # whether they all do the one or all the other
     steered: float  # the share of the pairs with an outcome likelier than all the others together
     ending: float  # the share of the pairs that may end the episode
     alike: float  # the share of the states that lead to much the same place as the next state does
@@ -132,8 +133,9 @@ class Components(NamedTuple):
 
     order: Ints
     ends: Ints  # where each component ends in `order`
-    height: Ints  # for each state, the most components on a path from it
+    height: Ints  # for each state, a number that falls with every step to another component
     looping: bool  # whether some state may lead straight back to itself
+    numbered: bool = False  # whether the order is the numbering, or its reverse
 
     @property
     def acyclic(self) -> bool:

@@ -22,8 +22,8 @@ SHARED_FROM_PER_STATE = 16
 SHARED_FROM = 10_000
 # The search costs as much as this many transitions for each pair, and one pass over them all,
 SEARCH_FOR_EACH_PAIR = 10
-# or this many passes where the distinct rows are too many for a core's cache.
-PASSES_OUT_OF_CACHE = 8
+# and this many more for each pair where the distinct rows are too many for a core's cache.
+OUT_OF_CACHE = 110
 IN_CACHE = 80_000
 # A table with this many bits holds any likely number of distinct rows, and stays in the cache.
 MOST_HASH_BITS = 19
@@ -43,7 +43,7 @@ def sharing_pays(process: Process, passes: float, run: Callable[[Any], Any]) -> 
     prints.sort()
     distinct: float = run(samples.distinct_share)(prints) * len(prints) / pairs * count
     if distinct > IN_CACHE:
-        search += (PASSES_OUT_OF_CACHE - 1) * count
+        search += OUT_OF_CACHE * pairs
     return 3 * distinct < count and passes * (count - pairs - distinct) > search
 
 

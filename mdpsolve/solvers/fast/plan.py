@@ -165,6 +165,9 @@ def estimates(
         first = process.zeros() if start is None else start
         passes = 3 if len(parts.ends) == process.state_count else min(patience, PATIENCE)
         engine = engine_for(process, passes)
+        if parts.acyclic and (ranking := engine.in_one_pass(process, parts)):
+            yield method, Estimate(ranking.best, ranking, rounds=1, at_rounding=True)
+            return
         start, at_rest = engine.settle(process, parts, first, tolerance, patience)
     elif method is Method.WAVEFRONT:
         window = wavefront.window(process, start)

@@ -26,6 +26,8 @@ from mdpsolve.solvers.optimum.improvement import improve
 # Added to each step, so that w meets its inequalities with more to spare than its own rounding.
 MARGIN = 1e-21
 MOST_ROUNDS = 20
+# From values at rounding, a bonus that needs more rounds than this has found a way to dawdle.
+MOST_BONUS_ROUNDS = 6
 # The few operations that turn a residual into a bound round by less than this.
 ROUNDED_UP = 1 + 1e-9
 
@@ -118,7 +120,7 @@ def bound_by_bonus(
     Under u + w every pair falls short by half the bonus, which is more than twice the residual. So
     under u - w every chosen pair gains.
     """
-    above = _above(process, values, 6 * residual)
+    above = _above(process, values, 6 * residual, MOST_BONUS_ROUNDS)
     if above is None:
         return None
     return _accepted(process, values, np.abs(above - values) * ROUNDED_UP, accuracy)
@@ -133,13 +135,13 @@ def rough_bound(candidate: Candidate) -> Bound | None:
     spread = accuracy.allowed(values).max()
     # A pair that falls short by more than the spread of w meets its inequality anyway.
     pairs = np.flatnonzero(excess > -spread)
-    w = _above(process.only(pairs).paying(excess[pairs]), process.zeros(), margin)
+    w = _above(process.only(pairs).paying(excess[pairs]), process.zeros(), margin, MOST_ROUNDS)
     if w is None or w.max() > spread:
         return None
     return _accepted(process, values, w, accuracy)
 
 
-def _above(process: Process, start: Numbers, bonus: float) -> Numbers | None:
+def _above(process: Process, start: Numbers, bonus: float, most_rounds: int) -> Numbers | None:
     """Values under which every pair's advantage is below -bonus / 2. They are an upper bound.
 
     A policy that went on for ever would lose without limit, so that is ruled out too.
@@ -148,7 +150,7 @@ def _above(process: Process, start: Numbers, bonus: float) -> Numbers | None:
     if method is plan.Method.POLICY_ITERATION:
         return None
     generous = process.rebuilt(Process, reward=process.reward + bonus)
-    for _, estimate in plan.estimates(generous, method, bonus / 4, start, MOST_ROUNDS):
+    for _, estimate in plan.estimates(generous, method, bonus / 4, start, most_rounds):
         summary = (estimate.ranking or rank(generous, estimate.values)).summary
         rounding = rounding_of_q(process, summary.largest + summary.residual + bonus)
         if summary.greatest_change + rounding <= bonus / 2:

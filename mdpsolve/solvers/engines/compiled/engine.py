@@ -11,7 +11,7 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines import rows, sharing
 from mdpsolve.solvers.engines.compiled.preconditioning import PreconditionedInverter
 from mdpsolve.solvers.engines.compiled.stages import CompiledStages
-from mdpsolve.solvers.engines.compiled.sweeps import CompiledSweeps
+from mdpsolve.solvers.engines.compiled.sweeps import CompiledSweeps, work_of_rows
 from mdpsolve.solvers.engines.compiled.window import PackedWindow
 from mdpsolve.solvers.engines.interfaces import Inverter, PolicySweeps, StageRunner, Wavefront
 from mdpsolve.solvers.engines.kernels import backups, bounds, searches, surveys
@@ -22,6 +22,7 @@ from mdpsolve.solvers.engines.rows import (
     Components,
     Layers,
     Links,
+    Ranking,
     Rows,
     Shortcuts,
     Slacks,
@@ -45,6 +46,11 @@ NEIGHBOURHOOD = 32
 LOCAL_PASSES = 3
 # Those sweeps end once so many in a row have moved no state.
 MOST_IDLE_SWEEPS = 12
+# Rows this long are swept far faster than they are factored. With so many transitions in a sweep,
+# that repays a few more steps of BiCGSTAB, run by scipy.
+VERY_LONG_ROW = 128
+WORTH_SWEEPING = 60_000
+STEPS_FOR_A_DIGIT = 5
 
 
 class CompiledEngine(NumpyEngine):
@@ -77,7 +83,8 @@ class CompiledEngine(NumpyEngine):
         _, first_outcome, successor, probability = self.rows(process)
         expected = np.empty(len(first_outcome) - 1)
         arrays = (first_outcome, successor, probability, values, expected)
-        in_parts(compiled(backups.expect), len(expected), first_outcome, len(successor), *arrays)
+        work = work_of_rows(len(expected), len(successor))
+        in_parts(compiled(backups.expect), len(expected), first_outcome, work, *arrays)
         return expected
 
     def _by_row(self, process: Process, values: Numbers) -> Numbers:
@@ -97,7 +104,8 @@ class CompiledEngine(NumpyEngine):
         shortcuts: Shortcuts,
     ) -> Summary:
         table, by_row = self.rows(process), self._by_row(process, values)
-        work = process.pair_count if table.shared else process.transition_count
+        pairs = process.pair_count
+        work = pairs if table.shared else work_of_rows(pairs, process.transition_count)
         arrays = (process.first_pair, *table, process.reward, process.discount, values, by_row)
         shares = (process.state_count, process.first_pair, work)
         rest = (*standings, gain, *shortcuts[:3])
@@ -205,12 +213,33 @@ class CompiledEngine(NumpyEngine):
         return found
 
     def policy_sweeps(self, process: Process) -> PolicySweeps:
-        return CompiledSweeps(
-            process, self.rows(process), self.longest_row(process), partial(self._by_row, process)
-        )
+        if self.sweeps_share_rows(process):
+            by_row = partial(self.expect_by_row, process)
+            return CompiledSweeps(process, self.rows(process), self.longest_row(process), by_row)
+        own = rows.own_rows(process)
+        return CompiledSweeps(process, own, self.longest_row(process), lambda _: NOT_WORKED_OUT)
 
     def sweep_in_place(self, process: Process, values: Numbers, order: Ints) -> Numbers:
         return self._sweep_by_loop(process, values, order.astype(np.int32))
+
+    def numbered_in_order(self, process: Process, upward: bool) -> Ints | None:
+        height = np.empty(process.state_count, np.int32)
+        fits = compiled(searches.heights_by_number)(*dynamics(process)[:3], upward, height)
+        return height if fits else None
+
+    def in_one_pass(self, process: Process, parts: Components) -> Ranking | None:
+        best, choice, lead = standings = Standings.blank(process.state_count)
+        order, downward = (None, parts.order[0] > 0) if parts.numbered else (parts.order, False)
+        way = (NUMBERING if order is None else order, bool(downward), 0)
+        arrays = (process.first_pair, *rows.own_rows(process), process.reward, process.discount)
+        rest = (best, NOT_WORKED_OUT, *standings, 0.0, *Shortcuts()[:3])
+        kernel: Any = compiled(backups.rank)
+        summary = Summary(*kernel(0, process.state_count, *way, *arrays, *rest))
+        if not summary.residual < np.inf:
+            return None
+        # Each value is the very backup that a second pass would find.
+        summary = summary._replace(least_change=0.0, greatest_change=0.0)
+        return Ranking(best[:-1], choice, lead, summary)
 
     def settle(
         self, process: Process, parts: Components, values: Numbers, tolerance: float, sweeps: int
@@ -235,7 +264,11 @@ class CompiledEngine(NumpyEngine):
         return 0
 
     def inverter(self, process: Process) -> Inverter:
-        return PreconditionedInverter(process, self.rows(process), self.glance(process).shuffled)
+        factored = PreconditionedInverter(process, self.rows(process), self.glance(process).shuffled)
+        long_rows = process.transition_count >= VERY_LONG_ROW * process.pair_count
+        if long_rows and self.work_of_a_sweep(process) >= WORTH_SWEEPING:
+            return self._sweeping_inverter(process, factored, STEPS_FOR_A_DIGIT)
+        return factored
 
     def targets(self, process: Process, allowed: Bools | None) -> Links:
         offsets = np.zeros(process.state_count + 1, np.int32)

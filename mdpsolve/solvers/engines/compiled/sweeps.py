@@ -18,6 +18,11 @@ WORTH_PACKING = 500_000
 PACKED_AFTER = 3
 
 
+def work_of_rows(count: int, transitions: int) -> int:
+    """In transitions of short rows, which take about three times as long as those of long ones."""
+    return transitions // 3 if transitions >= backups.LONG_ROW * count else transitions
+
+
 class CompiledSweeps:
     """`PolicySweeps`. `by_row` gives each row's expected value, if the rows are shared."""
 
@@ -27,9 +32,9 @@ class CompiledSweeps:
         count, row_length = process.state_count, process.transition_count // process.pair_count
         self._process, self._by_row, self._longest = process, by_row, longest_row
         self._arrays: tuple[Any, ...] = (*rows, process.reward, process.discount)
-        self._shares = (count, None, count * (2 + (1 if rows.shared else row_length)))
+        self._shares = (count, None, count * (2 + (1 if rows.shared else work_of_rows(1, row_length))))
         wide = process.pair_count >= 3 * count and process.transition_count >= WORTH_PACKING
-        self._packable = wide and not rows.shared and longest_row <= 1.5 * row_length
+        self._packable = wide and not rows.shared and longest_row <= min(1.5 * row_length, backups.LONG_ROW)
         self._slots: tuple[Any, ...] = ()
         self.changes = np.empty(count)
 

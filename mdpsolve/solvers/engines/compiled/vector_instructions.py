@@ -140,7 +140,19 @@ def _any_above(call: Call) -> Any:
 
 @compiles(lanes.highest, types.float64)
 def _highest(call: Call) -> Any:
-    """Halve the lanes until one is left. LLVM's own reduction is slowed by its care for NaN."""
+    def higher(left: Any, right: Any) -> Any:
+        return call.builder.select(call.builder.fcmp_ordered(">", left, right), left, right)
+
+    return _folded(call, higher)
+
+
+@compiles(lanes.added_up, types.float64)
+def _added_up(call: Call) -> Any:
+    return _folded(call, call.builder.fadd)
+
+
+def _folded(call: Call, combine: Callable[[Any, Any], Any]) -> Any:
+    """Halve the lanes until one is left. LLVM's own reductions are slowed by their care for NaN."""
     builder, left, count = call.builder, call.arguments[0], call.kinds[0].count
     while count > 1:
         count //= 2
@@ -148,8 +160,17 @@ def _highest(call: Call) -> Any:
             builder.shuffle_vector(left, left, ir.VectorType(WORD, count)(list(half)))
             for half in (range(count), range(count, 2 * count))
         )
-        left = builder.select(builder.fcmp_ordered(">", low, high), low, high)
+        left = combine(low, high)
     return builder.extract_element(left, WORD(0))
+
+
+@compiles(lanes.is_run, types.boolean)
+def _is_run(call: Call) -> Any:
+    builder, entries = call.builder, call.load(0)
+    first = builder.shuffle_vector(entries, entries, ir.VectorType(WORD, LANES)(None))
+    run = builder.add(first, entries.type(list(range(LANES))))
+    equal = builder.icmp_unsigned("==", entries, run)
+    return call.intrinsic(f"vector.reduce.and.v{LANES}i1", ir.IntType(1), equal)
 
 
 @compiles(lanes.same_bits, types.boolean)

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers
-from mdpsolve.solvers.engines.kernels.lanes import prefetch
+from mdpsolve.solvers.engines.kernels.lanes import LANES, add_product, added_up, is_run, load, prefetch, spread
 
 # Rounding alone may set two Q apart by this share of them.
 NOISE = 8 * EPSILON
 # Transitions that fit into the cache of a core.
 IN_CACHE = 80_000
+# In rows of this length, on average, each term of a plain sum would wait for the one before.
+LONG_ROW = 32
 # A loop that is left less often than this is not trusted to be worth so many repeats.
 LEAST_LEAVING = 0.05
 # A climb begins with steps of which this many would cross all of a state's pairs.
@@ -26,10 +28,29 @@ def expected_value(
     total, index = 0.0, np.uint64(row)
     # numba would unroll a `for`, which is slower on short rows.
     outcome, stop = np.uint64(first_outcome[index]), first_outcome[index + np.uint64(1)]
+    if len(successor) >= LONG_ROW * len(first_outcome):
+        total, outcome = long_sum(outcome, stop, successor, probability, values)
     while outcome < stop:
         total += probability[outcome] * values[successor[outcome]]
         outcome += np.uint64(1)
     return total
+
+
+def long_sum(
+    at: Any, stop: Any, successor: Ints, probability: Numbers, values: Numbers
+) -> tuple[float, Any]:
+    """The same, several terms at a time, and where the last few that are left begin."""
+    total, lanes = 0.0, spread(0.0)
+    while at + np.uint64(LANES) <= stop:
+        if is_run(successor, at):
+            lanes = add_product(lanes, load(probability, at), load(values, successor[at]))
+            at += np.uint64(LANES)
+        else:
+            part = probability[at] * values[successor[at]]
+            for step in range(np.uint64(1), np.uint64(4)):
+                part += probability[at + step] * values[successor[at + step]]
+            total, at = total + part, at + np.uint64(4)
+    return total + added_up(lanes), at
 
 
 def expect(
@@ -335,5 +356,6 @@ def first_tied(
 
 
 HELPERS = (
-    expected_value, expected_size, pair_value, chance_among, fetch_state, fetch_row, first_tied_pair,
+    expected_value, long_sum, expected_size, pair_value, chance_among, fetch_state, fetch_row,
+    first_tied_pair,
 )

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.solvers.engines.kernels.backups import LONG_ROW
 from mdpsolve.solvers.engines.kernels.lanes import prefetch
 
 SUMS_IN_ANY_ORDER = True
@@ -115,17 +116,23 @@ def factor(
     return int(lower_end), int(upper_start), may_end
 
 
+def bundle_sum(at: Any, columns: Ints, entries: Numbers, x: Numbers) -> Any:
+    second, third, fourth = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
+    first_half = entries[at] * x[columns[at]] + entries[second] * x[columns[second]]
+    return first_half + (entries[third] * x[columns[third]] + entries[fourth] * x[columns[fourth]])
+
+
 def substitute(triangle: Any, bundled: bool, x: Numbers) -> None:
     """x = (I - triangle)^-1 x."""
     rows, columns, entries = triangle
-    at, one, two, three = np.uint64(0), np.uint64(1), np.uint64(2), np.uint64(3)
-    stop = np.uint64(len(entries))
+    at, stop = np.uint64(0), np.uint64(len(entries))
+    while bundled and stop >= LONG_ROW * len(x) and at < stop:
+        row, total = rows[at], 0.0
+        while at < stop and rows[at] == row:
+            total, at = total + bundle_sum(at, columns, entries, x), at + np.uint64(BUNDLE)
+        x[row] += total
     while bundled and at < stop:
-        x[rows[at]] += (
-            entries[at] * x[columns[at]] + entries[at + one] * x[columns[at + one]]
-        ) + (
-            entries[at + two] * x[columns[at + two]] + entries[at + three] * x[columns[at + three]]
-        )
+        x[rows[at]] += bundle_sum(at, columns, entries, x)
         at += np.uint64(BUNDLE)
     for slot in range(at, stop):
         x[rows[slot]] += entries[slot] * x[columns[slot]]
@@ -235,4 +242,4 @@ def solve(
     return (0.0 if length <= 1e-30 * count else np.sqrt(length / first_length)), steps
 
 
-HELPERS = (substitute, product)
+HELPERS = (bundle_sum, substitute, product)

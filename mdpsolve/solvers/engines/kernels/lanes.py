@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import Array, Numbers
+from mdpsolve.arrays import Array, Ints, Numbers
 
 LANES = 8
 
@@ -51,6 +51,15 @@ def any_above(left: Numbers, right: Numbers) -> bool:
 
 def highest(lanes: Numbers) -> float:
     return float(lanes.max())
+
+
+def added_up(lanes: Numbers) -> float:
+    return float(lanes.sum())
+
+
+def is_run(array: Ints, at: Any) -> bool:
+    """Whether each of the LANES entries from this place on is one more than the one before."""
+    return bool((np.diff(array[at : at + LANES]) == 1).all())
 
 
 def same_bits(left: Array[Any], left_at: Any, right: Array[Any], right_at: Any) -> bool:

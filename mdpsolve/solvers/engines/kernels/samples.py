@@ -17,9 +17,10 @@ GOLDEN = 0.6180339887498949
 
 def glance(
     first_pair: Ints, first_outcome: Ints, successor: Ints, probability: Numbers
-) -> tuple[bool, float, float, float]:
+) -> tuple[bool, bool, float, float, float]:
     """The fields of a `Glance`."""
-    count, upward, steered, alike, ending, sampled = len(first_pair) - 1, 0, 0, 0, 0, 0
+    count = len(first_pair) - 1
+    upward = links = steered = alike = ending = sampled = 0
     for draw in range(min(SAMPLED_PAIRS, count - 1)):
         state = int(draw * GOLDEN % 1 * (count - 1))
         pairs = first_pair[state + 1] - first_pair[state]
@@ -31,6 +32,7 @@ def glance(
         for outcome in range(first, stop, 1 + (stop - first) // SAMPLED_OUTCOMES):
             target = successor[outcome]
             upward += int(state < target < count) - int(target < state)
+            links += int(target < count)
             ends |= target == count or first_pair[target] == first_pair[target + 1]
             steered += probability[outcome] > 0.5
         sampled, ending = sampled + 1, ending + ends
@@ -45,7 +47,7 @@ def glance(
                 moving, near = moving + 1, near + (apart <= 1 + count // 64)
         alike += 2 * near > moving
     sampled = max(sampled, 1)
-    return upward > 0, steered / sampled, ending / sampled, alike / sampled
+    return upward > 0, abs(upward) == links, steered / sampled, ending / sampled, alike / sampled
 
 
 def fingerprint_rows(

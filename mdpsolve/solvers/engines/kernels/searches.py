@@ -120,6 +120,30 @@ def drop_doomed(
                     tail += 1
 
 
+def heights_by_number(
+    first_pair: Ints, first_outcome: Ints, successor: Ints, upward: bool, height: Ints
+) -> bool:
+    """Whether every link leads `upward` in the numbering, or every link down it, or to the end.
+
+    If so, `height` counts runs of states, from the far end, that have no link within them.
+    """
+    count, runs, run_start = len(height), 1, 0
+    for turn in range(count):
+        state = count - 1 - turn if upward else turn
+        outcome, stop = np.uint64(first_outcome[first_pair[state]]), first_outcome[first_pair[state + 1]]
+        latest = -1  # the last turn among the successors
+        while outcome < stop:
+            target = np.int64(successor[outcome])
+            there = count - 1 - target if upward or target == count else target
+            latest, outcome = there if there > latest else latest, outcome + np.uint64(1)
+        if latest >= turn:
+            return False
+        if latest >= run_start:
+            runs, run_start = runs + 1, turn
+        height[state] = runs
+    return True
+
+
 def strong_components(
     first_pair: Ints, first_outcome: Ints, targets: Ints, upward: bool, most_open: int,
     most_backward: float, most_seen: int, rank: Ints, on_path: Ints, returned_to: Ints,

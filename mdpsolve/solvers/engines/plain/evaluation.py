@@ -1,6 +1,5 @@
 """Sweeps and linear solves under one policy, in numpy and scipy."""
 
-import math
 from collections.abc import Callable
 from fractions import Fraction
 
@@ -13,36 +12,34 @@ from mdpsolve.solvers.engines.factoring import Inverse
 from mdpsolve.solvers.engines.kernels.backups import NOISE
 from mdpsolve.solvers.engines.plain.products import Product
 from mdpsolve.solvers.engines.plain.ranking import acting
-from mdpsolve.solvers.engines.rows import Change, Rows, padded
+from mdpsolve.solvers.engines.rows import Change, Rows
 
 # Up to this many states, a dense inverse is the quickest.
 FEW_STATES = 200
-# BiCGSTAB alone gets this many steps for each digit, and for one more, before a matrix is made.
-STEPS_FOR_A_DIGIT = 25
 
 
 class ChainSweeps:
-    """`PolicySweeps`."""
+    """`PolicySweeps`. With `all_rows`, each sweep works out all the shared rows."""
 
-    def __init__(self, process: Process, rows: Rows, product: Product) -> None:
-        self._process, self._rows, self._product = process, rows, product
+    def __init__(self, process: Process, rows: Rows, product: Product, all_rows: bool) -> None:
+        self._process, self._rows, self._product, self._all_rows = process, rows, product, all_rows
         self._acting = acting(process).states
-        self.expect: Callable[[Numbers], Numbers]  # for each state that acts
+        self._expect: Callable[[Numbers], Numbers]  # for each state that acts
         self.changes: Numbers
 
     def adopt(self, choice: Ints) -> None:
         pairs = choice[self._acting]
         self._paid = self._process.reward.take(pairs)
-        if self._rows.shared:
-            chosen = self._rows.row_of_pair.take(pairs).astype(np.intp)
-            self.expect = lambda values: self._product(values).take(chosen)
+        chosen = self._rows.row_of_pair.take(pairs).astype(np.intp) if self._rows.shared else pairs
+        if self._all_rows:
+            self._expect = lambda values: self._product(values).take(chosen)
         else:
-            self.expect = self._product.of_rows(pairs)
+            self._expect = self._product.of_rows(chosen)
 
     def change(
         self, values: Numbers, gain: float, floor: float | None, ignored: float = 0.0
     ) -> Change:
-        changes, acting = self.expect(values), self._acting
+        changes, acting = self._expect(values), self._acting
         changes *= self._process.discount
         changes += self._paid
         if gain:
@@ -62,62 +59,12 @@ class ChainSweeps:
 
 
 class LibraryInverter:
-    """An `Inverter`. A matrix is made only for a chain that is small, or slow to converge."""
+    """An `Inverter` that makes a matrix, for numpy or scipy to invert."""
 
-    def __init__(self, process: Process, rows: Rows, product: Product, with_scipy: bool) -> None:
+    def __init__(self, process: Process, with_scipy: bool) -> None:
         self._process, self._with_scipy = process, with_scipy
-        self._sweeps = ChainSweeps(process, rows, product)
-        self._by_products = with_scipy and process.state_count > FEW_STATES
 
     def invert(self, choice: Ints, damping: float = 0.0, values: Numbers | None = None) -> Inverse:
-        # Without values, the inverse is one that will be used many times, and closely.
-        if values is None or not self._by_products:
-            return self._by_a_matrix(choice, damping)
-
-        def inverse(right_side: Numbers, reduction: float) -> Numbers:
-            solution = self._by_bicgstab(choice, damping, right_side, reduction)
-            if solution is not None:
-                return solution
-            self._by_products = False
-            return self._by_a_matrix(choice, damping)(right_side, reduction)
-
-        return inverse
-
-    @np.errstate(all="ignore")
-    def _by_bicgstab(
-        self, choice: Ints, damping: float, right_side: Numbers, reduction: float
-    ) -> Numbers | None:
-        """Where nothing ends, the solution's slowest part is a constant, which is found apart."""
-        from scipy.sparse.linalg import LinearOperator, bicgstab
-
-        process, count = self._process, len(choice)
-        self._sweeps.adopt(choice)
-        states, longer = acting(process).states, padded(np.ones(count))
-        everywhere = len(states) == count
-        continuing = everywhere and self._sweeps.expect(longer).min() > 1 - 1e-12
-
-        def times(x: Numbers) -> Numbers:
-            longer[:-1] = x
-            ahead = self._sweeps.expect(longer)
-            ahead *= process.discount / (1 + damping)
-            if everywhere:
-                ahead -= x.sum() / count * continuing
-                return np.subtract(x, ahead, out=ahead)
-            product = x.copy()
-            product[states] -= ahead
-            return product
-
-        scale = np.abs(right_side).max() or 1.0  # tiny right sides would underflow when squared
-        steps = int(STEPS_FOR_A_DIGIT * (1 - math.log10(reduction)))
-        operator = LinearOperator((count, count), times, dtype=float)
-        x, failed = bicgstab(operator, right_side / scale, rtol=reduction, maxiter=steps)
-        if failed or not np.isfinite(x).all():
-            return None
-        level = x.mean() / (process.one_minus_gamma + damping) if continuing else 0.0
-        solution: Numbers = (x / (1 + damping) + level) * scale
-        return solution
-
-    def _by_a_matrix(self, choice: Ints, damping: float) -> Inverse:
         chain = self._process.following(choice)
         if damping:
             chain = chain.rebuilt(MarkovChain, gamma=chain.gamma / (1 + Fraction(damping)))
