@@ -12,7 +12,6 @@ from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.engines.rows import Components
 from mdpsolve.solvers.fast import plan
 from mdpsolve.solvers.fast.estimate import TINY, Estimate
 from mdpsolve.solvers.fast.plan import Method
@@ -57,8 +56,7 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
     method = plan.choose(core)
     if method is Method.POLICY_ITERATION:
         return _with_care(core, None, accuracy)
-    parts = core.memo.get(Components)
-    if not (parts and parts.acyclic) and _may_dawdle(core) and plan.is_deep(core):
+    if method is not Method.COMPONENTS and _may_dawdle(core) and plan.is_deep(core):
         return _like_a_lake(core, accuracy)
     # Only with a discount does a residual tell the error before the values are at rounding.
     tolerance = 0.5 * accuracy.aim * core.one_minus_gamma if method is Method.MODIFIED else 0.0

@@ -12,6 +12,7 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines import factoring
+from mdpsolve.solvers.engines.compiled.banded import Band
 from mdpsolve.solvers.engines.factoring import Inverse
 from mdpsolve.solvers.engines.kernels import krylov, searches
 from mdpsolve.solvers.engines.numba_loader import compiled
@@ -33,6 +34,8 @@ ATTEMPTS = (Attempt(False, 0.0, 16), *FOR_DIFFUSION)
 ATTEMPTS_IF_SHUFFLED = (Attempt(False, 0.0, 6), Attempt(True, 0.0, 16), *FOR_DIFFUSION)
 # A solve that took no more products than this has nothing to gain from a new order.
 FEW_STEPS = 3
+# An incomplete LU costs about as much as this many.
+STEPS_TO_FACTOR = 3
 # Rows of at least this length, on average, are worth padding into bundles.
 LONG_ROW = 6
 # With no more links than this for each state, a chain is much like a path, which a search follows.
@@ -53,13 +56,15 @@ class PreconditionedInverter:
         self._order = self._numbering
         self._position = np.empty(count + 1, np.int32)
         self._work = np.empty((krylov.WORK_ROWS, count))
-        self._one_way = False
+        self._one_way, self._band_work = False, 0.0
         self._room = self._links = self._policies = self._steps = 0
 
     def invert(self, choice: Ints, damping: float = 0.0, values: Numbers | None = None) -> Inverse:
         rows, count = self._rows, len(choice)
         self._row = pick(rows.row_of_pair, choice, -1).astype(np.int64) if rows.shared else choice
         self._row_sum, self._values = self._process.one_minus_gamma + damping, values
+        if self._steps > FEW_STEPS and (band := self._narrow_band()):
+            return band.inverse(self._process.discount, self._row_sum)
         entries = compiled(krylov.count_entries)(self._row, rows.first_outcome)
         self._bundled = entries >= LONG_ROW * count
         needed = entries + 2 * krylov.BUNDLE * (1 + count * self._bundled)
@@ -67,13 +72,20 @@ class PreconditionedInverter:
             self._room = room = (needed + needed // 2) // krylov.BUNDLE * krylov.BUNDLE
             self._entries = (np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room))
         self._policies += 1
-        if self._steps > FEW_STEPS and self._is_path_like() and self._attempts[0] == ATTEMPTS[0]:
-            del self._attempts[0]  # along a path, the next one is exact
         # The values' order changes slowly, and a path with every policy.
         if self._steps > FEW_STEPS and (self._is_path_like() or self._policies % 2 == 0):
             self._reorder()
         self._factor()
         return self._solve
+
+    def _narrow_band(self) -> Band | None:
+        """The chain's, if an exact solve would cost less than the latest by BiCGSTAB did."""
+        work = (self._steps + STEPS_TO_FACTOR) * (self._links + 4 * len(self._row))
+        if work < self._band_work:
+            return None
+        band = Band(self._rows, self._row)
+        self._band_work = band.work
+        return band if band.work <= work else None
 
     def _is_path_like(self) -> bool:
         return self._links <= PATH_LIKE * len(self._row)
@@ -122,6 +134,8 @@ class PreconditionedInverter:
                 return answer
             if last_resort:
                 raise IllConditioned
+            if band := self._narrow_band():
+                return band.inverse(self._process.discount, self._row_sum)(right_side, reduction)
             del self._attempts[0]
             self._reorder()
             self._factor()
