@@ -59,7 +59,20 @@ def amounts(rng, count):
     return np.arange(count)[:, None, None] + stakes, np.array([1, rng.uniform(0.7, 1.5)])
 
 
-SHAPES = [lattice, scattered, layered, after_the_decision, amounts]
+def short_steps(rng, count):
+    """A walk along a line, with little drift."""
+    steps = rng.integers(1, 5, size=(3, 2)) * [1, -1]
+    return np.arange(count)[:, None, None] + steps, np.abs(steps[:, ::-1]) + rng.random((3, 2)) / 9
+
+
+def long_rows(rng, count):
+    """Each row is a run of states, with a few gaps."""
+    run = np.flatnonzero(rng.random(rng.choice([50, 180])) < 0.95)
+    starts = np.arange(count)[:, None] + rng.integers(-len(run), 0, size=(count, 2))
+    return starts[:, :, None] + run, rng.random(len(run)) + 0.01
+
+
+SHAPES = [lattice, scattered, layered, after_the_decision, amounts, short_steps, long_rows]
 
 
 def draw(seed, rewards, ending, leak=0.0):

@@ -22,7 +22,7 @@ def _on_first_call(kernel: Kernel) -> Kernel:
     def call(*arguments: Any) -> Any:
         if kernel not in _compiled:
             with progress.during("loading compiled code, which is slow the first time"):
-                from mdpsolve.solvers.engines.compiled.loading import loaded
+                from mdpsolve.solvers.engines.machine_code.loading import loaded
 
                 _compiled[kernel] = loaded(kernel, arguments)
         return _compiled[kernel](*arguments)

@@ -113,14 +113,14 @@ def _accepted(process: Process, values: Numbers, bound: Bound, accuracy: Accurac
 
 
 def bound_by_bonus(
-    process: Process, values: Numbers, residual: float, accuracy: Accuracy
+    process: Process, values: Numbers, residual: float, accuracy: Accuracy, method: plan.Method
 ) -> Bound | None:
-    """w is what a small bonus for each step adds to the optimum, which a fast method finds.
+    """w is what a small bonus for each step adds to the optimum, which the `method` finds.
 
     Under u + w every pair falls short by half the bonus, which is more than twice the residual. So
     under u - w every chosen pair gains.
     """
-    above = _above(process, values, 6 * residual, MOST_BONUS_ROUNDS)
+    above = _above(process, values, 6 * residual, method, MOST_BONUS_ROUNDS)
     if above is None:
         return None
     return _accepted(process, values, np.abs(above - values) * ROUNDED_UP, accuracy)
@@ -135,18 +135,20 @@ def rough_bound(candidate: Candidate) -> Bound | None:
     spread = accuracy.allowed(values).max()
     # A pair that falls short by more than the spread of w meets its inequality anyway.
     pairs = np.flatnonzero(excess > -spread)
-    w = _above(process.only(pairs).paying(excess[pairs]), process.zeros(), margin, MOST_ROUNDS)
+    contenders = process.only(pairs).paying(excess[pairs])
+    w = _above(contenders, process.zeros(), margin, plan.choose(contenders), MOST_ROUNDS)
     if w is None or w.max() > spread:
         return None
     return _accepted(process, values, w, accuracy)
 
 
-def _above(process: Process, start: Numbers, bonus: float, most_rounds: int) -> Numbers | None:
+def _above(
+    process: Process, start: Numbers, bonus: float, method: plan.Method, most_rounds: int
+) -> Numbers | None:
     """Values under which every pair's advantage is below -bonus / 2. They are an upper bound.
 
     A policy that went on for ever would lose without limit, so that is ruled out too.
     """
-    method = plan.choose(process)
     if method is plan.Method.POLICY_ITERATION:
         return None
     generous = process.rebuilt(Process, reward=process.reward + bonus)

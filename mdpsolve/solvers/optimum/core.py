@@ -147,7 +147,7 @@ def _proved(
         if bound is None or summary.least_lead <= 2 * widest(bound) + tie:
             return None
     elif bound is None and core.undiscounted and not certificate.steady_steps(core):
-        bound = certificate.bound_by_bonus(core, values, residual, accuracy)
+        bound = certificate.bound_by_bonus(core, values, residual, accuracy, method)
     if bound is None:
         candidate = Candidate(core, values, choice, bellman.advantages(core, values), accuracy)
         bound = certificate.quick_bound(core, values, candidate.residual, accuracy)

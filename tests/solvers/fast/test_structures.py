@@ -8,15 +8,15 @@ from pytest import approx
 from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
-from structures import draw
+from structures import Arrays, draw
 
 import mdpsolve
-from mdpsolve.solvers.engines import threads
+from mdpsolve.solvers.engines import selection, threads
 
 
 @pytest.fixture
 def few_seeds(seeds):
-    return seeds[: len(seeds) // 12]
+    return seeds[: len(seeds) // 8]
 
 
 def reaching(matrix, goals):
@@ -73,7 +73,7 @@ def test_every_step_costs_and_some_policies_never_end(engine, few_seeds):
         order = np.argsort(states, kind="stable")
         rewards = np.append(arrays.rewards, np.full(count, 3_000 * arrays.rewards.min()))
         matrix = sparse.vstack([arrays.matrix, giving_up], "csr")
-        assert_optimal(type(arrays)(states[order], rewards[order], matrix[order]), 1, seed)
+        assert_optimal(Arrays(states[order], rewards[order], matrix[order]), 1, seed)
 
 
 @pytest.mark.parametrize("rewards", ["costs", "gains", "mixed", "goal"])
@@ -97,10 +97,41 @@ def test_the_chance_of_reaching_a_goal(engine, few_seeds):
         assert earning == approx(result.values, abs=2e-6), seed
 
 
+@pytest.mark.parametrize("order", ["rising", "falling", "shuffled"])
+@pytest.mark.parametrize("gamma", [0.9, 1])
+def test_no_cycles(engine, order, gamma):
+    rng, count, width = np.random.default_rng(0), 1_200, 40
+    next_layer = (np.arange(count) // width + 1) * width
+    targets = np.minimum(next_layer[:, None] + rng.integers(2 * width, size=(count, 9)), count)
+    number = {"rising": np.arange(count), "falling": np.arange(count)[::-1]}
+    number = np.append(number.get(order, rng.permutation(count)), count)
+    columns = np.append(number[targets[np.argsort(number[:-1])]], [count] * 3)
+    matrix = sparse.csr_matrix(([1 / 3] * len(columns), (np.arange(len(columns)) // 3, columns)))
+    states, rewards = np.arange(3 * count + 1) // 3, np.append(rng.integers(-2, 3, 3 * count), 0)
+    result, _ = assert_optimal(Arrays(states, rewards, matrix), gamma, order)
+    assert "components" in result.method and result.error_bound < 1e-10
+
+
+def test_a_border_between_actions_that_has_far_to_move(monkeypatch):
+    """Swimming a river: drift back to a small reward, or fight the current to a large one."""
+    monkeypatch.setattr(selection, "forced", "numba")
+    count = 20_000
+    states = np.repeat(np.arange(count), 2)
+    columns = np.clip(states[:, None] + [-1, 0, 1], 0, count - 1).ravel()
+    chances = np.tile([1, 0, 0, 0.05, 0.6, 0.35], count)
+    matrix = sparse.csr_matrix((chances, (np.arange(len(columns)) // 3, columns)))
+    matrix.eliminate_zeros()
+    rewards = np.zeros(2 * count)
+    rewards[[0, -1]] = 0.005, 1
+    result, _ = assert_optimal(Arrays(states, rewards, matrix), 0.999, "river")
+    assert np.count_nonzero(np.diff(result.policy)) == 1
+    assert "modified" in result.method and result.iterations < 40
+
+
 def test_the_gain(engine, few_seeds):
     for seed in few_seeds:
         arrays = draw(seed, "mixed", ending=False, leak=[1e-3, 0.05][seed % 2])
-        arrays = type(arrays)(arrays.states[:-1], arrays.rewards[:-1], arrays.matrix[:-1, :-1])
+        arrays = Arrays(arrays.states[:-1], arrays.rewards[:-1], arrays.matrix[:-1, :-1])
         result = mdpsolve.solve(arrays.model(1), average=True)
         # For any h, the best gain and the policy's lie between the extremes of these changes.
         q = arrays.rewards + arrays.matrix @ result.bias

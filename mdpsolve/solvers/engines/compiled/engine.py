@@ -264,7 +264,9 @@ class CompiledEngine(NumpyEngine):
         return 0
 
     def inverter(self, process: Process) -> Inverter:
-        factored = PreconditionedInverter(process, self.rows(process), self.glance(process).shuffled)
+        factored = PreconditionedInverter(
+            process, self.rows(process), self.glance(process).shuffled
+        )
         long_rows = process.transition_count >= VERY_LONG_ROW * process.pair_count
         if long_rows and self.work_of_a_sweep(process) >= WORTH_SWEEPING:
             return self._sweeping_inverter(process, factored, STEPS_FOR_A_DIGIT)

@@ -32,9 +32,15 @@ class CompiledSweeps:
         count, row_length = process.state_count, process.transition_count // process.pair_count
         self._process, self._by_row, self._longest = process, by_row, longest_row
         self._arrays: tuple[Any, ...] = (*rows, process.reward, process.discount)
-        self._shares = (count, None, count * (2 + (1 if rows.shared else work_of_rows(1, row_length))))
+        self._shares = (
+            count,
+            None,
+            count * (2 + (1 if rows.shared else work_of_rows(1, row_length))),
+        )
         wide = process.pair_count >= 3 * count and process.transition_count >= WORTH_PACKING
-        self._packable = wide and not rows.shared and longest_row <= min(1.5 * row_length, backups.LONG_ROW)
+        self._packable = (
+            wide and not rows.shared and longest_row <= min(1.5 * row_length, backups.LONG_ROW)
+        )
         self._slots: tuple[Any, ...] = ()
         self.changes = np.empty(count)
 

@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers
-from mdpsolve.solvers.engines.kernels.lanes import LANES, add_product, added_up, is_run, load, prefetch, spread
+from mdpsolve.solvers.engines.kernels.lanes import (
+    LANES,
+    add_product,
+    added_up,
+    is_run,
+    load,
+    prefetch,
+    spread,
+)
 
 # Rounding alone may set two Q apart by this share of them.
 NOISE = 8 * EPSILON

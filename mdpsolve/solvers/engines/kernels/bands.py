@@ -65,8 +65,8 @@ def solve(band: Numbers, below: int, x: Numbers) -> None:
             total += band[state, place] * x[state + place]
         x[state + np.uint64(below)] += total
     for turn in range(count):
-        state = np.uint64(count - 1 - turn)  # type: ignore[assignment]
-        total = x[state + np.uint64(below)]
+        row = np.uint64(count - 1 - turn)
+        total = x[row + np.uint64(below)]
         for place in range(np.uint64(below + 1), np.uint64(width)):
-            total += band[state, place] * x[state + place]
-        x[state + np.uint64(below)] = total * band[state, below]
+            total += band[row, place] * x[row + place]
+        x[row + np.uint64(below)] = total * band[row, below]

@@ -130,10 +130,10 @@ def heights_by_number(
     count, runs, run_start = len(height), 1, 0
     for turn in range(count):
         state = count - 1 - turn if upward else turn
-        outcome, stop = np.uint64(first_outcome[first_pair[state]]), first_outcome[first_pair[state + 1]]
+        outcome = np.uint64(first_outcome[first_pair[state]])
         latest = -1  # the last turn among the successors
-        while outcome < stop:
-            target = np.int64(successor[outcome])
+        while outcome < first_outcome[first_pair[state + 1]]:
+            target = int(np.int64(successor[outcome]))
             there = count - 1 - target if upward or target == count else target
             latest, outcome = there if there > latest else latest, outcome + np.uint64(1)
         if latest >= turn:

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
-from mdpsolve.solvers.engines.compiled import vector_instructions
+from mdpsolve.solvers.engines.machine_code import vector_instructions
 
 _registered: set[Callable[..., Any]] = set()
 

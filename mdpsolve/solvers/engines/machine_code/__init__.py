@@ -1,0 +1,1 @@
+"""All that imports numba, which takes half a second."""
