@@ -26,15 +26,15 @@ FEW_TRANSITIONS = 3_000
 
 _work_done = 0
 _solved_before = False
-# Tests and benchmarks set this to "numpy" or "numba", to have that engine on any model.
+# Tests set this to "numpy", "scipy" or "numba", to have that engine on any model.
 forced: str | None = None
 
 
 def engine_for(process: Process, passes: float = 1, also: float = 0) -> NumpyEngine:
     """The engine for what would take numpy this many passes over the transitions, `also` more."""
     global _work_done
-    if process.exact or forced == "numpy":
-        return _numpy_engine(False)
+    if process.exact or forced in ("numpy", "scipy"):
+        return _numpy_engine(forced == "scipy" and not process.exact)
     if forced is None:
         if is_tiny(process):
             return _numpy_engine(False)

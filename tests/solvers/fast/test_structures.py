@@ -14,9 +14,15 @@ import mdpsolve
 from mdpsolve.solvers.engines import selection, threads
 
 
+@pytest.fixture(params=["numba", "scipy", "numpy"])
+def engine(request, monkeypatch):
+    """Without numba, scipy takes over from numpy once the work repays importing it."""
+    monkeypatch.setattr(selection, "forced", request.param)
+
+
 @pytest.fixture
-def few_seeds(seeds):
-    return seeds[: len(seeds) // 8]
+def few_seeds(seeds, engine):
+    return seeds[: len(seeds) // (8 if selection.forced == "numba" else 17)]
 
 
 def reaching(matrix, goals):
