@@ -5,6 +5,7 @@ from fractions import Fraction
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.fast import plan
 from mdpsolve.solvers.fast.estimate import Estimate
 from mdpsolve.solvers.fast.modified import modified_policy_iteration
 
@@ -22,9 +23,9 @@ def relative_values(process: Process, tolerance: float = 0.0) -> Estimate | None
 
 def first_guess(process: Process) -> Numbers:
     """Values that point to a good policy, where states may differ in their gain."""
-    estimate = None
     if not process.has_no_choices:
         discounted = process.rebuilt(Process, gamma=MILD_DISCOUNT)
         tolerance = ROUGH_TOLERANCE * process.largest_reward
-        estimate = next(modified_policy_iteration(discounted, tolerance, None), None)
-    return process.zeros() if estimate is None else estimate.values
+        for _, estimate in plan.estimates(discounted, plan.choose(discounted), tolerance):
+            return estimate.values
+    return process.zeros()

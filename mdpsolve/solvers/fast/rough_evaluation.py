@@ -18,6 +18,9 @@ from mdpsolve.solvers.fast.estimate import Goal
 
 # While the policy still changes much, a closer evaluation than this would be wasted.
 ROUGH_REDUCTION = 0.05
+# After a setback, it is made so much closer from then on, up to a limit.
+MORE_CARE = 0.2
+MOST_CARE = 1e-4
 # Sweeps that keep no more than this share of the residual each beat any linear solver.
 QUICK_RATE = 0.55
 # The rate is judged over this many sweeps.
@@ -43,6 +46,7 @@ class RoughEvaluation:
         self._choice: Ints
         self._residual: float | None = None  # of the improvement before
         self.slow = False  # whether the sweeps have been
+        self._care = 1.0  # a factor on every reduction
         self._evaluations = self._failures = 0
         # Where nothing ends, a change that all states share just repeats, and can be summed.
         self.continuing = average or not (process.undiscounted or graph.may_end(process))
@@ -59,7 +63,7 @@ class RoughEvaluation:
 
         `residual` is that of the improvement, if it read every pair.
         """
-        share_moved = moved / len(choice)
+        share_moved, damping_before = moved / len(choice), self._damping.amount
         if self._evaluations:
             self._damping.after_improvement(share_moved, residual or 0.0)
         self._evaluations += 1
@@ -68,7 +72,10 @@ class RoughEvaluation:
         # If the residual hardly fell, the next improvement will not need more either.
         kept = residual / self._residual if residual and self._residual else 0.0
         reduction = min(ROUGH_REDUCTION, max(10 * share_moved, min(kept, 1) ** 2))
-        self._residual = residual
+        # One that grew, with the damping as it was, may come from the last evaluation's error.
+        if kept > 1 and self._damping.amount >= damping_before:
+            self._care = max(self._care * MORE_CARE, MOST_CARE)
+        reduction, self._residual = reduction * self._care, residual
         if moved:
             change = self._sweeps.change(values, self.gain, None)
             enough = reduction * self._uneven_part(change)

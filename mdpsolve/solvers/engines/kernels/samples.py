@@ -34,7 +34,7 @@ def glance(
             upward += int(state < target < count) - int(target < state)
             links += int(target < count)
             ends |= target == count or first_pair[target] == first_pair[target + 1]
-            steered += probability[outcome] > 0.5
+            steered += probability[outcome] > (0.5 if stop - first <= 2 else 0.49)
         sampled, ending = sampled + 1, ending + ends
         # The next state's first outcomes, set beside this one's.
         own, others = first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]
