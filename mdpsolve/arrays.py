@@ -89,7 +89,9 @@ def reduce_segments(
 def first_marked(marked: Bools, offsets: Ints) -> Ints:
     """The first marked entry of each segment, or -1."""
     entries = np.append(np.flatnonzero(marked), len(marked))
-    first = entries[np.searchsorted(entries, offsets[:-1])]
+    marked_before = np.zeros(len(marked) + 1, np.int32)
+    np.cumsum(marked, out=marked_before[1:])
+    first = entries.take(marked_before.take(offsets[:-1]))
     return np.where(first < offsets[1:], first, -1)
 
 

@@ -98,10 +98,9 @@ def _refined(inverse: Inverse, chain: MarkovChain, guess: Numbers | None) -> Num
     while True:
         residual, rounding = advantages(chain, x)
         # Beyond the values' own last digits there is nothing to solve for.
-        needed = (
-            1e-17 * float(np.abs(x).max()) / max(float(np.abs(residual).max(initial=0)), 1e-300)
-        )
-        correction = inverse(chain.by_state(residual), min(max(REDUCTION, needed), 0.01))
+        left = max(float(np.abs(residual).max(initial=0)), 1e-300)
+        needed = 1e-17 * float(np.abs(x).max()) / left
+        correction = inverse(chain.by_state(residual), min(max(REDUCTION, needed), 0.1))
         x = np.where(chain.terminal, 0, x + correction)
         step, largest = np.abs(correction).max(), np.abs(x).max()
         if step <= 1e-13 * largest:

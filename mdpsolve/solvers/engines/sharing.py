@@ -13,6 +13,7 @@ import numpy as np
 from mdpsolve.arrays import Bools, Ints, gather, offsets_of
 from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines.kernels import samples, searches
+from mdpsolve.solvers.engines.kernels.sums import IN_CACHE
 from mdpsolve.solvers.engines.numba_loader import compiled
 from mdpsolve.solvers.engines.rows import NONE_SHARED, Rows, own_rows
 from mdpsolve.solvers.engines.threads import in_parts
@@ -24,7 +25,6 @@ SHARED_FROM = 10_000
 SEARCH_FOR_EACH_PAIR = 10
 # and this many more for each pair where the distinct rows are too many for a core's cache.
 OUT_OF_CACHE = 110
-IN_CACHE = 80_000
 # A table with this many bits holds any likely number of distinct rows, and stays in the cache.
 MOST_HASH_BITS = 19
 

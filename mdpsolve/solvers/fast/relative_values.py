@@ -25,7 +25,9 @@ def first_guess(process: Process) -> Numbers:
     """Values that point to a good policy, where states may differ in their gain."""
     if not process.has_no_choices:
         discounted = process.rebuilt(Process, gamma=MILD_DISCOUNT)
-        tolerance = ROUGH_TOLERANCE * process.largest_reward
-        for _, estimate in plan.estimates(discounted, plan.choose(discounted), tolerance):
+        method = plan.choose(discounted)
+        rough = ROUGH_TOLERANCE * process.largest_reward
+        tolerance = rough if method is plan.Method.MODIFIED else 0.0  # sweeps finish for little
+        for _, estimate in plan.estimates(discounted, method, tolerance):
             return estimate.values
     return process.zeros()

@@ -5,29 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, Numbers, scattered
-from mdpsolve.model.names import Names
+from mdpsolve.arrays import Ints, Numbers, scattered
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engines import rows, sharing
+from mdpsolve.solvers.engines import rows
 from mdpsolve.solvers.engines.compiled.preconditioning import PreconditionedInverter
 from mdpsolve.solvers.engines.compiled.stages import CompiledStages
+from mdpsolve.solvers.engines.compiled.structure import CompiledStructure
 from mdpsolve.solvers.engines.compiled.sweeps import CompiledSweeps, work_of_rows
 from mdpsolve.solvers.engines.compiled.window import PackedWindow
 from mdpsolve.solvers.engines.interfaces import Inverter, PolicySweeps, StageRunner, Wavefront
-from mdpsolve.solvers.engines.kernels import backups, bounds, searches, surveys
-from mdpsolve.solvers.engines.numba_loader import Kernel, compiled
+from mdpsolve.solvers.engines.kernels import backups, bounds, searches, sums
+from mdpsolve.solvers.engines.numba_loader import compiled
 from mdpsolve.solvers.engines.numpy_engine import JUDGED_EVERY, NumpyEngine
 from mdpsolve.solvers.engines.rows import (
     Advantages,
     Components,
     Layers,
-    Links,
     Ranking,
-    Rows,
     Shortcuts,
     Slacks,
     Standings,
-    SteadySteps,
     Summary,
     dynamics,
     padded,
@@ -36,10 +33,7 @@ from mdpsolve.solvers.engines.threads import in_parts
 
 NOT_WORKED_OUT = np.zeros(0)
 NUMBERING = np.zeros(0, dtype=np.int32)
-EVERY_PAIR = np.zeros(0, dtype=bool)
-# Transitions that no longer fit a core's cache, so that many sweeps repay a copy in their order.
-WORTH_RENUMBERING = 100_000
-# A component of this many states stays there in any order.
+# A component of this many states stays in the cache in any order.
 IN_CACHE_STATES = 2_000
 # The states around a few are this share of all, and their sweeps cost as much as so many passes.
 NEIGHBOURHOOD = 32
@@ -53,38 +47,13 @@ WORTH_SWEEPING = 60_000
 STEPS_FOR_A_DIGIT = 5
 
 
-class CompiledEngine(NumpyEngine):
-    def run(self, kernel: Kernel) -> Kernel:
-        return compiled(kernel)
-
-    def _equal_rows(self, process: Process) -> Rows:
-        return sharing.shared_by_kernels(process)
-
-    def longest_row(self, process: Process) -> int:
-        return compiled(surveys.longest_row)(self.rows(process).first_outcome)
-
-    def chance_of_ending(self, process: Process, pairs: Ints) -> Numbers:
-        chances = np.empty(len(pairs))
-        compiled(surveys.ending_chances)(pairs.astype(np.int32), *dynamics(process), chances)
-        return chances
-
-    def steady_steps(self, process: Process, sign: int) -> SteadySteps:
-        rewards = (process.reward, process.discount, process.one_minus_gamma)
-        return SteadySteps(
-            sign, *compiled(surveys.steady_steps)(sign, *dynamics(process), *rewards)
-        )
-
-    def absorbing_states(self, process: Process) -> Ints:
-        found = np.empty(process.state_count, np.int32)
-        count = compiled(surveys.absorbing_states)(*dynamics(process)[:3], process.reward, found)
-        return found[:count]
-
+class CompiledEngine(CompiledStructure, NumpyEngine):
     def expect_by_row(self, process: Process, values: Numbers) -> Numbers:
         _, first_outcome, successor, probability = self.rows(process)
         expected = np.empty(len(first_outcome) - 1)
         arrays = (first_outcome, successor, probability, values, expected)
         work = work_of_rows(len(expected), len(successor))
-        in_parts(compiled(backups.expect), len(expected), first_outcome, work, *arrays)
+        in_parts(compiled(sums.expect), len(expected), first_outcome, work, *arrays)
         return expected
 
     def _by_row(self, process: Process, values: Numbers) -> Numbers:
@@ -222,11 +191,6 @@ class CompiledEngine(NumpyEngine):
     def sweep_in_place(self, process: Process, values: Numbers, order: Ints) -> Numbers:
         return self._sweep_by_loop(process, values, order.astype(np.int32))
 
-    def numbered_in_order(self, process: Process, upward: bool) -> Ints | None:
-        height = np.empty(process.state_count, np.int32)
-        fits = compiled(searches.heights_by_number)(*dynamics(process)[:3], upward, height)
-        return height if fits else None
-
     def in_one_pass(self, process: Process, parts: Components) -> Ranking | None:
         best, choice, lead = standings = Standings.blank(process.state_count)
         order, downward = (None, parts.order[0] > 0) if parts.numbered else (parts.order, False)
@@ -271,58 +235,6 @@ class CompiledEngine(NumpyEngine):
         if long_rows and self.work_of_a_sweep(process) >= WORTH_SWEEPING:
             return self._sweeping_inverter(process, factored, STEPS_FOR_A_DIGIT)
         return factored
-
-    def targets(self, process: Process, allowed: Bools | None) -> Links:
-        offsets = np.zeros(process.state_count + 1, np.int32)
-        items = np.empty(process.transition_count + 1, np.int32)
-        usable = EVERY_PAIR if allowed is None else allowed
-        last_seen = np.zeros_like(offsets)
-        compiled(searches.list_targets)(*dynamics(process)[:3], usable, last_seen, offsets, items)
-        return Links(offsets, items[: offsets[-1]])
-
-    def transposed(self, links: Links, count: int) -> Links:
-        offsets, items = np.zeros(count + 2, np.int32), np.empty(len(links.items), np.int32)
-        compiled(searches.transpose)(*links, offsets, items)
-        return Links(offsets[:-1], items)
-
-    def redirected(self, successor: Ints, target: Ints) -> Ints:
-        count, redirected = len(successor), np.empty_like(successor)
-        in_parts(
-            compiled(searches.redirect), count, None, count // 4, successor, target, redirected
-        )
-        return redirected
-
-    def all_doomed(self, process: Process, allowed: Bools | None, order: Ints | None) -> bool:
-        return _all_marked(process, allowed, order, by_every_pair=True)
-
-    def all_may_end(self, process: Process, order: Ints | None) -> bool:
-        return _all_marked(process, None, order, by_every_pair=False)
-
-    def renumbered(self, process: Process, order: Ints) -> Process | None:
-        if process.transition_count < WORTH_RENUMBERING:
-            return None
-        position = np.full(process.state_count + 1, process.episode_end, dtype=np.int32)
-        position[order] = np.arange(process.state_count, dtype=np.int32)
-        names = ("first_pair", "first_outcome", "successor", "probability", "reward")
-        copies: Any = {name: np.empty_like(getattr(process, name)) for name in names}
-        compiled(searches.renumber)(
-            order, position, *dynamics(process), process.reward, *copies.values()
-        )
-        # Only proofs read the rewards' magnitudes, and this copy is for estimates.
-        states = Names.numbered(process.state_count)
-        return process.rebuilt(Process, states=states, **copies)
-
-
-def _all_marked(
-    process: Process, allowed: Bools | None, order: Ints | None, by_every_pair: bool
-) -> bool:
-    ending = np.empty(process.state_count + 1, dtype=bool)
-    ending[:-1], ending[-1] = process.terminal, True
-    left = np.arange(process.state_count, dtype=np.int32) if order is None else order.copy()
-    usable = EVERY_PAIR if allowed is None else allowed
-    return compiled(searches.mark_ending)(
-        left, *dynamics(process)[:3], usable, by_every_pair, ending
-    )
 
 
 def _joined(parts: list[Any]) -> Summary:

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engines.kernels import backups
+from mdpsolve.solvers.engines.kernels import backups, sums
 from mdpsolve.solvers.engines.numba_loader import compiled
 from mdpsolve.solvers.engines.rows import NONE_SHARED, Change, Rows
 from mdpsolve.solvers.engines.threads import in_parts
@@ -20,7 +20,7 @@ PACKED_AFTER = 3
 
 def work_of_rows(count: int, transitions: int) -> int:
     """In transitions of short rows, which take about three times as long as those of long ones."""
-    return transitions // 3 if transitions >= backups.LONG_ROW * count else transitions
+    return transitions // 3 if transitions >= sums.LONG_ROW * count else transitions
 
 
 class CompiledSweeps:
@@ -39,7 +39,7 @@ class CompiledSweeps:
         )
         wide = process.pair_count >= 3 * count and process.transition_count >= WORTH_PACKING
         self._packable = (
-            wide and not rows.shared and longest_row <= min(1.5 * row_length, backups.LONG_ROW)
+            wide and not rows.shared and longest_row <= min(1.5 * row_length, sums.LONG_ROW)
         )
         self._slots: tuple[Any, ...] = ()
         self.changes = np.empty(count)

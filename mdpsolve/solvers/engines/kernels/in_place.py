@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Ints, Numbers
-from mdpsolve.solvers.engines.kernels.backups import IN_CACHE, fetch_state
+from mdpsolve.solvers.engines.kernels.sums import IN_CACHE, fetch_state
 
 # A rate of convergence is steady once it moves by less than this share of its distance from 1.
 STEADY = 0.003

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
-from mdpsolve.solvers.engines.kernels.backups import LONG_ROW
 from mdpsolve.solvers.engines.kernels.lanes import prefetch
+from mdpsolve.solvers.engines.kernels.sums import LONG_ROW
 
 SUMS_IN_ANY_ORDER = True
 # Long rows are padded to a multiple of this, and their entries added up that many at a time.

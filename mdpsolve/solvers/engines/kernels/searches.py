@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers
-from mdpsolve.solvers.engines.kernels.backups import fetch_state
+from mdpsolve.solvers.engines.kernels.sums import fetch_state
 
 TANGLED, UNFINISHED = -1, -2
 # Two passes that leave more than this share of the states have lost to a search backward.

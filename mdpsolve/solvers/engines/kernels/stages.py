@@ -10,7 +10,7 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.solvers.engines.kernels import backups
-from mdpsolve.solvers.engines.kernels.backups import expect, first_tied, first_tied_pair, rank
+from mdpsolve.solvers.engines.kernels.backups import first_tied, first_tied_pair, rank
 from mdpsolve.solvers.engines.kernels.lanes import (
     LANES,
     add_product,
@@ -24,6 +24,7 @@ from mdpsolve.solvers.engines.kernels.lanes import (
     spread,
     store,
 )
+from mdpsolve.solvers.engines.kernels.sums import expect
 
 # fmt: off
 
