@@ -1,6 +1,7 @@
 """Compile kernels with numba, or run them as they are."""
 
 from collections.abc import Callable
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ from mdpsolve import progress
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 _compiled: dict[Any, Any] = {}
+_loading = Lock()  # the threads that share a loop all make its first call
 
 
 def compiled(kernel: Kernel) -> Kernel:
@@ -21,10 +23,10 @@ def compiled(kernel: Kernel) -> Kernel:
 def _on_first_call(kernel: Kernel) -> Kernel:
     def call(*arguments: Any) -> Any:
         if kernel not in _compiled:
-            with progress.during("loading compiled code, which is slow the first time"):
+            with _loading, progress.during("loading compiled code, which is slow the first time"):
                 from mdpsolve.solvers.engines.machine_code.loading import loaded
 
-                _compiled[kernel] = loaded(kernel, arguments)
+                _compiled[kernel] = _compiled.get(kernel) or loaded(kernel, arguments)
         return _compiled[kernel](*arguments)
 
     return cast(Kernel, call)

@@ -242,4 +242,5 @@ def solve(
     return (0.0 if length <= 1e-30 * count else np.sqrt(length / first_length)), steps
 
 
-HELPERS = (bundle_sum, substitute, product)
+HELPERS = (bundle_sum,)
+SUBROUTINES = (substitute, product)

@@ -27,8 +27,9 @@ def loaded(kernel: Callable[..., Any], example: tuple[Any, ...]) -> Any:
         liberties |= {"reassoc", "nsz"}
     # Kernels allocate nothing. Counting references to arrays would make helpers ten times slower.
     options = {"error_model": "numpy", "fastmath": liberties, "_nrt": False}
-    for function in {kernel, *getattr(module, "HELPERS", ())} - _registered:
-        register_jitable(forceinline=True, **options)(function)
+    small, large = getattr(module, "HELPERS", ()), getattr(module, "SUBROUTINES", ())
+    for function in {kernel, *small, *large} - _registered:
+        register_jitable(forceinline=function in small, **options)(function)
         _registered.add(function)
 
     def entry(*arguments: Any) -> Any:
