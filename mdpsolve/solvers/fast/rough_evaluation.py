@@ -11,6 +11,7 @@ from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.chains.inverse import ChainInverter
+from mdpsolve.solvers.engines.factoring import Inverse
 from mdpsolve.solvers.engines.rows import Change, IllConditioned
 from mdpsolve.solvers.engines.selection import engine_for, solver_pays
 from mdpsolve.solvers.fast.damping import Damping
@@ -44,6 +45,8 @@ class RoughEvaluation:
         self._inverter: ChainInverter | None = None  # until the sweeps have proved slow
         self._damping = Damping(process, average, from_a_start)
         self._choice: Ints
+        self._inverse: Inverse | None = None  # for that choice,
+        self._inverse_damping = 0.0  # and this damping
         self._residual: float | None = None  # of the improvement before
         self.slow = False  # whether the sweeps have been
         self._care = 1.0  # a factor on every reduction
@@ -67,7 +70,7 @@ class RoughEvaluation:
         if self._evaluations:
             self._damping.after_improvement(share_moved, residual or 0.0)
         self._evaluations += 1
-        self._choice = choice
+        self._choice, self._inverse = choice, None
         self._sweeps.adopt(choice)
         # If the residual hardly fell, the next improvement will not need more either.
         kept = residual / self._residual if residual and self._residual else 0.0
@@ -154,8 +157,10 @@ class RoughEvaluation:
         self._inverter = self._inverter or ChainInverter(self._process)
         changes, damping = self._sweeps.changes, self._damping.amount
         try:
-            inverse = self._inverter.invert(self._choice, damping, values[:-1])
-            total = inverse(changes, max(reduction, FINEST_REDUCTION))
+            if self._inverse is None or damping != self._inverse_damping:
+                self._inverse = self._inverter.invert(self._choice, damping, values[:-1])
+                self._inverse_damping = damping
+            total = self._inverse(changes, max(reduction, FINEST_REDUCTION))
         except IllConditioned:
             self._failures += 1
             values[:-1] += changes
