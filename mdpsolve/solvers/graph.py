@@ -162,6 +162,13 @@ def _arrivals(process: Process) -> Links:
     return engine_for(process, passes=10).transposed(outcomes, process.state_count + 1)
 
 
+def ending_pairs(process: Process) -> Bools:
+    """Those that may reach a terminal or the end."""
+    offsets, pairs = _arrivals(process)
+    entries, _ = gather(offsets, np.flatnonzero(np.append(process.terminal, True)))
+    return mask_of(pairs[entries], process.pair_count)
+
+
 def avoiding(process: Process, allowed: Bools, end: bool, refuge: Bools | None = None) -> Bools:
     """The allowed pairs with which one never comes to a state that has none, refuges aside."""
     allowed = allowed.copy()

@@ -75,6 +75,14 @@ def choose(process: Process) -> Method:
     return Method.WAVEFRONT if steered and is_deep(process) else Method.MODIFIED
 
 
+def repays_a_search(process: Process, method: Method) -> bool:
+    """Whether one more pass over the graph is cheap beside what the method will take."""
+    if method is Method.POLICY_ITERATION or process.transition_count > WIDE * process.state_count:
+        return False
+    parts = process.memo.get(Components)
+    return not parts or len(parts.ends) < process.state_count
+
+
 def is_deep(process: Process) -> bool:
     """Whether it is like a maze or a lake: a lattice with many layers between its ends."""
     if forced:

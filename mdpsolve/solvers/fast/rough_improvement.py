@@ -18,6 +18,7 @@ RESTLESS = 0.1
 # Near the optimum, each round should cut the residual by far more than this.
 CREEPING = 3
 # After so many rounds in which it does not, a gain is carried on as if all ahead would share it.
+# That may overshoot, so the wait is doubled each time.
 LONG_CREEP = 4
 
 
@@ -47,7 +48,7 @@ class RoughImprovement:
         self._last = Summary(count, -np.inf, np.inf, 0.0, 0.0, 0.0)
         # Whether a border between two actions is moving along, a few states in each round.
         self.creeping = False
-        self._crept = 0  # for how many rounds
+        self._crept, self._long_creep = 0, LONG_CREEP  # in rounds
 
     def by_backup(self, gain: float, negligible: float) -> Ranking:
         """One synchronous sweep, which leaves the values as they are until `advance`."""
@@ -68,6 +69,8 @@ class RoughImprovement:
         """Sweeps that carry a gain on through many states, up and down the order in turn."""
         few, was_creeping = 2 * UNSETTLED * len(self.choice), self.creeping
         before = self.choice.copy() if 0 < self._last.moved <= few else None
+        if self._crept >= self._long_creep:
+            self._long_creep *= 2
         self._crept = self._crept + 1 if was_creeping else 0
         summary = self._sweep(gain, negligible)
         if self._narrow and (summary.moved > RESTLESS * len(self.choice) or was_creeping):
@@ -83,7 +86,7 @@ class RoughImprovement:
     def _sweep(self, gain: float, negligible: float) -> Summary:
         process, shortcuts = self._process, self._shortcuts(negligible)
         self._downward = not self._downward
-        if self._crept >= LONG_CREEP and self._order is None:
+        if self._crept >= self._long_creep and self._order is None:
             shortcuts = shortcuts._replace(reach=process.state_count)
         summary = engine_for(process, passes=4).rank_in_place(
             process, self.values, self._standings, gain, shortcuts, self._order, self._downward

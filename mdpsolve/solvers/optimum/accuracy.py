@@ -21,16 +21,23 @@ def widest(bound: Bound) -> float:
 class Accuracy(NamedTuple):
     scale: float  # of the rewards
     absolute: float | None = None
+    share: float = PROMISED  # of a value or of the scale, unless the accuracy is absolute
 
     @property
     def aim(self) -> float:
         """An error that is small enough in every state."""
-        return PROMISED * self.scale if self.absolute is None else self.absolute
+        return self.share * self.scale if self.absolute is None else self.absolute
+
+    def less(self, error: float) -> "Accuracy":
+        """What is left for the rest of a proof, once this much is spent."""
+        if self.absolute is not None:
+            return self._replace(absolute=self.absolute - error)
+        return self._replace(share=self.share - error / self.scale)
 
     def allowed(self, values: Numbers) -> Numbers:
         if self.absolute is not None:
             return np.full(len(values), self.absolute)
-        return PROMISED * np.maximum(np.abs(values), self.scale)
+        return self.share * np.maximum(np.abs(values), self.scale)
 
     def met(self, values: Numbers, bound: Bound | None) -> bool:
         return bound is not None and bool((bound <= self.allowed(values)).all())

@@ -21,6 +21,7 @@ from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound, widest
 from mdpsolve.solvers.optimum.certificate import Candidate
 from mdpsolve.solvers.optimum.enclosure import Enclosure, Unfinished
 from mdpsolve.solvers.optimum.improvement import first_choice, improve
+from mdpsolve.solvers.optimum.sure_winners import SureWinners, sure_winners
 from mdpsolve.solvers.optimum.ties import STEPS_OF_ROUNDING, gross_values
 
 
@@ -54,6 +55,38 @@ def solve_exactly(core: Process, budget: Budget | None) -> Solution:
 
 def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
     method = plan.choose(core)
+    worth_a_look = plan.repays_a_search(core, method) and _may_dawdle(core)
+    sure = sure_winners(core) if worth_a_look else None
+    if sure is not None and sure.error < accuracy.aim / 100:
+        return _beside(sure, accuracy)
+    return _quickly(core, method, accuracy)
+
+
+def nothing_to_solve(core: Process) -> Solution | None:
+    if core.pair_count and core.largest_reward:
+        return None
+    return Solution(core.zeros(), first_choice(core, None), 0.0, "graph analysis", 0)
+
+
+def _beside(sure: SureWinners, accuracy: Accuracy) -> Solution:
+    rest, stricter = sure.rest, accuracy.less(sure.error)
+    try:
+        found = nothing_to_solve(rest) or _quickly(rest, plan.choose(rest), stricter)
+    except Unproved as proved:
+        values, lower, upper = map(sure.values_with, proved.interval)
+        raise Unproved(values, lower - sure.error, upper + sure.error) from None
+    values, choice = sure.values_with(found.values), sure.choice_with(found.choice)
+    refined = found.refined
+    return found._replace(
+        values=values,
+        choice=choice,
+        bound=found.bound + sure.error,
+        choice_is_first=refined is not None,
+        refined=(lambda: sure.values_with(refined())) if refined else None,
+    )
+
+
+def _quickly(core: Process, method: Method, accuracy: Accuracy) -> Solution:
     if method is Method.POLICY_ITERATION:
         return _with_care(core, None, accuracy)
     if method is not Method.COMPONENTS and _may_dawdle(core) and plan.is_deep(core):

@@ -18,8 +18,13 @@ from mdpsolve.model.process import Process
 from mdpsolve.results import Deferred
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.optimum.accuracy import Accuracy, widest
-from mdpsolve.solvers.optimum.core import Solution, Unproved, solve_exactly, solve_in_floats
-from mdpsolve.solvers.optimum.improvement import first_choice
+from mdpsolve.solvers.optimum.core import (
+    Solution,
+    Unproved,
+    nothing_to_solve,
+    solve_exactly,
+    solve_in_floats,
+)
 from mdpsolve.solvers.optimum.reduction import Reduction, Swinging, reduce
 from mdpsolve.solvers.optimum.ties import (
     NEARLY_UNDERFLOWING,
@@ -70,7 +75,7 @@ def _solved(process: Process, accuracy: Accuracy, in_fractions: Callable[[], Pro
 
 def _exactly(process: Process, budget: Budget) -> Optimum:
     reduction = reduce(process, budget)
-    solution = _nothing_to_solve(reduction.core) or solve_exactly(reduction.core, budget)
+    solution = nothing_to_solve(reduction.core) or solve_exactly(reduction.core, budget)
     return _assembled(reduction, solution, Accuracy(process.reward_scale))
 
 
@@ -87,7 +92,7 @@ def _in_floats(
             return found
         try:
             core = reduction.core
-            solution = _nothing_to_solve(core) or solve_in_floats(core, accuracy)
+            solution = nothing_to_solve(core) or solve_in_floats(core, accuracy)
         except Unproved as proved:
             values, lower, upper = (
                 process.sign * reduction.spread(each) + 0 for each in proved.interval
@@ -100,12 +105,6 @@ def _in_floats(
         if found is None:
             raise
         return found
-
-
-def _nothing_to_solve(core: Process) -> Solution | None:
-    if core.pair_count and core.largest_reward:
-        return None
-    return Solution(core.zeros(), first_choice(core, None), 0.0, "graph analysis", 0)
 
 
 def _by_fractions(

@@ -118,6 +118,24 @@ def test_no_cycles(engine, order, gamma):
     assert "components" in result.method and result.error_bound < 1e-10
 
 
+def test_a_goal_that_is_certain_but_astronomically_far(engine):
+    """Against the wind it takes 9^500 steps. The last state tosses a coin to begin at all."""
+    count, end = 500, 501
+    states = np.repeat(np.arange(count), 2)
+    chances = np.zeros((2 * count + 2, end + 1))
+    for state in range(count):
+        chances[2 * state, end] = 1  # giving up
+        chances[2 * state + 1, max(state - 1, 0)] = 0.9
+        chances[2 * state + 1, state + 1 if state + 1 < count else end] = 0.1
+    chances[-2, [0, end]], chances[-1, end] = 0.5, 1
+    rewards = np.zeros(len(chances))
+    rewards[2 * count - 1] = 0.1 * 7
+    arrays = Arrays(np.append(states, [count, end]), rewards, sparse.csr_matrix(chances))
+    result = mdpsolve.solve(arrays.model(1))
+    assert result.values == approx([7] * count + [3.5, 0], abs=result.error_bound)
+    assert result.error_bound < 1e-10 and (result.policy[:count] == 1).all()
+
+
 def test_a_border_between_actions_that_has_far_to_move(monkeypatch):
     """Swimming a river: drift back to a small reward, or fight the current to a large one."""
     monkeypatch.setattr(selection, "forced", "numba")
