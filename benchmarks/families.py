@@ -13,7 +13,7 @@ from models.economics import (
 )
 from models.games import pig, racetrack, sailing, taxi, tetris
 from models.operations import admission, forest, inventory, maintenance, platelets, pricing, sensor
-from models.protocols import consensus, firewire, intruder, token_ring
+from models.protocols import consensus, firewire, intruder, majority, token_ring
 from workloads import frozen_lake, gambler, maze, random_model, shuffled, two_queues
 
 
@@ -64,4 +64,5 @@ TUNED = {
     "sailing-shuffled": (lambda side: shuffled(sailing(side)), (7, 20, 54)),
     "token-ring": (token_ring, (10, 13, 16)),
     "intruder": (intruder, (6, 10, 16)),
+    "majority": (majority, (44, 140, 400)),
 }

@@ -6,10 +6,18 @@ the sake of one, move it to the tuned families and write another.
 
 from workloads import shuffled
 
-from held_out.economics import bandit, battery, firm, growth
-from held_out.games import lift, mountain_car, sysadmin, twenty_forty_eight
-from held_out.operations import assembly, lead_time, reservoirs, roads, routing, scheduling
-from held_out.verification import majority, rover, selfish_mining
+from held_out.economics import bandit, battery, central_bank, firm, growth
+from held_out.games import blocks_world, lift, mountain_car, sysadmin, twenty_forty_eight
+from held_out.operations import (
+    ambulances,
+    assembly,
+    lead_time,
+    reservoirs,
+    roads,
+    routing,
+    scheduling,
+)
+from held_out.verification import cluster, rover, selfish_mining
 
 # For each name, a function and the three arguments to call it with.
 HELD_OUT = {
@@ -28,7 +36,10 @@ HELD_OUT = {
         ((2, 2, 2048), (2, 3, 32), (2, 3, 2048)),
     ),
     "rover": (rover, ((11, 8), (29, 12), (70, 16))),
-    "majority": (majority, (44, 140, 400)),
+    "cluster": (cluster, (8, 26, 100)),
+    "ambulances": (ambulances, (7, 10, 13)),
+    "central-bank": (central_bank, (32, 100, 260)),
+    "blocks-shuffled": (lambda blocks: shuffled(blocks_world(blocks)), (5, 6, 7)),
     "reservoirs-horizon": (reservoirs, (18, 58, 140)),
     "sysadmin-horizon": (sysadmin, (10, 13, 16)),
     "assembly-average": (assembly, (10, 22, 38)),

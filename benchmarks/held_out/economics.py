@@ -83,3 +83,27 @@ def bandit(trials, gamma=0.97, prices=(1.0, 1.4)):
     beliefs = counts.reshape(-1, 2, 2) + np.array([[1, 1], [1, 2]])
     chances = beliefs / beliefs.sum(axis=2, keepdims=True)
     return from_tables(gamma, successors, chances, chances[:, :, 0] * prices)
+
+
+def central_bank(side, gamma=0.95, target=2.0, neutral=1.0):
+    """Set the interest rate, never below zero, to hold inflation on target and output at capacity.
+
+    A high real rate lowers next year's output gap, and the gap pulls inflation after it. Both
+    suffer shocks, and are rounded to a grid. All are in per cent.
+    """
+    reach = 8  # the grid goes this far either side of the bank's aim
+    grid = np.linspace(-reach, reach, side)
+    gap, excess = grid[np.indices((side, side)).reshape(2, -1, 1, 1)]
+    interest = np.linspace(0, 14, 15)[:, None]
+    demand, supply = np.sqrt(3) * (np.indices((3, 3)).reshape(2, -1) - 1)
+    weights = np.array([1, 4, 1]) / 6  # three points that stand for a normal shock
+    next_gap = 0.75 * gap - 0.5 * (interest - target - excess - neutral) + demand
+    next_excess = 0.9 * excess + 0.25 * gap + 0.7 * supply
+
+    def nearest(values):
+        return np.rint((values + reach) / (grid[1] - grid[0])).astype(int)
+
+    after = nearest(next_gap), nearest(next_excess)
+    successors = np.ravel_multi_index(after, (side, side), mode="clip")
+    losses = (excess**2 + 0.5 * gap**2)[:, :, 0]
+    return from_tables(gamma, successors, np.outer(weights, weights).ravel(), -losses)

@@ -100,3 +100,37 @@ def sysadmin(computers, steps=100):
     worth = up.sum(axis=1) + up[:, 0]  # the server counts twice
     rewards = worth[states] - 0.75 * (choice > 0)
     return replace(from_pairs(1.0, states, rewards, drift[states | flips[choice]]), horizon=steps)
+
+
+def blocks_world(blocks, slip=0.25):
+    """Build one tower in a given order, in the fewest moves, with a hand that drops things.
+
+    It picks up a clear block, or puts the one it holds on the table or on a clear block. Whether
+    picking up or stacking, it may let the block fall to the table.
+    """
+    table, hand = blocks, blocks + 1
+    # A layout has a digit for each block, which tells what the block rests on.
+    digits = (blocks + 2) ** np.arange(blocks)
+
+    def moves(layouts):
+        """For each legal move, its layout's place in the list, and the layouts it may lead to."""
+        support = layouts[:, None] // digits % (blocks + 2)
+        held = support == hand
+        clear = ~held & (support[:, :, None] != np.arange(blocks)).all(axis=1)
+        holding = held.any(axis=1)
+        # A move names a clear block, or the table if the hand is full.
+        owner, named = np.nonzero(np.column_stack([clear, holding]))
+        block = np.where(holding[owner], held.argmax(axis=1)[owner], named)
+        ends = np.transpose([np.where(holding[owner], named, hand), np.full(len(owner), table)])
+        change = (ends - support[owner, block, None]) * digits[block, None]
+        return owner, layouts[owner, None] + change
+
+    tower = np.arange(1, blocks + 1) @ digits  # each block on the next, and the last on the table
+    layouts = fresh = np.array([tower])
+    while len(fresh):
+        fresh = np.setdiff1d(moves(fresh)[1], layouts)
+        layouts = np.union1d(layouts, fresh)
+    states, outcomes = moves(layouts)
+    matrix = transition_matrix(np.searchsorted(layouts, outcomes), [1 - slip, slip], len(layouts))
+    done = np.searchsorted(layouts, [tower])
+    return from_pairs(1.0, states, np.full(len(states), -1.0), matrix, done)

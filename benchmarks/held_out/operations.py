@@ -125,3 +125,30 @@ def assembly(levels, production=(1.0, 1.1, 1.25), demand=(0.5, 0.4), lost=(150, 
     costs = 10 / levels * stock.sum(axis=1, keepdims=True) + ((1 - served) * demand) @ lost
     successors = np.repeat(neighbours[:, None], len(switches), axis=1)
     return replace(from_tables(1.0, successors, chances, -costs), average=True)
+
+
+def ambulances(fleet, gamma=0.998, districts=8, load=0.55, outside_help=40, seed=0):
+    """Choose which free ambulance answers each call, to keep the minutes of driving low.
+
+    A state is the set of busy ambulances and the district that is calling, if any. Sending the
+    nearest may leave a busier district uncovered. If none is free, help comes from out of town.
+    """
+    rng = np.random.default_rng(seed)
+    stations, homes = 20 * rng.random((fleet, 2)), 20 * rng.random((districts, 2))
+    minutes = np.linalg.norm(homes[:, None] - stations, axis=2)
+    returns = rng.uniform(0.8, 1.2, fleet)
+    calls = load * returns.sum() * rng.dirichlet(np.full(districts, 3))
+    bits = 2 ** np.arange(fleet)
+    busy, caller = np.divmod(np.arange(2**fleet * (districts + 1)), districts + 1)  # 0 is no call
+    can_go = (busy[:, None] & bits == 0) & (caller > 0)[:, None]
+    # The last choice is to send none.
+    states, choice = np.nonzero(np.column_stack([can_go, ~can_go.any(axis=1)]))
+    costs = np.pad(np.column_stack([minutes, np.full(districts, outside_help)]), [(1, 0), (0, 0)])
+    out = (busy[states] | np.append(bits, 0)[choice])[:, None]
+    # One event a step: a call, or a return. That of a free ambulance changes nothing.
+    successors = np.hstack(
+        [(districts + 1) * out + np.arange(1, districts + 1), (districts + 1) * (out & ~bits)]
+    )
+    rates = np.append(calls, returns)
+    matrix = transition_matrix(successors, rates / rates.sum(), len(busy))
+    return from_pairs(gamma, states, -costs[caller[states], choice], matrix)

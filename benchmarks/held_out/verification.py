@@ -1,12 +1,9 @@
 """Models from model checking."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 from workloads import AHEAD_AND_ASIDE, from_pairs, from_tables, transition_matrix
-
-from held_out.operations import simplex
 
 
 def rover(terrain, slip=0.1, seed=0):
@@ -39,25 +36,6 @@ def rover(terrain, slip=0.1, seed=0):
     return replace(from_tables(1.0, successors, chances, rewards, [flat, home]), goals=[home])
 
 
-def majority(agents):
-    """The longest that a few liars can be expected to keep nine in ten agents from agreeing.
-
-    Agents meet at random. One who hears the other opinion drops its own, and one with none adopts
-    what it hears. Time is counted in meetings for each agent.
-    """
-    counts, number = simplex(2, agents)
-    liars = math.isqrt(agents) // 2
-    undecided = agents - counts.sum(axis=1)
-    voices = (counts[:, None] + liars * np.eye(2)) / (agents + liars - 1)
-    won = undecided[:, None, None] * voices / agents
-    lost = counts[:, None] * voices[:, :, ::-1] / agents
-    chances = np.dstack([won, lost, 1 - (won + lost).sum(axis=2)])
-    after = np.clip(counts[:, None] + [[1, 0], [0, 1], [-1, 0], [0, -1], [0, 0]], 0, agents)
-    successors = np.repeat(number[after[..., 0], after[..., 1]][:, None], 2, axis=1)
-    agreed = np.flatnonzero(counts.max(axis=1) >= 0.9 * agents)
-    return from_tables(1.0, successors, chances, 1 / agents, agreed)
-
-
 def selfish_mining(longest, power=0.35, followers=0.5):
     """The most blocks beyond its fair share that a miner gains by keeping a chain secret.
 
@@ -88,3 +66,40 @@ def selfish_mining(longest, power=0.35, followers=0.5):
     chances = np.transpose([np.full(len(states), power), joined, 1 - power - joined])
     matrix = transition_matrix(successors, chances, exists.sum())
     return replace(from_pairs(1.0, states, rewards, matrix), average=True)
+
+
+def cluster(rack, strain=1.0, outages=(0.1, 0.1, 0.05), repairs=(1.0, 1.0, 0.5, 0.5, 0.25)):
+    """The best chance that one technician mends a whole cluster before its service collapses.
+
+    Two racks of workstations each have a switch, and a backbone joins the switches. The largest
+    connected group does all the work, and the smaller it is, the faster its members fail. Service
+    collapses when it has less than half a rack. A repair, once chosen, is not interrupted.
+    """
+    # The parts are the two racks, the two switches and the backbone.
+    full, idle = np.array([rack, rack, 1, 1, 1]), 5
+    shape = *(full + 1), idle + 1
+    cells = np.indices(shape).reshape(6, -1).T
+    working, job = cells[:, :5], cells[:, 5]
+    online = working[:, :2] * working[:, 2:4]
+    serving = online * (working[:, 4:] | (online.argmax(axis=1)[:, None] == [0, 1]))
+    group = serving.sum(axis=1)
+    broken = working < full
+    # An idle technician starts on any broken part, and a busy one carries on.
+    allowed = broken & ((job[:, None] == idle) | (job[:, None] == np.arange(5)))
+    live = allowed.any(axis=1) & (2 * group >= rack)
+    collapsed, mended = live.sum(), live.sum() + 1
+    number = np.where(live, np.cumsum(live) - 1, np.where(broken.any(axis=1), collapsed, mended))
+    cell, part = np.nonzero(allowed & live[:, None])
+    strides = np.ravel_multi_index(tuple(np.eye(6, dtype=int)), shape)[:5]
+    busy, free = cell - job[cell] + part, cell - job[cell] + idle
+    # The next event is the failure of one of the parts, or the end of the repair.
+    after = np.column_stack([busy[:, None] - strides * (working[cell] > 0), free + strides[part]])
+    wear = strain * rack * serving[cell] / group[cell, None] ** 2
+    rates = np.column_stack([wear, working[cell, 2:] * outages / rack, np.array(repairs)[part]])
+    chances = rates / rates.sum(axis=1, keepdims=True)
+    successors, chances = (np.pad(each, [(0, 2), (0, 0)]) for each in (number[after], chances))
+    rewards = (chances * (successors == mended)).sum(axis=1)
+    ends = [collapsed, mended]
+    matrix = transition_matrix(successors, chances, mended + 1)
+    workload = from_pairs(1.0, np.append(number[cell], ends), rewards, matrix, ends)
+    return replace(workload, goals=[int(mended)])

@@ -1,5 +1,6 @@
 """Models from model checking. Storm builds two from the examples installed with stormpy."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -87,3 +88,24 @@ def intruder(side, stall=0.15, alertness=0.4):
     rewards = (chances * (successors == escaped)).sum(axis=2)
     workload = from_tables(1.0, successors, chances, rewards, [caught, escaped])
     return replace(workload, goals=[escaped])
+
+
+def majority(agents):
+    """The longest that a few liars can be expected to keep nine in ten agents from agreeing.
+
+    Agents meet at random. One who hears the other opinion drops its own, and one with none adopts
+    what it hears. Time is counted in meetings for each agent.
+    """
+    grid = np.indices((agents + 1, agents + 1))
+    possible = grid.sum(axis=0) <= agents
+    counts, number = grid[:, possible].T, np.cumsum(possible).reshape(possible.shape) - 1
+    liars = math.isqrt(agents) // 2
+    undecided = agents - counts.sum(axis=1)
+    voices = (counts[:, None] + liars * np.eye(2)) / (agents + liars - 1)
+    won = undecided[:, None, None] * voices / agents
+    lost = counts[:, None] * voices[:, :, ::-1] / agents
+    chances = np.dstack([won, lost, 1 - (won + lost).sum(axis=2)])
+    after = np.clip(counts[:, None] + [[1, 0], [0, 1], [-1, 0], [0, -1], [0, 0]], 0, agents)
+    successors = np.repeat(number[after[..., 0], after[..., 1]][:, None], 2, axis=1)
+    agreed = np.flatnonzero(counts.max(axis=1) >= 0.9 * agents)
+    return from_tables(1.0, successors, chances, 1 / agents, agreed)
