@@ -41,7 +41,8 @@ class RoughEvaluation:
 
     def __init__(self, process: Process, average: bool, from_a_start: bool) -> None:
         self._process, self._average = process, average
-        self._sweeps = engine_for(process, passes=0).policy_sweeps(process)
+        self._engine = engine_for(process, passes=0)
+        self._sweeps = self._engine.policy_sweeps(process)
         self._inverter: ChainInverter | None = None  # until the sweeps have proved slow
         self._damping = Damping(process, average, from_a_start)
         self._choice: Ints
@@ -70,8 +71,7 @@ class RoughEvaluation:
         if self._evaluations:
             self._damping.after_improvement(share_moved, residual or 0.0)
         self._evaluations += 1
-        self._choice, self._inverse = choice, None
-        self._sweeps.adopt(choice)
+        self._adopt(choice)
         # If the residual hardly fell, the next improvement will not need more either.
         kept = residual / self._residual if residual and self._residual else 0.0
         reduction = min(ROUGH_REDUCTION, max(10 * share_moved, min(kept, 1) ** 2))
@@ -107,6 +107,13 @@ class RoughEvaluation:
         apart.evaluate(choice, correction, 0, None, Goal(enough, 0.0, 0.0))
         values += correction
         self.gain += apart.gain
+
+    def _adopt(self, choice: Ints) -> None:
+        engine = engine_for(self._process, passes=0)
+        if engine is not self._engine:  # the work so far has repaid a faster one
+            self._engine, self._sweeps = engine, engine.policy_sweeps(self._process)
+        self._choice, self._inverse = choice, None
+        self._sweeps.adopt(choice)
 
     def _uneven_part(self, change: Change) -> float:
         return (change.greatest - change.least) / 2 if self.continuing else change.residual
