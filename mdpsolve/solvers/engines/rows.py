@@ -109,7 +109,7 @@ class Glance(NamedTuple):
 
     upward: bool  # whether more links lead up the numbering than down
     one_way: bool  # whether they all do the one or all the other
-    steered: float  # the share of the pairs with one outcome that outweighs the others
+    steered: float  # the share of the pairs with one move that outweighs the others
     ending: float  # the share of the pairs that may end the episode
     alike: float  # the share of the states that lead to much the same place as the next state does
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -50,10 +51,18 @@ def shuffled(workload):
     )
 
 
+def lazy(workload, staying=0.7):
+    """The same model, but most steps leave the state as it is."""
+    stay = workloads.transition_matrix(workload.states[:, None], staying, workload.size)
+    return replace(workload, matrix=stay + (1 - staying) * workload.matrix)
+
+
 FAMILIES = {
     "maze": (lambda: workloads.maze(60, 0.99), "wavefront"),
     "maze at gamma 1": (lambda: workloads.maze(60, 1.0), "wavefront"),
     "shuffled maze": (lambda: shuffled(workloads.maze(60, 1.0, slip=0.3)), "wavefront"),
+    "lazy maze": (lambda: lazy(workloads.maze(40, 0.99)), "wavefront"),
+    "lazy walk": (lambda: lazy(workloads.maze(40, 0.99, slip=0.6, walls=0)), "modified"),
     "queues": (lambda: workloads.two_queues(60, 0.999), "modified"),
     "random": (lambda: workloads.random_model(700, 0.99), "modified"),
 }

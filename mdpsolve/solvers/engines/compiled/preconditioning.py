@@ -14,7 +14,7 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers.engines import factoring
 from mdpsolve.solvers.engines.compiled.banded import Band
 from mdpsolve.solvers.engines.factoring import Inverse
-from mdpsolve.solvers.engines.kernels import krylov, searches
+from mdpsolve.solvers.engines.kernels import krylov, samples, searches
 from mdpsolve.solvers.engines.numba_loader import compiled
 from mdpsolve.solvers.engines.rows import IllConditioned, Rows
 
@@ -42,6 +42,9 @@ LONG_ROW = 6
 PATH_LIKE = 2
 # No order will beat a numbering that has no more than this share of the links against it.
 ONE_WAY = 0.12
+# The values' order makes quicker steps, so the numbering must have fewer by this factor to beat it.
+FAR_FEWER = 2 / 3
+NO_VALUES = np.zeros(0)
 
 
 class PreconditionedInverter:
@@ -56,7 +59,7 @@ class PreconditionedInverter:
         self._order = self._numbering
         self._position = np.empty(count + 1, np.int32)
         self._work = np.empty((krylov.WORK_ROWS, count))
-        self._one_way, self._band_work = False, 0.0
+        self._band_work = 0.0
         self._room = self._links = self._policies = self._steps = 0
 
     def invert(self, choice: Ints, damping: float = 0.0, values: Numbers | None = None) -> Inverse:
@@ -92,15 +95,22 @@ class PreconditionedInverter:
 
     def _reorder(self) -> None:
         count = len(self._row)
-        if not self._attempts[0].reordered or (self._one_way and self._order is self._numbering):
+        if not self._attempts[0].reordered:
             return
-        if self._values is not None and not self._is_path_like():
+        if self._numbering_is_best():
+            self._order = self._numbering
+        elif self._values is not None and not self._is_path_like():
             self._order = _by_falling(self._values)
         elif self._shuffled:
             self._order, path, cursor = np.empty((3, count), np.int32)
             seen = np.zeros(count + 1, dtype=bool)
             search = compiled(searches.successors_first)
             search(self._row, *self._rows[1:3], seen, path, cursor, self._order)
+
+    def _numbering_is_best(self) -> bool:
+        values = NO_VALUES if self._values is None else self._values
+        by_number, by_value = compiled(samples.links_against)(self._row, *self._rows[1:3], values)
+        return by_number <= max(ONE_WAY, FAR_FEWER * by_value)
 
     def _factor(self) -> None:
         lower_end, upper_start, may_end = compiled(krylov.factor)(
@@ -116,7 +126,6 @@ class PreconditionedInverter:
             self._work,
         )
         self._links = lower_end + self._room - upper_start
-        self._one_way = not ONE_WAY * self._links < lower_end < (1 - ONE_WAY) * self._links
         shape = (lower_end, upper_start, self._bundled)
         row_sum = 0.0 if may_end else self._row_sum
         self._factors = (self._order, *self._entries, *shape, self._work, row_sum)

@@ -8,6 +8,7 @@ from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.solvers.engines.kernels.lanes import LANES, prefetch, same_bits
 
 SAMPLED_PAIRS = 40
+SAMPLED_LINKED = 200
 SAMPLED_OUTCOMES = 12
 # Its multiples fall evenly between whole numbers, and in step with no numbering.
 GOLDEN = 0.6180339887498949
@@ -28,13 +29,17 @@ def glance(
             continue
         pair = int(first_pair[state] + draw * draw * GOLDEN % 1 * pairs)
         first, stop = int(first_outcome[pair]), int(first_outcome[pair + 1])
-        ends = False
+        ends, likeliest, moving_on = False, 0.0, 1.0
         for outcome in range(first, stop, 1 + (stop - first) // SAMPLED_OUTCOMES):
             target = successor[outcome]
             upward += int(state < target < count) - int(target < state)
             links += int(target < count)
             ends |= target == count or first_pair[target] == first_pair[target + 1]
-            steered += probability[outcome] > (0.5 if stop - first <= 2 else 0.49)
+            if target == state:
+                moving_on -= probability[outcome]
+            else:
+                likeliest = max(likeliest, probability[outcome])
+        steered += likeliest > (0.5 if stop - first <= 2 else 0.49) * moving_on or not likeliest
         sampled, ending = sampled + 1, ending + ends
         # The next state's first outcomes, set beside this one's.
         own, others = first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]
@@ -48,6 +53,28 @@ def glance(
         alike += 2 * near > moving
     sampled = max(sampled, 1)
     return upward > 0, abs(upward) == links, steered / sampled, ending / sampled, alike / sampled
+
+
+def links_against(
+    row: Ints, first_outcome: Ints, successor: Ints, values: Numbers
+) -> tuple[float, float]:
+    """The share of a chain's links that go against the rest: by number, and by value if given."""
+    count = len(row)
+    links = up_the_numbers = up_the_values = 0
+    for draw in range(min(SAMPLED_LINKED, count)):
+        state = int(draw * GOLDEN % 1 * count)
+        if row[state] < 0:
+            continue
+        first, stop = int(first_outcome[row[state]]), int(first_outcome[row[state] + 1])
+        for outcome in range(first, stop, 1 + (stop - first) // SAMPLED_OUTCOMES):
+            target = successor[outcome]
+            if target != state and target < count:
+                links += 1
+                up_the_numbers += target > state
+                up_the_values += len(values) > 0 and values[target] > values[state]
+    by_number = min(up_the_numbers, links - up_the_numbers)
+    by_value = min(up_the_values, links - up_the_values)
+    return by_number / max(links, 1), by_value / max(links, 1)
 
 
 def fingerprint_rows(
