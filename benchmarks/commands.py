@@ -56,6 +56,8 @@ def compare(label, ours, yardstick, limit, repeats):
 
 def footprint(label, *options, environment=()):
     arguments = [MDPSOLVE, "solve", *options]
+    if not environment:
+        command(*arguments)()  # which compiles whatever this model needs
     start = time.perf_counter()
     child = subprocess.Popen(
         arguments,
@@ -148,7 +150,7 @@ def grid(folder):
         label, path = f"{side}x{side} maze", write_grid(folder, side, gamma=1, walls=0.1)
         if side == 316:
             footprint(f"{label}, first run with nothing compiled", path, *output, environment=cache)
-        footprint(label, path, *output, environment=cache)
+        footprint(label, path, *output)
     footprint(f"{label} without numba", path, *output, environment={"MDPSOLVE_NO_NUMBA": "1"})
 
 
