@@ -45,6 +45,8 @@ UNDISCOUNTED_PATIENCE = 1_500
 # solves may be of no use there, so sweeps get far longer, and more tries if all else fails.
 ENCLOSING_PATIENCE = 6_000
 MOST_ENCLOSING_ATTEMPTS = 4
+# A lake's linear solves cost some 12 updates of each state for each layer. Sweeps get a third.
+PATIENCE_FOR_A_LAYER = 4
 # The time that a careful policy can take grows exponentially with the width of the plateaus. With
 # so many layers, and this share of the states on them, an enclosure is the only hope.
 LAYERS_TO_DAWDLE_IN = 40
@@ -98,7 +100,8 @@ def patience_from_below(process: Process) -> int:
     """The updates of each state that a lake's sweeps get before linear solves are tried."""
     if forced or graph.glance(process).steered >= STEERED:
         return UNDISCOUNTED_PATIENCE
-    return PATIENCE if _is_very_deep(process) else 0
+    layers = len(wavefront.layers(process).ends)
+    return max(PATIENCE, PATIENCE_FOR_A_LAYER * layers) if _is_very_deep(process) else 0
 
 
 def _is_very_deep(process: Process) -> bool:
