@@ -68,6 +68,12 @@ def from_tables(gamma, successors, chances, rewards, terminals=()):
     return from_pairs(gamma, np.repeat(np.arange(size), actions), rewards, matrix, terminals)
 
 
+def simplex(length, most):
+    """All rows of counts that sum to at most `most`, and a table of their numbers."""
+    inside = sum(np.indices((most + 1,) * length, sparse=True)) <= most
+    return np.argwhere(inside), np.cumsum(inside).reshape(inside.shape) - 1
+
+
 def shuffled(workload, seed=0):
     """The same model with its states numbered at random."""
     number = np.random.default_rng(seed).permutation(workload.size)

@@ -2,9 +2,7 @@
 
 import numpy as np
 from scipy import sparse, stats
-from workloads import from_pairs, from_tables, transition_matrix
-
-from held_out.operations import simplex
+from workloads import from_pairs, from_tables, simplex, transition_matrix
 
 
 def between(values, grid):

@@ -4,13 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse, spatial, stats
-from workloads import from_pairs, from_tables, transition_matrix
-
-
-def simplex(length, most):
-    """All rows of counts that sum to at most `most`, and a table of their numbers."""
-    inside = sum(np.indices((most + 1,) * length, sparse=True)) <= most
-    return np.argwhere(inside), np.cumsum(inside).reshape(inside.shape) - 1
+from workloads import from_pairs, from_tables, simplex, transition_matrix
 
 
 def ranges(counts):

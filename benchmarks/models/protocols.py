@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import stormpy
 from scipy import sparse
-from workloads import from_pairs, from_tables, transition_matrix
+from workloads import from_pairs, from_tables, simplex, transition_matrix
 
 EXAMPLES = Path(stormpy.__file__).parent / "examples" / "files" / "mdp"
 
@@ -96,9 +96,7 @@ def majority(agents):
     Agents meet at random. One who hears the other opinion drops its own, and one with none adopts
     what it hears. Time is counted in meetings for each agent.
     """
-    grid = np.indices((agents + 1, agents + 1))
-    possible = grid.sum(axis=0) <= agents
-    counts, number = grid[:, possible].T, np.cumsum(possible).reshape(possible.shape) - 1
+    counts, number = simplex(2, agents)
     liars = math.isqrt(agents) // 2
     undecided = agents - counts.sum(axis=1)
     voices = (counts[:, None] + liars * np.eye(2)) / (agents + liars - 1)
