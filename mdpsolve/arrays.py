@@ -16,6 +16,8 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Element]]
 Number: TypeAlias = Any
 
 EPSILON = 2.0**-52
+# How many entries to work on at once: enough to repay a call, and few enough to stay in the cache.
+ENTRIES_AT_ONCE = 100_000
 
 
 def numbers(values: Iterable[Any], exact: bool) -> Numbers:
@@ -29,6 +31,8 @@ def as_numbers(integers: Ints, exact: bool) -> Numbers:
 
 
 def filled(count: int, value: Number, exact: bool) -> Numbers:
+    if not exact and value == 0:
+        return np.zeros(count)
     return np.repeat(numbers([value], exact), count)
 
 
@@ -124,3 +128,39 @@ def sum_by(groups: Ints, values: Numbers, count: int) -> Numbers:
     totals = filled(count, 0, exact=True)
     np.add.at(totals, groups, values)
     return totals
+
+
+def distinct(keys: Ints) -> tuple[Ints, Ints]:
+    """The different keys in rising order, and where each of `keys` stands among them."""
+    low = keys.min()
+    if keys.dtype != object and keys.max() - low <= 4 * len(keys):
+        shifted = keys - low
+        present = np.flatnonzero(np.bincount(shifted) > 0)
+        rank = np.empty(present[-1] + 1, dtype=np.int64)
+        rank[present] = np.arange(len(present))
+        return present + low, rank.take(shifted)
+    order = np.argsort(keys, kind="stable")  # which is quick on keys that mostly rise
+    rising = keys.take(order)
+    is_new = np.append(True, rising[1:] != rising[:-1])
+    position = np.empty(len(keys), dtype=np.int64)
+    position[order] = np.cumsum(is_new) - 1
+    return rising[is_new], position
+
+
+def slices(counts: int | Ints | Numbers) -> list[slice]:
+    """Runs of rows whose counts add up to about `ENTRIES_AT_ONCE`, or of so many single entries."""
+    if isinstance(counts, int):
+        starts = range(0, counts, ENTRIES_AT_ONCE)
+        return [slice(start, min(start + ENTRIES_AT_ONCE, counts)) for start in starts]
+    running = np.cumsum(counts)
+    if running[-1] <= ENTRIES_AT_ONCE:
+        return [slice(0, len(counts))]
+    cuts = (np.flatnonzero(np.diff(running // ENTRIES_AT_ONCE)) + 1).tolist()
+    return [slice(*ends) for ends in zip([0, *cuts], [*cuts, len(counts)], strict=True)]
+
+
+def padded(values: Numbers) -> Numbers:
+    """With a last 0, the value of the end of the episode."""
+    longer = np.empty(len(values) + 1, dtype=values.dtype)
+    longer[:-1], longer[-1] = values, 0
+    return longer

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.arrays import Ints, gather
+from mdpsolve.model.layout import Landings
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeSource, OutcomeTable
 from mdpsolve.model.process import converted
@@ -20,8 +21,8 @@ class Listing(NamedTuple):
         if not self.has_means:
             return []
         return [
-            "These actions have too many different rewards to list, so each next state has the "
-            "mean of its rewards. Ask for fewer states or actions to see the real ones."
+            "These actions have too many different rewards to list, so each outcome shows its "
+            "action's mean reward. Ask for fewer states or actions to see the real ones."
         ]
 
 
@@ -40,7 +41,7 @@ def list_outcomes(model: Model, pairs: Ints) -> Listing:
     if model.unmerged is None or not len(pairs):
         return Listing(stored_outcomes(model, pairs), has_means=False)
     progress.report("listing the outcomes")
-    stored = int((model.first_outcome[pairs + 1] - model.first_outcome[pairs]).sum())
+    stored = model.transitions.take(pairs).rows.size
     table = model.unmerged.listed(pairs, 2 * stored + limits.EXTRA_OUTCOMES)
     if table is None:
         return Listing(stored_outcomes(model, pairs), has_means=True)
@@ -52,10 +53,11 @@ def list_outcomes(model: Model, pairs: Ints) -> Listing:
 
 def stored_outcomes(model: Model, pairs: Ints) -> OutcomeTable:
     """As the solvers have them, which may be with mean rewards."""
+    if model.outcome_reward is None and not isinstance(model.layout, Landings):
+        rows = model.transitions.take(pairs).rows
+        reward = np.repeat(model.reward[pairs], rows.lengths)
+        return OutcomeTable(rows.first_outcome, rows.successor, rows.successor, rows.probability, reward)
     chosen, first_outcome = gather(model.first_outcome, pairs)
-    if model.outcome_reward is None:
-        reward = np.repeat(model.reward[pairs], np.diff(first_outcome))
-    else:
-        reward = model.outcome_reward[chosen]
     successor, landing = model.successor[chosen], model.landing[chosen]
+    reward = model.rewards_by_outcome()[chosen]
     return OutcomeTable(first_outcome, successor, landing, model.probability[chosen], reward)

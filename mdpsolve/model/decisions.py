@@ -14,6 +14,8 @@ from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain, Process, converted, expected_rewards, normalised
 from mdpsolve.model.terminals import EXIT
+from mdpsolve.model.transitions.rows import Rows
+from mdpsolve.model.transitions.steps import Steps
 
 END_NAME = "(end)"
 
@@ -23,7 +25,7 @@ class DecisionProcess(Process):
     actions: Names
     action: Ints  # for each pair
     outcome_reward: Numbers | None = None  # None where the pair alone decides the reward
-    unmerged: OutcomeSource | None = None  # the real outcomes, where outcome_reward holds means
+    unmerged: OutcomeSource | None = None  # the real outcomes, where `reward` holds their mean
     measures: Mapping[str, Numbers] = field(default_factory=dict)  # expected, for each pair
 
     def __post_init__(self) -> None:
@@ -34,7 +36,7 @@ class DecisionProcess(Process):
     @cached_property
     def reward_scale(self) -> float:
         """The largest |reward|, capped at 1."""
-        rewards = self.reward if self.outcome_reward is None else self.outcome_reward
+        rewards = self.reward_magnitude if self.outcome_reward is None else self.outcome_reward
         if len(rewards) and max(abs(rewards[0]), abs(rewards[len(rewards) // 2])) >= 1:
             return 1.0  # which spares two passes over them all
         return min(1.0, float(max(rewards.max(initial=0), -rewards.min(initial=0))))
@@ -45,10 +47,10 @@ class DecisionProcess(Process):
         finished = self.terminal.copy()
         if (leave := self.actions.find(EXIT)) is not None:
             states = np.flatnonzero(np.diff(self.first_pair) == 1)
-            pairs = self.first_pair[states]
-            is_certain = self.first_outcome[pairs + 1] - self.first_outcome[pairs] == 1
-            ends = self.successor[self.first_outcome[pairs]] == self.episode_end
-            finished[states] = (self.action[pairs] == leave) & is_certain & ends
+            states = states[self.action[self.first_pair[states]] == leave]
+            rows = self.transitions.take(self.first_pair[states]).rows
+            ends = rows.successor[rows.first_outcome[:-1]] == self.episode_end
+            finished[states] = (rows.lengths == 1) & ends
         return finished
 
     def rewards_by_outcome(self) -> Numbers:
@@ -79,19 +81,31 @@ class DecisionProcess(Process):
 
     def under(self, policy: Policy) -> MarkovChain:
         """The Markov chain that a policy induces."""
+        if policy.shares is None and self.outcome_reward is None:
+            return self.following(policy.pairs)
         used = self.only(policy.pairs)
-        acting = np.flatnonzero(~used.terminal)
-        first_outcome = used.first_outcome[np.append(used.first_pair[acting], used.pair_count)]
-        weights = np.repeat(policy.weights(self.exact), np.diff(used.first_outcome))
-        probability = normalised(used.probability * weights, first_outcome)
-        outcomes, _ = gather(self.first_outcome, policy.pairs)
-        rewards = self.rewards_by_outcome()[outcomes]
-        reward, magnitude = expected_rewards(probability, rewards, first_outcome)
+        first_used = np.append(used.first_pair[:-1][~used.terminal], used.pair_count)
+        weights, transitions = policy.weights(self.exact), used.transitions
+        if isinstance(transitions, Steps):
+            # The choice among the actions is one more step, before the others.
+            mixing = Rows(first_used.astype(np.int32), transitions.first_row, weights)
+            steps = (mixing, *transitions.steps)
+            transitions = replace(transitions, first_row=np.arange(mixing.row_count), steps=steps)
+        else:
+            first_outcome = used.first_outcome[first_used]
+            chances = used.probability * np.repeat(weights, transitions.lengths)
+            transitions = Rows(first_outcome, used.successor, normalised(chances, first_outcome))
+        if self.outcome_reward is None:
+            reward, _ = expected_rewards(weights, used.reward, first_used)
+            magnitude, _ = expected_rewards(weights, used.reward_magnitude, first_used)
+        else:
+            paid = self.outcome_reward[gather(self.first_outcome, policy.pairs)[0]]
+            rows = transitions.rows
+            reward, magnitude = expected_rewards(rows.probability, paid, rows.first_outcome)
         return used.rebuilt(
             MarkovChain,
             first_pair=offsets_of(~used.terminal),
-            first_outcome=first_outcome,
-            probability=probability,
+            transitions=transitions,
             reward=reward,
             reward_magnitude=magnitude,
         )
@@ -102,7 +116,7 @@ class DecisionProcess(Process):
             outcome_reward = converted(outcome_reward, exact)
             if exact:
                 parts["reward"], _ = expected_rewards(
-                    parts["probability"], outcome_reward, self.first_outcome
+                    parts["transitions"].rows.probability, outcome_reward, self.first_outcome
                 )
         measures = {name: converted(each, exact) for name, each in self.measures.items()}
         return replace(self, **parts, outcome_reward=outcome_reward, measures=measures)

@@ -14,7 +14,7 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, offsets_of
-from mdpsolve.errors import InputError, listing, quote, suggest
+from mdpsolve.errors import InputError, Place, quote, suggest
 from mdpsolve.model.decisions import DecisionProcess
 from mdpsolve.model.layout import GridLayout, Landings, Variables
 from mdpsolve.model.names import Names, pair_name
@@ -23,6 +23,7 @@ from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import converted, expected_rewards, normalised
 from mdpsolve.model.python.objects import given_names, name_of
 from mdpsolve.model.rescaled import RescaledRows, rescaling_note
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.model.validation import checked_gamma
 
 if TYPE_CHECKING:
@@ -32,6 +33,14 @@ if TYPE_CHECKING:
 class Observations(NamedTuple):
     names: Names
     chances: Numbers  # by action, state arrived in, and observation
+
+
+class CutTail(NamedTuple):
+    """An endless draw could not be followed to its end, because the rules fail far out in it."""
+
+    sooner: DecisionProcess  # the same, with the tail cut sooner; no answer may tell the two apart
+    cause: str  # of the failure
+    place: Place | None
 
 
 class Settings(TypedDict, total=False):
@@ -53,9 +62,7 @@ class AsGiven(TypedDict, total=False):
     initial_values: Numbers | None
     observations: Observations | None
     unmerged: OutcomeSource | None
-    measures: Mapping[str, Numbers]
     is_chain: bool
-    cut_tails: tuple[str, ...]
 
 
 def _settings(gamma: float | Fraction, horizon: int | None, objective: str) -> Settings:
@@ -87,7 +94,7 @@ class Model(DecisionProcess):
     # What the reader ignored, repaired or assumed.
     notes: tuple[str, ...] = ()
     rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
-    cut_tails: tuple[str, ...] = ()  # draws that move the state, and lack their rarest values
+    cut_tail: CutTail | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -107,7 +114,6 @@ class Model(DecisionProcess):
         *,
         outcome_reward: Numbers | None = None,
         pair_reward: Numbers | None = None,
-        pair_reward_magnitude: Numbers | None = None,
         rescaled: RescaledRows | None = None,
         gamma: Fraction = Fraction(1),
         layout: GridLayout | Variables | Landings | None = None,
@@ -126,8 +132,7 @@ class Model(DecisionProcess):
                 layout = Landings(layout.states[possible])
         probability = normalised(probability, first_outcome)
         if pair_reward is not None:
-            reward = pair_reward
-            magnitude = np.abs(reward) if pair_reward_magnitude is None else pair_reward_magnitude
+            reward, magnitude = pair_reward, np.abs(pair_reward)
         else:
             assert outcome_reward is not None
             reward, magnitude = expected_rewards(probability, outcome_reward, first_outcome)
@@ -142,9 +147,11 @@ class Model(DecisionProcess):
             gamma=gamma,
             first_pair=offsets_of(np.bincount(pair_state, minlength=len(states))),
             action=pair_action.astype(np.int32, copy=False),
-            first_outcome=first_outcome.astype(np.int32, copy=False),
-            successor=successor.astype(np.int32, copy=False),
-            probability=probability,
+            transitions=Rows(
+                first_outcome.astype(np.int32, copy=False),
+                successor.astype(np.int32, copy=False),
+                probability,
+            ),
             reward=reward,
             reward_magnitude=magnitude,
             outcome_reward=outcome_reward,
@@ -213,20 +220,6 @@ class Model(DecisionProcess):
     def landing(self) -> Ints:
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
-
-    def long_run_notes(self, has_traps: bool) -> list[str]:
-        """A cut tail changes the long run only if it leads where there is no way back.
-
-        `has_traps` says that there are such states. There may be, too, among any that are left out.
-        """
-        if not self.cut_tails or not isinstance(self.layout, Variables):
-            return []
-        if not has_traps and self.state_count == self.layout.states.space.count:
-            return []
-        return [
-            f"Values of {listing(self.cut_tails)} with a chance below 1e-17 are left out. If one "
-            "leads to states with no way back, the very long run is spent there."
-        ]
 
     def even_start(self) -> Numbers:
         """The same chance for each state in which the episode is still going on."""

@@ -5,13 +5,15 @@ and `first_outcome` where each pair's outcomes begin in the flat arrays of succe
 probability. A terminal state has no pairs. The successor `episode_end`, one past the last state,
 ends the episode. Numbers are floats, or fractions in object arrays.
 
+A large model may keep its transitions as a product of `Steps`. Reading those flat arrays then
+multiplies the steps out, so code that needs only expected values asks `transitions` for them.
+
 A *choice* is a deterministic policy: one pair for each state, with -1 at terminals.
 """
 
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from typing import Any, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
-from weakref import WeakValueDictionary
+from typing import Literal, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 
@@ -23,7 +25,6 @@ from mdpsolve.arrays import (
     Number,
     Numbers,
     filled,
-    gather,
     mask_of,
     offsets_of,
     owners,
@@ -32,15 +33,11 @@ from mdpsolve.arrays import (
 from mdpsolve.caching import cached_property
 from mdpsolve.errors import InputError, listing
 from mdpsolve.model.names import Names
+from mdpsolve.model.transitions.rows import Rows
+from mdpsolve.model.transitions.steps import Steps
 
 AnyProcess = TypeVar("AnyProcess", bound="Process")
-
-
-class Memo(dict[object, Any]):
-    """It lives as long as a process holds it, and so no longer than the arrays behind its key."""
-
-
-_MEMOS: WeakValueDictionary[tuple[int, ...], Memo] = WeakValueDictionary()
+Engine = Literal["auto", "numpy", "numba"]
 
 
 class Parts(TypedDict, total=False):
@@ -50,11 +47,10 @@ class Parts(TypedDict, total=False):
     gamma: Fraction
     minimise: bool
     first_pair: Ints
-    first_outcome: Ints
-    successor: Ints
-    probability: Numbers
+    transitions: Rows | Steps
     reward: Numbers
     reward_magnitude: Numbers
+    engine: Engine
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -63,18 +59,15 @@ class Process:
     gamma: Fraction
     minimise: bool = False  # whether the rewards are costs
     first_pair: Ints
-    first_outcome: Ints
-    successor: Ints
-    probability: Numbers
+    transitions: Rows | Steps
     reward: Numbers  # expected, for each pair
     reward_magnitude: Numbers  # expected |reward|, which sets the rounding error of `reward`
+    engine: Engine = "auto"  # what runs the solvers' inner loops
 
     def __post_init__(self) -> None:
         assert len(self.first_pair) == len(self.states) + 1
-        assert self.first_pair[-1] == len(self.first_outcome) - 1
+        assert self.first_pair[-1] == self.transitions.row_count
         assert self.first_pair[-1] == len(self.reward) == len(self.reward_magnitude)
-        assert self.first_outcome[-1] == len(self.successor) == len(self.probability)
-        assert self.reward.dtype == self.probability.dtype
 
     def __getstate__(self) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -92,8 +85,33 @@ class Process:
         return len(self.reward)
 
     @cached_property
+    def rows(self) -> Rows:
+        return self.transitions.rows
+
+    @property
+    def first_outcome(self) -> Ints:
+        return self.rows.first_outcome
+
+    @property
+    def successor(self) -> Ints:
+        return self.rows.successor
+
+    @property
+    def probability(self) -> Numbers:
+        return self.rows.probability
+
+    @property
     def transition_count(self) -> int:
-        return len(self.successor)
+        return self.rows.size
+
+    @property
+    def size(self) -> int:
+        """How many transitions are stored. A product of steps stands for many more."""
+        return self.transitions.size
+
+    @property
+    def in_steps(self) -> bool:
+        return isinstance(self.transitions, Steps)
 
     @property
     def episode_end(self) -> int:
@@ -103,7 +121,7 @@ class Process:
     @cached_property
     def exact(self) -> bool:
         """Whether the numbers are fractions."""
-        return self.probability.dtype.hasobject
+        return self.reward.dtype.hasobject
 
     @cached_property
     def discount(self) -> Number:
@@ -124,12 +142,6 @@ class Process:
     def sign(self) -> int:
         """What turns the values into those of `maximising()`, and back."""
         return -1 if self.minimise else 1
-
-    @cached_property
-    def memo(self) -> "Memo":
-        """What solvers have worked out from the transitions, for all that share those arrays."""
-        arrays = (self.first_pair, self.first_outcome, self.successor, self.probability)
-        return _MEMOS.setdefault(tuple(map(id, arrays)), Memo())
 
     @cached_property
     def pair_state(self) -> Ints:
@@ -187,6 +199,10 @@ class Process:
         """The same dynamics with another reward for each pair."""
         return self.rebuilt(Process, reward=reward, reward_magnitude=np.abs(reward))
 
+    def written_out(self) -> "Process":
+        """With a row for each pair in place of any steps."""
+        return self.rebuilt(Process, transitions=self.rows) if self.in_steps else self
+
     def maximising(self) -> "Process":
         """The same problem with costs turned into rewards."""
         return self._negated if self.minimise else self
@@ -203,18 +219,9 @@ class Process:
         return self.rebuilt(MarkovChain, **self._rows(choice[choice >= 0]))
 
     def _rows(self, pairs: Ints) -> Parts:
-        outcomes: Ints | Bools
-        if 2 * len(pairs) > self.pair_count:  # a mask is then the faster, and far the smaller
-            counts = np.diff(self.first_outcome)
-            outcomes = np.repeat(mask_of(pairs, self.pair_count), counts)
-            first_outcome = offsets_of(counts[pairs])
-        else:
-            outcomes, first_outcome = gather(self.first_outcome, pairs)
         return Parts(
             first_pair=self._first_of(pairs),
-            first_outcome=first_outcome,
-            successor=self.successor[outcomes],
-            probability=self.probability[outcomes],
+            transitions=self.transitions.only(pairs),
             reward=self.reward[pairs],
             reward_magnitude=self.reward_magnitude[pairs],
         )
@@ -229,9 +236,9 @@ class Process:
         """The same, with each float read as the fraction that it most likely stands for."""
         if self.exact:
             return self
-        limits.require(
-            self.transition_count, limits.EXACT_TRANSITIONS, "transitions in exact arithmetic"
-        )
+        what = "transitions in exact arithmetic"
+        limits.require(self.size, limits.EXACT_TRANSITIONS, what)
+        limits.require(self.transition_count, limits.EXACT_TRANSITIONS, what)
         return self._converted(exact=True)
 
     def as_nearest_fractions(self) -> "Process":
@@ -248,8 +255,9 @@ class Process:
         return self.rebuilt(type(self), **self._converted_parts(exact))
 
     def _converted_parts(self, exact: bool) -> Parts:
+        probability = normalised(converted(self.probability, exact), self.first_outcome)
         return Parts(
-            probability=normalised(converted(self.probability, exact), self.first_outcome),
+            transitions=self.rows.with_chances(probability),
             reward=converted(self.reward, exact),
             reward_magnitude=converted(self.reward_magnitude, exact),
         )

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -23,6 +24,13 @@ def compound_name(parts: Sequence[str]) -> str:
     return parts[0] if len(parts) == 1 else f"({','.join(parts)})"
 
 
+def _digit(keys: Ints, stride: int, size: int) -> Ints:
+    higher = keys // stride if stride > 1 else keys
+    # numpy divides by a constant several times faster than it takes a remainder.
+    digit: Ints = higher - higher // size * size
+    return digit
+
+
 class Space:
     """A key is the sum of each value's position times a stride, so the last runs fastest."""
 
@@ -37,10 +45,8 @@ class Space:
         return np.array(list(keys), dtype=self.key_type)
 
     def positions(self, keys: Ints, variable: str) -> Ints:
-        size = len(self.domains[variable])
-        higher = keys // self._strides[variable]
-        # numpy divides by a constant several times faster than it takes a remainder.
-        return (higher - higher // size * size).astype(np.int64, copy=False)
+        digit = _digit(keys, self._strides[variable], len(self.domains[variable]))
+        return digit.astype(np.int64, copy=False)
 
     def contribution(self, variable: str, positions: Ints) -> Ints:
         """What a variable at these positions adds to a key."""
@@ -53,10 +59,21 @@ class Space:
             keys += self.contribution(variable, column)
         return keys
 
-    def without(self, keys: Ints, variables: Iterable[str]) -> Ints:
+    def _runs(self, variables: Collection[str]) -> Iterator[tuple[int, int]]:
+        """The stride and size of each run of neighbours among these, which is like one variable."""
+        for is_among, run in groupby(self.domains, lambda name: name in variables):
+            if is_among:
+                names = list(run)
+                yield self._strides[names[-1]], math.prod(len(self.domains[name]) for name in names)
+
+    def digits(self, keys: Ints, variables: Collection[str]) -> list[Ints]:
+        """A few columns that tell apart the keys which differ in these variables."""
+        return [_digit(keys, stride, size) for stride, size in self._runs(variables)]
+
+    def without(self, keys: Ints, variables: Collection[str]) -> Ints:
         """These keys, less the contribution of some variables."""
-        for variable in variables:
-            keys = keys - self.contribution(variable, self.positions(keys, variable))
+        for stride, size in self._runs(variables):
+            keys = keys - _digit(keys, stride, size) * stride
         return keys
 
     def labels(self, key: int) -> dict[str, str]:

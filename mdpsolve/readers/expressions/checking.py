@@ -117,11 +117,12 @@ def marked_whole(tree: Expression, whole_names: Collection[str]) -> Expression:
     parts = tuple(marked_whole(part, whole_names) for part in tree.parts)
     if tree.kind == "number":
         is_whole = tree.value.denominator == 1 and tree.value <= limits.WHOLE_NUMBER
-    elif tree.kind == "name":
+    elif tree.kind in ("name", "index"):
         is_whole = tree.value in whole_names
     elif tree.kind == "call":
-        is_whole = FUNCTIONS[tree.value].of_several and all(part.is_whole for part in parts)
-    elif tree.kind in ("+", "-", "*", "negate", "if", "and", "or"):
+        keeps_whole = tree.value in ("min", "max", "abs") and all(part.is_whole for part in parts)
+        is_whole = keeps_whole or FUNCTIONS[tree.value].gives_whole
+    elif tree.kind in ("+", "-", "*", "//", "%", "negate", "if", "and", "or"):
         is_whole = all(part.is_whole for part in parts)
     else:
         is_whole = tree.kind in ("text", "compare", "not", "in")

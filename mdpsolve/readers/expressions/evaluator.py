@@ -11,8 +11,10 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, as_numbers, numbers
 from mdpsolve.errors import InputError
-from mdpsolve.readers.expressions.functions import FUNCTIONS, SAME, exact_root, tidied
+from mdpsolve.readers.expressions import rounding
+from mdpsolve.readers.expressions.functions import FUNCTIONS, exact_root
 from mdpsolve.readers.expressions.parser import Expression, out_of_range
+from mdpsolve.readers.expressions.rounding import Value, scale_of, tidied
 from mdpsolve.readers.expressions.tables import Table
 
 SIGN_TESTS: dict[str, Callable[[Any, Any], Any]] = {
@@ -42,13 +44,6 @@ def has_value(variable: str) -> str:
     return f"{variable} has a value"
 
 
-def add(left: Numbers, right: Numbers) -> Numbers:
-    total: Numbers = left + right
-    if total.dtype != object:
-        total[np.abs(total) < SAME * np.abs(left)] = 0
-    return total
-
-
 class Scope:
     """Along the way, a value that is the same in every row is an array of one element."""
 
@@ -66,8 +61,18 @@ class Scope:
 
     def value(self, tree: Expression) -> Numbers:
         """For a row of a table, such as `luck[z]`, its number among the rows of its level."""
+        return self.with_scale(tree).numbers
+
+    def with_scale(self, tree: Expression) -> Value:
         with np.errstate(all="ignore"):
-            values = self._value(tree, None)
+            value = self._value(tree, None)
+            numbers = value.numbers if value.carried is None else tidied(value)
+        if not self.exact and tree.parts:
+            self._require_in_range(numbers, None)
+        scale = None if value.carried is None else self._in_every_row(value.carried)
+        return Value(self._in_every_row(numbers), scale)
+
+    def _in_every_row(self, values: Numbers) -> Numbers:
         return values if len(values) == self.count else np.repeat(values, self.count)
 
     def _refuse(
@@ -78,15 +83,15 @@ class Scope:
             cause = cause if isinstance(cause, str) else cause(first)
             raise Undefined(cause, first if rows is None else int(rows[first]), advice)
 
-    def _constant(self, value: Number) -> Numbers:
+    def _constant(self, value: Number) -> Value:
         if abs(value) > LARGEST_CONSTANT:
             raise out_of_range()
-        return numbers([value], self.exact)
+        return Value(numbers([value], self.exact))
 
-    def _truth(self, holds: Bools) -> Numbers:
-        return as_numbers(holds.astype(np.int8), self.exact)
+    def _truth(self, holds: Bools) -> Value:
+        return Value(as_numbers(holds.view(np.int8), self.exact))
 
-    def _value(self, tree: Expression, rows: Ints | None) -> Numbers:
+    def _value(self, tree: Expression, rows: Ints | None) -> Value:
         kind, parts = tree.kind, tree.parts
         if kind == "number":
             return self._constant(tree.value)
@@ -97,48 +102,61 @@ class Scope:
         if kind == "name" and tree.value in self.constants:
             return self._constant(self.constants[tree.value])
         if kind in ("name", "index"):
-            return self._entry(tree, rows)
+            return Value(self._entry(tree, rows))
         if kind in ("if", "and", "or"):
             return self._branch(tree, rows)
         if kind == "in":
             return self._truth(self._is_among(self._value(parts[0], rows), parts[1], rows))
         values = [self._value(part, rows) for part in parts]
         if kind == "negate":
-            return 0 - values[0]
+            return values[0].negated()
         if kind == "not":
-            return self._truth(values[0] == 0)
+            return self._truth(values[0].numbers == 0)
         if kind == "compare":
-            pairs = zip(tree.value, values, values[1:], strict=False)
-            if all(part.is_whole for part in parts):
-                tests = [SIGN_TESTS[test](left, right) for test, left, right in pairs]
-            else:
-                tests = [SIGN_TESTS[test](add(left, -right), 0) for test, left, right in pairs]
-            return self._truth(reduce(np.logical_and, tests))
+            return self._truth(self._compared(tree, values, rows))
         if tree.is_whole and kind in ("+", "-"):
-            return values[0] + values[1] if kind == "+" else values[0] - values[1]
+            left, right = values[0].numbers, values[1].numbers
+            return Value(left + right if kind == "+" else left - right)
         if kind == "call":
-            return self._bounded(self._call(tree.value, values, rows), rows)
-        return self._bounded(self._arithmetic(kind, values[0], values[1], rows), rows)
-
-    def _bounded(self, result: Numbers, rows: Ints | None) -> Numbers:
+            result = self._call(tree.value, values, rows)
+        else:
+            result = self._arithmetic(tree, values[0], values[1], rows)
         if self.exact:
-            self._refuse(
-                np.array([_bits(each) > limits.EXPRESSION_BITS for each in result]), rows, TOO_LARGE
-            )
-        elif not max(result.max(initial=0), -result.min(initial=0)) <= LARGEST**2:
-            self._refuse(~(np.abs(result) <= LARGEST**2), rows, TOO_LARGE)
+            too_long = [_bits(each) > limits.EXPRESSION_BITS for each in result.numbers]
+            self._refuse(np.array(too_long), rows, TOO_LARGE)
         return result
 
-    def _variable(self, name: str, rows: Ints | None) -> Numbers:
+    def _require_in_range(self, floats: Numbers, rows: Ints | None) -> None:
+        """An overflow shows in the result of a formula, unless a comparison hides it."""
+        if not max(floats.max(initial=0), -floats.min(initial=0)) <= LARGEST**2:
+            self._refuse(~(np.abs(floats) <= LARGEST**2), rows, TOO_LARGE)
+
+    def _compared(self, tree: Expression, values: list[Value], rows: Ints | None) -> Bools:
+        tests = []
+        for test, left, right in zip(tree.value, values, values[1:], strict=False):
+            if self.exact or all(part.is_whole for part in tree.parts):
+                tests.append(SIGN_TESTS[test](left.numbers, right.numbers))
+            else:
+                self._require_in_range(left.numbers - right.numbers, rows)
+                tests.append(SIGN_TESTS[test](rounding.minus(left, right).numbers, 0))
+        holds: Bools = reduce(np.logical_and, tests)
+        return holds
+
+    def _column(self, name: str, rows: Ints | None) -> Numbers:
+        return self.variables[name] if rows is None else self.variables[name].take(rows)
+
+    def _variable(self, name: str, rows: Ints | None) -> Value:
         if has_value(name) in self.variables:
             cause = f"{name} has no value, since the step that gives it one did not happen"
             advice = "give it a value in an earlier step as well"
-            self._refuse(self._variable(has_value(name), rows) == 0, rows, cause, advice)
-        return self.variables[name] if rows is None else self.variables[name].take(rows)
+            self._refuse(self._column(has_value(name), rows) == 0, rows, cause, advice)
+        has_scale = scale_of(name) in self.variables
+        scale = self._column(scale_of(name), rows) if has_scale else None
+        return Value(self._column(name, rows), scale)
 
     def _entry(self, tree: Expression, rows: Ints | None) -> Numbers:
         table = self.tables[tree.value]
-        keys = np.broadcast_arrays(*(self._value(part, rows) for part in tree.parts))
+        keys = np.broadcast_arrays(*(_as_key(self._value(part, rows)) for part in tree.parts))
         found: Ints = np.zeros(len(keys[0]) if keys else 1, dtype=np.int64)
         for depth, (key, level) in enumerate(zip(keys, table.levels, strict=False)):
             entries = level.entries(found, level.keys.positions(key))
@@ -157,29 +175,33 @@ class Scope:
             return as_numbers(found, self.exact)
         return table.values.at(found, self.exact)
 
-    def _is_among(self, item: Numbers, among: Expression, rows: Ints | None) -> Bools:
+    def _is_among(self, item: Value, among: Expression, rows: Ints | None) -> Bools:
         if among.kind != "list":
-            return self.tables[among.value].values.positions(item) >= 0
-        tests = (add(item, -self._value(part, rows)) == 0 for part in among.parts)
+            return self.tables[among.value].values.positions(_as_key(item)) >= 0
+        tests = (rounding.minus(item, self._value(part, rows)).numbers == 0 for part in among.parts)
         is_among: Bools = reduce(np.logical_or, tests)
         return is_among
 
-    def _branch(self, tree: Expression, rows: Ints | None) -> Numbers:
+    def _branch(self, tree: Expression, rows: Ints | None) -> Value:
         """Each branch is evaluated only in the rows that take it."""
         first = self._value(tree.parts[0], rows)
-        holds = first != 0
+        holds = first.numbers != 0
         takers = {"if": [holds, ~holds], "and": [holds], "or": [~holds]}[tree.kind]
-        result = first.copy()
+        result, scale = first.numbers.copy(), None if first.carried is None else first.scale.copy()
         for branch, taken in zip(tree.parts[1:], takers, strict=True):
             chosen = np.flatnonzero(taken)
-            if len(chosen) == len(first):
+            if len(chosen) == len(result):
                 return self._value(branch, rows)
             if len(chosen):
-                result[chosen] = self._value(branch, chosen if rows is None else rows[chosen])
-        return result
+                value = self._value(branch, chosen if rows is None else rows[chosen])
+                result[chosen] = value.numbers
+                if scale is not None or value.carried is not None:
+                    scale = np.abs(result) if scale is None else scale
+                    scale[chosen] = value.scale
+        return Value(result, scale)
 
-    def _call(self, name: str, arguments: list[Numbers], rows: Ints | None) -> Numbers:
-        function, first = FUNCTIONS[name], arguments[0]
+    def _call(self, name: str, arguments: list[Value], rows: Ints | None) -> Value:
+        function, first = FUNCTIONS[name], arguments[0].numbers
         if function.accepts:
             self._refuse(
                 ~function.accepts(first),
@@ -188,8 +210,9 @@ class Scope:
             )
         if not self.exact:
             return function.of_floats(*arguments)
-        results = list(map(function.of_fractions, *np.broadcast_arrays(*arguments)))
-        return self._fractions(results, rows, lambda row: f"{name}({spelt(first[row])})")
+        columns = np.broadcast_arrays(*(each.numbers for each in arguments))
+        results = list(map(function.of_fractions, *columns))
+        return Value(self._fractions(results, rows, lambda row: f"{name}({spelt(first[row])})"))
 
     def _fractions(
         self,
@@ -205,27 +228,39 @@ class Scope:
         )
         return numbers(results, True)
 
-    def _arithmetic(self, kind: str, left: Numbers, right: Numbers, rows: Ints | None) -> Numbers:
-        if kind in "+-":
-            return add(left, right if kind == "+" else -right)
+    def _arithmetic(self, tree: Expression, left: Value, right: Value, rows: Ints | None) -> Value:
+        kind = tree.kind
+        if kind in ("+", "-"):
+            return rounding.plus(left, right) if kind == "+" else rounding.minus(left, right)
         if kind == "*":
-            return left * right
+            return rounding.times(left, right)
         if kind == "**":
             return self._power(left, tidied(right), rows)
-        self._refuse(right == 0, rows, "division by zero")
+        self._refuse(right.numbers == 0, rows, "division by zero")
+        quotient = rounding.over(left, right)
         if kind == "/":
-            return left / right
-        if not self.exact:
-            lost = (np.abs(left) > 2.0**53) | (np.abs(left / right) > 0.1 / SAME)
+            return quotient
+        if self.exact:
+            floor = numbers(left.numbers // right.numbers, True)
+        else:
+            lost = np.abs(left.numbers) > 2.0**53
+            lost |= np.abs(quotient.numbers) > 0.1 / rounding.ROUNDING
             self._refuse(lost, rows, f"this number has too many digits for {kind} to be exact")
-        floor = numbers(left // right, True) if self.exact else np.floor(tidied(left / right))
-        return floor if kind == "//" else add(left, -floor * right)
+            floor = np.floor(quotient.numbers if tree.is_whole else tidied(quotient))
+        if kind == "//":
+            return Value(floor)
+        if tree.is_whole:
+            return Value(left.numbers - floor * right.numbers)
+        return rounding.minus(left, rounding.times(Value(floor), right))
 
-    def _power(self, base: Numbers, exponent: Numbers, rows: Ints | None) -> Numbers:
-        self._refuse((base == 0) & (exponent < 0), rows, "division by zero")
-        self._refuse((base < 0) & (exponent % 1 != 0), rows, "a root of a negative number")
+    def _power(self, value: Value, exponent: Numbers, rows: Ints | None) -> Value:
+        base = value.numbers
+        if (exponent < 0).any():
+            self._refuse((base == 0) & (exponent < 0), rows, "division by zero")
+        if (is_root := exponent != exponent // 1).any():
+            self._refuse((base < 0) & is_root, rows, "a root of a negative number")
         if not self.exact:
-            return base**exponent
+            return rounding.to_the_power(value, exponent)
         base, exponent = np.broadcast_arrays(base, exponent)
         roots = [
             each if power.denominator == 1 else exact_root(each, power.denominator)
@@ -237,7 +272,11 @@ class Scope:
         self._refuse(
             (growth > limits.EXPRESSION_BITS) | (np.abs(exponent) > 10**9), rows, TOO_LARGE
         )
-        return numbers((each**power for each, power in zip(base, exponent, strict=True)), True)
+        return Value(numbers(map(pow, base, exponent), True))
+
+
+def _as_key(value: Value) -> Numbers:
+    return value.numbers if value.carried is None else tidied(value)
 
 
 def spelt(value: Number, labels: Sequence[str] = ()) -> str:

@@ -9,27 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Bools, Numbers
+from mdpsolve.readers.expressions.rounding import Value, either, plus, tidied, to_the_power
 
-# Floats this close, relative to their size, stand for the same number: 0.1*3 is 0.3.
-SAME = 2e-15
+HALF = np.array([0.5])
 
 
 class Function(NamedTuple):
     """Of one argument, or with `of_several` of two or more."""
 
-    of_floats: Callable[..., Numbers]
+    of_floats: Callable[..., Value]
     of_fractions: Callable[..., Fraction | int | None]  # None where the value is no fraction
     of_several: bool = False
     accepts: Callable[[Numbers], Bools] | None = None
     needs: str = ""  # the same in words
-
-
-def tidied(values: Numbers) -> Numbers:
-    """Floats that are whole numbers but for rounding, made whole."""
-    if values.dtype == object:
-        return values
-    whole = np.rint(values)
-    return np.where(np.abs(values - whole) <= SAME * np.abs(whole), whole, values)
+    gives_whole: bool = False
 
 
 def exact_root(number: Fraction, degree: int) -> Fraction | None:
@@ -49,9 +42,24 @@ def _whole_root(number: int, degree: int) -> int | None:
     return root if root**degree == number else None
 
 
-def _round_floats(values: Numbers) -> Numbers:
-    rounded: Numbers = np.sign(values) * np.floor(tidied(np.abs(values) + 0.5)) + 0
-    return rounded
+def _smaller(left: Value, right: Value) -> Value:
+    if left.carried is None and right.carried is None:
+        return Value(np.minimum(left.numbers, right.numbers))
+    return either(left.numbers < right.numbers, left, right)
+
+
+def _larger(left: Value, right: Value) -> Value:
+    if left.carried is None and right.carried is None:
+        return Value(np.maximum(left.numbers, right.numbers))
+    return either(left.numbers > right.numbers, left, right)
+
+
+def _size(value: Value) -> Value:
+    return Value(np.abs(value.numbers), value.carried)
+
+
+def _round_floats(value: Value) -> Value:
+    return Value(np.sign(value.numbers) * np.floor(tidied(plus(_size(value), Value(HALF)))) + 0)
 
 
 def _round_fraction(value: Fraction) -> int:
@@ -60,18 +68,25 @@ def _round_fraction(value: Fraction) -> int:
     return size if value >= 0 else -size
 
 
+# `ranges.py` counts on it that each of these but `abs` rises with its arguments.
 FUNCTIONS = {
-    "min": Function(lambda *values: reduce(np.minimum, values), min, of_several=True),
-    "max": Function(lambda *values: reduce(np.maximum, values), max, of_several=True),
-    "abs": Function(np.abs, abs),
-    "floor": Function(lambda x: np.floor(tidied(x)), math.floor),
-    "ceil": Function(lambda x: np.ceil(tidied(x)) + 0, math.ceil),
-    "round": Function(_round_floats, _round_fraction),
-    "exp": Function(np.exp, lambda x: 1 if x == 0 else None),
+    "min": Function(lambda *values: reduce(_smaller, values), min, of_several=True),
+    "max": Function(lambda *values: reduce(_larger, values), max, of_several=True),
+    "abs": Function(_size, abs),
+    "floor": Function(lambda x: Value(np.floor(tidied(x))), math.floor, gives_whole=True),
+    "ceil": Function(lambda x: Value(np.ceil(tidied(x)) + 0), math.ceil, gives_whole=True),
+    "round": Function(_round_floats, _round_fraction, gives_whole=True),
+    "exp": Function(lambda x: Value(np.exp(x.numbers)), lambda x: 1 if x == 0 else None),
     "log": Function(
-        np.log, lambda x: 0 if x == 1 else None, accepts=lambda x: x > 0, needs="a number above 0"
+        lambda x: Value(np.log(x.numbers if x.carried is None else tidied(x))),
+        lambda x: 0 if x == 1 else None,
+        accepts=lambda x: x > 0,
+        needs="a number above 0",
     ),
     "sqrt": Function(
-        np.sqrt, lambda x: exact_root(x, 2), accepts=lambda x: x >= 0, needs="0 or more"
+        lambda x: to_the_power(x, HALF),
+        lambda x: exact_root(x, 2),
+        accepts=lambda x: x >= 0,
+        needs="0 or more",
     ),
 }

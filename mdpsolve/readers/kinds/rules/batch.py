@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from mdpsolve.errors import InputError
 from mdpsolve.model.variables.domains import Domain, ListedValues
 from mdpsolve.readers.expressions.checking import Labels
 from mdpsolve.readers.expressions.evaluator import Scope, Undefined, spelt
-from mdpsolve.readers.expressions.functions import tidied
+from mdpsolve.readers.expressions.rounding import Value, is_scale, scale_of, tidied
+from mdpsolve.readers.kinds.rules.columns import Columns, numbered
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula, Vocabulary
 from mdpsolve.readers.syntax.nodes import Node
 
@@ -22,23 +24,31 @@ Story = Callable[[int], str]
 @dataclass(frozen=True)
 class Batch:
     vocabulary: Vocabulary
-    state: Ints  # keys
-    variables: dict[str, Numbers]
+    state: Ints  # keys; the one past the last state's stands for an episode that has ended
+    variables: Columns
     story: Story
 
     @classmethod
-    def of_states(cls, vocabulary: Vocabulary, states: Ints) -> "Batch":
+    def of_states(
+        cls,
+        vocabulary: Vocabulary,
+        states: Ints,
+        carried: Columns | None = None,
+        story: Story | None = None,
+    ) -> "Batch":
+        """`carried` has any variables besides the state's own."""
         space = vocabulary.space
 
-        def story(row: int) -> str:
+        def in_the_state(row: int) -> str:
             labels = space.labels(int(states[row]))
             return "in the state " + ", ".join(f"{name} = {labels[name]}" for name in labels)
 
-        variables = {
-            name: domain.at(space.positions(states, name), vocabulary.context.exact)
-            for name, domain in space.domains.items()
-        }
-        return cls(vocabulary, states, variables, story)
+        def decoded(name: str, rows: Ints | slice) -> Numbers:
+            positions = space.positions(states[rows], name)
+            return space.domains[name].at(positions, vocabulary.context.exact)
+
+        variables = Columns({name: partial(decoded, name) for name in space.domains})
+        return cls(vocabulary, states, variables.joined(carried or {}), story or in_the_state)
 
     @property
     def count(self) -> int:
@@ -48,29 +58,58 @@ class Batch:
     def exact(self) -> bool:
         return self.vocabulary.context.exact
 
-    def columns(self, names: Collection[str]) -> dict[str, Numbers]:
-        """Those of these variables that it has."""
-        return {name: values for name, values in self.variables.items() if name in names}
-
-    def take(self, rows: Ints, keep: Collection[str] | None = None) -> "Batch":
-        """These rows, with all the variables or only those in `keep`."""
-        columns = self.variables if keep is None else self.columns(keep)
-        variables = {name: values.take(rows) for name, values in columns.items()}
+    def take(self, rows: Ints) -> "Batch":
         story = self.story  # rather than `self`, whose columns can then be freed
+        variables = self.variables.take(rows)
         return Batch(self.vocabulary, self.state.take(rows), variables, lambda at: story(rows[at]))
 
+    def part(self, rows: slice) -> "Batch":
+        story, variables = self.story, self.variables.part(rows)
+        return Batch(self.vocabulary, self.state[rows], variables, lambda at: story(rows.start + at))
+
+    def having(self, names: Collection[str]) -> "Batch":
+        """With these variables alone, worked out now: they are about to be repeated many times."""
+        return replace(self, variables=self.variables.only(names).worked_out())
+
+    def reduced_to(self, names: Collection[str]) -> "Batch":
+        """With these variables alone. The other state variables add nothing to the keys."""
+        state = self.vocabulary.space.without(self.state, self.vocabulary.space.domains.keys() - names)
+        return replace(self.having(names), state=state)
+
+    def numbered(self, names: Collection[str]) -> Ints:
+        """A number for each row, the same in those that agree in these variables or have ended."""
+        space = self.vocabulary.space
+        ended = self.state == space.count
+        columns: list[Ints | Numbers] = [ended.astype(np.int64)] if ended.any() else []
+        columns += space.digits(self.state, names)
+        for name in sorted(self.variables.keys() & set(names) - space.domains.keys()):
+            if not is_scale(name):  # a scale is right for its value, whichever row it comes from
+                columns.append(self.variables.read(name))
+        return numbered(columns, self.count)
+
+    def find(self, other: "Batch", row: int, names: Collection[str]) -> int:
+        """The first row that agrees in these variables with that row of the other batch."""
+        shared = [name for name in names if name in self.variables and not is_scale(name)]
+        agrees = [self.variables[name] == other.variables[name][row] for name in shared]
+        return int(np.argmax(np.logical_and.reduce([np.ones(self.count, dtype=bool), *agrees])))
+
     def adding(self, name: str, values: Numbers, sequel: Story | None = None) -> "Batch":
-        story, variables = self.story, self.variables | {name: values}
+        story, variables = self.story, self.variables.joined({name: values})
         if sequel is None:
             return replace(self, variables=variables)
         return replace(self, variables=variables, story=lambda row: story(row) + sequel(row))
+
+    def letting(self, name: str, formula: Formula) -> "Batch":
+        value = self.with_scale(formula)
+        batch = self.adding(name, value.numbers)
+        return batch.adding(scale_of(name), value.scale) if name in self.vocabulary.scaled else batch
 
     def knowing(self, variables: Iterable[str]) -> "Batch":
         """With those lets of the decision that these variables need."""
         batch = self
         for name, formula in self.vocabulary.lets_for(variables).items():
             if name not in batch.variables:
-                batch = batch.adding(name, batch.value(formula))
+                batch = batch.letting(name, formula)
         return batch
 
     def spelt(self, value: Number, labels: Labels) -> str:
@@ -87,9 +126,9 @@ class Batch:
             row = int(np.argmin(holds))
             raise self.error(node, row, cause.format(spelt(values[row])), advice)
 
-    def value(self, formula: Formula) -> Numbers:
+    def scope(self) -> Scope:
         context = self.vocabulary.context
-        scope = Scope(
+        return Scope(
             self.count,
             self.exact,
             context.parameters,
@@ -97,8 +136,13 @@ class Batch:
             context.labels,
             context.tables,
         )
+
+    def value(self, formula: Formula) -> Numbers:
+        return self.with_scale(formula).numbers
+
+    def with_scale(self, formula: Formula) -> Value:
         try:
-            return scope.value(formula.tree)
+            return self.scope().with_scale(formula.tree)
         except Undefined as error:
             raise self.error(formula.node, error.row, error.cause, error.advice) from None
         except InputError as error:
@@ -120,7 +164,7 @@ class Batch:
         values = self.value(formula)
         is_whole = values == _floor(values)
         if not is_whole.all():
-            values = tidied(values)
+            values = tidied(Value(values))
             is_whole = values == _floor(values)
         cause = f"{what} must be a whole number up to 1e12, but is {{}}"
         self.require(
@@ -149,7 +193,7 @@ class Batch:
         raise self.error(formula.node, row, f"{cause}, which is not one of its values", advice)
 
     def probability(self, formula: Formula) -> Numbers:
-        chance = tidied(self.value(formula))
+        chance = tidied(self.with_scale(formula))
         cause = "a probability must be between 0 and 1, but is {}"
         self.require((chance >= 0) & (chance <= 1), formula.node, cause, chance)
         return chance

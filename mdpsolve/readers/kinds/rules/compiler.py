@@ -1,75 +1,55 @@
-"""Compile rules to a Model, a chunk of states at a time."""
+"""Compile rules to a Model."""
 
-from typing import NamedTuple
+import math
+from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Array, Element, Ints, Numbers, gather, mask_of, offsets_of
+from mdpsolve.arrays import EPSILON, Ints, Numbers, filled, mask_of, offsets_of
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.layout import Variables
-from mdpsolve.model.model import Model
-from mdpsolve.model.names import CHAIN_ACTION, Names
+from mdpsolve.model.model import CutTail, Model
+from mdpsolve.model.names import CHAIN_ACTION, Names, pair_name
 from mdpsolve.model.process import normalised
-from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
-from mdpsolve.model.validation import check_size
+from mdpsolve.model.rescaled import RescaledRows, rescaled_rows, rescaling_note
+from mdpsolve.model.transitions.rows import Rows, certain
+from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.model.variables.domains import Domain, WholeNumbers
 from mdpsolve.model.variables.space import Combinations, Space
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.kinds.rules import expectations, joining, sparse, steps
-from mdpsolve.readers.kinds.rules.distributions.base import NEGLIGIBLE
-from mdpsolve.readers.kinds.rules.joining import SharedRows
-from mdpsolve.readers.kinds.rules.pairs import FIRST_CHUNK, UNEVENNESS, allowed_pairs, chunk_size
+from mdpsolve.readers.kinds.rules.columns import examples, numbered
+from mdpsolve.readers.kinds.rules.factoring import Factored, factored
+from mdpsolve.readers.kinds.rules.pairs import Pairs, allowed_pairs
 from mdpsolve.readers.kinds.rules.reachable import reachable_states
-from mdpsolve.readers.kinds.rules.sparse import Rows
-from mdpsolve.readers.kinds.rules.syntax.rules import Rules
-from mdpsolve.readers.kinds.rules.syntax.tails import decisive_draws, moving_draws
+from mdpsolve.readers.kinds.rules.syntax.rules import LEAST_CHANCE, Rules
+from mdpsolve.readers.kinds.rules.tables.steps import EXCESS, Amount
 from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
 from mdpsolve.readers.starts import start_keys
 from mdpsolve.readers.syntax.nodes import Entries, Node
 
-# How far to follow a tail that may decide the answer. The rules may fail far out, as where a stock
-# leaves its range, and the next is then tried.
-DEEP_CUTS = (1e-250, 1e-100, 1e-40)
-# With gamma closer to 1 than this, a chance of 1e-17 a step may show in the values.
-NEARLY_UNDISCOUNTED = 1e-6
-
-
-class Chunk(NamedTuple):
-    """The pairs of some states."""
-
-    pair_state: Ints
-    action_codes: list[Ints]  # a column for each action variable
-    transitions: SharedRows
-    reward: Numbers
-    reward_magnitude: Numbers
-    measures: dict[str, Numbers]
-    typed_total: Numbers  # of the probabilities, before they were rescaled
-    way_count: int  # the entries of the steps' tables, before merging
-
-    @property
-    def transition_counts(self) -> Ints:
-        return self.transitions.rows.lengths.take(self.transitions.row_of)
+# Rules need not make sense for a value of a draw that is less likely than this.
+NEGLIGIBLE = 1e-17
+# A tail that has to be cut is also cut where the chances are this many times larger, to compare.
+SOONER = 1e4
+# The steps are multiplied out if that gives no more transitions than this,
+FEW_TRANSITIONS = 20_000
+# or no more than this many times the work of going through the steps. Rows allow more methods.
+WORTH_KEEPING_STEPS = 2
 
 
 def read(fields: dict[str, Node], context: Context) -> Model:
     rules = Rules(fields["rules"], context)
-    gamma = context.number(fields["gamma"]) if "gamma" in fields else 1
-    is_undiscounted = "horizon" not in fields and 1 - gamma < NEARLY_UNDISCOUNTED
-    cut_tails: tuple[str, ...] = ()
-    if any(draw.distribution.endless for step in rules.steps for draw in step.draws):
-        moving = rules.dynamics().steps
-        rules.decisive_draws = decisive_draws(moving, rules.terminal, rules.space, is_undiscounted)
-        followed = [draw.node for draw in rules.decisive_draws]
-        cut_tails = tuple(draw.name for draw in moving_draws(moving) if draw.node not in followed)
     with rules.node.blamed():
         starts = _starts(rules, fields.get("start"))
-        states, chunks = _as_deep_as_possible(rules, starts)
-    if not chunks:
-        raise rules.node.error(
-            "the start is terminal" if rules.reachable else "every state is terminal"
-        )
-    return _assembled(rules, states, chunks, cut_tails)
+        try:
+            return _compiled(rules, _states(rules, starts))
+        except InputError as error:
+            if not rules.endless_draws:
+                raise
+            obstacle = error.with_traceback(None)
+        return _with_cut_tails(rules, starts, obstacle)
 
 
 def _starts(rules: Rules, start: Node | None) -> Ints | None:
@@ -86,107 +66,99 @@ def _starts(rules: Rules, start: Node | None) -> Ints | None:
     return start_keys(start, rules.space, rules.context)
 
 
-def _as_deep_as_possible(rules: Rules, starts: Ints | None) -> tuple[Combinations, list[Chunk]]:
-    if not rules.decisive_draws:
-        return _compiled(rules, starts)
-    obstacle = None
-    for cut in (*DEEP_CUTS, NEGLIGIBLE):
-        rules.decisive_cut = cut
+def _states(rules: Rules, starts: Ints | None) -> Combinations:
+    return Combinations(rules.space, None if starts is None else reachable_states(rules, starts))
+
+
+def _with_cut_tails(rules: Rules, starts: Ints | None, obstacle: InputError) -> Model:
+    """Where the rules fail far out in a tail, as when a stock leaves its range, stop short of it."""
+
+    def cut_at(decades: float) -> Model:
+        cut = rules.cut_at(10**-decades)
+        return _compiled(cut, _states(cut, starts))
+
+    valid, failing = -math.log10(NEGLIGIBLE), -math.log10(LEAST_CHANCE)
+    model = cut_at(valid)  # a fault that is likelier than that is the user's to mend
+    while failing - valid > max(1, valid / 20):
+        middle = math.floor(math.sqrt(valid * failing) + 0.5)
         try:
-            compiled = _compiled(rules, starts)
-            break
+            model, valid = cut_at(middle), middle
         except InputError as error:
-            if cut == NEGLIGIBLE:
-                raise
-            obstacle = error
-    if obstacle:
-        for draw in rules.decisive_draws:
-            cut_short = (
-                f"the tail of {quote(draw.name)} is cut at a chance of {rules.cut_of(draw):.0e}"
-            )
-            rules.note(draw.node, "cut", f"{cut_short}. Further out, {obstacle.cause}")
-    return compiled
+            failing, obstacle = middle, error.with_traceback(None)
+    assert isinstance(model.states, Combinations)
+    sooner = _compiled(rules.cut_at(SOONER * 10**-valid), model.states)
+    draws = listing([quote(draw.name) for draw in rules.endless_draws])
+    told = f"values of {draws} with a chance below 1e-{valid:.0f} are left out"
+    rules.note(rules.endless_draws[0].node, "cut", f"{told}, since further out {obstacle.cause}")
+    cut_tail = CutTail(sooner, obstacle.cause, obstacle.place)
+    return replace(model, notes=tuple(dict.fromkeys((*model.notes, *rules.notes))), cut_tail=cut_tail)
 
 
-def _compiled(rules: Rules, starts: Ints | None) -> tuple[Combinations, list[Chunk]]:
-    states = Combinations(rules.space, None if starts is None else reachable_states(rules, starts))
-    count = len(states)
-    chunks, done, transition_count = [], 0, 0
-    at_once = FIRST_CHUNK
-    while done < count:
-        progress.report("compiling the rules", done, count)
-        # A small remainder would repeat the work that it shares with this chunk.
-        stop = count if count - done < 1.5 * at_once else done + at_once
-        chunk = compile_states(rules, states, np.arange(done, stop))
-        if chunk:
-            chunks.append(chunk)
-            transition_count += int(chunk.transition_counts.sum())
-            entries = len(chunk.pair_state) + len(chunk.transitions.rows.target)
-            at_once = chunk_size(stop - done, entries)
-        done = stop
-        # At this rate the model would be far too large, so there is no need to wait for it.
-        check_size(count, max(transition_count, transition_count * count // done // UNEVENNESS))
-    return states, chunks
-
-
-def compile_states(rules: Rules, states: Combinations, some: Ints) -> Chunk | None:
-    """None if all of them are terminal."""
-    share = len(some) / len(states)
-    pairs = allowed_pairs(rules, states.keys_at(some), share)
+def _compiled(rules: Rules, states: Combinations) -> Model:
+    progress.report("compiling the rules")
+    pairs = allowed_pairs(rules, states.keys_at(np.arange(len(states))))
     if pairs is None:
-        return None
-    tables = steps.step_tables(rules, pairs.batch, share, sparse.merged, limits.RULE_OUTCOMES)
-    tables = steps.ending_in(states, tables)
-    reward, magnitude = expectations.expected(tables, "reward")
-    return Chunk(
-        states.indices_of(pairs.batch.state),
-        pairs.codes,
-        joining.transitions(tables, share),
-        reward,
-        magnitude,
-        {name: expectations.expected(tables, name)[0] for name in rules.measure_names},
-        expectations.typed_totals(tables),
-        sum(table.way_count for table in tables),
-    )
-
-
-def _assembled(
-    rules: Rules, states: Combinations, chunks: list[Chunk], cut_tails: tuple[str, ...]
-) -> Model:
-    pair_state = _end_to_end([chunk.pair_state for chunk in chunks]).astype(np.int32)
-    codes = [
-        _end_to_end([chunk.action_codes[index] for chunk in chunks])
-        for index in range(len(rules.actions))
-    ]
-    pair_action = sparse.numbered(codes, len(pair_state)).astype(np.int32)
-    example_pairs = sparse.examples(pair_action)
-    action_codes = [column[example_pairs] for column in codes]
+        raise rules.node.error("the start is terminal" if rules.reachable else "every state is terminal")
+    steps = factored(rules, pairs.batch)
+    pair_action, action_codes = _numbered_actions(pairs)
     actions = _actions(rules, action_codes)
-    rows = _written_out(chunks)
-    _note_what_never_happens(rules, len(states), pair_state, action_codes, rows.target)
-    way_count = sum(chunk.way_count for chunk in chunks)
-    return Model.build(
-        states,
-        actions or Names.listed([CHAIN_ACTION]),
-        pair_state,
-        pair_action,
-        rows.first_entry,
-        rows.target,
-        rows.chance,
-        outcome_reward=rows.reward,
-        pair_reward=_end_to_end([chunk.reward for chunk in chunks]),
-        pair_reward_magnitude=_end_to_end([chunk.reward_magnitude for chunk in chunks]),
-        measures={
-            name: _end_to_end([chunk.measures[name] for chunk in chunks])
-            for name in rules.measure_names
-        },
-        unmerged=RuleOutcomes(rules, states, pair_state, pair_action, action_codes, way_count),
+    action_names = actions or Names.listed([CHAIN_ACTION])
+    _note_what_never_happens(rules, len(states), pairs.state, action_codes, steps.next_states)
+    reward, magnitude = _expected(steps, "reward", rules.context.exact)
+    rescaled, notes = _rescaled(rules, steps), rules.notes
+    if rescaled is not None:
+        worst = int(np.argmax(np.abs(rescaled.totals - 1)))
+        pair = rescaled.pairs[worst]
+        whose = pair_name(states[pairs.state[pair]], action_names[pair_action[pair]])
+        notes = (*notes, rescaling_note(whose, rescaled.totals[worst], len(rescaled.pairs) - 1))
+    return Model(
+        states=states,
+        actions=action_names,
+        gamma=Fraction(1),
+        first_pair=offsets_of(np.bincount(pairs.state, minlength=len(states))),
+        action=pair_action,
+        transitions=_transitions(steps, states, rules.context.exact),
+        reward=reward,
+        reward_magnitude=magnitude,
+        measures={name: _expected(steps, name, rules.context.exact)[0] for name in rules.measure_names},
+        unmerged=RuleOutcomes(rules, states, pairs.state, pair_action, action_codes),
         layout=Variables(states, actions),
         is_chain=actions is None,
-        rescaled=_rescaled(rules, chunks, rows.first_entry),
-        notes=rules.notes,
-        cut_tails=cut_tails,
+        rescaled=rescaled,
+        notes=notes,
     )
+
+
+def _transitions(factors: Factored, states: Combinations, exact: bool) -> Rows | Steps:
+    first_row, steps = factors.steps_to(states.indices_of(factors.next_states))
+    if not steps:
+        return certain(first_row.astype(np.int32), filled(1, 1, exact))
+    product = Steps(first_row, tuple(steps), len(states) + 1)
+    if not exact and product.most_transitions > max(FEW_TRANSITIONS, WORTH_KEEPING_STEPS * product.work):
+        return product
+    return product.rows.with_chances(normalised(product.rows.probability, product.rows.first_outcome))
+
+
+def _expected(steps: Factored, name: str, exact: bool) -> tuple[Numbers, Numbers]:
+    """For each pair, the expected total of `reward` or a measure, and that of its parts' sizes."""
+    mean, size = steps.total(Amount(name)), steps.total(Amount(name, is_size=True))
+    if mean is None or size is None:
+        mean = size = filled(steps.pair_count, 0, exact)
+    if not exact:
+        # In floats 0.1*3 - 0.3 would make a free loop look like one that pays.
+        mean[np.abs(mean) <= 4 * EPSILON * size] = 0
+    return mean, size
+
+
+def _numbered_actions(pairs: Pairs) -> tuple[Ints, list[Ints]]:
+    """Each pair's action among the different ones that are allowed, and the codes of those."""
+    if not pairs.codes:
+        return np.zeros(len(pairs.state), dtype=np.int32), []
+    used = mask_of(pairs.action, len(pairs.codes[0]))
+    codes = [column[used] for column in pairs.codes]
+    number = np.zeros(len(used), dtype=np.int32)
+    number[used] = numbered(codes, len(codes[0]))
+    return number.take(pairs.action), [column[examples(number[used])] for column in codes]
 
 
 def _actions(rules: Rules, action_codes: list[Ints]) -> Combinations | None:
@@ -201,50 +173,22 @@ def _actions(rules: Rules, action_codes: list[Ints]) -> Combinations | None:
     return Combinations(space, space.key_of(positions, len(action_codes[0])))
 
 
-def _rescaled(rules: Rules, chunks: list[Chunk], first_outcome: Ints) -> RescaledRows | None:
-    if rules.rescaled_draw is None:
+def _rescaled(rules: Rules, steps: Factored) -> RescaledRows | None:
+    excess = steps.total(EXCESS)
+    if excess is None or rules.rescaled_draw is None:
         return None
     place = rules.rescaled_draw.node.place
-    totals = _end_to_end([chunk.typed_total for chunk in chunks])
-    return rescaled_rows(totals, first_outcome, lambda _: place)
-
-
-def _end_to_end(parts: list[Array[Element]]) -> Array[Element]:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
-def _written_out(chunks: list[Chunk]) -> Rows:
-    """A row of its own for each pair."""
-    counts = [chunk.transition_counts for chunk in chunks]
-    first_entry = offsets_of(_end_to_end(counts))
-    total, number_type = first_entry[-1], chunks[0].reward.dtype
-    target = np.empty(total, dtype=np.int32)
-    chance, reward = np.empty(total, dtype=number_type), np.empty(total, dtype=number_type)
-    start = 0
-    for chunk, lengths in zip(chunks, counts, strict=True):
-        rows, row_of, extra_reward = chunk.transitions
-        targets, chances = rows.target.astype(np.int32), normalised(rows.chance, rows.first_entry)
-        for some in sparse.slices(lengths):
-            entries = gather(rows.first_entry, row_of[some])[0].astype(np.intp)
-            span = slice(start, start + len(entries))
-            # Only with "clip" does numpy write straight into `out`. No index needs clipping.
-            targets.take(entries, out=target[span], mode="clip")
-            chances.take(entries, out=chance[span], mode="clip")
-            rows.reward.take(entries, out=reward[span], mode="clip")
-            if extra_reward[some].any():
-                reward[span] += np.repeat(extra_reward[some], lengths[some])
-            start = span.stop
-    return Rows(first_entry, target, chance, reward)
+    return rescaled_rows(1 + excess, np.arange(len(excess) + 1), lambda _: place)
 
 
 def _note_what_never_happens(
-    rules: Rules, state_count: int, pair_state: Ints, action_codes: list[Ints], successors: Ints
+    rules: Rules, state_count: int, pair_state: Ints, action_codes: list[Ints], next_states: Ints
 ) -> None:
     if rules.terminal and np.bincount(pair_state, minlength=state_count).all():
         text = "this condition holds in no state, so none is terminal"
         rules.note(rules.terminal.node, "never", text)
     ends = [step.end for step in rules.steps if step.end]
-    if ends and successors.max() < state_count:
+    if ends and next_states.max() < rules.space.count:
         rules.note(ends[0].node, "never", "this condition never holds, so it ends no episode")
     for (name, options), codes in zip(rules.actions.items(), action_codes, strict=True):
         # Of evenly spaced points, some are often beyond everyone's means.

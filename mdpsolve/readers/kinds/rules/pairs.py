@@ -5,83 +5,105 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, mask_of
+from mdpsolve.arrays import Bools, Ints, gather, mask_of, offsets_of, slices
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.sparse import fan_out
+from mdpsolve.readers.kinds.rules.columns import Columns, Reader, examples
 from mdpsolve.readers.kinds.rules.syntax.formulas import variables_of
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
-from mdpsolve.readers.kinds.rules.syntax.variables import Options
-
-# A part of the states may have this many times its share of the pairs or the transitions.
-UNEVENNESS = 3
-# The first chunk of states shows how much each costs, and the later ones are sized by that.
-FIRST_CHUNK = 2_000
-LARGEST_CHUNK = 200_000
-ENTRIES_IN_A_CHUNK = 1_500_000
+from mdpsolve.readers.kinds.rules.tables.sparse import fan_out
 
 
 class Pairs(NamedTuple):
     batch: Batch
-    codes: list[Ints]  # a column for each action variable
+    state: Ints  # for each pair, a position among the states that were given
+    action: Ints  # for each pair, a row of `codes`
+    codes: list[Ints]  # a column for each action variable; the same action may have several rows
 
 
-def chunk_size(state_count: int, entry_count: int) -> int:
-    """How many states to take at once, if so many have had so many entries."""
-    return min(1 + ENTRIES_IN_A_CHUNK * state_count // entry_count, LARGEST_CHUNK)
-
-
-def allowed_pairs(rules: Rules, states: Ints, share: float) -> Pairs | None:
-    """None if all are terminal. The states are `share` of the whole model."""
-    acting = Batch.of_states(rules, states)
+def allowed_pairs(rules: Rules, states: Ints) -> Pairs | None:
+    """None if all the states are terminal."""
+    acting, position = Batch.of_states(rules, states), np.arange(len(states), dtype=np.int32)
     if rules.terminal:
-        acting = acting.knowing(rules.terminal.variables)
-        acting = acting.take(np.flatnonzero(~acting.holds(rules.terminal)))
+        going_on = [~_is_terminal(rules, acting.part(some)) for some in slices(acting.count)]
+        position = position[np.concatenate(going_on)]
+        acting = acting.take(position)
     if not acting.count:
         return None
-
-    batch, codes = acting, list[Ints]()
-    owner: Ints = np.arange(acting.count)
-    for name, options in rules.actions.items():
-        batch = batch.knowing(variables_of(options.ends))
-        rows, code = _choices(batch, options, share)
-        batch, owner = _choosing(batch.take(rows), name, options, code), owner[rows]
-        codes = [*(column[rows] for column in codes), code]
-    if rules.allowed:
-        batch = batch.knowing(rules.allowed.variables)
-        rows = np.flatnonzero(batch.holds(rules.allowed))
-        batch, owner, codes = batch.take(rows), owner[rows], [column[rows] for column in codes]
-
+    case, first_action, codes = _actions_by_case(rules, acting)
+    counts, owners, actions = np.diff(first_action).take(case), [], []
+    for some in slices(counts):
+        owner = np.repeat(np.arange(some.start, some.stop, dtype=np.int32), counts[some])
+        action, _ = gather(first_action, case[some])
+        if rules.allowed and len(owner):
+            needed = _state_read(rules, rules.allowed.variables)
+            candidates = acting.part(some).having(needed).take(owner - some.start)
+            candidates = _choosing(rules, candidates, codes, action)
+            allowed = candidates.knowing(rules.allowed.variables).holds(rules.allowed)
+            owner, action = owner[allowed], action[allowed]
+        owners.append(owner)
+        actions.append(action)
+    owner, action = np.concatenate(owners), np.concatenate(actions)
     has_action = mask_of(owner, acting.count)
     if not has_action.all():
         node = (rules.allowed or next(iter(rules.actions.values())).ends[0]).node
         advice = "allow one, or make it `terminal`"
         raise acting.error(node, int(np.argmin(has_action)), "no action is possible", advice)
-    # The other lets come only now, since they need no value where the action is not allowed.
-    return Pairs(batch.knowing(rules.steps[0].needs), codes)
+    batch = _choosing(rules, acting.having(_state_read(rules, rules.steps[0].needs)).take(owner), codes, action)
+    return Pairs(batch, position.take(owner), action, codes)
 
 
-def given_pairs(rules: Rules, states: Ints, codes: list[Ints]) -> Batch:
-    batch = Batch.of_states(rules, states)
-    for (name, options), code in zip(rules.actions.items(), codes, strict=True):
-        batch = _choosing(batch, name, options, code)
-    return batch.knowing(rules.steps[0].needs)
+def given_pairs(rules: Rules, states: Ints, codes: list[Ints], actions: Ints) -> Batch:
+    """With the lets of the decision. Each pair has a state's key and a row of `codes`."""
+    return _choosing(rules, Batch.of_states(rules, states), codes, actions).knowing(rules.steps[0].needs)
 
 
-def _choices(batch: Batch, options: Options, share: float) -> tuple[Ints, Ints]:
-    """Each row, once for each value that the variable can take there, and the value's code."""
-    low, high = (batch.whole(end, "the end of a range") for end in options.ends)
-    counts = np.maximum(high - low + 1, 0)
-    with options.ends[0].node.blamed():
-        pairs = counts.sum(dtype=float)
-        in_whole_model = max(pairs, pairs / share / UNEVENNESS)
-        limits.require(in_whole_model, limits.TRANSITIONS, "state-action pairs")
-    rows, k = fan_out(counts)
-    return rows, low[rows] + k
+def _is_terminal(rules: Rules, states: Batch) -> Bools:
+    assert rules.terminal
+    return states.knowing(rules.terminal.variables).holds(rules.terminal)
 
 
-def _choosing(batch: Batch, name: str, options: Options, code: Ints) -> Batch:
-    def sequel(row: int) -> str:
-        label = options.listed.label(code[row]) if options.listed else code[row]
-        return f", with the action {name} = {label}"
+def _state_read(rules: Rules, variables: set[str] | frozenset[str]) -> set[str]:
+    """The state variables that these are, or that are behind the lets among them."""
+    return rules.space.domains.keys() & (variables | variables_of(rules.lets_for(variables).values()))
 
-    return batch.adding(name, options.values(code, batch.exact), sequel)
+
+def _actions_by_case(rules: Rules, states: Batch) -> tuple[Ints, Ints, list[Ints]]:
+    """List the actions once for each combination of the variables that their ranges read.
+
+    Returns each state's case, where each case's actions begin, and the codes of those actions.
+    """
+    ends = [end for options in rules.actions.values() for end in options.ends]
+    case = states.numbered(_state_read(rules, variables_of(ends)))
+    batch, states_in_case = states.take(examples(case)), np.bincount(case)
+    owner, codes = np.arange(batch.count), list[Ints]()
+    for name, options in rules.actions.items():
+        batch = batch.knowing(variables_of(options.ends))
+        low, high = (batch.whole(end, "the end of a range") for end in options.ends)
+        counts = np.maximum(high - low + 1, 0)
+        with options.ends[0].node.blamed():
+            pairs = counts.astype(float) @ states_in_case.take(owner)
+            limits.require(pairs, limits.TRANSITIONS, "state-action pairs")
+        rows, k = fan_out(counts)
+        owner, codes = owner[rows], [*(column[rows] for column in codes), low[rows] + k]
+        batch = _choosing(rules, batch.take(rows), codes[-1:], np.arange(len(rows)), [name])
+    return case, offsets_of(np.bincount(owner, minlength=len(states_in_case))), codes
+
+
+def _choosing(
+    rules: Rules, batch: Batch, codes: list[Ints], actions: Ints, names: list[str] | None = None
+) -> Batch:
+    """With the action variables, or those that are named. Each row takes that row of `codes`."""
+    columns = dict(zip(names or rules.actions, codes, strict=True))
+
+    def values(name: str) -> Reader:
+        return lambda rows: rules.actions[name].values(columns[name].take(actions[rows]), batch.exact)
+
+    def story(row: int) -> str:
+        told = batch.story(row)
+        for name, column in columns.items():
+            listed, code = rules.actions[name].listed, column[actions[row]]
+            told += f", with the action {name} = {listed.label(code) if listed else code}"
+        return told
+
+    variables = batch.variables.joined(Columns({name: values(name) for name in columns}))
+    return Batch(rules, batch.state, variables, story)

@@ -11,14 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Bools, Ints
+from mdpsolve.arrays import Bools, Ints, distinct, owners
 from mdpsolve.errors import InputError
-from mdpsolve.readers.kinds.rules import sparse, steps
-from mdpsolve.readers.kinds.rules.draws import FEW_VALUES
-from mdpsolve.readers.kinds.rules.pairs import FIRST_CHUNK, allowed_pairs, chunk_size
-from mdpsolve.readers.kinds.rules.sparse import Entries
+from mdpsolve.model.transitions.steps import Steps
+from mdpsolve.readers.kinds.rules.factoring import Factored, factored
+from mdpsolve.readers.kinds.rules.pairs import allowed_pairs
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 
+# The first chunk of states shows how much each costs, and the later ones are sized by that.
+FIRST_CHUNK = 2_000
+LARGEST_CHUNK = 200_000
+ENTRIES_IN_A_CHUNK = 1_500_000
 # Guessing needs scipy, whose import takes about as long as this many layers.
 LAYERS_BEFORE_GUESSING = 300
 # A layer's fixed cost is about that of working out this many states.
@@ -28,14 +31,10 @@ PATTERN_LAYERS = 12
 
 
 class Links(NamedTuple):
-    """Where some states lead. Each list of links goes on from the targets of the one before."""
+    """Where some states lead."""
 
-    sources: list[Ints]
-    targets: list[Ints]  # the last are states' keys
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.targets))
+    pair_state: Ints  # positions among those states
+    steps: Factored
 
 
 class KeySet:
@@ -74,7 +73,7 @@ class _Search:
         self.layers: deque[Ints] = deque(maxlen=PATTERN_LAYERS + 1)
         self.repeats = 16  # of the pattern, in the next guess
         self.has_tried_all = False
-        self.pair_count = 0  # in the layers so far
+        self.pair_count = self.transition_count = 0  # stored for the layers so far
 
     def run(self, frontier: Ints) -> Ints:
         self.seen.add(frontier)
@@ -95,16 +94,13 @@ class _Search:
         return self.seen.rising()
 
     def _links(self, states: Ints) -> Links | None:
-        pairs = allowed_pairs(self.rules, states, 1)
+        pairs = allowed_pairs(self.rules, states)
         if pairs is None:
             return None
-        tables = steps.step_tables(self.rules, pairs.batch, 1, _thinned, limits.RULE_OUTCOMES)
-        links = Links(
-            [states.searchsorted(pairs.batch.state), *(table.entries.row for table in tables)],
-            [np.arange(pairs.batch.count), *(table.entries.target for table in tables)],
-        )
-        self.at_once = chunk_size(len(states), links.size)
-        return links
+        steps = factored(self.rules, pairs.batch)
+        entries = steps.pair_count + steps.size
+        self.at_once = min(1 + ENTRIES_IN_A_CHUNK * len(states) // entries, LARGEST_CHUNK)
+        return Links(pairs.state, steps)
 
     def _record(self, keys: Ints) -> Ints:
         """Those that are new, of some that rise."""
@@ -118,9 +114,11 @@ class _Search:
             some = frontier[done : done + self.at_once]
             done += len(some)
             if links := self._links(some):
-                self.pair_count += len(links.sources[0])
+                self.pair_count += links.steps.pair_count
+                self.transition_count += links.steps.size
                 limits.require(self.pair_count, limits.TRANSITIONS, "or more state-action pairs")
-                found.append(self._record(_rising(links.targets[-1])))
+                limits.require(self.transition_count, limits.TRANSITIONS, "or more transitions")
+                found.append(self._record(_rising(links.steps.next_states)))
         return np.sort(np.concatenate(found), kind="stable")
 
     def _guess(self, frontier: Ints, depth: int) -> Ints:
@@ -165,26 +163,21 @@ def _rising(keys: Ints) -> Ints:
     return keys[is_new]
 
 
-def _thinned(entries: Entries) -> Entries:
-    """Here a repeated target costs only memory, so short rows are not worth merging."""
-    row_count = entries.row[-1] - entries.row[0] + 1
-    return entries if len(entries.row) <= FEW_VALUES * row_count else sparse.merged(entries)
-
-
 def _reached(links: Links, states: Ints, starts: Ints) -> Ints:
     """The keys that some of the states, the starts, lead to along the links."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import breadth_first_order
 
     # The nodes are the keys, then the rows of each step's table, and last a root above the starts.
-    keys, node_of = sparse.distinct(np.concatenate([states, links.targets[-1]]))
-    tails, heads = [node_of.take(links.sources[0])], []
-    node_count = len(keys)
-    for rows, onward in zip(links.targets[:-1], links.sources[1:], strict=True):
-        heads.append(node_count + rows)
-        tails.append(node_count + onward)
-        node_count += int(onward[-1]) + 1
-    heads += [node_of[len(states) :], keys.searchsorted(starts)]
+    keys, node_of = distinct(np.concatenate([states, links.steps.next_states]))
+    onward, steps = links.steps.steps_to(node_of[len(states) :])
+    onward, tables = Steps(onward, tuple(steps), len(keys)).in_use if steps else (onward, [])
+    tails, heads, node_count = [node_of.take(links.pair_state)], [], len(keys)
+    for table in tables:
+        heads.append(node_count + onward)
+        tails.append(node_count + owners(table.first_outcome))
+        onward, node_count = table.successor, node_count + table.row_count
+    heads += [onward, keys.searchsorted(starts)]
     tails.append(np.full(len(starts), node_count))
     tail, head = np.concatenate(tails), np.concatenate(heads)
     graph = coo_array((np.ones(len(tail)), (tail, head)), shape=(node_count + 1, node_count + 1))

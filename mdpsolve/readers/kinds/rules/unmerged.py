@@ -5,20 +5,23 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, filled
+from mdpsolve.arrays import Ints, filled, gather, slices
 from mdpsolve.errors import TooLarge
 from mdpsolve.model.outcomes import OutcomeTable, Sample
 from mdpsolve.model.variables.space import Combinations
-from mdpsolve.readers.expressions.evaluator import add
-from mdpsolve.readers.kinds.rules import draws, joining, sparse, steps
+from mdpsolve.readers.expressions.rounding import add
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.effects import all_effects
 from mdpsolve.readers.kinds.rules.pairs import given_pairs
-from mdpsolve.readers.kinds.rules.sparse import Rows
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
+from mdpsolve.readers.kinds.rules.tables import draws, sparse
+from mdpsolve.readers.kinds.rules.tables.effects import all_effects
+from mdpsolve.readers.kinds.rules.tables.sparse import Entries
+from mdpsolve.readers.kinds.rules.tables.steps import step_tables
 
 # Drawing from tables is many times quicker than evaluating the steps, where the tables fit.
-MOST_TABULATED = 5_000_000
+MOST_TABULATED = 3_000_000
+# A random float cannot pick a value that is less likely than this.
+LEAST_SAMPLED_CHANCE = 1e-20
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,34 +31,33 @@ class RuleOutcomes:
     pair_state: Ints
     pair_action: Ints
     action_codes: list[Ints]  # for each action variable, its code in each action
-    way_count: int  # the entries of all the steps' tables, before merging
 
     def _batch(self, pairs: Ints) -> Batch:
-        codes = [column[self.pair_action[pairs]] for column in self.action_codes]
-        return given_pairs(self.rules, self.states.keys_at(self.pair_state[pairs]), codes)
+        states = self.states.keys_at(self.pair_state[pairs])
+        return given_pairs(self.rules, states, self.action_codes, self.pair_action[pairs])
 
-    def _step_tables(self, pairs: Ints, merge: steps.Merge, most: int) -> list[steps.StepTable]:
-        tables = steps.step_tables(self.rules, self._batch(pairs), 1, merge, most)
-        return steps.ending_in(self.states, tables)
+    def _step_tables(self, rules: Rules, pairs: Ints, most: int) -> list[Entries]:
+        """The targets of the last are states."""
+        tables, after = step_tables(rules, rules.steps, self._batch(pairs), most, with_rewards=True)
+        *earlier, last = (table.entries for table in tables)
+        return [*earlier, last._replace(target=self.states.indices_of(after.state).take(last.target))]
 
     def listed(self, pairs: Ints, most: int) -> OutcomeTable | None:
         try:
-            first, *later = self._step_tables(pairs, sparse.merged_alike, most)
-            entries = first.entries
-            for table in later:
-                then = table.entries.as_rows()
-                runs = sparse.slices(then.lengths.take(entries.target))
-                parts = (joining.followed(entries.take(run), then) for run in runs)
-                merged = (sparse.merged_alike(part) for part in parts if len(part.row))
-                entries = sparse.concatenated(merged, most)
+            entries, *later = self._step_tables(self.rules, pairs, most)
+            for table in map(_as_outcomes, later):
+                runs = slices(np.diff(table.first_outcome).take(entries.target))
+                parts = (_followed(entries.take(run), table) for run in runs)
+                merged = (sparse.merged(part) for part in parts if len(part.row))
+                entries = sparse.concatenated(merged, len(pairs), most)
                 if len(runs) > 1:  # a row may straddle two of them
-                    entries = sparse.merged_alike(entries)
+                    entries = sparse.merged(entries)
         except TooLarge:
             return None
-        return _as_outcomes(entries.as_rows())
+        return _as_outcomes(entries)
 
     def sampled(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
-        if self.way_count > MOST_TABULATED:
+        if self._tables is None:
             return self._evaluated(pairs, rng)
         situation, total = pairs, np.zeros(len(pairs))
         for table in self._tables:
@@ -64,29 +66,48 @@ class RuleOutcomes:
         return Sample(situation, situation, total)
 
     @cached_property
-    def _tables(self) -> list[OutcomeTable]:
-        """For each step, from a situation to the next."""
-        every_pair = np.arange(len(self.pair_state))
-        tables = self._step_tables(every_pair, lambda entries: entries, self.way_count)
-        return [_as_outcomes(table.entries.as_rows()) for table in tables]
+    def _for_sampling(self) -> Rules:
+        return self.rules.cut_at(max(self.rules.least_chance, LEAST_SAMPLED_CHANCE))
+
+    @cached_property
+    def _tables(self) -> list[OutcomeTable] | None:
+        """For each step, from a situation to the next. None if they would be too large."""
+        if len(self.pair_state) > MOST_TABULATED:
+            return None
+        try:
+            every_pair = np.arange(len(self.pair_state))
+            return list(map(_as_outcomes, self._step_tables(self._for_sampling, every_pair, MOST_TABULATED)))
+        except TooLarge:
+            return None
 
     def _evaluated(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
-        batch, total = self._batch(pairs), np.zeros(len(pairs))
-        for step in self.rules.steps:
+        rules, batch, total = self._for_sampling, self._batch(pairs), np.zeros(len(pairs))
+        for step in rules.steps:
             state = np.empty_like(batch.state)
             kept = {name: filled(batch.count, 0, batch.exact) for name in step.kept_lets}
-            for part in all_effects(step, batch, partial(draws.at_random, self.rules, step, rng)):
+            for part in all_effects(step, batch, partial(draws.at_random, rules, step, rng)):
                 rows = part.ways.origin
                 state[rows] = part.state
                 total[rows] = add(total[rows], part.reward.astype(float))
                 for name, values in part.kept.items():
                     kept[name][rows] = values
-            carried = batch.columns(step.keeps)
-            batch = Batch.of_states(self.rules, state)
-            batch.variables.update(carried | kept)
+            batch = Batch.of_states(rules, state, batch.variables.only(step.keeps).joined(kept))
         successor = self.states.indices_of(batch.state)
         return Sample(successor, successor, total)
 
 
-def _as_outcomes(rows: Rows) -> OutcomeTable:
-    return OutcomeTable(rows.first_entry, rows.target, rows.target, rows.chance, rows.reward)
+def _followed(first: Entries, then: OutcomeTable) -> Entries:
+    """Each entry, followed by each outcome of its target's row."""
+    assert first.reward is not None
+    onward, offsets = gather(then.first_outcome, first.target)
+    counts = np.diff(offsets)
+    chance = np.repeat(first.chance, counts) * then.probability.take(onward)
+    reward = add(np.repeat(first.reward, counts), then.reward.take(onward))
+    entries = Entries(np.repeat(first.row, counts), then.successor.take(onward), chance, reward)
+    return entries.take(chance != 0)  # a product may underflow
+
+
+def _as_outcomes(entries: Entries) -> OutcomeTable:
+    assert entries.reward is not None
+    offsets = entries.as_rows().first_outcome
+    return OutcomeTable(offsets, entries.target, entries.target, entries.chance, entries.reward)

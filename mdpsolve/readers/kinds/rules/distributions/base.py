@@ -10,9 +10,6 @@ import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers
 
-# An endless tail is cut where all that is left is below the rounding of a probability.
-NEGLIGIBLE = 1e-17
-
 
 class Argument(Enum):
     NUMBER = auto()
@@ -29,10 +26,10 @@ class Requirement(NamedTuple):
 
 class Distribution(ABC):
     signature: ClassVar[dict[str, Argument]]
-    endless: ClassVar[bool] = False
+    least: ClassVar[float] = 0  # no value is lower
 
-    def __init__(self, arguments: list[Numbers], cut: float = NEGLIGIBLE) -> None:
-        self.arguments, self.cut = arguments, cut
+    def __init__(self, arguments: list[Numbers]) -> None:
+        self.arguments = arguments
         self.exact = bool(arguments[0].dtype == object)
 
     def requirements(self) -> Iterator[Requirement]:

@@ -1,9 +1,9 @@
-"""Distributions with an endless tail, which is cut where the chances fall below `cut`."""
+"""Distributions over endlessly many whole numbers. `tables/tails.py` says how far to follow each."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from statistics import NormalDist
 from typing import ClassVar
 
 import numpy as np
@@ -19,147 +19,167 @@ from mdpsolve.readers.kinds.rules.distributions.base import (
     log_rising,
 )
 
+# The standard library's erfc takes as long for this many numbers as importing scipy's does.
+WORTH_IMPORTING_SCIPY = 1_000_000
 
-class Poisson(Distribution):
+
+class Endless(Distribution):
+    # The lowest and the highest value that each case is followed to, once `follow` has set them.
+    low: Numbers
+    high: Numbers
+
+    @abstractmethod
+    def span(self, chance: float) -> tuple[Numbers, Numbers]:
+        """For each case, the values beyond which less than this chance lies."""
+
+    @abstractmethod
+    def chance_of(self, cases: Ints, values: Numbers) -> Numbers: ...
+
+    def follow(self, low: Numbers, high: Numbers) -> None:
+        self.low, self.high = low, high
+
+    def counts(self) -> Numbers:
+        return self.high - self.low + 1
+
+    def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
+        values = self.low.take(cases) + k
+        return values, self.chance_of(cases, values)
+
+
+class Poisson(Endless):
     signature: ClassVar = {"mean": Argument.NUMBER}
-    endless = True
 
     def requirements(self) -> Iterator[Requirement]:
         (mean,) = self.arguments
         yield Requirement(mean >= 0, "a mean cannot be negative, but is {}", mean)
 
-    def counts(self) -> Numbers:
+    def span(self, chance: float) -> tuple[Numbers, Numbers]:
+        """By Bernstein's inequality."""
         (mean,) = self.arguments
-        depth = -math.log(self.cut)
-        counts: Numbers = np.ceil(mean + np.sqrt(2 * depth * mean) + depth / 3)
-        return counts
+        depth = -math.log(chance)
+        return np.zeros(len(mean)), np.ceil(mean + np.sqrt(2 * depth * mean) + depth / 3)
 
-    def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        mean = self.arguments[0][cases]
-        chance = np.exp(log_power(mean, k) - mean - log_factorials(k.max())[k])
-        chance[(k > mean + 1) & (chance < self.cut)] = 0
-        return k.astype(float), chance
+    def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
+        mean, k = self.arguments[0].take(cases), values.astype(np.int64)
+        chances: Numbers = np.exp(log_power(mean, k) - mean - log_factorials(k.max()).take(k))
+        return chances
 
 
-class Geometric(Distribution):
+class Geometric(Endless):
     signature: ClassVar = {"p": Argument.PROBABILITY}
-    endless = True
+    least = 1
 
     def requirements(self) -> Iterator[Requirement]:
         (p,) = self.arguments
         yield Requirement(p > 0, "a geometric draw needs p above {}", p)
 
-    def counts(self) -> Numbers:
+    def span(self, chance: float) -> tuple[Numbers, Numbers]:
+        (p,) = self.arguments
         with np.errstate(divide="ignore", over="ignore"):
-            counts: Numbers = np.floor(math.log(self.cut) / np.log1p(-self.arguments[0])) + 1
-        return counts
+            return np.ones(len(p)), np.floor(math.log(chance) / np.log1p(-p)) + 1
 
-    def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        p = self.arguments[0][cases]
-        is_last = k + 1 == self.counts()[cases]  # which stands for the whole tail
-        return k.astype(float) + 1, (1 - p) ** k * np.where(is_last, 1, p)
+    def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
+        p = self.arguments[0].take(cases)
+        return (1 - p) ** (values - 1) * p
 
 
-class NegativeBinomial(Distribution):
+class NegativeBinomial(Endless):
     """The failures before the n-th success."""
 
     signature: ClassVar = {"n": Argument.POSITIVE, "p": Argument.PROBABILITY}
-    endless = True
 
     def requirements(self) -> Iterator[Requirement]:
         _, p = self.arguments
         yield Requirement(p > 0, "a negative binomial draw needs p above {}", p)
 
-    def counts(self) -> Numbers:
+    def span(self, chance: float) -> tuple[Numbers, Numbers]:
         from scipy.special import betainc
 
         n, p = self.arguments
         counts: Numbers = np.ones(len(n))
         while True:
             chance_of_more = betainc(counts, n, 1 - p)
-            too_few = (chance_of_more >= self.cut) & (counts < limits.WHOLE_NUMBER)
+            too_few = (chance_of_more >= chance) & (counts < limits.WHOLE_NUMBER)
             if not too_few.any():
-                return counts
+                return np.zeros(len(n)), counts - 1
             counts = np.where(too_few, np.ceil(1.1 * counts), counts)
 
-    def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        n, p = (argument[cases] for argument in self.arguments)
-        log_ways = log_rising(n, k) - log_factorials(k.max())[k]
-        return k.astype(float), np.exp(log_ways + n * np.log(p) + log_power(1 - p, k))
+    def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
+        n, p = (argument.take(cases) for argument in self.arguments)
+        k = values.astype(np.int64)
+        log_ways = log_rising(n, k) - log_factorials(k.max()).take(k)
+        chances: Numbers = np.exp(log_ways + n * np.log(p) + log_power(1 - p, k))
+        return chances
 
 
-class Rounded(Distribution):
+class Rounded(Endless):
     """A continuous draw, taken to the nearest whole number."""
 
-    endless = True
-
     @abstractmethod
-    def span(self) -> tuple[Numbers, Numbers]:
-        """For each case, the points beyond which the tails are cut."""
+    def quantiles(self, chance: float) -> tuple[Numbers, Numbers]:
+        """For each case, the points below which and above which this chance lies."""
 
     @abstractmethod
     def tails(self, cases: Ints, x: Numbers) -> tuple[Numbers, Numbers]:
         """The chances of falling below x, and above it."""
 
-    @cached_property
-    def _ends(self) -> tuple[Numbers, Numbers]:
-        low, high = self.span()
+    def span(self, chance: float) -> tuple[Numbers, Numbers]:
+        low, high = self.quantiles(chance)
         return np.ceil(low - 0.5), np.floor(high + 0.5)
 
     def requirements(self) -> Iterator[Requirement]:
-        low, _ = self._ends
-        yield Requirement(np.abs(low) <= limits.WHOLE_NUMBER, "a draw of {} is past the limit", low)
+        middle, _ = self.span(0.5)
+        is_in_range = np.abs(middle) <= limits.WHOLE_NUMBER
+        yield Requirement(is_in_range, "a draw of {} is past the limit", middle)
 
-    def counts(self) -> Numbers:
-        low, high = self._ends
-        return high - low + 1
-
-    def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        values = self._ends[0][cases] + k
+    def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
         below_start, above_start = self.tails(cases, values - 0.5)
         below_end, above_end = self.tails(cases, values + 0.5)
         # The difference of two small chances keeps its digits, and that of two near 1 does not.
         chance = np.where(below_end < above_start, below_end - below_start, above_start - above_end)
-        return values, np.maximum(chance, 0)
+        return np.maximum(chance, 0)
 
 
 class RoundedNormal(Rounded):
     signature: ClassVar = {"mean": Argument.NUMBER, "sd": Argument.NUMBER}
+    least = -math.inf
 
     def requirements(self) -> Iterator[Requirement]:
         _, sd = self.arguments
         yield Requirement(sd >= 0, "sd cannot be negative, but is {}", sd)
         yield from super().requirements()
 
-    def span(self) -> tuple[Numbers, Numbers]:
-        from scipy.special import ndtri
-
+    def quantiles(self, chance: float) -> tuple[Numbers, Numbers]:
         mean, sd = self.arguments
-        reach = -ndtri(self.cut) * sd
+        reach = -NormalDist().inv_cdf(chance) * sd
         return mean - reach, mean + reach
 
     def tails(self, cases: Ints, x: Numbers) -> tuple[Numbers, Numbers]:
-        from scipy.special import ndtr
-
-        mean, sd = (argument[cases] for argument in self.arguments)
+        mean, sd = (argument.take(cases) for argument in self.arguments)
         with np.errstate(all="ignore"):  # an sd of 0 is the limit of small ones
             z = np.where(x == mean, 0, (x - mean) / sd)
-        return ndtr(z), ndtr(-z)
+        if 2 * self.counts().sum() >= WORTH_IMPORTING_SCIPY:
+            from scipy.special import ndtr
+
+            farther = ndtr(-np.abs(z))
+        else:
+            farther = np.fromiter(map(math.erfc, (np.abs(z) / math.sqrt(2)).tolist()), float) / 2
+        return np.where(z < 0, farther, 1 - farther), np.where(z < 0, 1 - farther, farther)
 
 
 class RoundedGamma(Rounded):
     signature: ClassVar = {"shape": Argument.POSITIVE, "scale": Argument.POSITIVE}
 
-    def span(self) -> tuple[Numbers, Numbers]:
+    def quantiles(self, chance: float) -> tuple[Numbers, Numbers]:
         from scipy.special import gammainccinv
 
         shape, scale = self.arguments
-        return np.zeros(len(shape)), scale * gammainccinv(shape, self.cut)
+        return np.full(len(shape), 0.5), scale * gammainccinv(shape, chance)
 
     def tails(self, cases: Ints, x: Numbers) -> tuple[Numbers, Numbers]:
         from scipy.special import gammainc, gammaincc
 
-        shape, scale = (argument[cases] for argument in self.arguments)
+        shape, scale = (argument.take(cases) for argument in self.arguments)
         with np.errstate(over="ignore"):
             x = np.maximum(x, 0) / scale
         return gammainc(shape, x), gammaincc(shape, x)

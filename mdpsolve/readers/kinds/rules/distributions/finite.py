@@ -108,6 +108,7 @@ def _rising(start: Fraction, count: int) -> Fraction:
 
 class Uniform(Distribution):
     signature: ClassVar = {"low": Argument.WHOLE, "high": Argument.WHOLE}
+    least = -math.inf
 
     def requirements(self) -> Iterator[Requirement]:
         low, high = self.arguments
@@ -136,6 +137,8 @@ class Weighted(Uniform):
 
 class Typed(Distribution):
     """Probabilities that someone wrote out, which may miss a sum of 1 by a little."""
+
+    least = -math.inf
 
     @property
     @abstractmethod

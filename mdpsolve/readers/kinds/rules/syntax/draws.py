@@ -8,12 +8,12 @@ from mdpsolve.readers.expressions.parser import NAME, Expression, parse
 from mdpsolve.readers.expressions.tables import Table
 from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
 from mdpsolve.readers.kinds.rules.distributions.base import Distribution
+from mdpsolve.readers.kinds.rules.distributions.endless import Endless
 from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
     Vocabulary,
-    columns_read,
     parsed,
     variables_of,
 )
@@ -39,6 +39,10 @@ class Draw(NamedTuple):
         """What the file calls its distribution."""
         named = (BY_NAME | CONTINUOUS).items()
         return next((kind for kind, each in named if each is self.distribution), "listed")
+
+    @property
+    def is_endless(self) -> bool:
+        return issubclass(self.distribution, Endless)
 
     @property
     def formulas(self) -> list[Formula]:
@@ -81,7 +85,7 @@ def read_draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -
             f"expected {_forms()[kind]}, found {counted(len(call.parts), 'argument')}",
             "a comma separates arguments, so write decimals with a point here",
         )
-    if vocabulary.context.exact and distribution.endless:
+    if vocabulary.context.exact and issubclass(distribution, Endless):
         raise node.error(
             f"a {kind} draw has an endless tail, so its model cannot be exact", "leave out --exact"
         )
@@ -160,5 +164,5 @@ def _choice(
         table = vocabulary.checker(visible).row(row)
         require_number(table.values.names)
     vocabulary.context.note(row, is_reward=False)
-    argument = Formula(row, node, columns_read(row, visible), NUMERIC)
+    argument = Formula(row, node, vocabulary.columns_read(row, visible), NUMERIC)
     return Draw(name, node, Choice, [argument], table.levels[-1].keys.names, table)

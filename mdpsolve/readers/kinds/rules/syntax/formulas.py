@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from mdpsolve import limits
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.variables.domains import Domain
 from mdpsolve.model.variables.space import Space
@@ -11,6 +12,7 @@ from mdpsolve.readers.expressions.checking import Checker, Labels, marked_whole,
 from mdpsolve.readers.expressions.context import Context, check_name
 from mdpsolve.readers.expressions.evaluator import has_value
 from mdpsolve.readers.expressions.parser import Expression, parse
+from mdpsolve.readers.expressions.rounding import scale_of
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 # The variables that an expression may use, with the names that each can be.
@@ -49,6 +51,13 @@ class Vocabulary:
         self.initial_values: Formula | None = None  # once the model has them from a formula
         # The variables in sight that are always whole numbers.
         self.whole = {name for name, domain in space.domains.items() if domain.is_whole}
+        self.whole |= {
+            name
+            for name, value in context.parameters.items()
+            if value.denominator == 1 and abs(value) <= limits.WHOLE_NUMBER
+        }
+        # The lets and draws that carry the scale of their rounding in a column of its own.
+        self.scaled: set[str] = set()
         self._taken = set(space.domains)
         self._notes: dict[tuple[int, int, str], str] = {}
 
@@ -98,13 +107,31 @@ class Vocabulary:
         self.context.note(formula.tree, is_reward=True)
         return formula
 
-    def let(self, name: str, node: Node, visible: Visible) -> Formula:
-        """Its parameters are recorded where it is used, since that may be in a reward alone."""
+    def let(self, name: str, node: Node, visible: Visible, may_stay: bool = False) -> Formula:
+        """Its parameters are recorded where it is used, since that may be in a reward alone.
+
+        `may_stay` says that the let may keep the value that an earlier step gave it.
+        """
         with suppress(InputError):  # a fault is told below, with its place
             self.context.named(_quoted_results(parse(node.as_text("an expression"))))
         formula = self.unrecorded(node, visible)
         self.context.let(name, formula.tree)
+        self.declare(name, formula.tree.is_whole and (name in self.whole or not may_stay))
         return formula
+
+    def declare(self, name: str, is_whole: bool) -> None:
+        """Say whether a let or a draw is free of rounding, for the formulas that follow it."""
+        if is_whole:
+            self.whole.add(name)
+        else:
+            self.whole.discard(name)
+            if not self.context.exact:
+                self.scaled.add(name)
+
+    def columns_read(self, tree: Expression, visible: Visible) -> frozenset[str]:
+        names = tree.names()
+        scales = set(map(scale_of, names & self.scaled))
+        return frozenset(with_companions(names) & visible.keys() | scales)
 
     def value_for(self, name: str, domain: Domain, node: Node, visible: Visible) -> Formula:
         """A value of a variable."""
@@ -124,7 +151,10 @@ class Vocabulary:
         with node.blamed():
             tree = self.prepared(tree or self._whole_text(node, checker), visible)
             labels = checker.labels_of(tree)
-        return Formula(marked_whole(tree, self.whole), node, columns_read(tree, visible), labels)
+        tables = self.context.tables
+        whole_tables = {name for name in tree.names() & tables.keys() if tables[name].values.is_whole}
+        tree = marked_whole(tree, self.whole | whole_tables)
+        return Formula(tree, node, self.columns_read(tree, visible), labels)
 
     def prepared(self, tree: Expression, visible: Visible) -> Expression:
         """With its tables read, and its bare labels in quotes."""
@@ -158,9 +188,9 @@ def check_new_name(key: Text, context: Context, visible: Visible) -> None:
         )
 
 
-def columns_read(tree: Expression, visible: Visible) -> frozenset[str]:
-    names = tree.names()
-    return frozenset((names | set(map(has_value, names))) & visible.keys())
+def with_companions(names: Iterable[str]) -> set[str]:
+    """These variables, and the columns that may go with them."""
+    return {column for name in names for column in (name, has_value(name), scale_of(name))}
 
 
 def _quoted_results(tree: Expression) -> list[str]:

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 from copy import copy
+from functools import cached_property
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
 from mdpsolve.readers.expressions.checking import Labels
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.kinds.rules.distributions.base import NEGLIGIBLE
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
@@ -17,6 +17,7 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     parsed,
     variables_of,
 )
+from mdpsolve.readers.kinds.rules.syntax.splitting import Block, blocks_of
 from mdpsolve.readers.kinds.rules.syntax.steps import Step, linked, read_steps
 from mdpsolve.readers.kinds.rules.syntax.variables import (
     Options,
@@ -27,6 +28,8 @@ from mdpsolve.readers.kinds.rules.syntax.variables import (
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 KEYS = ("state", "action", "let", "allowed", "terminal", "reachable", "steps")
+# Below this, the product of a chance and a value would lose digits.
+LEAST_CHANCE = 1e-300
 
 
 class Rules(Vocabulary):
@@ -37,10 +40,9 @@ class Rules(Vocabulary):
         super().__init__(context, read_space(fields["state"], context))
         self.node = node
         self.reachable = "reachable" in fields and fields["reachable"].as_flag()
-        # Set while compiling: the draws whose tails are followed further than others, and how far.
-        self.decisive_draws: list[Draw] = []
-        self.decisive_cut = NEGLIGIBLE
-        # Likewise, a draw whose probabilities miss a sum of 1 by a little.
+        # Where endless tails are cut at the latest.
+        self.least_chance = LEAST_CHANCE
+        # Set while compiling: a draw whose probabilities miss a sum of 1 by a little.
         self.rescaled_draw: Draw | None = None
 
         actions = _action_pairs(fields.get("action"))
@@ -88,12 +90,19 @@ class Rules(Vocabulary):
     def measure_names(self) -> list[str]:
         return list(dict.fromkeys(name for step in self.steps for name in step.measures))
 
-    def cut_of(self, draw: Draw) -> float:
-        """The chance at which its tail is cut."""
-        if not any(each.node is draw.node for each in self.decisive_draws):
-            return NEGLIGIBLE
-        # They share the depth, since their chances are multiplied.
-        return min(float(self.decisive_cut ** (1 / len(self.decisive_draws))), NEGLIGIBLE)
+    @property
+    def endless_draws(self) -> list[Draw]:
+        return [draw for step in self.steps for draw in step.draws if draw.is_endless]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        """The steps as the compiler takes them."""
+        return blocks_of(self.steps, self)
+
+    def cut_at(self, least_chance: float) -> "Rules":
+        cut = copy(self)
+        cut.least_chance = least_chance
+        return cut
 
     def dynamics(self) -> "Rules":
         """A copy with only what decides where the steps lead. Its notes are its own."""
@@ -115,6 +124,7 @@ class Rules(Vocabulary):
         moving = [step for step in steps if step.lets or step.sets or step.end]
         dynamics = copy(self)
         dynamics.steps, dynamics._notes = linked(moving or steps[:1], self), {}
+        dynamics.blocks = blocks_of(dynamics.steps, self)
         return dynamics
 
     def _note_what_is_unused(self) -> None:

@@ -15,6 +15,7 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Vocabulary,
     pairs_of,
     variables_of,
+    with_companions,
 )
 from mdpsolve.readers.syntax.nodes import Node, Text
 
@@ -24,14 +25,17 @@ TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 class Step(NamedTuple):
     node: Node
-    when: Formula | None
-    draws: list[Draw]
-    lets: dict[str, Formula]
-    sets: dict[str, Formula]
-    reward: Formula | None
-    measures: dict[str, Formula]
-    end: Formula | None
+    when: Formula | None = None
+    draws: Sequence[Draw] = ()
+    lets: dict[str, Formula] = {}
+    sets: dict[str, Formula] = {}
+    reward: Formula | None = None
+    measures: dict[str, Formula] = {}
+    end: Formula | None = None
     keeps: frozenset[str] = frozenset()  # what later steps read, besides the state
+    # The state variables that a later step overwrites before any step reads them.
+    forgets: frozenset[str] = frozenset()
+    live: frozenset[str] = frozenset()  # all that matters after it, in the state and besides
 
     @property
     def amounts(self) -> dict[str, Formula]:
@@ -40,8 +44,8 @@ class Step(NamedTuple):
 
     @property
     def kept_lets(self) -> list[str]:
-        """Those of its lets that later steps read, and whether they have a value."""
-        return sorted(self.keeps & {*self.lets, *map(has_value, self.lets)})
+        """Those of its lets that later steps read, with the columns that go with them."""
+        return sorted(self.keeps & with_companions(self.lets))
 
     @property
     def effects(self) -> list[Formula]:
@@ -56,25 +60,35 @@ class Step(NamedTuple):
         return variables.union(*(draw.variables for draw in self.draws))
 
     @property
+    def writes(self) -> set[str]:
+        return {*self.sets, *self.kept_lets}
+
+    @property
+    def reads(self) -> set[str]:
+        """The variables whose values before it decide what it does."""
+        reads = variables_of(self.effects)
+        for name, formula in reversed(self.lets.items()):
+            reads = reads - with_companions([name]) | formula.variables
+        for draw in reversed(self.draws):
+            reads = reads - with_companions([draw.name]) | draw.variables
+        if self.when:  # where the step does not happen, what it writes stays as it was
+            reads |= self.when.variables | self.writes
+        return reads
+
+    @property
     def needs(self) -> set[str]:
         """The variables that must have their values before it, for itself or for later steps."""
-        needs = variables_of(self.effects) | self.keeps
-        for name, formula in reversed(self.lets.items()):
-            needs = needs - {name, has_value(name)} | formula.variables
-        for draw in reversed(self.draws):
-            needs = needs - {draw.name} | draw.variables
-        if self.when:  # where the step does not happen, its lets stay as they were
-            needs |= self.when.variables | self.keeps
-        return needs
+        return self.reads | (self.keeps - self.writes)
 
 
 def linked(steps: Sequence[Step], vocabulary: Vocabulary) -> list[Step]:
-    """The steps, each knowing what to keep."""
+    """The steps, each knowing what those after it need."""
     result: list[Step] = []
-    keeps: frozenset[str] = frozenset()
+    state = frozenset(vocabulary.space.domains)
+    live = state
     for step in reversed(steps):
-        result.insert(0, step._replace(keeps=keeps))
-        keeps = frozenset(result[0].needs - vocabulary.space.domains.keys())
+        result.insert(0, step._replace(keeps=live - state, forgets=state - live, live=live))
+        live = live - result[0].writes | result[0].reads
     return result
 
 
@@ -104,8 +118,7 @@ class _StepReader:
         for key, value in pairs_of(fields.get("draw"), "draws, such as {demand: poisson(3)}"):
             draws.append(read_draw(vocabulary.new_name(key, visible), value, vocabulary, visible))
             visible[key.text] = draws[-1].labels
-            if draws[-1].is_whole:
-                vocabulary.whole.add(key.text)
+            vocabulary.declare(key.text, draws[-1].is_whole)
         lets = {}
         for key, value in pairs_of(fields.get("let"), "named expressions, such as {left: x - d}"):
             lets[key.text] = self._let(key, value, visible, is_sure=when is None)
@@ -141,7 +154,7 @@ class _StepReader:
             self.let_names.add(name)
             with key.blamed():
                 limits.require(len(self.let_names), limits.LETS, "lets")
-        formula = self.vocabulary.let(name, node, visible)
+        formula = self.vocabulary.let(name, node, visible, may_stay=not (is_sure or is_new))
         if not is_new and bool(formula.labels) != bool(visible[name]):
             raise node.error(f"{quote(name)} is a name in one step, and a number in another")
         visible[name] = formula.labels

@@ -8,13 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, as_numbers, filled, gather, offsets_of, sum_by
+from mdpsolve.arrays import Ints, Numbers, as_numbers, distinct, filled, gather, offsets_of, slices
 from mdpsolve.model.sampling import Sampler
 from mdpsolve.readers.expressions.evaluator import spelt
 from mdpsolve.readers.kinds.rules.batch import Batch
 from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
-from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Weighted
-from mdpsolve.readers.kinds.rules.sparse import distinct, examples, fan_out, numbered, slices
+from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
+from mdpsolve.readers.kinds.rules.columns import examples, numbered
+from mdpsolve.readers.expressions.rounding import scale_of
+from mdpsolve.readers.kinds.rules.distributions.endless import Endless
+from mdpsolve.readers.kinds.rules.tables.sparse import fan_out
+from mdpsolve.readers.kinds.rules.tables.tails import ends_to_follow
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
@@ -32,6 +36,10 @@ class Ways(NamedTuple):
     chance: Numbers
     excess: Numbers | None = None  # by how much the typed probabilities on the way sum to over 1
 
+    @classmethod
+    def certain(cls, batch: Batch) -> "Ways":
+        return cls(batch, np.arange(batch.count), filled(batch.count, 1, batch.exact))
+
 
 class Support(NamedTuple):
     """Some rows' distributions. Rows of the same case share one."""
@@ -45,23 +53,29 @@ class Support(NamedTuple):
 class RowDistributions:
     """A draw's distribution in each row of a batch."""
 
-    def __init__(self, draw: Draw, batch: Batch, cut: float) -> None:
+    def __init__(self, step: Step, draw: Draw, batch: Batch, least_chance: float) -> None:
+        self._least_chance = least_chance if draw.is_endless else 0
         self.case: Ints = np.arange(batch.count)
-        if not draw.variables:
+        if not draw.variables and not draw.is_endless:
             self.case = np.zeros(batch.count, dtype=np.int64)
-            batch = batch.take(self.case[:1], keep=())
+            batch = batch.take(self.case[:1])
         signature = cycle(draw.distribution.signature.items())
         arguments = [_argument(batch, formula, *next(signature)) for formula in draw.arguments]
-        self.distribution = _distribution(draw, batch, arguments, cut)
-        for holds, cause, values in self.distribution.requirements():
+        self.distribution = distribution = _distribution(draw, batch, arguments)
+        for holds, cause, values in distribution.requirements():
             batch.require(holds, draw.node, cause, values)
-
-        counts = self.distribution.counts()
+        if isinstance(distribution, Endless):
+            twins = numbered(arguments, batch.count)
+            each_once = type(distribution)([each.take(examples(twins)) for each in arguments])
+            ends = ends_to_follow(step, draw, batch, each_once, twins, least_chance)
+            distribution.follow(*ends)
+            arguments = [*arguments, *ends]
+        counts = distribution.counts()
         cause = f"this draw has {{}} values, past the limit of {limits.DRAW_VALUES:,}"
         batch.require(counts <= limits.DRAW_VALUES, draw.node, cause, counts)
         self._case_counts = counts.astype(np.int64)
         if batch.count > 1 and self._case_counts.mean() > FEW_VALUES:
-            in_weight = batch.columns(draw.weight.variables if draw.weight else ())
+            in_weight = batch.variables.only(draw.weight.variables if draw.weight else ())
             twins = numbered([*arguments, *in_weight.values()], batch.count)
             self.case = examples(twins)[twins]
 
@@ -72,31 +86,36 @@ class RowDistributions:
 
     def support(self, rows: Ints | slice) -> Support:
         cases, case = distinct(self.case[rows])
-        owner, k = fan_out(self._case_counts[cases])
-        values, chances = self.distribution.at(cases[owner], k)
+        counts = self._case_counts[cases]
+        first_value = offsets_of(counts)
+        owner, k = fan_out(counts)
+        values, chances = self.distribution.at(cases.take(owner), k)
         # What a cut tail or rounding left out goes back, so that no probability is lost.
-        chances = chances / sum_by(owner, chances, len(cases))[owner]
-        possible = chances != 0  # what cannot happen must raise no error
-        first_value = offsets_of(np.bincount(owner[possible]))
+        chances = chances / np.repeat(np.add.reduceat(chances, first_value[:-1]), counts)
+        possible = chances > self._least_chance  # what cannot happen must raise no error
+        if possible.all():
+            return Support(case, first_value, values, chances)
+        first_value = offsets_of(np.add.reduceat(possible, first_value[:-1], dtype=np.int32))
         return Support(case, first_value, values[possible], chances[possible])
 
 
-def _distribution(draw: Draw, batch: Batch, arguments: list[Numbers], cut: float) -> Distribution:
+def _distribution(draw: Draw, batch: Batch, arguments: list[Numbers]) -> Distribution:
     if draw.table:
         return Choice(arguments, draw.table)
     if draw.weight:
-        return Weighted(arguments, partial(_weighed, draw, batch))
-    return draw.distribution(arguments, cut)
+        return Weighted(arguments, partial(_weighed, draw, batch.having(draw.weight.variables)))
+    return draw.distribution(arguments)
 
 
 def _weighed(draw: Draw, batch: Batch, rows: Ints, codes: Numbers) -> tuple[Numbers, Numbers]:
     """The values of a weighted draw in these rows, which rise, and their weights."""
     assert draw.weight and draw.over
     values = draw.over.values(codes.astype(np.int64), batch.exact)
-    tried = _having_drawn(batch.take(rows, draw.weight.variables), draw, values, "for")
+    tried = _having_drawn(batch.take(rows), draw, values, "for")
     weights, node = tried.value(draw.weight), draw.weight.node
     tried.require(weights >= 0, node, "a weight cannot be negative, but is {}", weights)
-    weightless = np.setdiff1d(rows, rows[weights != 0])
+    starts = np.flatnonzero(np.append(True, rows[1:] != rows[:-1]))
+    weightless = rows[starts][np.maximum.reduceat(weights, starts) == 0]
     if len(weightless):
         raise batch.error(node, int(weightless[0]), "every weight of this draw is 0")
     return values, weights
@@ -120,24 +139,29 @@ def _having_drawn(batch: Batch, draw: Draw, values: Numbers, how: str = "after d
     )
 
 
-def _certain(batch: Batch) -> Ways:
-    return Ways(batch, np.arange(batch.count), filled(batch.count, 1, batch.exact))
+def _with_its_scale(batch: Batch, draw: Draw) -> Batch:
+    """A listed value may be a formula, whose rounding the step's other formulas must allow for."""
+    if draw.distribution is not Listed or draw.name not in batch.vocabulary.scaled:
+        return batch
+    scales = [batch.with_scale(value).scale for value in draw.arguments[::2]]
+    return batch.adding(scale_of(draw.name), np.maximum.reduce(scales))
 
 
-def all_ways(rules: Rules, step: Step, batch: Batch, share: float) -> Iterator[Ways]:
-    """A slice at a time, in the order of the rows. The batch is `share` of the whole model."""
-    return _continued(rules, _certain(batch), step.draws, step.variables, share)
+def all_ways(rules: Rules, step: Step, batch: Batch) -> Iterator[Ways]:
+    """A slice at a time, in the order of the rows."""
+    return _continued(rules, step, Ways.certain(batch.having(step.variables)), step.draws, 1)
 
 
 def _continued(
-    rules: Rules, ways: Ways, draws: Sequence[Draw], needed: set[str], share: float
+    rules: Rules, step: Step, ways: Ways, draws: Sequence[Draw], share: float
 ) -> Iterator[Ways]:
+    """The ways so far are `share` of all those of the step."""
     if not draws:
         yield ways
         return
     draw = draws[0]
-    distributions = RowDistributions(draw, ways.batch, rules.cut_of(draw))
-    counts = distributions.counts
+    distributions = RowDistributions(step, draw, ways.batch, rules.least_chance)
+    batch, counts = _with_its_scale(ways.batch, draw), distributions.counts
     total = counts.sum()
     excess = distributions.distribution.excess()
     if excess is not None:
@@ -146,25 +170,27 @@ def _continued(
         ways = ways._replace(excess=excess if ways.excess is None else ways.excess + excess)
     with draw.node.blamed():
         advice = "give each draw a step of its own"
-        limits.require(
-            total / share, most_outcomes(ways.batch.exact), "outcomes of one step", advice
-        )
+        limits.require(total / share, most_outcomes(batch.exact), "outcomes of one step", advice)
     for some in slices(counts):
         support = distributions.support(some)
-        drawn, offsets = gather(support.first_value, support.case)
+        values, chance, offsets = support.values, support.chances, support.first_value
+        if not np.array_equal(support.case, np.arange(len(support.case))):
+            drawn, offsets = gather(support.first_value, support.case)
+            values, chance = values.take(drawn), chance.take(drawn)
         rows = np.repeat(np.arange(some.start, some.stop), np.diff(offsets))
-        chance = ways.chance.take(rows) * support.chances.take(drawn)
-        if not chance.all():  # a product underflowed
-            rows, drawn, chance = rows[chance != 0], drawn[chance != 0], chance[chance != 0]
+        if draw is not step.draws[0]:
+            chance = ways.chance.take(rows) * chance
+            if not chance.all():  # a product underflowed
+                rows, values, chance = rows[chance != 0], values[chance != 0], chance[chance != 0]
         further = Ways(
-            _having_drawn(ways.batch.take(rows, needed), draw, support.values.take(drawn)),
-            ways.origin.take(rows),
+            _having_drawn(batch.take(rows), draw, values),
+            rows if draw is step.draws[0] else ways.origin.take(rows),
             chance,
             None if ways.excess is None else ways.excess[rows],
         )
         if further.batch.count:
             its_share = share * counts[some].sum() / total
-            yield from _continued(rules, further, draws[1:], needed, its_share)
+            yield from _continued(rules, step, further, draws[1:], its_share)
 
 
 def most_outcomes(exact: bool) -> int:
@@ -174,7 +200,7 @@ def most_outcomes(exact: bool) -> int:
 def at_random(rules: Rules, step: Step, rng: "np.random.Generator", batch: Batch) -> Iterator[Ways]:
     """One way for each row."""
     for draw in step.draws:
-        distributions = RowDistributions(draw, batch, rules.cut_of(draw))
+        distributions = RowDistributions(step, draw, batch, rules.least_chance)
         # With the rows of a case together, only the first of them costs a whole distribution.
         order = np.argsort(distributions.case, kind="stable")
         is_first = distributions.case[order] == order
@@ -183,5 +209,5 @@ def at_random(rules: Rules, step: Step, rng: "np.random.Generator", batch: Batch
             support = distributions.support(order[some])
             drawn = Sampler(support.chances, support.first_value).draw(support.case, rng)
             values[order[some]] = support.values[drawn]
-        batch = _having_drawn(batch, draw, values)
-    yield _certain(batch)
+        batch = _having_drawn(_with_its_scale(batch, draw), draw, values)
+    yield Ways.certain(batch)

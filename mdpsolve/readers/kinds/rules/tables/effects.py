@@ -12,7 +12,7 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers, filled
 from mdpsolve.readers.expressions.evaluator import has_value
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.draws import Ways
+from mdpsolve.readers.kinds.rules.tables.draws import Ways
 from mdpsolve.readers.kinds.rules.syntax.steps import Step
 
 
@@ -29,6 +29,11 @@ class Effects(NamedTuple):
         if "reward" in self.amounts:
             return self.amounts["reward"]
         return filled(len(self.state), 0, self.ways.batch.exact)
+
+
+def certainly(batch: Batch) -> Iterator[Ways]:
+    """The one way for each row, in a step with no draws."""
+    yield Ways.certain(batch)
 
 
 def all_effects(
@@ -49,24 +54,24 @@ def all_effects(
         return
     unchanged = space.without(active.state, step.sets)
     for ways in ways_of(active):
-        effects = _effects(step, ways, unchanged.take(ways.origin))
+        effects = _effects(step, ways, unchanged.take(ways.origin) if step.draws else unchanged)
         if rows is not None:
             effects = effects._replace(ways=ways._replace(origin=rows.take(ways.origin)))
         yield effects
 
 
 def _passed_over(step: Step, before: Batch, rows: Ints) -> Effects:
-    batch = before.take(rows, step.kept_lets)
+    batch = before.take(rows)
     zeros = filled(len(rows), 0, batch.exact)
     kept = {name: batch.variables.get(name, zeros) for name in step.kept_lets}
-    return Effects(Ways(batch, rows, filled(len(rows), 1, batch.exact)), batch.state, {}, kept)
+    return Effects(Ways.certain(batch)._replace(origin=rows), batch.state, {}, kept)
 
 
 def _effects(step: Step, ways: Ways, unchanged: Ints) -> Effects:
     """`unchanged` is each way's state without the variables that the step sets."""
     drawn = ways.batch
     for name, formula in step.lets.items():
-        drawn = drawn.adding(name, drawn.value(formula))
+        drawn = drawn.letting(name, formula)
         if has_value(name) in step.keeps or has_value(name) in drawn.variables:
             drawn = drawn.adding(has_value(name), filled(drawn.count, 1, drawn.exact))
     amounts = {name: drawn.value(formula) for name, formula in step.amounts.items()}

@@ -1,0 +1,153 @@
+"""Interval arithmetic: what an expression can be while one of its variables runs over a range.
+
+It shows where `max(stock - demand, 0)` stops changing with the demand, without trying each one.
+A range may be wider than the truth, and `varies` may be true where nothing does, but never the
+other way round.
+"""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import Bools, Numbers
+from mdpsolve.errors import InputError
+from mdpsolve.readers.expressions.evaluator import Scope
+from mdpsolve.readers.expressions.functions import FUNCTIONS
+from mdpsolve.readers.expressions.parser import Expression
+from mdpsolve.readers.expressions.rounding import Value
+
+# Ends that differ by less than this share of their size may be equal but for rounding.
+DOUBT = 1e-9
+
+
+class Range(NamedTuple):
+    """For each row."""
+
+    low: Numbers
+    high: Numbers
+    varies: Bools  # whether the value may change with the variable that runs
+
+    @classmethod
+    def between(cls, low: Numbers, high: Numbers, varies: Bools) -> "Range":
+        """An end that is not a number, as inf - inf is not, says nothing."""
+        low, high = np.where(low == low, low, -np.inf), np.where(high == high, high, np.inf)
+        return cls(low, high, varies & (low != high))
+
+    @classmethod
+    def anything(cls, varies: Bools) -> "Range":
+        return cls(np.full(len(varies), -np.inf), np.full(len(varies), np.inf), varies)
+
+    def negated(self) -> "Range":
+        return Range(-self.high, -self.low, self.varies)
+
+    def size(self) -> "Range":
+        nearest = np.maximum(np.maximum(self.low, -self.high), 0)
+        return Range(nearest, np.maximum(self.high, -self.low), self.varies)
+
+    @property
+    def is_true(self) -> Bools:
+        return self.size().low > 0
+
+    @property
+    def is_false(self) -> Bools:
+        is_false: Bools = self.size().high == 0
+        return is_false
+
+
+def range_of(tree: Expression, scope: Scope, ranges: Mapping[str, Range]) -> Range:
+    """The variables that have no range have their values in the scope."""
+    fixed = np.zeros(scope.count, dtype=bool)
+    if tree.names().isdisjoint(ranges):
+        try:
+            values = scope.value(tree)
+        except InputError:  # in a branch that some rows do not take
+            return Range.anything(fixed)
+        return Range(values, values, fixed)
+    if tree.kind == "name":
+        return ranges[tree.value]
+    inner = tree.parts[:1] if tree.kind == "in" and tree.parts[1].kind != "list" else tree.parts
+    with np.errstate(all="ignore"):
+        return _combined(tree, [range_of(part, scope, ranges) for part in inner])
+
+
+def _combined(tree: Expression, parts: list[Range]) -> Range:
+    kind, first = tree.kind, parts[0]
+    varies = reduce(np.logical_or, (part.varies for part in parts))
+    if kind == "negate":
+        return first.negated()
+    if kind in ("+", "-"):
+        other = parts[1] if kind == "+" else parts[1].negated()
+        return Range.between(first.low + other.low, first.high + other.high, varies)
+    if kind in ("*", "/", "**"):
+        return _by_corners(kind, *parts)
+    if kind == "if":
+        return _branch(*parts)
+    if kind in ("and", "or"):
+        return _branch(first, parts[1], first) if kind == "and" else _branch(first, first, parts[1])
+    if kind == "not":
+        return _truth(first.is_false, first.is_true, varies)
+    if kind == "compare":
+        tests = [_compared(*each) for each in zip(tree.value, parts, parts[1:], strict=False)]
+        return reduce(lambda left, right: _branch(left, right, left), tests)
+    if kind == "call":
+        return _called(tree.value, parts)
+    return Range.anything(varies)
+
+
+def _by_corners(kind: str, left: Range, right: Range) -> Range:
+    """These operations are greatest and least at a corner, unless 0 or a negative base lies within."""
+    operation = {"*": np.multiply, "/": np.divide, "**": np.power}[kind]
+    corners = np.array([operation(one, other) for one in left[:2] for other in right[:2]])
+    if kind != "*":
+        corners[:, ~right.is_true if kind == "/" else left.low < 0] = np.nan
+    return Range.between(corners.min(axis=0), corners.max(axis=0), left.varies | right.varies)
+
+
+def _branch(condition: Range, yes: Range, no: Range) -> Range:
+    may_be_yes, may_be_no = ~condition.is_false, ~condition.is_true
+    return Range.between(
+        np.minimum(np.where(may_be_yes, yes.low, np.inf), np.where(may_be_no, no.low, np.inf)),
+        np.maximum(np.where(may_be_yes, yes.high, -np.inf), np.where(may_be_no, no.high, -np.inf)),
+        (may_be_yes & yes.varies) | (may_be_no & no.varies) | (may_be_yes & may_be_no & condition.varies),
+    )
+
+
+def _truth(surely: Bools, surely_not: Bools, varies: Bools) -> Range:
+    return Range.between(surely.astype(float), (~surely_not).astype(float), varies)
+
+
+def _is_below(left: Range, right: Range) -> Bools:
+    return left.high + DOUBT * (1 + np.abs(left.high)) < right.low
+
+
+def _compared(test: str, left: Range, right: Range) -> Range:
+    below, above = _is_below(left, right), _is_below(right, left)
+    never = np.zeros(len(below), dtype=bool)
+    surely, surely_not = {
+        "<": (below, above),
+        "<=": (below, above),
+        ">": (above, below),
+        ">=": (above, below),
+        "==": (never, below | above),
+        "!=": (below | above, never),
+    }[test]
+    return _truth(surely, surely_not, left.varies | right.varies)
+
+
+def _smaller(left: Range, right: Range) -> Range:
+    varies = (left.varies & (left.low < right.high)) | (right.varies & (right.low < left.high))
+    return Range.between(np.minimum(left.low, right.low), np.minimum(left.high, right.high), varies)
+
+
+def _called(name: str, parts: list[Range]) -> Range:
+    if name == "min":
+        return reduce(_smaller, parts)
+    if name == "max":
+        return reduce(_smaller, map(Range.negated, parts)).negated()
+    (only,) = parts
+    if name == "abs":
+        return only.size()
+    low, high = (FUNCTIONS[name].of_floats(Value(end)).numbers for end in only[:2])
+    return Range.between(low, high, only.varies)

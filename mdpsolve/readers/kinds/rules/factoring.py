@@ -1,0 +1,171 @@
+"""Take the pairs through the steps, and keep what each step does as a small table.
+
+A *situation* is a state, with those actions and lets that a later step still reads. A step with
+draws is worked out once for each *case*: each combination of the variables that it reads. The other
+variables pass through unchanged, so one table serves for all their combinations.
+"""
+
+from dataclasses import replace
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve import limits
+from mdpsolve.arrays import Bools, Ints, Numbers, distinct, filled, mask_of, offsets_of, owners, slices
+from mdpsolve.model.transitions.rows import Rows
+from mdpsolve.model.transitions.steps import RepeatedRows, Step, rows_of_copies
+from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.columns import examples
+from mdpsolve.readers.kinds.rules.syntax.rules import Rules
+from mdpsolve.readers.kinds.rules.syntax.splitting import Block
+from mdpsolve.readers.kinds.rules.tables.effects import all_effects, certainly
+from mdpsolve.readers.kinds.rules.tables.steps import Amount, Amounts, step_tables
+
+# A table is kept once for all the combinations of the other variables if there are at least this
+# many, and if at least one in this many of the copies of its rows is used. Otherwise the rows in
+# use are written out.
+FEWEST_COPIES = 4
+MOST_UNUSED = 4
+
+
+class Stage(NamedTuple):
+    """What one block of steps does to each situation before it."""
+
+    row: Ints | None  # its row of the `step` or, without one, the next situation; None if the same
+    step: Step | None  # whose successors are the next situations
+    amounts: Amounts
+
+    def expected(self, later: Numbers) -> Numbers:
+        """The mean, from each situation, of a number for each next situation."""
+        by_row = self.step.times(later) if self.step else later
+        return by_row if self.row is None else by_row.take(self.row)
+
+
+class Factored(NamedTuple):
+    pair_count: int
+    stages: list[Stage]
+    next_states: Ints  # the key of each situation after the last stage
+
+    @property
+    def size(self) -> int:
+        return sum(stage.step.size for stage in self.stages if stage.step)
+
+    def steps_to(self, successors: Ints) -> tuple[Ints, list[Step]]:
+        """Each pair's first row, and the steps, where `successors` stand for the next states."""
+        onward, steps = successors, list[Step]()
+        for row, step, _ in reversed(self.stages):
+            if step is None:
+                onward = onward if row is None else onward.take(row)
+                continue
+            if isinstance(step, Rows):
+                steps.insert(0, step.leading_to(onward.take(step.successor).astype(np.int32)))
+            else:
+                steps.insert(0, replace(step, onward=onward.take(step.onward)))
+            assert row is not None
+            onward = row
+        return onward, steps
+
+    def total(self, name: Amount) -> Numbers | None:
+        """For each pair, the expected sum of an amount over the steps. None if no step has it."""
+        total = None
+        for stage in reversed(self.stages):
+            own = stage.amounts.get(name)
+            if total is None:
+                total = own
+            else:
+                total = stage.expected(total) if own is None else own + stage.expected(total)
+        return total
+
+
+def factored(rules: Rules, pairs: Batch) -> Factored:
+    situations, stages = pairs, []
+    for block in rules.blocks:
+        work = _drawing if any(step.draws for step in block) else _certain
+        stage, situations = work(rules, block, situations)
+        stages.append(stage)
+    return Factored(pairs.count, stages, situations.state)
+
+
+def _certain(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
+    """A step with no draw is quickest worked out in every situation, a slice at a time."""
+    (step,) = block
+    state = before.state.copy() if step.sets or step.end else before.state
+    kept = {name: filled(before.count, 0, before.exact) for name in step.kept_lets}
+    amounts = Amounts.of(step, before.count, before.exact)
+    for some in slices(before.count):
+        for part in all_effects(step, before.part(some), certainly):
+            is_whole = len(part.state) == some.stop - some.start
+            rows = some if is_whole else some.start + part.ways.origin
+            if state is not before.state:
+                state[rows] = part.state
+            for name, values in part.kept.items():
+                kept[name][rows] = values
+            amounts.set(rows, part.amounts)
+    carried = before.variables.only(step.keeps).joined(kept)
+    after = Batch.of_states(rules, state, carried, before.story)
+    if not (step.sets or step.reads - step.keeps - rules.space.domains.keys()):
+        return Stage(None, None, amounts), after
+    # Something was overwritten or forgotten, so many situations may have become the same.
+    number = after.numbered(step.live)
+    return Stage(number, None, amounts), after.take(examples(number))
+
+
+def _drawing(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
+    space = rules.space
+    reads = set[str]().union(*(step.reads for step in block)) & before.variables.keys()
+    passing = block[-1].live - reads - set[str]().union(*(step.writes for step in block))
+    case, copy = before.numbered(reads), before.numbered(passing)
+    copies = before.take(examples(copy)).reduced_to(passing)
+
+    def tabulated(situations: Ints) -> tuple[Rows, Amounts, Batch]:
+        tables, outcomes = step_tables(rules, block, before.take(situations).reduced_to(reads))
+        amounts = reduce(lambda later, table: table.with_later(later), reversed(tables), None)
+        assert amounts is not None
+        return reduce(Rows.followed_by, (table.rows for table in tables)), amounts, outcomes
+
+    table, amounts, outcomes = tabulated(examples(case))
+    row, step, cells = _repeated(table, outcomes.count, copies.count, case * copies.count + copy)
+    outcome, copy_of = np.divmod(cells, copies.count)
+
+    def story(situation: int) -> str:
+        """Only a fault needs one, so a way to this situation is worked out afresh."""
+        its_outcome = int(outcome[situation])
+        cases = mask_of(owners(table.first_outcome)[table.successor == its_outcome], len(case))
+        earlier = np.flatnonzero(cases[case] & (copy == copy_of[situation]))[:1]
+        own = tabulated(earlier)[2]
+        return own.story(own.find(outcomes, its_outcome, block[-1].live - passing))
+
+    changed = outcomes.state.take(outcome)
+    unchanged = np.where(copies.state == space.count, 0, copies.state).take(copy_of)
+    state = np.minimum(changed + unchanged, space.count)  # which is the key of the end
+    carried = outcomes.variables.only(block[-1].keeps).worked_out().take(outcome)
+    carried = carried.joined(copies.variables.only(block[-1].keeps).worked_out().take(copy_of))
+    return Stage(row, step, amounts.take(case)), Batch.of_states(rules, state, carried, story)
+
+
+def _repeated(table: Rows, outcomes: int, copies: int, row: Ints) -> tuple[Ints, Step, Ints]:
+    """The step for these rows of the table's copies.
+
+    Returns each situation's row of it, the step, and the cells `outcome * copies + copy` that occur.
+    """
+    if copies == 1:
+        return row, table, np.arange(outcomes)
+    if copies >= FEWEST_COPIES and table.row_count * copies <= MOST_UNUSED * len(row):
+        limits.require(outcomes * copies, limits.TRANSITIONS, "outcomes of one step")
+        used = mask_of(row, table.row_count * copies).reshape(-1, copies)
+        occurs = np.ones(outcomes * copies, dtype=bool) if used.all() else _reached(table, used)
+        # A cell that never occurs may lead anywhere, since no row in use gives it any chance.
+        onward = np.maximum(np.cumsum(occurs) - 1, 0)
+        return row, RepeatedRows(table, copies, onward), np.flatnonzero(occurs)
+    in_use, row = distinct(row)
+    written = rows_of_copies(table, copies, in_use)
+    cells, successor = distinct(written.successor)
+    return row, written.leading_to(successor), cells
+
+
+def _reached(table: Rows, used: Bools) -> Bools:
+    """For each outcome and copy, whether a row that is used there leads to it."""
+    sources = owners(table.first_outcome).take(np.argsort(table.successor, kind="stable"))
+    transposed = Rows(offsets_of(np.bincount(table.successor)), sources, np.ones(table.size))
+    return transposed.times(used.astype(float)).ravel() > 0
