@@ -16,9 +16,8 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
 from mdpsolve.results import Result
 from mdpsolve.solvers.answer import require_observed
-from mdpsolve.solvers.engines.selection import note_a_solve
-from mdpsolve.solvers.runs.stopping import Shown, StopRule, require_count
-from mdpsolve.solvers.runs.sweeping import run_evaluation, run_value_iteration
+from mdpsolve.solvers.iterations.stopping import Shown, StopRule, require_count
+from mdpsolve.solvers.iterations.sweeping import run_evaluation, run_value_iteration
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.outlook.results import Analysis
@@ -65,7 +64,6 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     """
     from mdpsolve.solvers import solve as sound
 
-    note_a_solve(model)
     return sound.solve(checked(model), accuracy, average)
 
 
@@ -80,7 +78,6 @@ def value_iteration(
     show: Show = None,
 ) -> Result:
     """The optimum and the textbook's count of sweeps or, with a stop option, that very iterate."""
-    note_a_solve(model)
     require_observed(model)
     model = checked(model)
     rule, visits = StopRule(tol, epsilon, iterations), sweep_order(model, in_place, order)
@@ -99,15 +96,17 @@ def policy_iteration(
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
     from mdpsolve.analysis.policies import as_policy
-    from mdpsolve.solvers.runs.horizon import run_backward_induction
-    from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
+    from mdpsolve.solvers.iterations.horizon import run_backward_induction
+    from mdpsolve.solvers.iterations.rounds import (
+        run_modified_policy_iteration,
+        run_policy_iteration,
+    )
 
-    note_a_solve(model)
     require_observed(model)
     model = checked(model)
     start = None if policy is None else as_policy(model, policy, average)
     if average:
-        from mdpsolve.solvers.runs.average import run_average_policy_iteration
+        from mdpsolve.solvers.iterations.average import run_average_policy_iteration
 
         _require_long_run(model, eval_sweeps=eval_sweeps)
         return run_average_policy_iteration(model, start, _shown(show))
@@ -138,13 +137,12 @@ def evaluate(
     from mdpsolve.analysis.policies import as_policy
     from mdpsolve.solvers import solve as sound
 
-    note_a_solve(model)
     require_observed(model)
     model = checked(model)
     rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
     followed = as_policy(model, policy, average)
     if average:
-        from mdpsolve.solvers.runs.average import policy_average
+        from mdpsolve.solvers.iterations.average import policy_average
 
         for_sweeps = {"tol": tol, "iterations": iterations, "order": order, "show": show}
         _require_long_run(model, **for_sweeps, in_place=in_place or None)
@@ -250,7 +248,7 @@ def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:
 def _to_horizon(
     model: Model, policy: Policy | None, rule: StopRule, order: Ints | None, shown: Shown
 ) -> Result:
-    from mdpsolve.solvers.runs.horizon import run_backward_induction
+    from mdpsolve.solvers.iterations.horizon import run_backward_induction
 
     assert model.horizon
     if order is not None or (rule.given and not 0 < (rule.iterations or 0) <= model.horizon):

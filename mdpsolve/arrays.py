@@ -16,6 +16,9 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Element]]
 Number: TypeAlias = Any
 
 EPSILON = 2.0**-52
+# Its multiples fall evenly between whole numbers, and in step with no numbering, as a sample
+# should.
+GOLDEN = 0.6180339887498949
 # How many entries to work on at once: enough to repay a call, and few enough to stay in the cache.
 ENTRIES_AT_ONCE = 100_000
 

@@ -216,6 +216,7 @@ class AverageReward(Result):
     """`values` are the gain, the long-run reward per step. The bias is what is earned beyond it."""
 
     bias: Numbers = field()
+    bias_error_bound: float
 
 
 def action_numbers(model: Model, choice: Ints) -> Ints:

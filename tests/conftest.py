@@ -5,11 +5,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from mdpsolve.cli import cli
-from mdpsolve.readers.files import yaml_problem
-from mdpsolve.readers.syntax.text import Origin
-from mdpsolve.solvers.engines import selection
-from mdpsolve.solvers.fast import plan
+from mdpsolve.solvers import plan
+from mdpsolve.solvers.engine import choice
+from mdpsolve.solvers.estimates.estimate import Method
 
 ROOT = Path(__file__).resolve().parents[1]
 WORLD = (
@@ -62,15 +60,39 @@ def run(tmp_path, monkeypatch):
     return Shell()
 
 
+def force_engine(monkeypatch, name):
+    """With numba even on the smallest model, or without it on any."""
+    monkeypatch.setattr(choice, "best_engine", lambda process, work: name)
+
+
+def force_method(monkeypatch, method):
+    """Try this method first on any model, and prove it as a large model's would be."""
+    usual = plan.attempts_for
+
+    def attempts_for(core):
+        if method is Method.INTERVAL_ITERATION and not plan.may_be_nearly_improper(core):
+            return usual(core)
+        first = [plan.Attempt(method, plan.UNDISCOUNTED_PATIENCE)]
+        if method is not Method.POLICY_ITERATION:
+            first.append(plan.Attempt(Method.MODIFIED))
+        return [*first, *usual(core)]
+
+    monkeypatch.setattr(plan, "attempts_for", attempts_for)
+    if method is not Method.POLICY_ITERATION:
+        monkeypatch.setattr(choice, "CLASSROOM_STATES", 0)
+
+
 @pytest.fixture(params=["numba", "numpy"])
 def engine(request, monkeypatch):
-    """With numba even on the smallest model, or without it on any."""
-    monkeypatch.setattr(selection, "forced", request.param)
+    force_engine(monkeypatch, request.param)
     return request.param
 
 
-@pytest.fixture(params=list(plan.Method), ids=lambda method: method.name.lower())
+@pytest.fixture(
+    params=[each for each in Method if each is not Method.ELIMINATION],
+    ids=lambda method: method.name.lower(),
+)
 def method(request, engine, monkeypatch):
     """Send any model down one of the paths that `solve` may take."""
-    monkeypatch.setattr(plan, "forced", request.param)
+    force_method(monkeypatch, request.param)
     return request.param

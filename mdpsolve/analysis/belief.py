@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Number, Numbers, first_marked, sum_by
+from mdpsolve.arrays import Number, Numbers, first_marked, padded, sum_by
 from mdpsolve.errors import InputError, quote, suggest
 from mdpsolve.model.model import Model
-from mdpsolve.solvers.bellman import outcome_states, padded
+from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.chains.elimination import Budget
 
 

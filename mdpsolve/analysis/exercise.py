@@ -10,9 +10,9 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.solvers.answer import require_observed
 from mdpsolve.solvers.bellman import best_pairs
+from mdpsolve.solvers.iterations.horizon import run_backward_induction
+from mdpsolve.solvers.iterations.rounds import nth_round
 from mdpsolve.solvers.optimum.optimum import Optimum, optimum, policy_values
-from mdpsolve.solvers.runs.horizon import run_backward_induction
-from mdpsolve.solvers.runs.rounds import nth_round
 from mdpsolve.solvers.textbook.evaluation import induced_chain
 from mdpsolve.solvers.textbook.policy_iteration import improve
 from mdpsolve.solvers.textbook.sweeps import nth_sweep, q_from, utilities_seen

@@ -12,7 +12,7 @@ from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.model.policy import Policy
-from mdpsolve.solvers.runs.audit import wrong_states
+from mdpsolve.solvers.iterations.audit import wrong_states
 
 # A linear system is written out whole if it has no more equations than this.
 SOLVABLE_BY_HAND = 30

@@ -56,7 +56,9 @@ def stored_outcomes(model: Model, pairs: Ints) -> OutcomeTable:
     if model.outcome_reward is None and not isinstance(model.layout, Landings):
         rows = model.transitions.take(pairs).rows
         reward = np.repeat(model.reward[pairs], rows.lengths)
-        return OutcomeTable(rows.first_outcome, rows.successor, rows.successor, rows.probability, reward)
+        return OutcomeTable(
+            rows.first_outcome, rows.successor, rows.successor, rows.probability, reward
+        )
     chosen, first_outcome = gather(model.first_outcome, pairs)
     successor, landing = model.successor[chosen], model.landing[chosen]
     reward = model.rewards_by_outcome()[chosen]

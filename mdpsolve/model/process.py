@@ -13,7 +13,7 @@ A *choice* is a deterministic policy: one pair for each state, with -1 at termin
 
 from dataclasses import dataclass, fields
 from fractions import Fraction
-from typing import Literal, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
+from typing import Any, Literal, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
 
@@ -144,6 +144,11 @@ class Process:
         return -1 if self.minimise else 1
 
     @cached_property
+    def memo(self) -> dict[object, Any]:
+        """What solvers have worked out from this process. It changes no result, only the time."""
+        return {}
+
+    @cached_property
     def pair_state(self) -> Ints:
         return owners(self.first_pair)
 
@@ -201,7 +206,11 @@ class Process:
 
     def written_out(self) -> "Process":
         """With a row for each pair in place of any steps."""
-        return self.rebuilt(Process, transitions=self.rows) if self.in_steps else self
+        return self._written_out if self.in_steps else self
+
+    @cached_property
+    def _written_out(self) -> "Process":
+        return self.rebuilt(Process, transitions=self.rows)
 
     def maximising(self) -> "Process":
         """The same problem with costs turned into rewards."""

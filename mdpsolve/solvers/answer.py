@@ -72,7 +72,7 @@ def _cycles(model: Process, values: Numbers, choice: Ints) -> list[Cycle]:
         if not infinite.any():
             continue
         chain = _among(model, choice[infinite])
-        label = graph.end_components(chain, graph.all_pairs(chain)).label[:-1]
+        label = graph.closed_classes(chain)[:-1]
         pairs, mean = choice[infinite][label == label[label >= 0][0]], None
         if len(pairs) <= MEASURED_CYCLE:
             chain = _among(model, pairs)
@@ -90,5 +90,5 @@ def _among(model: Process, pairs: Ints) -> MarkovChain:
         MarkovChain,
         states=Names.numbered(count + 1),
         first_pair=np.append(np.arange(count + 1), count).astype(np.int32),
-        successor=number[chain.successor],
+        transitions=chain.rows.leading_to(number[chain.successor]),
     )

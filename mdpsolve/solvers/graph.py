@@ -6,42 +6,29 @@ import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, gather, mask_of, reduce_segments
 from mdpsolve.model.process import Process
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.solvers.bellman import first_best, outcome_states
-from mdpsolve.solvers.engines.kernels import searches
-from mdpsolve.solvers.engines.rows import Components, Glance, Links, dynamics, remembered
-from mdpsolve.solvers.engines.selection import INTERPRETED, engine_for
-
-# A search for components is first tried on this many links, since it often gives up at once.
-FIRST_LOOK = 20_000
-
-
-class Neighbours(NamedTuple):
-    """For each state, the others that it may lead to, and those that may lead to it."""
-
-    targets: Links
-    sources: Links
-
-
-@remembered
-def neighbours(process: Process) -> Neighbours:
-    return _neighbours_under(process, None)
-
-
-def _neighbours_under(process: Process, allowed: Bools | None) -> Neighbours:
-    engine = engine_for(process, passes=INTERPRETED)  # a search comes next
-    targets = engine.targets(process, allowed)
-    return Neighbours(targets, engine.transposed(targets, process.state_count + 1))
-
-
-def glance(process: Process) -> Glance:
-    return engine_for(process, passes=0).glance(process)
+from mdpsolve.solvers.engine.choice import runnable
+from mdpsolve.solvers.graphs.components import component_labels
+from mdpsolve.solvers.graphs.expansion import expanded
+from mdpsolve.solvers.graphs.links import neighbours, remembered, search, state_links, transposed
+from mdpsolve.solvers.kernels import searches
+from mdpsolve.solvers.kernels.structures import Links
 
 
 @remembered
 def may_end(process: Process) -> bool:
+    """For a process in steps, a row that none of its pairs uses counts too."""
     if process.terminal.any():
         return True
-    return bool(engine_for(process).rows(process).successor.max() == process.episode_end)
+    last = (
+        process.transitions
+        if isinstance(process.transitions, Rows)
+        else process.transitions.steps[-1]
+    )
+    return bool(
+        (last.successor if isinstance(last, Rows) else last.onward).max() == process.episode_end
+    )
 
 
 def all_pairs(process: Process) -> Bools:
@@ -61,22 +48,18 @@ def may_enter(process: Process, states: Bools, end: bool = False) -> Bools:
 # Reaching
 
 
-def search(process: Process, sources: Links, seeds: Ints, delays: Ints) -> tuple[Ints, Ints]:
-    """The states in the order that a search backward from the seeds meets them, and each depth."""
-    queue = np.empty(process.state_count + 1, np.int32)
-    depth = np.full(process.state_count + 1, -1)
-    search_backward = engine_for(process).run(searches.search_backward)
-    reached = search_backward(*sources, seeds, delays, queue, depth)
-    return queue[:reached], depth[:-1]
-
-
 def distances(
     process: Process, targets: Bools, allowed: Bools | None = None, end: bool = True
 ) -> Ints:
     """The fewest steps in which allowed pairs may reach a target (or the end), or -1."""
     seeds = np.flatnonzero(np.append(targets, end))
-    links = neighbours(process) if allowed is None else _neighbours_under(process, allowed)
-    return search(process, links.sources, seeds, np.zeros_like(seeds))[1]
+    return search(process, neighbours(process, allowed).sources, seeds)[1]
+
+
+def steps_to_reach(chain: Process, seeds: Ints) -> Ints:
+    """For each state, the fewest steps in which the chain may get there from a seed, or -1."""
+    offsets, targets = state_links(chain)
+    return search(chain, Links(np.append(offsets, offsets[-1]), targets), seeds)[1]
 
 
 def approach(
@@ -96,18 +79,10 @@ def approach(
     return np.where(depth > 0, first_best(process, chance), -1)
 
 
-def all_may_end(process: Process) -> bool:
-    """Whether every state has a way to the end. Some policy then gets there for sure."""
-    parts = process.memo.get(Components)
-    engine, order = engine_for(process, passes=INTERPRETED), parts.order if parts else None
-    if (parts or not glance(process).shuffled) and engine.all_may_end(process, order):
-        return True
-    return bool((distances(process, process.terminal) >= 0).all())
-
-
 def trapped(chain: Process) -> Bools:
     """The states of a Markov chain from which it never ends."""
-    return distances(chain, chain.terminal) < 0
+    whole = expanded(chain)
+    return distances(whole, whole.terminal)[: chain.state_count] < 0
 
 
 def made_to_end(process: Process, choice: Ints) -> Ints:
@@ -141,25 +116,13 @@ def surely_reaching(process: Process, targets: Bools) -> tuple[Bools, Bools]:
 
 @remembered
 def every_policy_ends(process: Process) -> bool:
-    """A quick test. False proves nothing: `end_components` has the last word."""
-    parts = process.memo.get(Components)
-    if parts and parts.acyclic:
-        return True
-    engine = engine_for(process, passes=2)
-    return engine.all_doomed(process, None, parts.order if parts else None)
-
-
-def every_cycle_has(process: Process, pairs: Bools) -> bool:
-    """A quick test that one cannot go on for ever without these pairs. False proves nothing."""
-    parts = process.memo.get(Components)
-    return engine_for(process, passes=2).all_doomed(process, ~pairs, parts.order if parts else None)
+    return not avoiding(process, all_pairs(process), end=True).any()
 
 
 @remembered
 def _arrivals(process: Process) -> Links:
     """For each state and for the end, the pairs that may lead there."""
-    outcomes = Links(process.first_outcome, process.successor)
-    return engine_for(process, passes=10).transposed(outcomes, process.state_count + 1)
+    return transposed(process, Links(process.first_outcome, process.successor))
 
 
 def ending_pairs(process: Process) -> Bools:
@@ -178,8 +141,10 @@ def avoiding(process: Process, allowed: Bools, end: bool, refuge: Bools | None =
     seeds = np.flatnonzero(np.append(remaining == 0, end))
     queue = np.empty(process.state_count + 1, np.int32)
     queue[: len(seeds)] = seeds
-    drop_doomed = engine_for(process, passes=INTERPRETED).run(searches.drop_doomed)
-    drop_doomed(*_arrivals(process), process.pair_state, allowed, remaining, queue, len(seeds))
+    drop_doomed = runnable(searches.drop_doomed, process)
+    drop_doomed(
+        _arrivals(process).unsigned(), process.pair_state, allowed, remaining, queue, len(seeds)
+    )
     return allowed
 
 
@@ -207,7 +172,7 @@ def end_components(process: Process, allowed: Bools) -> EndComponents:
         if not len(pairs):
             break
         part = process if len(pairs) == process.pair_count else process.only(pairs)
-        label = _labels(part)
+        label = component_labels(part)
         there, starts = label.take(part.successor), part.first_outcome[:-1]
         crossing = np.logical_or.reduceat(there != label.take(outcome_states(part)), starts)
         if not crossing.any():
@@ -216,43 +181,9 @@ def end_components(process: Process, allowed: Bools) -> EndComponents:
     return EndComponents.none(process)
 
 
-# Strongly connected components
-
-
-def _labels(process: Process) -> Ints:
-    parts = components(process, process.state_count)
-    assert parts is not None
-    label = np.empty(process.state_count, dtype=np.int32)
-    label[parts.order] = np.repeat(np.arange(len(parts.ends)), np.diff(parts.ends, prepend=0))
+def closed_classes(chain: Process) -> Ints:
+    """For each state of a Markov chain, the number of its closed class, or -1 if it is transient."""
+    whole = expanded(chain)
+    label = end_components(whole, all_pairs(whole)).label[: chain.state_count]
+    label[label >= 0] = np.unique(label[label >= 0], return_inverse=True)[1]
     return label
-
-
-def components(process: Process, most_open: int, most_backward: float = 0.0) -> Components | None:
-    """The strongly connected components, or None as soon as one has over `most_open` states."""
-    count, sample = process.state_count, glance(process)
-    if sample.one_way:
-        height = engine_for(process, passes=2).numbered_in_order(process, sample.upward)
-        if height is not None:
-            order = np.arange(count, dtype=np.int32)
-            ends = order + 1
-            parts = Components(count - ends if sample.upward else order, ends, height, False, True)
-            process.memo[Components] = parts
-            return parts
-    for most_seen, passes in ((FIRST_LOOK, 0), (count + process.transition_count, 4 * INTERPRETED)):
-        marks, stacks = np.zeros((4, count + 1), np.int32), np.empty((6, count), np.int32)
-        found, looping = engine_for(process, passes).run(searches.strong_components)(
-            *dynamics(process)[:3],
-            sample.upward,
-            most_open,
-            most_backward,
-            most_seen,
-            *marks,
-            *stacks,
-        )
-        if found != searches.UNFINISHED:
-            break
-    if found == searches.TANGLED:
-        return None
-    parts = Components(stacks[-2], stacks[-1, :found], marks[-1, :-1], looping)
-    process.memo[Components] = parts
-    return parts

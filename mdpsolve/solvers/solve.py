@@ -9,8 +9,8 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.results import Result, Solution
 from mdpsolve.solvers.answer import as_solution, require_observed
+from mdpsolve.solvers.iterations.horizon import run_backward_induction
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
-from mdpsolve.solvers.runs.horizon import run_backward_induction
 
 
 def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
@@ -19,7 +19,7 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     if accuracy is not None and not accuracy > 0:
         raise InputError(f"{keyword('accuracy')} must be above 0")
     if average:
-        from mdpsolve.solvers.runs.average import best_average
+        from mdpsolve.solvers.iterations.average import best_average
 
         require_no_horizon(model)
         return best_average(model, accuracy)

@@ -171,7 +171,7 @@ def mean_length(
     # Under this discount an episode counts for between 1 - 1/e and all of its steps to the limit.
     at_least = steps(1 - Fraction(1, step_limit), None)
     at_most = min(at_least / (1 - 1 / math.e), step_limit)
-    is_quick = step_limit * (model.transition_count + SWEEP_OVERHEAD) <= QUICK_BACKUPS
+    is_quick = step_limit * (model.transitions.work + SWEEP_OVERHEAD) <= QUICK_BACKUPS
     if is_quick and at_least <= enough < at_most:
         return steps(Fraction(1), step_limit)
     return at_least

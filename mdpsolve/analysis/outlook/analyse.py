@@ -14,7 +14,6 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.fate import Fate, fate
-from mdpsolve.solvers.chains.visits import steps_to_reach
 from mdpsolve.solvers.optimum.accuracy import PROMISED
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 
@@ -33,7 +32,7 @@ def analyse(model: Model, policy: Policy, start: Numbers, steps: int | None) -> 
 
 
 def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
-    reachable = steps_to_reach(model.under(policy), np.flatnonzero(start)) >= 0
+    reachable = graph.steps_to_reach(model.under(policy), np.flatnonzero(start)) >= 0
     followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
     found = _proved_fate(followed, start, amounts.values())
@@ -49,9 +48,6 @@ def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
             remarks.append(f"No total is given for {name}: {error.cause}.")
         measures[name] = Measure(total, found.shares.values @ by_state)
     long_run = found.endings.values + found.shares.values
-    if classes and model.cut_tails:
-        ways_back = graph.distances(model.under(policy), found.closed_class == 0)
-        remarks += model.long_run_notes(has_traps=bool((ways_back < 0).any()))
     return Analysis(
         model=model,
         policy=policy,

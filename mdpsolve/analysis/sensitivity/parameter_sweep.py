@@ -107,7 +107,7 @@ class Parameter:
 
     def _exact_family(self) -> Family | None:
         """The family in fractions, where the model is small and has them."""
-        small = self.model.transition_count <= thresholds.EXACT_TRANSITIONS
+        small = not self.model.in_steps and self.model.size <= thresholds.EXACT_TRANSITIONS
         if self.method is Method.EXACT or (small and self.method is None):
             with suppress(InputError):
                 return self._family(exact=True)

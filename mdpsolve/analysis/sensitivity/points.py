@@ -14,11 +14,12 @@ from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
 from mdpsolve.model.process import Process, expected_rewards
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.results import Result
 from mdpsolve.solvers.bellman import backup
+from mdpsolve.solvers.iterations.stopping import DEFAULT_TOLERANCE, sweep_cap
+from mdpsolve.solvers.iterations.sweeping import run_value_iteration
 from mdpsolve.solvers.optimum.accuracy import Accuracy
-from mdpsolve.solvers.runs.stopping import DEFAULT_TOLERANCE, sweep_cap
-from mdpsolve.solvers.runs.sweeping import run_value_iteration
 from mdpsolve.solvers.solve import solve
 
 # Copies of a model that are swept side by side have about this many transitions in all: enough to
@@ -117,9 +118,11 @@ def _side_by_side(process: Process, rewards: Numbers) -> Process:
         Process,
         states=Names.numbered(copies * states),
         first_pair=offsets_of(np.tile(np.diff(process.first_pair), copies)),
-        first_outcome=offsets_of(np.tile(np.diff(process.first_outcome), copies)),
-        successor=successor.ravel(),
-        probability=np.tile(process.probability, copies),
+        transitions=Rows(
+            offsets_of(np.tile(process.rows.lengths, copies)),
+            successor.ravel(),
+            np.tile(process.probability, copies),
+        ),
         reward=rewards.ravel(),
         reward_magnitude=np.abs(rewards).ravel(),
     )

@@ -19,11 +19,11 @@ from mdpsolve.arrays import Bools, Ints, Number, Numbers, is_finite
 from mdpsolve.model.model import Model
 from mdpsolve.model.process import Process, expected_rewards
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.average.best import best_average
 from mdpsolve.solvers.bellman import advantages
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.chains.linear import ChainSystem
+from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
-from mdpsolve.solvers.optimum.average import best_gain
 from mdpsolve.solvers.optimum.cycles import with_stops
 from mdpsolve.solvers.optimum.optimum import optimum
 
@@ -141,7 +141,7 @@ def _finite_piece(
         if (slope.reward[moving[resting]] != 0).any():
             return None
         moving = moving[~resting]
-    system = ChainSystem(base.only(moving), Budget() if base.exact else None)
+    system = LinearSystem(base.only(moving), Budget() if base.exact else None)
     values, gains, noises = [], [], []
     for part in family:
         part_values = system.solve(part.reward[moving]) if len(moving) else base.zeros()
@@ -172,15 +172,14 @@ def _still_losing(family: Family, r: Number, doomed: Bools) -> Range:
 
 def average_piece_at(family: Family, r: Number) -> Piece:
     """Gain and bias are lines too. No action may lead to more gain or, at equal gain, more bias."""
-    choice = best_gain(family.at(r)).choice
+    choice = best_average(family.at(r)).choice
     pairs = choice[choice >= 0]
     long_run = LongRun(family.base.following(choice), Budget() if family.base.exact else None)
     gains, drifts, surpluses, noises = [], [], [], []
     level = np.ones(family.base.pair_count, dtype=bool)
     for part in family:
         part = part.rebuilt(Process, gamma=Fraction(1))
-        gain = long_run.gain(part.reward[pairs])
-        bias = long_run.bias(part.reward[pairs], gain)
+        gain, bias = long_run.gain_and_bias(part.reward[pairs])
         drift, _ = advantages(part.paying(part.reward * 0), gain)
         advantage, _ = advantages(part, bias)
         level &= np.abs(drift) <= _noise(part, gain)

@@ -60,6 +60,10 @@ class Rows:
         return len(self.successor)
 
     @property
+    def likely_transitions(self) -> float:
+        return self.size
+
+    @property
     def work(self) -> float:
         """The cost of `times`, in entries of a sparse matrix."""
         return self.size

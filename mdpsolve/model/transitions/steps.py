@@ -9,15 +9,17 @@ What lies between two steps is called a *situation*. A step has a row for each s
 and its successors are rows of the next step or, in the last, states.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, distinct
+from mdpsolve.arrays import GOLDEN, Ints, Numbers, distinct
 from mdpsolve.model.transitions.rows import DENSE_ADVANTAGE, Rows
+
+SAMPLED_PAIRS = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +80,7 @@ class Steps:
     first_row: Ints  # for each pair, its row of the first step
     steps: tuple[Step, ...]
     column_count: int  # the states, and the end of the episode
+    known_rows: Rows | None = None  # the product, if the steps were made from it
 
     def __reduce__(self) -> tuple[object, ...]:
         return Steps, (self.first_row, self.steps, self.column_count)
@@ -94,9 +97,15 @@ class Steps:
     def size(self) -> int:
         return self.row_count + sum(step.size for step in self.steps)
 
-    @property
+    @cached_property
     def work(self) -> float:
-        return self.row_count + sum(step.work for step in self.steps)
+        """The cost of `times`, in entries of a sparse matrix."""
+        work, columns = float(self.row_count), self.column_count
+        for step in reversed(self.steps):
+            is_dense = isinstance(step, Rows) and step.is_dense(columns)
+            work += step.row_count * columns / DENSE_ADVANTAGE if is_dense else step.work
+            columns = step.row_count
+        return work
 
     @property
     def longest(self) -> int:
@@ -104,7 +113,7 @@ class Steps:
         return sum(step.longest + 1 for step in self.steps)
 
     def take(self, pairs: Ints) -> "Steps":
-        return replace(self, first_row=self.first_row.take(pairs))
+        return Steps(self.first_row.take(pairs), self.steps, self.column_count)
 
     only = take
 
@@ -118,12 +127,12 @@ class Steps:
         return self.ahead(values, repeated).take(self.first_row)
 
     @cached_property
-    def most_transitions(self) -> float:
-        """A bound on the size of `rows`, which costs no more than `times` does."""
-        lengths = np.ones(self.column_count)
-        for step in reversed(self.steps):
-            lengths = np.minimum(_counting(step).times(lengths), self.column_count)
-        return float(lengths.take(self.first_row).sum())
+    def likely_transitions(self) -> float:
+        """About the size of `rows`, from a sample of the pairs."""
+        if len(self.steps) == 1 and isinstance(self.steps[0], Rows):
+            return float(self.steps[0].lengths.take(self.first_row).sum())
+        sample = (np.arange(0.5, SAMPLED_PAIRS) * GOLDEN % 1 * self.row_count).astype(np.int64)
+        return self.take(sample).rows.size * self.row_count / SAMPLED_PAIRS
 
     @cached_property
     def in_use(self) -> tuple[Ints, list[Rows]]:
@@ -139,6 +148,8 @@ class Steps:
     @cached_property
     def rows(self) -> Rows:
         """The product, with a row for each pair."""
+        if self.known_rows is not None:
+            return self.known_rows
         if not self.row_count:
             return self.steps[-1].take(self.first_row)
         first_row, (*earlier, product) = self.in_use
@@ -151,10 +162,3 @@ class Steps:
             "solve, evaluate, analyse and simulate can do without them",
         )
         return product.leading_to(product.successor.astype(np.int32)).take(first_row)
-
-
-def _counting(step: Step) -> Step:
-    """With 1 in place of each probability, so that it counts the paths through it."""
-    if isinstance(step, Rows):
-        return step.with_chances(np.ones(step.size))
-    return replace(step, table=step.table.with_chances(np.ones(step.table.size)))

@@ -13,6 +13,7 @@ from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
 from mdpsolve.model.process import converted
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.output.saving import Writer
 
 MEAN_REWARDS = (
@@ -70,9 +71,11 @@ def with_real_rewards(model: Model, most: int) -> tuple[Model, list[str]]:
     in_kind = real.probability.dtype == model.probability.dtype
     return replace(
         model,
-        first_outcome=real.first_outcome,
-        successor=real.successor,
-        probability=real.probability if in_kind else converted(real.probability, model.exact),
+        transitions=Rows(
+            real.first_outcome,
+            real.successor,
+            real.probability if in_kind else converted(real.probability, model.exact),
+        ),
         outcome_reward=real.reward if in_kind else converted(real.reward, model.exact),
         unmerged=None,
         layout=None,

@@ -110,7 +110,9 @@ def _branch(condition: Range, yes: Range, no: Range) -> Range:
     return Range.between(
         np.minimum(np.where(may_be_yes, yes.low, np.inf), np.where(may_be_no, no.low, np.inf)),
         np.maximum(np.where(may_be_yes, yes.high, -np.inf), np.where(may_be_no, no.high, -np.inf)),
-        (may_be_yes & yes.varies) | (may_be_no & no.varies) | (may_be_yes & may_be_no & condition.varies),
+        (may_be_yes & yes.varies)
+        | (may_be_no & no.varies)
+        | (may_be_yes & may_be_no & condition.varies),
     )
 
 

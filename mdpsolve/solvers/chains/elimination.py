@@ -116,3 +116,16 @@ class Elimination:
             ) / pivot
             self.budget.spend(2 * len(row) + 1, [x[state]])
         return np.array(x, dtype=right_side.dtype)
+
+    def solve_transposed(self, start: Numbers) -> Numbers:
+        """y = start + gamma y P, by the two passes of `solve`, each transposed."""
+        y = start.tolist()
+        for state, pivot, row, _ in self.steps:
+            self.budget.spend(2 * len(row) + 1, [y[state]])
+            y[state] /= pivot
+            for target, chance in row.items():
+                y[target] += y[state] * chance
+        for state, _, _, shares in reversed(self.steps):
+            y[state] += sum(y[source] * share for source, share in shares)
+            self.budget.spend(2 * len(shares), [y[state]])
+        return np.array(y, dtype=start.dtype)

@@ -15,10 +15,8 @@ from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import MarkovChain
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.bellman import outcome_states
-from mdpsolve.solvers.chains.long_run import hubs_of
-from mdpsolve.solvers.chains.visits import Bounded, expected_visits
-
-NEARLY_ONE = 1 - Fraction(1, 10**7)
+from mdpsolve.solvers.chains.linear import Bounded, LinearSystem
+from mdpsolve.solvers.chains.long_run import busiest_states, hubs_of
 
 
 class Fate(NamedTuple):
@@ -33,12 +31,11 @@ class Fate(NamedTuple):
 def fate(chain: MarkovChain, start: Numbers, place: Ints, careful: bool = False) -> Fate:
     """`place` has the state that each outcome is counted in: for most, simply its successor.
 
-    The start must reach every state that has a row. `careful` is as for `expected_visits`.
+    The start must reach every state that has a row. `careful` is as for `LinearSystem.visits`.
     """
     chain = chain.rebuilt(MarkovChain, gamma=Fraction(1))
-    label = graph.end_components(chain, graph.all_pairs(chain)).label
+    label = graph.closed_classes(chain)
     recurrent = label >= 0
-    label[recurrent] = np.unique(label[recurrent], return_inverse=True)[1]
     classes = int(label.max()) + 1
     nothing = Bounded(chain.zeros(), np.zeros(chain.state_count))
     ends = np.append(chain.terminal, True)[chain.successor]
@@ -47,7 +44,7 @@ def fate(chain: MarkovChain, start: Numbers, place: Ints, careful: bool = False)
         return Fate(nothing, _stationary(chain, label, careful), None, label)
 
     transient = chain.only(np.flatnonzero(~recurrent[chain.pair_state]))
-    visits = expected_visits(transient, start, careful)
+    visits = LinearSystem(transient).visits(start, careful)
     endings = _arrivals(chain, visits, ended_at_once, np.where(ends, place, -1))
     if not classes:
         return Fate(endings, nothing, visits, label)
@@ -77,19 +74,10 @@ def _stationary(chain: MarkovChain, label: Ints, careful: bool) -> Bounded:
     try:
         return _by_round_trips(chain, label, hubs, careful)
     except NoAnswer:
-        busier = _busiest(chain, label, hubs)
+        busier = busiest_states(chain, label, hubs)
         if set(busier.tolist()) == set(hubs.tolist()):
             raise
         return _by_round_trips(chain, label, busier, careful)
-
-
-def _busiest(chain: MarkovChain, label: Ints, hubs: Ints) -> Ints:
-    """Each class's most visited state in a very long run, which a short walk may not reach."""
-    start = mask_of(hubs, chain.state_count).astype(float)
-    visits = expected_visits(chain.rebuilt(MarkovChain, gamma=NEARLY_ONE), start).values
-    members = np.flatnonzero(label >= 0)
-    busiest_first = members[np.argsort(-visits[members], kind="stable")]
-    return busiest_first[np.unique(label[busiest_first], return_index=True)[1]]
 
 
 def _by_round_trips(chain: MarkovChain, label: Ints, hubs: Ints, careful: bool) -> Bounded:
@@ -98,7 +86,7 @@ def _by_round_trips(chain: MarkovChain, label: Ints, hubs: Ints, careful: bool) 
     from_hub = is_hub[outcome_states(chain)]
     first_step = sum_by(chain.successor[from_hub], chain.probability[from_hub], count)
     away = chain.only(np.flatnonzero((recurrent & ~is_hub)[chain.pair_state]))
-    visits, errors = expected_visits(away, first_step, careful)
+    visits, errors = LinearSystem(away).visits(first_step, careful)
     visits[is_hub] = chain.number(1)
 
     def class_total(by_state: Numbers) -> Numbers:

@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, offsets_of
 from mdpsolve.model.process import MarkovChain
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.solvers.bellman import outcome_states
 
 
@@ -33,7 +34,7 @@ class Flows:
         return totals
 
     def imbalance(self, start: Numbers, y: Numbers) -> tuple[Numbers, Numbers]:
-        """What flows in less what flows out, and a bound on its rounding. y is not negative."""
+        """What flows in less what flows out, and a bound on its rounding if y is not negative."""
         inflow = start + self._summed(self.target, y.take(self.source) * self.chance)
         outflow = y * self.leaving
         return inflow - outflow, self._rounding_in * inflow + self._rounding_out * outflow
@@ -44,7 +45,7 @@ class Flows:
         return surplus
 
     def backward(self) -> MarkovChain:
-        """A stand-in for the inverses, whose equations for values are these for visits.
+        """A stand-in for the linear solvers, whose equations for values are these for visits.
 
         Every move is turned round. A last outcome in each row ends the episode, with the weight,
         which may be negative, that makes the row's sum the chance of leaving.
@@ -58,7 +59,9 @@ class Flows:
         return chain.rebuilt(
             MarkovChain,
             gamma=Fraction(1),
-            first_outcome=offsets_of(np.bincount(rows, minlength=chain.state_count)[acting]),
-            successor=successor[order].astype(np.int32),
-            probability=weight[order],
+            transitions=Rows(
+                offsets_of(np.bincount(rows, minlength=chain.state_count)[acting]),
+                successor[order].astype(np.int32),
+                weight[order],
+            ),
         )

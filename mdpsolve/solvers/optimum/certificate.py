@@ -7,8 +7,8 @@ on what that policy earns. Rounding is added to A in both, so the bounds hold in
 Each function here finds such a w, or gives None. The later ones cost more, and fail less often.
 """
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,18 +16,18 @@ from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.bellman import Advantages, advantages, rank, rounding_of_q
-from mdpsolve.solvers.chains.linear import ChainSystem
-from mdpsolve.solvers.engines.rows import Components, IllConditioned, SteadySteps
-from mdpsolve.solvers.engines.selection import engine_for
-from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound
+from mdpsolve.solvers.chains.library import IllConditioned
+from mdpsolve.solvers.chains.linear import LinearSystem
+from mdpsolve.solvers.engine.choice import is_classroom
+from mdpsolve.solvers.estimates.estimate import Estimate
+from mdpsolve.solvers.graphs.components import small_components
+from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound, widest
 from mdpsolve.solvers.optimum.improvement import improve
+from mdpsolve.solvers.steady_steps import steady_steps
 
 # Added to each step, so that w meets its inequalities with more to spare than its own rounding.
 MARGIN = 1e-21
 MOST_ROUNDS = 20
-# From values at rounding, a bonus that needs more rounds than this has found a way to dawdle.
-MOST_BONUS_ROUNDS = 6
 # The few operations that turn a residual into a bound round by less than this.
 ROUNDED_UP = 1 + 1e-9
 
@@ -57,112 +57,85 @@ class Candidate(NamedTuple):
         return float(MARGIN * max(np.abs(self.values).max(), self.accuracy.scale))
 
 
-_steady_steps: WeakKeyDictionary[Process, SteadySteps | None] = WeakKeyDictionary()
-
-
-def steady_steps(process: Process) -> SteadySteps | None:
-    """For the common cases that every step costs or that every step pays."""
-    if process not in _steady_steps:
-        found = None
-        for sign in (-1, 1):
-            steps = engine_for(process).steady_steps(process, sign)
-            if steps.least_ending > 0 and steps.least < np.inf:
-                found = steps
-                break
-        _steady_steps[process] = found
-    return _steady_steps[process]
-
-
-def every_step_costs(process: Process) -> bool:
-    steps = steady_steps(process)
-    return steps is not None and steps.sign < 0
-
-
 def quick_bound(
     process: Process, values: Numbers, residual: float, accuracy: Accuracy
 ) -> Bound | None:
     """The residual times a bound on the steps to come, where the structure gives one for free."""
     residual *= ROUNDED_UP
-    bound: Bound | None = None
-    if not process.undiscounted:
-        bound = _accepted(process, values, residual / process.one_minus_gamma, accuracy)
-    parts = process.memo.get(Components)
-    if bound is None and parts and parts.acyclic:
-        bound = residual * int(parts.height.max())
-        if bound > accuracy.aim:
-            bound = _accepted(process, values, residual * parts.height, accuracy)
-    steps = steady_steps(process) if bound is None else None
-    if steps:
-        # From this far out, what is left to pay or earn falls by about the least or more each step.
-        left = steps.sign * values
-        margin = max(-left.min(), 0) + 2 * steps.exception + steps.least
-        least = min(steps.least, margin * steps.least_ending / 2)
-        if residual < least / 2:
-            share = residual / (least - residual)
-            bound = share * (margin + left.max())
-            if bound > accuracy.aim:
-                bound = _accepted(process, values, share * (margin + left), accuracy)
-    return bound
+    for find in (_by_the_discount, _by_the_longest_path, _by_steady_steps):
+        bound = find(process, values, residual)
+        if bound is not None and (bound := _accepted(process, values, bound, accuracy)) is not None:
+            return bound
+    return None
+
+
+def _by_the_discount(process: Process, values: Numbers, residual: float) -> Bound | None:
+    """The constant w = residual / (1 - gamma) has w = residual + gamma w."""
+    return None if process.undiscounted else residual / process.one_minus_gamma
+
+
+def _by_the_longest_path(process: Process, values: Numbers, residual: float) -> Bound | None:
+    """With no cycles, each step lowers the height by 1 or more.
+
+    So w = residual * height will do.
+    """
+    parts = None if is_classroom(process) or process.in_steps else small_components(process)
+    return residual * parts.height if parts and parts.acyclic else None
+
+
+def _by_steady_steps(process: Process, values: Numbers, residual: float) -> Bound | None:
+    """Where every step costs, or every step pays, what is left to pay or earn counts the steps.
+
+    Let L be that amount plus a margin, and 0 once the episode has ended. The margin is so large
+    that L falls by `least` - residual or more in expectation at each step that matters, even at one
+    that goes against the sign, because that one may end the episode. So
+    w = residual * L / (least - residual) has w >= residual + P w.
+    """
+    steps = steady_steps(process)
+    if steps is None:
+        return None
+    left = steps.sign * values
+    margin = max(-left.min(), 0) + 2 * steps.exception + steps.least
+    least = min(steps.least, margin * steps.least_ending / 2)
+    return residual / (least - residual) * (margin + left) if residual < least / 2 else None
 
 
 def _accepted(process: Process, values: Numbers, bound: Bound, accuracy: Accuracy) -> Bound | None:
-    if isinstance(bound, float) and bound <= accuracy.aim:
-        return bound
+    if widest(bound) <= accuracy.aim:
+        return widest(bound)
     bound = np.where(process.terminal, 0, bound)
     return bound if accuracy.met(values, bound) else None
 
 
 def bound_by_bonus(
-    process: Process, values: Numbers, residual: float, accuracy: Accuracy, method: plan.Method
+    process: Process,
+    values: Numbers,
+    residual: float,
+    accuracy: Accuracy,
+    solve: Callable[[Process, float], Iterable[Estimate]],
 ) -> Bound | None:
-    """w is what a small bonus for each step adds to the optimum, which the `method` finds.
+    """w is what a small bonus for each step adds to the optimum. `solve` finds that, to a tolerance.
 
-    Under u + w every pair falls short by half the bonus, which is more than twice the residual. So
-    under u - w every chosen pair gains.
+    Say that every pair's advantage under u + w is below -bonus / 2. Then u + w is an upper bound,
+    and a policy that went on for ever would lose without limit. Half the bonus is three times the
+    residual, so w >= 2 residual + P w at the chosen pairs, and u - w is a lower bound too.
     """
-    above = _above(process, values, 6 * residual, method, MOST_BONUS_ROUNDS)
-    if above is None:
-        return None
-    return _accepted(process, values, np.abs(above - values) * ROUNDED_UP, accuracy)
-
-
-def rough_bound(candidate: Candidate) -> Bound | None:
-    """The same on the process whose rewards are the advantages, which has far less rounding."""
-    process, values, _, found, accuracy = candidate
-    excess, used = found.value + found.rounding, candidate.used
-    excess[used] = np.abs(found.value[used]) + found.rounding[used]
-    margin = max(excess.max(), candidate.margin)
-    spread = accuracy.allowed(values).max()
-    # A pair that falls short by more than the spread of w meets its inequality anyway.
-    pairs = np.flatnonzero(excess > -spread)
-    contenders = process.only(pairs).paying(excess[pairs])
-    w = _above(contenders, process.zeros(), margin, plan.choose(contenders), MOST_ROUNDS)
-    if w is None or w.max() > spread:
-        return None
-    return _accepted(process, values, w, accuracy)
-
-
-def _above(
-    process: Process, start: Numbers, bonus: float, method: plan.Method, most_rounds: int
-) -> Numbers | None:
-    """Values under which every pair's advantage is below -bonus / 2. They are an upper bound.
-
-    A policy that went on for ever would lose without limit, so that is ruled out too.
-    """
-    if method is plan.Method.POLICY_ITERATION:
-        return None
+    bonus = 6 * residual
     generous = process.rebuilt(Process, reward=process.reward + bonus)
-    for _, estimate in plan.estimates(generous, method, bonus / 4, start, most_rounds):
+    for estimate in solve(generous, bonus / 4):
         summary = (estimate.ranking or rank(generous, estimate.values)).summary
         rounding = rounding_of_q(process, summary.largest + summary.residual + bonus)
         if summary.greatest_change + rounding <= bonus / 2:
-            return estimate.values
+            return _accepted(
+                process, values, np.abs(estimate.values - values) * ROUNDED_UP, accuracy
+            )
     return None
 
 
 def tight_bound(candidate: Candidate) -> Numbers | None:
     """The least w: it is the optimum of the process whose rewards are the advantages."""
     process, values, choice, found, accuracy = candidate
+    # A pair that falls short by more than w can vary meets its inequality anyway.
     spread = accuracy.allowed(values).max()
     contending = found.value + found.rounding > -spread
     contending[candidate.used] = True
@@ -177,7 +150,11 @@ def tight_bound(candidate: Candidate) -> Numbers | None:
         best = improve(residual, start, threshold=spare / 2, most_rounds=MOST_ROUNDS, patient=False)
     except IllConditioned:
         return None
-    if not _holds(residual, best.values, spare) or np.ptp(np.append(best.values, 0)) > spread:
+    if (
+        best.endless is not None
+        or not _holds(residual, best.values, spare)
+        or np.ptp(np.append(best.values, 0)) > spread
+    ):
         return None
     bound = np.maximum(np.abs(best.values), loss)
     return bound if accuracy.met(values, bound) else None
@@ -192,7 +169,7 @@ def loss_bound(candidate: Candidate) -> Numbers | None:
     if process.gamma == 1 and graph.trapped(chain).any():
         return None
     try:
-        loss = ChainSystem(chain, patient=False).solve(chain.reward)
+        loss = LinearSystem(chain, patient=False, hint=candidate.values).solve(chain.reward)
     except IllConditioned:
         return None
     return np.abs(loss) if _holds(chain, loss, spare) else None

@@ -6,11 +6,12 @@ import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, first_marked, mask_of, offsets_of, pick
 from mdpsolve.model.process import Process
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.graph import EndComponents
-from mdpsolve.solvers.optimum.certificate import every_step_costs
 from mdpsolve.solvers.optimum.improvement import improve
+from mdpsolve.solvers.steady_steps import every_step_costs
 
 # A mean reward this small beside the rewards around it is zero, as far as floats can tell.
 NEARLY_ZERO = 1e-12
@@ -28,8 +29,6 @@ def find_cycles(model: Process, budget: Budget | None) -> Cycles:
     reward = model.reward
     if every_step_costs(model):
         return Cycles(EndComponents.none(model), paying, nowhere, True)
-    if graph.every_policy_ends(model):
-        return Cycles(EndComponents.none(model), paying, nowhere, False)
     whole = graph.end_components(model, graph.all_pairs(model))
     if not whole.inside.any():
         return Cycles(whole, paying, nowhere, False)
@@ -73,9 +72,11 @@ def with_stops(model: Process, states: Bools) -> tuple[Process, Ints]:
     stopping = model.rebuilt(
         Process,
         first_pair=offsets_of(np.diff(model.first_pair) + states),
-        first_outcome=offsets_of(np.insert(np.diff(model.first_outcome), at, 1)),
-        successor=np.insert(model.successor, outcome_at, model.episode_end),
-        probability=np.insert(model.probability, outcome_at, one),
+        transitions=Rows(
+            offsets_of(np.insert(model.rows.lengths, at, 1)),
+            np.insert(model.successor, outcome_at, model.episode_end),
+            np.insert(model.probability, outcome_at, one),
+        ),
         reward=np.insert(model.reward, at, zero),
         reward_magnitude=np.insert(model.reward_magnitude, at, zero),
     )

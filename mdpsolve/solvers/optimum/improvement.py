@@ -14,7 +14,8 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.bellman import Advantages, advantages, first_best, rank
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.chains.linear import SMALL, ChainSystem
+from mdpsolve.solvers.chains.linear import LinearSystem
+from mdpsolve.solvers.engine.choice import CLASSROOM_STATES
 
 MOST_SWEEPS_BETWEEN_ROUNDS = 1_024
 
@@ -44,7 +45,7 @@ def improve(
         rounds += 1
         progress.report(f"policy iteration, round {rounds}")
         chain = process.following(choice)
-        values = ChainSystem(chain, budget, patient).solve(chain.reward, values)
+        values = LinearSystem(chain, budget, patient, values).solve(chain.reward, values)
         if budget:
             budget.spend(3 * process.transition_count, values)
         found = advantages(process, values)
@@ -54,7 +55,7 @@ def improve(
         noise = pick(found.rounding, best) + pick(found.rounding, choice)
         if not process.exact:
             # An iterative solve is accurate only beside the largest value.
-            share = 1 if process.state_count > SMALL else EPSILON
+            share = 1 if process.state_count > CLASSROOM_STATES else EPSILON
             noise += 8 * EPSILON * np.maximum(np.abs(values), share * np.abs(values).max())
         better = pick(surplus, best) - pick(found.value, choice) > noise
         seen.add(hash(choice.tobytes()))
@@ -87,6 +88,8 @@ def first_choice(process: Process, guess: Numbers | None) -> Ints:
     """A policy to start from, which is sure to end, and soon."""
     if guess is not None:
         return graph.made_to_end(process, rank(process, guess).choice)
+    if process.in_steps and not process.undiscounted:
+        return first_best(process, process.reward)
     if process.has_no_choices:
         return process.first_choice()
     heading = graph.approach(process, process.terminal)

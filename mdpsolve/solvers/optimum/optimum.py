@@ -6,6 +6,7 @@ docs/methods.md has the why.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +16,17 @@ from mdpsolve.errors import InputError, NoAnswer
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import Process
+from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.results import Deferred
+from mdpsolve.solvers import plan
 from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.estimates.estimate import Method
+from mdpsolve.solvers.graphs.expansion import expanded, expanded_size
 from mdpsolve.solvers.optimum.accuracy import Accuracy, widest
 from mdpsolve.solvers.optimum.core import (
     Solution,
     Unproved,
+    first_proved,
     nothing_to_solve,
     solve_exactly,
     solve_in_floats,
@@ -37,6 +43,9 @@ from mdpsolve.solvers.optimum.ties import (
 # What a float run may spend on redoing a process in fractions: a few seconds.
 FALLBACK_TRANSITIONS = 20_000
 FALLBACK_WORK = 3_000_000
+# At gamma = 1 the graph must be known. Steps are multiplied out for that, rather than expanded, if
+# it gives no more transitions than this many times as many.
+WORTH_WRITING_OUT = 4
 
 
 class Optimum(NamedTuple):
@@ -67,6 +76,8 @@ def policy_values(model: Model, policy: Policy) -> Optimum:
 def _solved(process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process]) -> Optimum:
     if process.exact:
         found = _exactly(process.maximising(), Budget())
+    elif isinstance(process.transitions, Steps) and process.undiscounted:
+        found = _through_the_steps(process, process.transitions, accuracy, in_fractions)
     else:
         found = _in_floats(process, accuracy, in_fractions)
     # Adding to 0 never makes a -0.
@@ -79,13 +90,42 @@ def _exactly(process: Process, budget: Budget) -> Optimum:
     return _assembled(reduction, solution, Accuracy(process.reward_scale))
 
 
+def _through_the_steps(
+    process: Process, steps: Steps, accuracy: Accuracy, in_fractions: Callable[[], Process]
+) -> Optimum:
+    """An undiscounted process in steps, in the smallest form that shows its graph."""
+    size = expanded_size(steps)
+    if size > plan.WORTH_EXPANDING:
+        # The proof by a bonus needs no graph, and holds only if the totals are plainly finite.
+        whole, attempt = (
+            plan.with_best_engine(process.maximising()),
+            plan.Attempt(Method.MODIFIED, brief=True),
+        )
+        with suppress(NoAnswer):
+            return _assembled(
+                Reduction(whole, whole), first_proved(whole, [attempt], accuracy), accuracy
+            )
+    if steps.likely_transitions > max(WORTH_WRITING_OUT * size, FALLBACK_TRANSITIONS):
+        try:
+            found = _in_floats(expanded(process), accuracy, in_fractions=None)
+        except NoAnswer:
+            if steps.likely_transitions > plan.WORTH_EXPANDING:
+                raise
+        else:
+            count, ties = process.state_count, Deferred(lambda: found.ties()[: process.pair_count])
+            return found._replace(
+                values=found.values[:count], choice=found.choice[:count], ties=ties
+            )
+    return _in_floats(process.written_out(), accuracy, in_fractions)
+
+
 def _in_floats(
-    process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process]
+    process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process] | None
 ) -> Optimum:
     """`process` is in the user's sign, and the optimum in the maximising one."""
     fractions_tried = False
     try:
-        reduction = reduce(process.maximising())
+        reduction = reduce(plan.with_best_engine(process.maximising()))
         fractions_tried = reduction.is_delicate
         found = _by_fractions(process, accuracy, in_fractions) if fractions_tried else None
         if found:
@@ -108,10 +148,10 @@ def _in_floats(
 
 
 def _by_fractions(
-    process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process]
+    process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process] | None
 ) -> Optimum | None:
     """None if that is too much work."""
-    if process.transition_count > FALLBACK_TRANSITIONS:
+    if in_fractions is None or process.size > FALLBACK_TRANSITIONS:
         return None
     try:
         found = _exactly(in_fractions().maximising(), Budget(FALLBACK_WORK))

@@ -14,10 +14,10 @@ from mdpsolve.model.names import Names
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.engines.selection import engine_for
-from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.optimum.certificate import every_step_costs
+from mdpsolve.solvers.engine.choice import is_classroom
+from mdpsolve.solvers.graphs.components import small_components
 from mdpsolve.solvers.optimum.cycles import Cycles, find_cycles, with_stops
+from mdpsolve.solvers.steady_steps import every_step_costs
 
 
 class Swinging(NoAnswer):
@@ -86,11 +86,9 @@ class Reduction(NamedTuple):
 
 
 def reduce(model: Process, budget: Budget | None = None) -> Reduction:
-    whole = _sealed(model)
+    whole = sealed(model)
     if not whole.undiscounted or _is_plainly_finite(whole):
         return Reduction(whole, whole)
-    if not (plan.is_classroom(whole) or plan.ordered_components(whole) or every_step_costs(whole)):
-        whole = _without_hopeless_wandering(whole)
     cycles, infinite = find_cycles(whole, budget), np.zeros(model.state_count, dtype=np.int8)
     if not cycles.possible:
         return Reduction(whole, whole)
@@ -119,40 +117,41 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
 
 def _is_plainly_finite(model: Process) -> bool:
     """Quick tests that there is nothing to reduce. False proves nothing."""
-    # Components in order, where there are such, also speed the tests.
-    parts = None if plan.is_classroom(model) else plan.ordered_components(model)
+    parts = None if is_classroom(model) else small_components(model)
     if parts and parts.acyclic:
         return True
-    if every_step_costs(model):
-        return graph.all_may_end(model)
-    if model.reward.max(initial=0) <= 0 and graph.every_cycle_has(model, model.reward < 0):
-        return graph.all_may_end(model)
-    return graph.every_policy_ends(model)
+    return every_step_costs(model) and bool((graph.distances(model, model.terminal) >= 0).all())
 
 
-def _sealed(model: Process) -> Process:
+def sealed(model: Process) -> Process:
     """Let the episode end at a state that only ever stays put for nothing, as arrays say it."""
-    if not model.pair_count:
+    if not model.pair_count or model.in_steps:
         return model
-    absorbing = engine_for(model, passes=0).absorbing_states(model)
-    return _ending_at(model, absorbing) if len(absorbing) else model
-
-
-def _without_hopeless_wandering(model: Process) -> Process:
-    """Let the episode end where no reward can be reached, however long one could wander there."""
-    if model.transition_count > plan.WIDE * model.state_count:
+    first = model.first_pair[:-1]
+    likely = np.flatnonzero((model.reward.take(first, mode="clip") == 0) & ~model.terminal)
+    likely = likely[model.successor.take(model.first_outcome.take(first.take(likely))) == likely]
+    if not len(likely):
         return model
-    rewarding = graph.states_of(model, model.reward_magnitude > 0)
-    hopeless = graph.distances(model, rewarding, end=False) < 0
-    entered = np.diff(graph.neighbours(model).sources.offsets)[:-1] > 0
-    wandering = np.flatnonzero(hopeless & entered & ~model.terminal)
-    return _ending_at(model, wandering) if len(wandering) else model
+    pairs, first_pair = gather(model.first_pair, likely)
+    rows = model.rows.take(pairs)
+    first_outcome = rows.first_outcome.take(first_pair)
+    stays = rows.successor == np.repeat(likely, np.diff(first_outcome))
+    absorbing = np.logical_and.reduceat(stays, first_outcome[:-1])
+    absorbing &= np.logical_and.reduceat(model.reward.take(pairs) == 0, first_pair[:-1])
+    return ending_at(model, likely[absorbing]) if absorbing.any() else model
 
 
-def _ending_at(model: Process, states: Ints) -> Process:
-    target = np.arange(model.state_count + 1, dtype=np.int32)
-    target[states] = model.episode_end
-    return model.rebuilt(Process, successor=engine_for(model).redirected(model.successor, target))
+def ending_at(model: Process, states: Ints) -> Process:
+    """With the end of the episode in place of these successors."""
+    if len(states) <= 2:  # comparing is then far quicker than looking each successor up
+        successor = model.successor.copy()
+        for state in states.tolist():
+            successor[successor == state] = model.episode_end
+    else:
+        target = np.arange(model.state_count + 1, dtype=np.int32)
+        target[states] = model.episode_end
+        successor = target[model.successor]
+    return model.rebuilt(Process, transitions=model.rows.leading_to(successor))
 
 
 class Merged(NamedTuple):
@@ -183,7 +182,9 @@ def merged(whole: Process, sets: graph.EndComponents, kept: Bools, usable: Bools
         Process,
         states=Names.numbered(count),
         first_pair=offsets_of(np.bincount(owner, minlength=count)),
-        successor=np.append(core_state, count).astype(np.int32)[core.successor],
+        transitions=core.rows.leading_to(
+            np.append(core_state, count).astype(np.int32)[core.successor]
+        ),
     )
     if (roaming := label[leading] >= 0).any():
         core, origin = with_stops(core, roaming)
@@ -193,7 +194,6 @@ def merged(whole: Process, sets: graph.EndComponents, kept: Bools, usable: Bools
 
 def _reordered(model: Process, pairs: Ints) -> Process:
     """The pairs in this order. `first_pair` is left for the caller to set."""
-    outcomes, first_outcome = gather(model.first_outcome, pairs)
-    by_pair = {name: getattr(model, name)[pairs] for name in ("reward", "reward_magnitude")}
-    by_outcome = {name: getattr(model, name)[outcomes] for name in ("successor", "probability")}
-    return model.rebuilt(Process, first_outcome=first_outcome, **by_pair, **by_outcome)
+    reward, magnitude = model.reward[pairs], model.reward_magnitude[pairs]
+    rows = model.rows.take(pairs)
+    return model.rebuilt(Process, transitions=rows, reward=reward, reward_magnitude=magnitude)

@@ -6,7 +6,7 @@ from mdpsolve.arrays import Bools, Ints, Numbers, first_marked, mask_of, pick
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 from mdpsolve.solvers.bellman import outcome_states
-from mdpsolve.solvers.fast.tiny_values import swept_to_rounding
+from mdpsolve.solvers.estimates.tiny_values import swept_to_rounding
 from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound
 from mdpsolve.solvers.optimum.certificate import Candidate, loss_bound, quick_bound
 from mdpsolve.solvers.optimum.reduction import Reduction

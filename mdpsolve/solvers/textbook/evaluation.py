@@ -16,7 +16,7 @@ from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import MarkovChain
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.chains.linear import ChainSystem
+from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.optimum.optimum import policy_values
 from mdpsolve.solvers.textbook.value_iteration import Update, value_iteration
 
@@ -37,7 +37,7 @@ def exact_evaluation(
     if mdp.gamma < 1 or not graph.trapped(chain).any():
         with suppress(NoAnswer):
             start = guess if is_finite(guess).all() else None
-            return ChainSystem(chain, budget).solve(chain.reward, start)
+            return LinearSystem(chain, budget, hint=start).solve(chain.reward, start)
     # Undiscounted, a policy that never ends makes the equations singular. Its totals may still
     # exist, or be infinite, and the sound solver tells which.
     return policy_values(mdp, policy).values

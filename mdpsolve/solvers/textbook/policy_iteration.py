@@ -2,7 +2,7 @@
 
 Evaluate the policy, improve it by one step of look-ahead, and repeat. Where the evaluation is only
 a few sweeps, this is modified policy iteration (Puterman, section 6.5). The books' last line,
-"until the policy is stable", is the caller's: see runs/rounds.py.
+"until the policy is stable", is the caller's: see iterations/rounds.py.
 """
 
 from collections.abc import Callable, Iterator

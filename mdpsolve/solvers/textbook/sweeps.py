@@ -6,9 +6,9 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.arrays import Ints, Numbers, padded
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import look_ahead, outcome_states, padded
+from mdpsolve.solvers.bellman import look_ahead, outcome_states
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.textbook.value_iteration import Update, value_iteration
 

@@ -4,7 +4,7 @@
 
 Russell and Norvig fill a new table from the old one. Sutton and Barto's pseudocode keeps one table,
 so that each new value is used at once. The books' last line, "until delta is small", is the
-caller's: see runs/stopping.py.
+caller's: see iterations/stopping.py.
 """
 
 from collections.abc import Iterator

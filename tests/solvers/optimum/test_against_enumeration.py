@@ -8,13 +8,9 @@ import numpy as np
 import oracle
 import pytest
 from conftest import by_name, model_of
-from enumeration import faults, named_policy
+from enumeration import faults
 
 import mdpsolve
-from mdpsolve.solvers.fast import plan
-from mdpsolve.solvers.fast.plan import Method
-from mdpsolve.solvers.optimum.accuracy import Accuracy
-from mdpsolve.solvers.optimum.gain_bounds import gain_bounds
 
 
 def test_each_method_of_solve(seeds, method):
@@ -61,26 +57,6 @@ def test_evaluate(seeds):
             assert value == pytest.approx(truth[state], rel=1e-6, abs=1e-6 * model.reward_scale)
 
 
-@pytest.mark.parametrize("way", [None, Method.POLICY_ITERATION, Method.MODIFIED])
-def test_average_reward(seeds, way, monkeypatch):
-    monkeypatch.setattr(plan, "forced", way)
-    for seed in seeds:
-        problem, gamma = oracle.random_problem(random.Random(seed), extreme=way is None)
-        sign, truth = (-1) ** seed, oracle.best_gains(problem)
-        result = mdpsolve.solve(model_of(oracle.as_yaml(problem, gamma, sign)), average=True)
-        chain = oracle.Chain(problem, named_policy(result))
-        assert chain.gains() == truth, seed
-        assert {s: sign * g for s, g in by_name(result).items()} == pytest.approx(truth, abs=1e-12)
-        for state, gain in by_name(result).items():
-            assert abs(sign * Fraction(gain) - truth[state]) <= result.error_bound, seed
-        bias = dict(zip(problem, sign * result.bias, strict=True))
-        for s in problem:
-            ahead = chain.r[s] + sum(chain.p[s][t] * bias[t] for t in problem)
-            assert truth[s] + bias[s] == pytest.approx(
-                ahead, abs=1e-9 * max(1, *map(abs, bias.values()))
-            )
-
-
 def test_values_of_exactly_0_keep_their_ties(method):
     """Few steps cost, so many states can end for nothing, and in several ways."""
     states, actions = 240, 3
@@ -117,18 +93,3 @@ def test_a_model_worth_0_everywhere_is_not_improved_for_ever():
     assert not result.values.any() and result.iterations < 20
     for state in range(150):
         assert result.optimal_actions(state) == [str(a) for a in np.flatnonzero(R[state] == 0)]
-
-
-def test_gain_bounds_hold_for_any_bias_and_any_choice(seeds):
-    for seed in seeds:
-        rng = random.Random(seed)
-        problem, _ = oracle.random_problem(rng, extreme=False)
-        model = model_of(oracle.as_yaml(problem, 1))
-        bias = np.where(model.terminal, 0, [rng.uniform(-2, 2) for _ in problem])
-        earned = oracle.Chain(problem, dict.fromkeys(problem, "a0")).gains()
-        best = oracle.best_gains(problem)
-        # An accuracy that anything meets takes the quick bounds, and a fine one the careful ones.
-        for accuracy in (Accuracy(1, 1e9), Accuracy(1)):
-            lower, upper = gain_bounds(model, bias, model.first_choice(), accuracy)
-            for state, name in enumerate(model.states):
-                assert lower[state] <= earned[name] <= best[name] <= upper[state], seed

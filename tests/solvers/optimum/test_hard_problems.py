@@ -101,7 +101,7 @@ def assert_solved(solve, name):
 @pytest.mark.parametrize("name", HARD)
 @pytest.mark.parametrize("solve", [mdpsolve.value_iteration, mdpsolve.policy_iteration])
 def test_classroom_solvers(solve, name, monkeypatch):
-    monkeypatch.setattr("mdpsolve.solvers.runs.stopping.MOST_SWEEPS", 2000)
+    monkeypatch.setattr("mdpsolve.solvers.iterations.stopping.MOST_SWEEPS", 2000)
     assert_solved(solve, name)
 
 

@@ -10,7 +10,8 @@ from conftest import by_name, model_of
 from scipy import sparse
 
 import mdpsolve
-from mdpsolve.solvers.engines import factoring, selection
+from mdpsolve.solvers.chains import library
+from mdpsolve.solvers.engine import choice
 from mdpsolve.solvers.optimum import optimum
 
 
@@ -60,10 +61,10 @@ def assert_right_or_refused(solve, model, foot, truth):
 
 # Each ladder has two transitions for each rung.
 THRESHOLDS = [
-    selection.FEW_STATES,
-    factoring.DENSE_STATES,
-    selection.FEW_TRANSITIONS // 2,
-    factoring.DIRECT_STATES,
+    choice.CLASSROOM_STATES,
+    library.DENSE_STATES,
+    choice.CLASSROOM_TRANSITIONS // 2,
+    library.DIRECT_STATES,
     optimum.FALLBACK_TRANSITIONS // 2,
 ]
 
@@ -77,7 +78,7 @@ def test_on_both_sides_of_every_threshold(states):
     climb = round(0.5 - rng.uniform(30, 60) / states, 3)
     model, foot = ladders([first, states - first], climb, prizes, 0.5, rng)
     answered = assert_right_or_refused(mdpsolve.solve, model, foot, 1.0)
-    assert answered or states > selection.FEW_STATES + 10
+    assert answered or states > choice.CLASSROOM_STATES + 10
 
 
 def test_by_every_method(method):

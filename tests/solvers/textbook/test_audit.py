@@ -8,7 +8,7 @@ from pytest import approx
 
 import mdpsolve
 from mdpsolve.results import Stop
-from mdpsolve.solvers.runs import stopping
+from mdpsolve.solvers.iterations import stopping
 
 
 def undiscounted(rows, more=""):

@@ -10,7 +10,7 @@ from pytest import approx
 
 import mdpsolve
 from mdpsolve.results import Stop
-from mdpsolve.solvers.runs.rounds import nth_round
+from mdpsolve.solvers.iterations.rounds import nth_round
 
 SEEDS = range(12)
 

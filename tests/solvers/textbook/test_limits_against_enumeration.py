@@ -3,7 +3,7 @@
 from enumeration import faults
 
 import mdpsolve
-from mdpsolve.solvers.runs import stopping
+from mdpsolve.solvers.iterations import stopping
 
 
 def test_classroom_solvers(seeds, monkeypatch):

@@ -8,6 +8,7 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers, gather, offsets_of, owners, sum_by
 from mdpsolve.model.model import Model
 from mdpsolve.model.process import Process
+from mdpsolve.model.transitions.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,11 @@ class Samples:
         shape, ends = self.shape, self.shape.first_outcome[1:]
         wider = shape.rebuilt(
             Process,
-            first_outcome=offsets_of(np.diff(shape.first_outcome) + 1),
-            successor=np.insert(shape.successor, ends, state),
-            probability=np.insert(shape.probability, ends, 1),
+            transitions=Rows(
+                offsets_of(shape.rows.lengths + 1),
+                np.insert(shape.successor, ends, state),
+                np.insert(shape.probability, ends, 1),
+            ),
         )
         probability = np.insert(self.probability, ends, -1, axis=1)
         return replace(self, shape=wider, gamma=self.gamma**0, probability=probability)
@@ -59,9 +62,7 @@ def aligned(models: Sequence[Model]) -> Samples:
     shape = first.rebuilt(
         Process,
         minimise=False,
-        first_outcome=first_outcome,
-        successor=successor,
-        probability=probability.max(axis=0).astype(float),
+        transitions=Rows(first_outcome, successor, probability.max(axis=0).astype(float)),
         reward=np.abs(reward).max(axis=0).astype(float),
         reward_magnitude=np.max([each.reward_magnitude for each in models], axis=0).astype(float),
     )

@@ -65,7 +65,9 @@ class Batch:
 
     def part(self, rows: slice) -> "Batch":
         story, variables = self.story, self.variables.part(rows)
-        return Batch(self.vocabulary, self.state[rows], variables, lambda at: story(rows.start + at))
+        return Batch(
+            self.vocabulary, self.state[rows], variables, lambda at: story(rows.start + at)
+        )
 
     def having(self, names: Collection[str]) -> "Batch":
         """With these variables alone, worked out now: they are about to be repeated many times."""
@@ -73,7 +75,9 @@ class Batch:
 
     def reduced_to(self, names: Collection[str]) -> "Batch":
         """With these variables alone. The other state variables add nothing to the keys."""
-        state = self.vocabulary.space.without(self.state, self.vocabulary.space.domains.keys() - names)
+        state = self.vocabulary.space.without(
+            self.state, self.vocabulary.space.domains.keys() - names
+        )
         return replace(self.having(names), state=state)
 
     def numbered(self, names: Collection[str]) -> Ints:
@@ -102,7 +106,9 @@ class Batch:
     def letting(self, name: str, formula: Formula) -> "Batch":
         value = self.with_scale(formula)
         batch = self.adding(name, value.numbers)
-        return batch.adding(scale_of(name), value.scale) if name in self.vocabulary.scaled else batch
+        return (
+            batch.adding(scale_of(name), value.scale) if name in self.vocabulary.scaled else batch
+        )
 
     def knowing(self, variables: Iterable[str]) -> "Batch":
         """With those lets of the decision that these variables need."""

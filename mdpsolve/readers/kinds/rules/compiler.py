@@ -36,7 +36,7 @@ SOONER = 1e4
 # The steps are multiplied out if that gives no more transitions than this,
 FEW_TRANSITIONS = 20_000
 # or no more than this many times the work of going through the steps. Rows allow more methods.
-WORTH_KEEPING_STEPS = 2
+WORTH_KEEPING_STEPS = 3
 
 
 def read(fields: dict[str, Node], context: Context) -> Model:
@@ -91,14 +91,18 @@ def _with_cut_tails(rules: Rules, starts: Ints | None, obstacle: InputError) -> 
     told = f"values of {draws} with a chance below 1e-{valid:.0f} are left out"
     rules.note(rules.endless_draws[0].node, "cut", f"{told}, since further out {obstacle.cause}")
     cut_tail = CutTail(sooner, obstacle.cause, obstacle.place)
-    return replace(model, notes=tuple(dict.fromkeys((*model.notes, *rules.notes))), cut_tail=cut_tail)
+    return replace(
+        model, notes=tuple(dict.fromkeys((*model.notes, *rules.notes))), cut_tail=cut_tail
+    )
 
 
 def _compiled(rules: Rules, states: Combinations) -> Model:
     progress.report("compiling the rules")
     pairs = allowed_pairs(rules, states.keys_at(np.arange(len(states))))
     if pairs is None:
-        raise rules.node.error("the start is terminal" if rules.reachable else "every state is terminal")
+        raise rules.node.error(
+            "the start is terminal" if rules.reachable else "every state is terminal"
+        )
     steps = factored(rules, pairs.batch)
     pair_action, action_codes = _numbered_actions(pairs)
     actions = _actions(rules, action_codes)
@@ -120,7 +124,9 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
         transitions=_transitions(steps, states, rules.context.exact),
         reward=reward,
         reward_magnitude=magnitude,
-        measures={name: _expected(steps, name, rules.context.exact)[0] for name in rules.measure_names},
+        measures={
+            name: _expected(steps, name, rules.context.exact)[0] for name in rules.measure_names
+        },
         unmerged=RuleOutcomes(rules, states, pairs.state, pair_action, action_codes),
         layout=Variables(states, actions),
         is_chain=actions is None,
@@ -134,9 +140,13 @@ def _transitions(factors: Factored, states: Combinations, exact: bool) -> Rows |
     if not steps:
         return certain(first_row.astype(np.int32), filled(1, 1, exact))
     product = Steps(first_row, tuple(steps), len(states) + 1)
-    if not exact and product.most_transitions > max(FEW_TRANSITIONS, WORTH_KEEPING_STEPS * product.work):
+    is_small = product.row_count * product.column_count <= FEW_TRANSITIONS
+    most = max(FEW_TRANSITIONS, WORTH_KEEPING_STEPS * product.work)
+    if not (exact or is_small) and product.likely_transitions > most:
         return product
-    return product.rows.with_chances(normalised(product.rows.probability, product.rows.first_outcome))
+    return product.rows.with_chances(
+        normalised(product.rows.probability, product.rows.first_outcome)
+    )
 
 
 def _expected(steps: Factored, name: str, exact: bool) -> tuple[Numbers, Numbers]:

@@ -12,7 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Bools, Ints, Numbers, distinct, filled, mask_of, offsets_of, owners, slices
+from mdpsolve.arrays import (
+    Bools,
+    Ints,
+    Numbers,
+    distinct,
+    filled,
+    mask_of,
+    offsets_of,
+    owners,
+    slices,
+)
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.model.transitions.steps import RepeatedRows, Step, rows_of_copies
 from mdpsolve.readers.kinds.rules.batch import Batch
@@ -147,7 +157,8 @@ def _drawing(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
 def _repeated(table: Rows, outcomes: int, copies: int, row: Ints) -> tuple[Ints, Step, Ints]:
     """The step for these rows of the table's copies.
 
-    Returns each situation's row of it, the step, and the cells `outcome * copies + copy` that occur.
+    Returns each situation's row of it, the step, and the cells `outcome * copies + copy` that
+    occur.
     """
     if copies == 1:
         return row, table, np.arange(outcomes)

@@ -48,13 +48,17 @@ def allowed_pairs(rules: Rules, states: Ints) -> Pairs | None:
         node = (rules.allowed or next(iter(rules.actions.values())).ends[0]).node
         advice = "allow one, or make it `terminal`"
         raise acting.error(node, int(np.argmin(has_action)), "no action is possible", advice)
-    batch = _choosing(rules, acting.having(_state_read(rules, rules.steps[0].needs)).take(owner), codes, action)
+    batch = _choosing(
+        rules, acting.having(_state_read(rules, rules.steps[0].needs)).take(owner), codes, action
+    )
     return Pairs(batch, position.take(owner), action, codes)
 
 
 def given_pairs(rules: Rules, states: Ints, codes: list[Ints], actions: Ints) -> Batch:
     """With the lets of the decision. Each pair has a state's key and a row of `codes`."""
-    return _choosing(rules, Batch.of_states(rules, states), codes, actions).knowing(rules.steps[0].needs)
+    return _choosing(rules, Batch.of_states(rules, states), codes, actions).knowing(
+        rules.steps[0].needs
+    )
 
 
 def _is_terminal(rules: Rules, states: Batch) -> Bools:
@@ -64,7 +68,9 @@ def _is_terminal(rules: Rules, states: Batch) -> Bools:
 
 def _state_read(rules: Rules, variables: set[str] | frozenset[str]) -> set[str]:
     """The state variables that these are, or that are behind the lets among them."""
-    return rules.space.domains.keys() & (variables | variables_of(rules.lets_for(variables).values()))
+    return rules.space.domains.keys() & (
+        variables | variables_of(rules.lets_for(variables).values())
+    )
 
 
 def _actions_by_case(rules: Rules, states: Batch) -> tuple[Ints, Ints, list[Ints]]:
@@ -96,7 +102,9 @@ def _choosing(
     columns = dict(zip(names or rules.actions, codes, strict=True))
 
     def values(name: str) -> Reader:
-        return lambda rows: rules.actions[name].values(columns[name].take(actions[rows]), batch.exact)
+        return lambda rows: rules.actions[name].values(
+            columns[name].take(actions[rows]), batch.exact
+        )
 
     def story(row: int) -> str:
         told = batch.story(row)

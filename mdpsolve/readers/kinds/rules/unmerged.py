@@ -40,7 +40,10 @@ class RuleOutcomes:
         """The targets of the last are states."""
         tables, after = step_tables(rules, rules.steps, self._batch(pairs), most, with_rewards=True)
         *earlier, last = (table.entries for table in tables)
-        return [*earlier, last._replace(target=self.states.indices_of(after.state).take(last.target))]
+        return [
+            *earlier,
+            last._replace(target=self.states.indices_of(after.state).take(last.target)),
+        ]
 
     def listed(self, pairs: Ints, most: int) -> OutcomeTable | None:
         try:
@@ -76,7 +79,9 @@ class RuleOutcomes:
             return None
         try:
             every_pair = np.arange(len(self.pair_state))
-            return list(map(_as_outcomes, self._step_tables(self._for_sampling, every_pair, MOST_TABULATED)))
+            return list(
+                map(_as_outcomes, self._step_tables(self._for_sampling, every_pair, MOST_TABULATED))
+            )
         except TooLarge:
             return None
 

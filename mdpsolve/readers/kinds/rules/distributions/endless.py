@@ -1,4 +1,7 @@
-"""Distributions over endlessly many whole numbers. `tables/tails.py` says how far to follow each."""
+"""Distributions over endlessly many whole numbers.
+
+`tables/tails.py` says how far to follow each.
+"""
 
 import math
 from abc import abstractmethod

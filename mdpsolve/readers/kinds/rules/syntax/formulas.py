@@ -152,7 +152,9 @@ class Vocabulary:
             tree = self.prepared(tree or self._whole_text(node, checker), visible)
             labels = checker.labels_of(tree)
         tables = self.context.tables
-        whole_tables = {name for name in tree.names() & tables.keys() if tables[name].values.is_whole}
+        whole_tables = {
+            name for name in tree.names() & tables.keys() if tables[name].values.is_whole
+        }
         tree = marked_whole(tree, self.whole | whole_tables)
         return Formula(tree, node, self.columns_read(tree, visible), labels)
 

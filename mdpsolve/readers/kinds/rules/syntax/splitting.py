@@ -85,7 +85,11 @@ class _Splitter:
             step.node,
             draws=[draw for draw in step.draws if draw.name in group],
             lets={name: each for name, each in step.lets.items() if self._group({name}) == group},
-            sets={name: each for name, each in step.sets.items() if self._group(each.variables) == group},
+            sets={
+                name: each
+                for name, each in step.sets.items()
+                if self._group(each.variables) == group
+            },
             reward=amounts.pop("reward", None),
             measures=amounts,
         )

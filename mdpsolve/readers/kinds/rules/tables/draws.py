@@ -11,18 +11,18 @@ from mdpsolve import limits
 from mdpsolve.arrays import Ints, Numbers, as_numbers, distinct, filled, gather, offsets_of, slices
 from mdpsolve.model.sampling import Sampler
 from mdpsolve.readers.expressions.evaluator import spelt
-from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
-from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
-from mdpsolve.readers.kinds.rules.columns import examples, numbered
 from mdpsolve.readers.expressions.rounding import scale_of
+from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.columns import examples, numbered
+from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless
-from mdpsolve.readers.kinds.rules.tables.sparse import fan_out
-from mdpsolve.readers.kinds.rules.tables.tails import ends_to_follow
+from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.syntax.steps import Step
+from mdpsolve.readers.kinds.rules.tables.sparse import fan_out
+from mdpsolve.readers.kinds.rules.tables.tails import ends_to_follow
 
 # With no more values than this, working a distribution out again is quicker than finding its twin.
 FEW_VALUES = 4

@@ -12,8 +12,8 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers, filled
 from mdpsolve.readers.expressions.evaluator import has_value
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.tables.draws import Ways
 from mdpsolve.readers.kinds.rules.syntax.steps import Step
+from mdpsolve.readers.kinds.rules.tables.draws import Ways
 
 
 class Effects(NamedTuple):

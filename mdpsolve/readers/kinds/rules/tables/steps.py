@@ -26,7 +26,9 @@ class Amount(NamedTuple):
     """Something that adds up over the steps."""
 
     name: str  # `reward`, or a measure
-    is_size: bool = False  # whether it is added without its sign, which sets the rounding of the sum
+    is_size: bool = (
+        False  # whether it is added without its sign, which sets the rounding of the sum
+    )
 
 
 # By how much the probabilities, as they were typed, sum to over 1. No measure can have this name.

@@ -58,7 +58,9 @@ def _may_change(step: Step, draw: Draw, batch: Batch, tail: Range) -> Bools:
 
     for later in step.draws[step.draws.index(draw) + 1 :]:
         unknown = Range.anything(np.zeros(batch.count, dtype=bool))
-        ranges[later.name] = unknown = unknown._replace(low=unknown.low.clip(later.distribution.least))
+        ranges[later.name] = unknown = unknown._replace(
+            low=unknown.low.clip(later.distribution.least)
+        )
         varies = np.logical_or.reduce([of(formula).varies for formula in later.formulas])
         ranges[later.name] = unknown._replace(varies=varies)
     for name, formula in step.lets.items():

@@ -1,0 +1,201 @@
+"""The best gain, the best bias that goes with it, and a policy that has both, all proved."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers
+from mdpsolve.errors import InputError, NoAnswer
+from mdpsolve.model.process import Process
+from mdpsolve.solvers import bellman, graph, plan
+from mdpsolve.solvers.average import bounds
+from mdpsolve.solvers.average.improvement import Round, best_policy, first_that_is_best
+from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.chains.library import IllConditioned
+from mdpsolve.solvers.engine.choice import is_classroom
+from mdpsolve.solvers.estimates.estimate import Method
+from mdpsolve.solvers.estimates.modified import modified_policy_iteration
+from mdpsolve.solvers.optimum import methods
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.optimum import FALLBACK_TRANSITIONS, FALLBACK_WORK, Optimum, optimum
+from mdpsolve.solvers.optimum.reduction import sealed
+
+# What is best under this discount is seldom far from best on average.
+MILD_DISCOUNT = 1 - Fraction(1, 10**4)
+TOO_SLOW = (
+    "the long-run average could not be proved: under the best policy found, some states are left "
+    "so seldom that floating point cannot follow it"
+)
+
+
+class Average(NamedTuple):
+    """In the user's sign: costs, where the process minimises."""
+
+    gain: Numbers
+    bias: Numbers
+    choice: Ints
+    tied: Callable[[], Bools]
+    gain_error: float  # which also bounds what the choice may earn less
+    bias_error: float
+    rounds: int
+
+
+class Start(NamedTuple):
+    choice: Ints
+    relative_values: Numbers | None = None
+
+
+def undiscounted(process: Process) -> Process:
+    return process.maximising().rebuilt(Process, gamma=Fraction(1))
+
+
+def best_average(process: Process, accuracy: float | None = None) -> Average:
+    work = plan.with_best_engine(undiscounted(process))
+    totals = _totals(work, accuracy)
+    if totals is not None and totals.finite:
+        # Every episode comes to rest, so the gain is 0, and the bias is the total reward.
+        found = Average(
+            work.zeros(),
+            totals.values,
+            totals.choice,
+            totals.ties,
+            0.0,
+            totals.error_bound,
+            totals.rounds,
+        )
+    elif process.exact:
+        found = _in_fractions(work, _first_choice(work.as_floats()), Budget())
+    else:
+        found = _in_floats(process, work, totals, Accuracy(process.reward_scale, accuracy))
+    return found._replace(gain=found.gain * process.sign + 0, bias=found.bias * process.sign + 0)
+
+
+def _totals(process: Process, accuracy: float | None) -> Optimum | None:
+    """The best total rewards, if an episode can end and those totals exist."""
+    with suppress(NoAnswer):
+        return optimum(process, accuracy) if graph.may_end(sealed(process)) else None
+    return None
+
+
+def _first_choice(process: Process) -> Ints:
+    """A start for the rounds in fractions, which are slow."""
+    choice = bellman.first_best(process, process.reward)
+    with suppress(NoAnswer, IllConditioned):
+        return best_policy(process, choice, None).choice
+    return choice
+
+
+def _in_fractions(process: Process, choice: Ints, budget: Budget) -> Average:
+    best = first_that_is_best(process, best_policy(process, choice, budget), budget)
+    return Average(
+        best.found.gain,
+        best.found.bias,
+        best.choice,
+        lambda: best.comparison.tied,
+        0.0,
+        0.0,
+        best.number,
+    )
+
+
+def _in_floats(
+    given: Process, process: Process, totals: Optimum | None, accuracy: Accuracy
+) -> Average:
+    """`given` is the process as the user has it, and `process` the same, maximising and undiscounted."""
+    failure, choice = NoAnswer(TOO_SLOW, "use --exact, or a discount"), None
+    for form, (choice, relative_values) in _attempts(process, totals):
+        try:
+            with suppress(IllConditioned):
+                best = best_policy(form, choice, None, relative_values)
+                choice = best.choice
+                if best.found.is_proved and best.is_stable:
+                    return _proved(given, form, best, accuracy)
+        except NoAnswer as error:
+            failure = error
+    if choice is not None and given.size <= FALLBACK_TRANSITIONS:
+        with suppress(InputError, OverflowError):
+            exact = _in_fractions(
+                undiscounted(given.as_nearest_fractions()), choice, Budget(FALLBACK_WORK)
+            )
+            gain, bias = exact.gain.astype(float), exact.bias.astype(float)
+            errors = (EPSILON * float(np.abs(each).max()) for each in (gain, bias))
+            found = Average(gain, bias, exact.choice, exact.tied, *errors, rounds=exact.rounds)
+            if (
+                accuracy.absolute is None
+                or max(found.gain_error, found.bias_error) <= accuracy.absolute
+            ):
+                return found
+    raise failure
+
+
+def _attempts(process: Process, totals: Optimum | None) -> Iterator[tuple[Process, Start]]:
+    """The forms of the process and the policies to start from, in the order in which to try them."""
+    if process.has_no_choices:
+        start = Start(process.first_choice())
+    else:
+        if is_classroom(process):
+            yield process, Start(bellman.first_best(process, process.reward))
+        start = _estimated(process, totals)
+    yield process, start
+    # Rows can be summed over differences, which has far less rounding.
+    if process.in_steps and process.transitions.likely_transitions <= plan.WORTH_EXPANDING:
+        yield process.written_out(), start
+
+
+def _estimated(process: Process, totals: Optimum | None) -> Start:
+    """Most processes have one gain for all their states, which modified policy iteration finds."""
+    if totals is not None and totals.values.max() < np.inf:
+        return Start(totals.choice)
+    if not graph.may_end(process):
+        estimate = next(modified_policy_iteration(process, None, 0.0, average=True), None)
+        if estimate is not None and not estimate.unfinished:
+            return Start(
+                _first_of_the_best(process, estimate.values, estimate.ranking), estimate.values
+            )
+    discounted = process.rebuilt(Process, gamma=MILD_DISCOUNT)
+    accuracy, latest = Accuracy(process.reward_scale, process.largest_reward), None
+    for attempt in plan.attempts_for(discounted):
+        for latest in methods.estimates(discounted, attempt, accuracy, latest):  # noqa: B020
+            if not latest.unfinished or attempt.method is Method.MODIFIED:
+                return Start(_first_of_the_best(discounted, latest.values, latest.ranking))
+    return Start(process.first_choice())
+
+
+def _first_of_the_best(process: Process, values: Numbers, ranking: bellman.Ranking | None) -> Ints:
+    ranking = ranking or bellman.rank(process, values)
+    return bellman.first_tied(process, values, np.abs(values), ranking)[0]
+
+
+def _proved(given: Process, process: Process, best: Round, accuracy: Accuracy) -> Average:
+    def require(what: str, values: Numbers, below: Numbers, above: Numbers) -> float:
+        error = np.maximum(below, above)
+        if not accuracy.met(values, error):
+            ends = (
+                (values - below, values + above)
+                if given.sign > 0
+                else (-values - above, below - values)
+            )
+            raise accuracy.refusal(what, given.states, given.sign * values, *ends)
+        return float(error.max())
+
+    def with_its_bounds(named: Round) -> Average:
+        found, gain = named.found, named.found.gain
+        above = found.gain_error if highest is None else highest - gain + 2 * EPSILON * np.abs(gain)
+        gain_error = require("gain", gain, found.gain_error, above)
+        above = np.maximum(
+            found.bias_error, best.found.bias - found.bias + best.found.bias_error + left
+        )
+        bias_error = require("bias", found.bias, found.bias_error, above)
+        tied = best.comparison.tied
+        return Average(
+            gain, found.bias, named.choice, lambda: tied, gain_error, bias_error, best.number
+        )
+
+    highest = None if process.has_no_choices else bounds.highest_gain(process, best, accuracy)
+    left = bounds.bias_left_to_gain(process, best, accuracy)
+    with suppress(NoAnswer, IllConditioned):
+        return with_its_bounds(first_that_is_best(process, best, None))
+    return with_its_bounds(best)

@@ -1,0 +1,86 @@
+"""Prove that no policy has a better gain than the one that was found, nor a better bias."""
+
+import numpy as np
+
+from mdpsolve.arrays import EPSILON, Numbers, is_finite, pick
+from mdpsolve.errors import NoAnswer
+from mdpsolve.model.process import Process
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.average.improvement import Round, best_policy
+from mdpsolve.solvers.graphs.expansion import expanded
+from mdpsolve.solvers.optimum.accuracy import Accuracy
+from mdpsolve.solvers.optimum.optimum import optimum
+from mdpsolve.solvers.optimum.reduction import merged
+
+MOST_ROUNDS_ON_THE_ROUNDING = 5
+
+
+def highest_gain(process: Process, latest: Round, accuracy: Accuracy) -> Numbers:
+    """For each state, a gain that no policy beats.
+
+    In the long run an episode has ended, or stays in one end component. There its reward per step
+    is the long-run mean of r + P h - h, whatever h is, so it is no more than the largest of those
+    (Odoni, 1969). Which component to head for is a problem of total reward.
+    """
+    gain, (_, surplus, rounding, _) = latest.found.gain, latest.comparison
+    own_gain = gain[process.pair_state]
+    excess = surplus + rounding
+    if rounding.max() > accuracy.allowed(gain).min() / 4:
+        # The rounding is large only where h is, and those states may be seldom visited. Adding the
+        # h of the process that pays the excess spreads it over the states, by their long-run
+        # shares.
+        spread = best_policy(
+            process.paying(excess), latest.choice, None, None, MOST_ROUNDS_ON_THE_ROUNDING
+        )
+        excess = (
+            spread.found.gain[process.pair_state]
+            + spread.comparison.surplus
+            + spread.comparison.rounding
+        )
+    per_step = own_gain + excess + 2 * EPSILON * (np.abs(own_gain) + np.abs(excess))
+    highest = np.full(
+        process.state_count, per_step.max(initial=0 if graph.may_end(process) else -np.inf)
+    )
+    if accuracy.met(gain, highest - gain):
+        return highest
+    try:
+        return _best_settling(process.written_out(), per_step)
+    except NoAnswer:
+        return highest
+
+
+def _best_settling(process: Process, per_step: Numbers) -> Numbers:
+    """A bound on the best that one can do, if each end component is worth its best step."""
+    components = graph.end_components(process, graph.all_pairs(process))
+    everything = np.ones(process.state_count, dtype=bool)
+    quotient, state, old_pair = merged(process, components, everything, graph.all_pairs(process))
+    worth = np.full(quotient.state_count, -np.inf)
+    np.maximum.at(worth, state[process.pair_state[components.inside]], per_step[components.inside])
+    found = optimum(quotient.paying(np.where(old_pair < 0, worth[quotient.pair_state], 0)))
+    return pick(found.values, state) + np.where(process.terminal, 0, found.error_bound)
+
+
+def bias_left_to_gain(process: Process, latest: Round, accuracy: Accuracy) -> Numbers:
+    """How much more bias another policy with the best gain may have, on its way to a closed class.
+
+    A surplus that is lost in rounding adds up, if tied actions can put off arriving for long
+    enough. So this is the best total of the surpluses and their errors. Tied actions with which one
+    can stay for ever count as exactly tied, since floats cannot tell more.
+    """
+    drift, surplus, _, width = latest.comparison
+    allowed = accuracy.allowed(latest.found.bias)
+    # A pair that falls short by more than the whole of what is allowed cannot be part of a better
+    # way.
+    pairs = np.flatnonzero((drift == 0) & (surplus + width > -allowed.max()))
+    if len(pairs) == np.count_nonzero(latest.choice >= 0):
+        return process.zeros()
+    part = expanded(process.only(pairs))
+    tied, most = np.ones(part.pair_count, dtype=bool), np.zeros(part.pair_count)
+    tied[: len(pairs)], most[: len(pairs)] = latest.comparison.tied[pairs], (surplus + width)[pairs]
+    staying = graph.end_components(part, tied).inside
+    most[staying] = 0
+    if not (most > 0).any():
+        return process.zeros()
+    found = optimum(part.paying(most), float(allowed.min()) / 10)
+    total = found.values[: process.state_count]
+    return np.where(is_finite(total), np.maximum(total, 0) + found.error_bound, np.inf)

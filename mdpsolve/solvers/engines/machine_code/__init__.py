@@ -1,1 +1,0 @@
-"""All that imports numba, which takes half a second."""

@@ -1,0 +1,1 @@
+"""A process's graph as lists, its components, and the graph of a process in steps."""
