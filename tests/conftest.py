@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from mdpsolve.cli import cli
+from mdpsolve.readers.files import yaml_problem
+from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.solvers import plan
 from mdpsolve.solvers.engine import choice
 from mdpsolve.solvers.estimates.estimate import Method
