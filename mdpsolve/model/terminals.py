@@ -9,6 +9,14 @@ from mdpsolve.model.names import Names
 EXIT = "exit"  # the one action of a terminal that has a value of its own
 
 
+def require_a_state_that_acts(terminal: Bools) -> None:
+    if terminal.all():
+        raise InputError(
+            "every state is a terminal, so there is nothing to solve",
+            "a terminal ends the episode: make terminals of only the states where it is over",
+        )
+
+
 def exit_rewards(terminal: Bools, state: Ints, successor: Ints, pays: Bools) -> Bools:
     """Among the rows that leave terminals, those that pay on the way to another terminal.
 

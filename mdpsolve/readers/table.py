@@ -12,11 +12,17 @@ from mdpsolve.errors import InputError, Place, closest, listing, quote, suggest
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names, case_notes, pair_name
 from mdpsolve.model.rescaled import rescaled_rows
-from mdpsolve.model.terminals import EXIT, exit_rewards, ignored_rows_notes, vanishing_reward
+from mdpsolve.model.terminals import (
+    EXIT,
+    exit_rewards,
+    ignored_rows_notes,
+    require_a_state_that_acts,
+    vanishing_reward,
+)
 from mdpsolve.model.validation import first_bad_sum, sum_error
 from mdpsolve.readers.columns import NameColumn, NumberColumn, Numbering
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.syntax.nodes import Node, WholeNumber
+from mdpsolve.readers.syntax.nodes import NOTHING, Node, WholeNumber
 from mdpsolve.readers.syntax.text import many_objects
 from mdpsolve.readers.terminals import Terminal, listed_terminals
 
@@ -77,6 +83,8 @@ class _Builder:
         worths = self.read_terminals()
         terminal = mask_of(np.array(list(worths), dtype=np.int64), len(self.states.index))
         states = Names.listed(list(self.states.index))
+        with self.fields.get("terminals", NOTHING).blamed():
+            require_a_state_that_acts(terminal)
         self.require_actions(states, terminal)
         self.judge_rows_of_terminals(states, terminal)
         exits = {state: worth for state, worth in worths.items() if worth is not None}

@@ -4,6 +4,7 @@ import random
 from pathlib import Path
 
 import fuzzing
+import numpy as np
 import pytest
 from conftest import WORLD
 
@@ -101,3 +102,20 @@ def test_damaged_input_never_crashes(target):
     for _ in range(400):
         data = fuzzing.damaged(rng, samples)
         assert fuzzing.finding(target, data) in (None, "slow"), data
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "solve rows.yaml",
+        "solve matrix.yaml",
+        "solve t.csv --terminal a=1",
+        "solve m.npz --terminal 0",
+    ],
+)
+def test_a_problem_of_terminals_alone_is_refused(run, line):
+    Path("rows.yaml").write_text("terminals: [a, b]\ntransitions: [[a, x, b, 1, 0]]")
+    Path("matrix.yaml").write_text("terminals: {0: 1, 1: 2}\nchain: [[1, 0], [0, 1]]")
+    Path("t.csv").write_text("s,a,next,p,r\na,x,a,1,0")
+    np.savez("m.npz", P=[[[1]]], R=[0])
+    assert "every state is a terminal" in run.error(f"{line} --gamma 0.9")

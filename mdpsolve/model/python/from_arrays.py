@@ -19,7 +19,13 @@ from mdpsolve.model.python.array_checks import (
     sparse_rows,
 )
 from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
-from mdpsolve.model.terminals import EXIT, exit_rewards, ignored_rows_notes, vanishing_reward
+from mdpsolve.model.terminals import (
+    EXIT,
+    exit_rewards,
+    ignored_rows_notes,
+    require_a_state_that_acts,
+    vanishing_reward,
+)
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 
 
@@ -115,6 +121,7 @@ def build_arguments(
 ) -> BuildArguments:
     """`worths` has the terminals, each with its own value or None."""
     terminal = mask_of(np.array(list(worths), dtype=np.int64), len(states))
+    require_a_state_that_acts(terminal)
     notes = rows.notes + _judge_terminals(rows, terminal, states)
     legal = ~terminal[rows.state]
     if not rows.by_outcome:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Bools, Ints, Numbers, filled, offsets_of
+from mdpsolve.arrays import Bools, Ints, Numbers, filled, mask_of, offsets_of
 from mdpsolve.errors import quote
 from mdpsolve.model.layout import MOVES, GridLayout
 from mdpsolve.model.model import Model
@@ -13,7 +13,7 @@ from mdpsolve.model.names import Names
 from mdpsolve.model.rescaled import rescaled_rows
 from mdpsolve.model.terminals import EXIT
 from mdpsolve.model.validation import check_size
-from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.expressions.context import Context, is_number
 from mdpsolve.readers.kinds.grid_map import BY_COORDINATES, Cells, read_cells
 from mdpsolve.readers.syntax.nodes import Entries, Node
 
@@ -71,6 +71,7 @@ def read(node: Node, context: Context) -> Model:
     successor, reward, bumped = (
         np.stack(part, axis=1)[used] for part in zip(*columns, strict=True)
     )
+    _require_free_cells(fields.get("map", node), cells, world, successor)
     chances = context.array([1 if action == "stay" else slip[way] for action, way in ways] + [1])
     certain = np.where(world.jump >= 0, len(ways), 0).astype(np.int8)[:, None]
     probability = chances[np.maximum(np.arange(len(columns), dtype=np.int8), certain)[used]]
@@ -149,11 +150,12 @@ class World:
     def move(self, down: int, right: int) -> Outcome:
         cell, bumped = self._landing(down, right)
         successor, jumping = self.state_of_cell[cell], self.jump >= 0
-        sent = self.send[successor] >= 0
+        sending = self.send >= 0
+        sent = sending[successor] & (cell != self.cell)  # to stay in a cell is not to move in
         if self.leaving:
-            reward = np.where(self.send >= 0, STEP, self.own_reward)
+            reward = np.where(sending, STEP, self.own_reward)
         else:
-            reward = np.where(jumping, STEP, self.own_reward)[successor]
+            reward = np.where(jumping | sending, STEP, self.own_reward)[successor]
         reward = np.where(sent, self.own_reward[successor], reward)
         if self.bumps_pay:
             reward[bumped] = BUMP
@@ -163,6 +165,27 @@ class World:
             np.where(jumping, self.own_reward, reward),
             bumped & ~jumping,
         )
+
+
+def _require_free_cells(node: Node, cells: Cells, world: World, successor: Ints) -> None:
+    """Slides write the step reward in every cell, where a number would make a terminal."""
+    count = len(world.cell)
+    if world.terminal.all():
+        cause = "every cell of this grid is a terminal or a wall, so there is nothing to solve"
+    elif any(kind.symbol == "." for kind in cells.kinds):
+        return
+    else:
+        numbered = np.array([is_number(kind.symbol) for kind in cells.kinds])[world.kind]
+        unreached = numbered & world.terminal & ~mask_of(successor, count + 1)[:-1]
+        if 2 * np.count_nonzero(unreached) <= count:
+            return
+        cause = "most cells of this grid are terminals that no move can reach"
+    commonest = cells.kinds[int(np.bincount(world.kind).argmax())].symbol
+    raise node.error(
+        cause,
+        "a number on a map is a terminal: write . for each free cell, and give the reward of a "
+        f"move once, as in `step_reward: {commonest if is_number(commonest) else -0.04}`",
+    )
 
 
 def _start(cells: Cells, world: World, context: Context) -> Numbers | None:

@@ -109,3 +109,42 @@ def test_wind_stops_at_a_wall():
 )
 def test_a_courses_own_word_gets_ours(run, text, repair):
     assert repair in run.error("vi -", text)
+
+
+DOOR = "gamma: 0.5\ngrid: {map: D . H, step_reward: -1, cells: {D: {send: H, reward: 8}}, %s}"
+
+
+@pytest.mark.parametrize("reward_on", ["entering", "leaving"])
+@pytest.mark.parametrize(
+    ("keys", "action", "reward"),
+    [
+        ("actions: [left, stay]", "stay", -1),
+        ("actions: [left]", "left", -1),
+        ("bump_reward: -3", "left", -3),
+        ("slip: {stay: 1}", "right", -1),
+        ("wind: [1, 0, 0]", "down", -1),
+    ],
+)
+def test_staying_in_a_cell_that_sends_is_not_moving_in(keys, action, reward, reward_on):
+    model = model_of(DOOR % keys, reward_on=reward_on)
+    assert outcomes(model, "1,1", action) == [("(1,1)", 1, reward)]
+    if "slip" not in keys:
+        assert outcomes(model, "2,1", "left") == [("(3,1)", 1, 8)]
+
+
+@pytest.mark.parametrize(
+    ("grid", "advice"),
+    [
+        ('{map: ["-2 -2 +9", "-2 # -2"]}', "step_reward: -2"),
+        ('{map: ["-2 -2 +9", "-2 # -2"], reward_on: leaving}', "step_reward: -2"),
+        ('{map: ["-3 -3 -3 +9", "-3 -3 -3 -3", "S -3 -3 -3"]}', "step_reward: -3"),
+        ("{columns: 1, rows: 1, terminals: [[1, 1]]}", "step_reward"),
+    ],
+)
+def test_the_step_reward_in_every_cell_is_refused(run, grid, advice):
+    assert advice in run.error("vi -", f"gamma: 1\ngrid: {grid}")
+
+
+def test_a_start_among_terminals_is_a_problem(run):
+    text = 'gamma: 1\ngrid: {map: ["-1 -1 -1", "-1 S +5", "-1 -1 -1"], slip: 0.2}'
+    assert run.json("vi -", text)["values"]["(2,2)"] == approx(0.8 * 5 - 0.2)
