@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mdpsolve.analysis.repairs import checked
+from mdpsolve import limits
+from mdpsolve.analysis.repairs import checked, has_rescaled_rows, with_notes_of
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
@@ -52,9 +53,7 @@ def load(
     """Read a problem file, or a dict shaped like one. `parameters` are what `--set` takes."""
     from mdpsolve.readers import files
 
-    return checked(
-        files.load(path, terminals=terminals, fully_observed=fully_observed, **parameters)
-    )
+    return files.load(path, terminals=terminals, fully_observed=fully_observed, **parameters)
 
 
 def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
@@ -66,7 +65,8 @@ def solve(model: Model, accuracy: float | None = None, average: bool = False) ->
     from mdpsolve.solvers import solve as sound
 
     note_a_solve(model)
-    return sound.solve(checked(model), accuracy, average)
+    require_observed(model)
+    return sound.solve(checked(model, average=average), accuracy, average)
 
 
 def value_iteration(
@@ -82,8 +82,8 @@ def value_iteration(
     """The optimum and the textbook's count of sweeps or, with a stop option, that very iterate."""
     note_a_solve(model)
     require_observed(model)
-    model = checked(model)
     rule, visits = StopRule(tol, epsilon, iterations), sweep_order(model, in_place, order)
+    model = _checked_sweeps(model, None, rule, visits)
     if model.horizon:
         return _to_horizon(model, None, rule, visits, _shown(show))
     return run_value_iteration(model, rule, visits, _shown(show))
@@ -98,14 +98,16 @@ def policy_iteration(
     average: bool = False,
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
-    from mdpsolve.analysis.policies import as_policy
+    from mdpsolve.analysis.policies import read_policy
     from mdpsolve.solvers.runs.horizon import run_backward_induction
     from mdpsolve.solvers.runs.rounds import run_modified_policy_iteration, run_policy_iteration
 
     note_a_solve(model)
     require_observed(model)
-    model = checked(model)
-    start = None if policy is None else as_policy(model, policy, average)
+    start = None if policy is None else read_policy(model, policy, average)
+    model = checked(model, average=average)
+    if start and not model.horizon:
+        model = checked(model, start, average)
     if average:
         from mdpsolve.solvers.runs.average import run_average_policy_iteration
 
@@ -135,20 +137,20 @@ def evaluate(
 
     With `average`, the values are its long-run reward per step.
     """
-    from mdpsolve.analysis.policies import as_policy
+    from mdpsolve.analysis.policies import read_policy
     from mdpsolve.solvers import solve as sound
 
     note_a_solve(model)
     require_observed(model)
-    model = checked(model)
     rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
-    followed = as_policy(model, policy, average)
+    followed = read_policy(model, policy, average)
     if average:
         from mdpsolve.solvers.runs.average import policy_average
 
         for_sweeps = {"tol": tol, "iterations": iterations, "order": order, "show": show}
         _require_long_run(model, **for_sweeps, in_place=in_place or None)
-        return policy_average(model, followed)
+        return policy_average(checked(model, followed, average), followed)
+    model = _checked_sweeps(model, followed, rule, visits)
     if model.horizon:
         return _to_horizon(model, followed, rule, visits, _shown(show))
     if rule.given or visits is not None or show is not None:
@@ -170,28 +172,32 @@ def analyse(
     With `average`, "optimal" is the best policy for the long run.
     """
     from mdpsolve.analysis.outlook import analyse as outlook
-    from mdpsolve.analysis.policies import as_policy
+    from mdpsolve.analysis.policies import read_policy
     from mdpsolve.readers.expressions.context import Context
     from mdpsolve.readers.state_maps import read_start
     from mdpsolve.readers.syntax.nodes import as_node
     from mdpsolve.solvers import solve as sound
 
     require_observed(model)
-    model = checked(model)
     if average:
         sound.require_no_horizon(model)
     if steps is not None:
         require_count(steps, "steps", least=0, unit="steps")
-    chances = model.start
-    if start is not None or chances is None:
+    if start is not None or model.start is None:
         given = as_node("uniform" if start is None else start, "start")
-        chances = read_start(given, model, Context(model.exact))
-    found = outlook.analyse(model, as_policy(model, policy, average), chances, steps)
+        model = model.starting(read_start(given, model, Context(model.exact)))
+    followed, chances = read_policy(model, policy, average), model.start
+    assert chances is not None
+    found = outlook.analyse(with_notes_of(followed, model), followed, chances, steps)
     solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
     if solved and found.value in (np.inf, -np.inf):
-        found = outlook.analyse(model, sound.optimal_policy(model, average=True), chances, steps)
+        found = outlook.analyse(model, read_policy(model, OPTIMAL, average=True), chances, steps)
         note = "The best total is infinite, so optimal is the policy with the best gain."
-        return replace(found, remarks=[*found.remarks, note])
+        found = replace(found, remarks=[*found.remarks, note])
+    if model.rescaled_start or has_rescaled_rows(model, followed):
+        from mdpsolve.analysis.repairs.questions import judge_analysis
+
+        judge_analysis(found)
     return found
 
 
@@ -217,7 +223,7 @@ def sweep(
     from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
 
     return run_sweep(
-        checked(model),
+        model,
         None if low is None else _fraction(low),
         None if high is None else _fraction(high),
         parameter=parameter,
@@ -237,6 +243,18 @@ def _require_long_run(model: Model, **for_sweeps: object) -> None:
                 f"{keyword('average')} solves linear systems, so it takes no {keyword(name)}",
                 "leave out one of the two",
             )
+
+
+def _checked_sweeps(
+    model: Model, policy: Policy | None, rule: StopRule, order: Ints | None
+) -> Model:
+    """After k synchronous sweeps, the utilities are those of a horizon of k."""
+    k = rule.iterations or 0
+    is_staged = policy is not None and bool(policy.later)
+    if 0 < k * model.state_count <= limits.KEPT_VALUES and order is None and not is_staged:
+        checked(model.changed(horizon=k), policy)
+        return with_notes_of(policy, model)
+    return checked(model, policy)
 
 
 def sweep_order(model: Model, in_place: bool, order: str | None) -> Ints | None:

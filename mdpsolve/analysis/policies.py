@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
+from mdpsolve.analysis.repairs import checked
 from mdpsolve.arrays import Ints
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
@@ -25,7 +26,18 @@ PolicyLike: TypeAlias = (
 )
 
 
-def as_policy(model: Model, policy: PolicyLike, average: bool = False) -> Policy:
+def as_policy(model: Model, policy: PolicyLike) -> Policy:
+    """For work that rests on the policy's utilities, which the 1% rule therefore judges."""
+    followed = read_policy(model, policy)
+    checked(model, followed)
+    if model.rescaled_start:
+        from mdpsolve.analysis.repairs.questions import judge_values
+
+        judge_values(model, followed, from_start=True)
+    return followed
+
+
+def read_policy(model: Model, policy: PolicyLike, average: bool = False) -> Policy:
     """With `average`, "optimal" is the best for the long run."""
     from mdpsolve.readers.student import policies
 
@@ -37,7 +49,9 @@ def as_policy(model: Model, policy: PolicyLike, average: bool = False) -> Policy
         return from_function(policy, model)
     if not isinstance(policy, Policy):
         policy = policies.from_python(policy, model)
-    return optimal_policy(model, average) if policy is OPTIMAL else policy
+    if policy is OPTIMAL:
+        return optimal_policy(checked(model, average=average), average)
+    return policy
 
 
 def _policy_of(result: Result, model: Model) -> Policy:
@@ -53,5 +67,5 @@ def _policy_of(result: Result, model: Model) -> Policy:
             raise InputError(
                 f"this result is {model.notation}_0, which no actions gave, so it has no policy"
             )
-        stages.append(as_policy(model, action_numbers(result.model, choice)))
+        stages.append(read_policy(model, action_numbers(result.model, choice)))
     return Policy.staged(stages, stages[0].name)

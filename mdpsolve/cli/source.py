@@ -25,6 +25,11 @@ class Source(NamedTuple):
     exact: bool = False
     notation: str | None = None
     needs_gamma: bool = True  # false for the long-run average, in which it plays no part
+    judges_utilities: bool = True  # whether loading applies the 1% rule to the optimal utilities
+
+    def for_solver(self, average: bool) -> "Source":
+        """For a command whose solver applies the 1% rule itself, to the figures that it gives."""
+        return self._replace(needs_gamma=not average, judges_utilities=False)
 
     def load(self) -> "LoadedModel":
         progress.report("reading the problem")
@@ -36,7 +41,9 @@ class Source(NamedTuple):
         if not self.needs_gamma:
             problem = replace(problem, default_gamma=Fraction(1))
         progress.report("building the model")
-        model = checked(problem.compile(changes, self.exact))
+        model = problem.compile(changes, self.exact)
+        if self.judges_utilities:
+            checked(model)
         progress.report("working")
         return model
 

@@ -22,7 +22,7 @@ from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import converted, expected_rewards, normalised
 from mdpsolve.model.python.objects import given_names, name_of
-from mdpsolve.model.rescaled import RescaledRows, rescaling_note
+from mdpsolve.model.rescaled import RescaledRows, Start, rescaling_notes
 from mdpsolve.model.validation import checked_gamma
 
 if TYPE_CHECKING:
@@ -86,7 +86,8 @@ class Model(DecisionProcess):
     is_chain: bool = False  # written with no actions, so that there is no policy to show
     # What the reader ignored, repaired or assumed.
     notes: tuple[str, ...] = ()
-    rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
+    rescaled: RescaledRows | None = None  # pairs, which `analysis.repairs` judges for each question
+    rescaled_start: RescaledRows | None = None
     cut_tails: tuple[str, ...] = ()  # draws that move the state, and lack their rarest values
 
     def __post_init__(self) -> None:
@@ -131,11 +132,10 @@ class Model(DecisionProcess):
         else:
             assert outcome_reward is not None
             reward, magnitude = expected_rewards(probability, outcome_reward, first_outcome)
-        if rescaled is not None:
-            worst = int(np.argmax(np.abs(rescaled.totals - 1)))
-            pair = rescaled.pairs[worst]
-            whose = pair_name(states[pair_state[pair]], actions[pair_action[pair]])
-            notes = [*notes, rescaling_note(whose, rescaled.totals[worst], len(rescaled.pairs) - 1)]
+
+        def whose(pair: int) -> str:
+            return pair_name(states[pair_state[pair]], actions[pair_action[pair]])
+
         return Model(
             states=states,
             actions=actions,
@@ -150,7 +150,7 @@ class Model(DecisionProcess):
             outcome_reward=outcome_reward,
             rescaled=rescaled,
             layout=layout,
-            notes=tuple(notes),
+            notes=(*notes, *rescaling_notes(rescaled, whose)),
             **others,
         )
 
@@ -203,7 +203,7 @@ class Model(DecisionProcess):
 
         settings = _settings(gamma, horizon, objective)
         arguments, start = explore(starts, actions, outcomes)
-        return cls.build(**arguments, start=start).changed(**settings)
+        return cls.build(**arguments).starting(start).changed(**settings)
 
     @property
     def grid(self) -> GridLayout | None:
@@ -227,6 +227,12 @@ class Model(DecisionProcess):
             f"Values of {listing(self.cut_tails)} with a chance below 1e-17 are left out. If one "
             "leads to states with no way back, the very long run is spent there."
         ]
+
+    def starting(self, start: Start | None) -> Self:
+        if start is None:
+            return self
+        notes = (*self.notes, *rescaling_notes(start.rescaled, lambda _: "the start"))
+        return replace(self, start=start.chances, rescaled_start=start.rescaled, notes=notes)
 
     def even_start(self) -> Numbers:
         """The same chance for each state in which the episode is still going on."""
@@ -256,6 +262,8 @@ class Model(DecisionProcess):
     def changed(self, **settings: Unpack[Settings]) -> "Model":
         contents = fields_of(self)
         contents.update(settings)
+        if "start" in settings:
+            contents["rescaled_start"] = None
         return Model(**contents)
 
     def _converted(self, exact: bool) -> Self:

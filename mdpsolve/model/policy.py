@@ -1,10 +1,12 @@
 """A policy: the state-action pairs that it uses, and the chance of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, filled
+from mdpsolve.errors import quote
+from mdpsolve.model.rescaled import RescaledRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +19,8 @@ class Policy:
     share_of: Ints | None = None
     # With a horizon: what to do at the second step, the third and so on.
     later: tuple["Policy", ...] = ()
+    rescaled: RescaledRows | None = None  # the states whose mixes missed a sum of 1
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def choosing(cls, choice: Ints, name: str = "") -> "Policy":
@@ -25,8 +29,12 @@ class Policy:
 
     @classmethod
     def staged(cls, stages: list["Policy"], name: str) -> "Policy":
-        first = stages[0]
-        return cls(name, first.pairs, first.shares, first.share_of, tuple(stages[1:]))
+        notes = next((stage.notes for stage in stages if stage.notes), ())
+        return replace(stages[0], name=name, later=tuple(stages[1:]), notes=notes)
+
+    @property
+    def stages(self) -> tuple["Policy", ...]:
+        return (self, *self.later)
 
     def weights(self, exact: bool) -> Numbers:
         if self.shares is None:
@@ -36,6 +44,10 @@ class Policy:
 
     def at(self, step: int) -> "Policy":
         return self.later[step - 1] if self.later and step else self
+
+
+def mix_name(state: str) -> str:
+    return f"the mix of actions in state {quote(state)}"
 
 
 # Stands for the best policy until a solver has found it.

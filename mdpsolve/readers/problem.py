@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
 STATE_MAPS = {
-    "start": state_maps.read_start,
     "initial_values": state_maps.read_initial_values,
     "observations": state_maps.read_observations,
 }
@@ -183,6 +182,8 @@ class Problem:
                 f"The environment's limit of {context.step_limit} steps is not applied, since the "
                 "problem has no horizon."
             )
+        if "start" in fields:
+            model = model.starting(state_maps.read_start(fields["start"], model, context))
         for key, read in STATE_MAPS.items():
             if key in fields:
                 changes[key] = read(fields[key], model, context)
@@ -195,6 +196,7 @@ class Problem:
             for name, value in fields["policies"].as_mapping("named policies").pairs:
                 policy = policies.read(value, model, context, name.text)
                 model = replace(model, policies={**model.policies, name.text: policy})
+                context.notes += policy.notes
         return model
 
     def reward_parameter(self) -> str:
@@ -275,10 +277,9 @@ class LoadedModel(Model):
 
     def _converted(self, exact: bool) -> "LoadedModel":
         if exact:  # the file has the very fractions, which floats can only hint at
-            model = self.problem._compiled(self.problem.settings, exact=True)
-            return replace(model, rescaled=self.rescaled)
+            return self.problem._compiled(self.problem.settings, exact=True)
         return super()._converted(exact)
 
     def __reduce__(self) -> tuple[object, ...]:
         """A pickled model keeps its arrays, but not the file behind them."""
-        return partial(Model, **fields_of(replace(self, rescaled=None))), ()
+        return partial(Model, **fields_of(self)), ()

@@ -1,7 +1,6 @@
 """Keys that say something about each state: `start`, `initial_values` and `observations`."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +11,7 @@ from mdpsolve.errors import quote
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
+from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.terminals import EXIT, vanishing_initial_value
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.starts import by_name
@@ -54,7 +54,7 @@ def split_default(node: Entries, model: Model) -> tuple[Entries, Node | None]:
     return Entries(named, node.origin, node.line, node.column), default
 
 
-def read_start(node: Node, model: Model, context: Context) -> Numbers:
+def read_start(node: Node, model: Model, context: Context) -> Start:
     start = model.zeros()
     if isinstance(model.layout, Variables):
         node = by_name(node, model.layout.states.space, context)
@@ -63,16 +63,16 @@ def read_start(node: Node, model: Model, context: Context) -> Numbers:
     if isinstance(node, Entries):
         entries = dict(_by_state(node, model))
         start[list(entries)] = context.array(
-            context.distribution(entries.values(), "the start", node)
+            context.typed_chances(entries.values(), "the start", node)
         )
-        return start
+        return rescaled_start(start, node.place)
     name = node.as_name("a state")
     if name.lower() == "uniform" and model.states.find(name) is None:
-        return model.even_start()
+        return Start(model.even_start())
     with node.blamed():
         state = model.find_state(int(name) if isinstance(node, WholeNumber) else name)
     start[state] = model.number(1)
-    return start
+    return Start(start)
 
 
 def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
@@ -151,9 +151,12 @@ def _observation_rows(
         if isinstance(value, Entries):
             seen = value.by_name()
             labels = list(seen)
-            chances = context.distribution(seen.values(), "some observations", value)
+            whose = "some observations"
+            chances = context.array(context.typed_chances(seen.values(), whose, value))
+            with value.blamed():
+                chances = context.observation_chances(chances, whose)
         else:
-            labels, chances = [value.as_text("an observation")], [Fraction(1)]
+            labels, chances = [value.as_text("an observation")], context.array([1])
         observed = [names.setdefault(label, len(names)) for label in labels]
-        rows.append((states, observed, context.array(chances)))
+        rows.append((states, observed, chances))
     return rows

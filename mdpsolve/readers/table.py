@@ -97,7 +97,7 @@ class _Builder:
         first_outcome, first_rows = np.append(starts, len(rows)), rows[starts]
         probability = self.probability[rows]
         totals = np.add.reduceat(probability, starts)
-        if (pair := first_bad_sum(totals)) is not None:
+        if (pair := first_bad_sum(probability, first_outcome)) is not None:
             chances = probability[first_outcome[pair] : first_outcome[pair + 1]]
             raise self.bad_sum(states, actions, first_rows[pair], chances)
 

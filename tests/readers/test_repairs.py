@@ -49,7 +49,7 @@ def test_a_repair_that_matters_is_refused(text, exact):
 )
 def test_a_harmless_one_is_noted(text, value):
     model = checked(model_of(text))
-    assert solve(model).values[0] == approx(value, rel=1e-4) and model.rescaled is None
+    assert solve(model).values[0] == approx(value, rel=1e-4)
     assert any("rescaled" in note for note in model.notes)
 
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import limits
+from mdpsolve.analysis.repairs import checked
 from mdpsolve.analysis.sensitivity import points, search, thresholds
 from mdpsolve.analysis.sensitivity.intervals import Method
 from mdpsolve.analysis.sensitivity.results import Interval, IntervalSweep, Point, PointSweep, Sweep
@@ -24,6 +25,8 @@ CHANCES = ("gamma", "p_heads", "slip")
 WORTH_BATCHING = 20
 # A plot's lines go through this many even steps, and through the thresholds if there are no more.
 CURVE_POINTS = 100
+# The 1% rule for rescaled rows is applied in at most this many intervals, evenly spread.
+JUDGED_INTERVALS = 10
 
 
 def run_sweep(
@@ -46,7 +49,10 @@ def run_sweep(
         return swept.at_points(at)
     if step is not None:
         return swept.at_points(steps(low, high, step))
-    return swept.over(low, high)
+    found = swept.over(low, high)
+    if model.rescaled:
+        swept.judge(found)
+    return found
 
 
 class Parameter:
@@ -121,6 +127,8 @@ class Parameter:
         limits.require(kept, limits.KEPT_VALUES, "values over all the points")
         many = self.linear and len(at) >= WORTH_BATCHING and not (model.exact or self.average)
         if many and (family := self._exact_family()):
+            for value in at if model.rescaled else ():
+                checked(self.model_at(value))
             found = points.together(model, self.model_at, family, at)
         else:
             found = points.separately(self.model_at, at, self.average)
@@ -147,6 +155,17 @@ class Parameter:
             if not self.linear:
                 return self._over_curves(low, high)
         return self._over_lines(low, high)
+
+    def judge(self, found: IntervalSweep) -> None:
+        """Apply the 1% rule within the intervals, and just inside the ends of the range."""
+        bounded = [each for each in found.intervals if each.stages is not None]
+        stride = len(bounded) // JUDGED_INTERVALS + 1
+        places = [(each.low + each.high) / 2 for each in bounded[::stride]]
+        if bounded:
+            low, high = bounded[0].low, bounded[-1].high
+            places += [low + (high - low) * 1e-7, high - (high - low) * 1e-7]
+        for place in places:
+            checked(self.model_at(Fraction(place), exact=False), average=self.average)
 
     def _result(
         self,

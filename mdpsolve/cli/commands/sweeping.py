@@ -66,4 +66,4 @@ def sweep_r(
             return IntervalsReport(sweep, view)
         return PointsReport(sweep, view)
 
-    delivery.run(source._replace(needs_gamma=not average), output, make)
+    delivery.run(source.for_solver(average), output, make)

@@ -161,13 +161,13 @@ def build_arguments(
             f"{whose(pairs[pair_of[negative[0]]])} has the probability "
             f"{probability[negative[0]]:g}, which is not between 0 and 1"
         )
-    totals = sum_by(pair_of, probability, len(pairs))
-    if (pair := first_bad_sum(totals)) is not None:
+    if (pair := first_bad_sum(probability, first_outcome)) is not None:
         raise sum_error(
             whose(pairs[pair]),
             probability[first_outcome[pair] : first_outcome[pair + 1]].tolist(),
             "each row of P holds the chances of the next states, for one state and action",
         )
+    totals = sum_by(pair_of, probability, len(pairs))
     return BuildArguments(
         states=states,
         actions=actions,

@@ -12,6 +12,7 @@ from mdpsolve.errors import InputError, TooLarge
 from mdpsolve.model.python.array_checks import Rows, floats
 from mdpsolve.model.python.from_arrays import BuildArguments, PairRows, build_arguments
 from mdpsolve.model.python.objects import ObjectNames
+from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 
 Starts: TypeAlias = Iterable[Hashable] | Mapping[Any, Any]
@@ -24,7 +25,7 @@ STATES_BETWEEN_CHECKS = 1_000
 
 class Explored(NamedTuple):
     arguments: BuildArguments
-    start: Numbers
+    start: Start
 
 
 def explore(starts: Starts, actions: ActionsOf, outcomes: OutcomesOf) -> Explored:
@@ -38,7 +39,7 @@ def explore(starts: Starts, actions: ActionsOf, outcomes: OutcomesOf) -> Explore
     action_names = ObjectNames(list(explorer.action_number), "actions")
     terminals = dict.fromkeys(explorer.terminals)
     arguments = build_arguments(explorer.rows(), terminals, states, action_names)
-    return Explored(arguments, np.append(chances, np.zeros(len(states) - len(chances))))
+    return Explored(arguments, rescaled_start(np.pad(chances, (0, len(states) - len(chances)))))
 
 
 def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
@@ -55,9 +56,9 @@ def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
     chances = floats(list(starts.values()), "the start's chances")
     if not (chances >= 0).all():
         raise InputError("the start's chances must be between 0 and 1")
-    if first_bad_sum(chances.sum(keepdims=True)) is not None:
+    if first_bad_sum(chances) is not None:
         raise sum_error("the start", chances.tolist())
-    return states, chances / chances.sum()
+    return states, chances
 
 
 def _require_hashable(value: object, what: str) -> None:

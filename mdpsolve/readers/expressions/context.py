@@ -9,9 +9,9 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 from mdpsolve import limits
-from mdpsolve.arrays import Number, Numbers, numbers
+from mdpsolve.arrays import Numbers, numbers
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.rescaled import rescaling_note
+from mdpsolve.model.rescaled import observation_gaps, rescaled_start, rescaling_notes
 from mdpsolve.model.validation import first_bad_sum, sum_error
 from mdpsolve.model.variables.domains import ListedValues
 from mdpsolve.readers.expressions.checking import Checker, require_number
@@ -22,7 +22,6 @@ from mdpsolve.readers.syntax.nodes import Node, Text
 
 LARGEST = 10**limits.DECIMAL_EXPONENT
 SMALLEST = Fraction(math.ulp(0.0))  # any float that a program computed can be read back
-FLOAT_NOISE = 1e-14
 PLAIN = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")  # most numbers, which need no parser
 AMOUNT = re.compile(r"\W*\d[\d.,'\s]*\W*")  # such as $1,560.25, which is no number but is no name
 
@@ -259,21 +258,18 @@ class Context:
     def typed_chances(self, nodes: Collection[Node], whose: str, whole: Node) -> list[Fraction]:
         """Probabilities as they were typed, whose sum is 1 or very near it."""
         chances = [self.probability(node) for node in nodes]
-        if first_bad_sum(numbers([sum(chances)], False)) is not None:
+        if sum(chances) != 1 and first_bad_sum(numbers(chances or [0], False)) is not None:
             with whole.blamed():
                 raise sum_error(whose, list(chances))
         return chances
 
-    def distribution(self, nodes: Collection[Node], whose: str, whole: Node) -> list[Fraction]:
-        """Probabilities that sum to exactly 1."""
-        chances = self.typed_chances(nodes, whose, whole)
-        total = sum(chances)
-        self.note_rescaling(whose, total)
-        return [chance / total for chance in chances]
-
-    def note_rescaling(self, whose: str, total: Number) -> None:
-        if abs(total - 1) > FLOAT_NOISE:
-            self.notes.append(rescaling_note(whose, float(total)))
+    def observation_chances(self, typed: Numbers, whose: str) -> Numbers:
+        """Rescaled to sum to 1, with a note."""
+        if observation_gaps(typed) > 1:
+            raise sum_error(whose, typed.tolist())
+        chances, rescaled = rescaled_start(typed)
+        self.notes += rescaling_notes(rescaled, lambda _: whose)
+        return chances
 
     def array(self, values: Collection[Fraction | int]) -> Numbers:
         return numbers(values, self.exact)

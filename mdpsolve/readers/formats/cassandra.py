@@ -3,12 +3,12 @@
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, filled, offsets_of, owners, reduce_segments
-from mdpsolve.errors import counted, quote
+from mdpsolve.errors import blame, counted, quote
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import pair_name
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.model.process import normalised
-from mdpsolve.model.rescaled import rescaled_rows
+from mdpsolve.model.rescaled import observation_gaps, rescaled_rows
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.formats.cassandra_statements import Statements, selected
@@ -33,7 +33,7 @@ def _model(file: Statements) -> Model:
     successor = np.array([state for row in rows for state, _ in row], dtype=np.int32)
     probability = file.context.array([chance for row in rows for _, chance in row])
     totals = reduce_segments(np.add, probability, first_outcome)
-    if (bad := first_bad_sum(totals)) is not None:
+    if (bad := first_bad_sum(probability, first_outcome)) is not None:
         whose = pair_name(file.states[pair_state[bad]], file.actions[pair_action[bad]])
         error = sum_error(whose, [chance for _, chance in rows[bad]])
         if bad not in file.written_at:
@@ -63,18 +63,17 @@ def _model(file: Statements) -> Model:
             totals, first_outcome, lambda pair: file.tokens.place(file.written_at[pair])
         ),
         minimise=file.minimise,
-        start=file.start,
         observations=seen,
-    )
+    ).starting(file.start)
 
 
 def _observations(file: Statements) -> Observations | None:
     if not file.signals:
         return None
     totals = file.seen.sum(axis=2)
-    row = first_bad_sum(totals.ravel())
+    row = first_bad_sum(file.seen)
     if row is None:
-        row = int(np.argmax(np.abs(totals - 1)))
+        row = int(np.argmax(observation_gaps(file.seen)))
     action, state = divmod(row, file.state_count)
     whose = f"the observations in {quote(file.states[state])} after {quote(file.actions[action])}"
     at = int(file.seen_at[action, state])
@@ -85,7 +84,8 @@ def _observations(file: Statements) -> Observations | None:
             file.declared_at["observations"],
         )
     file.require_sums(file.seen[action, state][None], whose, at)
-    file.context.note_rescaling(whose, totals[action, state])
+    with blame(lambda: file.tokens.place(at)):
+        file.context.observation_chances(file.seen[action, state], whose)
     return Observations(file.signals, file.seen / totals[:, :, None])
 
 

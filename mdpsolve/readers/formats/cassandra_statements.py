@@ -9,6 +9,7 @@ from mdpsolve import limits
 from mdpsolve.arrays import Numbers, filled
 from mdpsolve.errors import InputError, blame, quote
 from mdpsolve.model.names import Names, case_notes
+from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.validation import first_bad_sum, sum_error
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.formats.cassandra_tokens import EVERY, HEADS, NUMBER, Tokens
@@ -124,15 +125,15 @@ class Statements:
     def even(self, count: int) -> Numbers:
         return filled(count, Fraction(1, count), self.exact)
 
-    def read_start(self) -> Numbers | None:
+    def read_start(self) -> Start | None:
         tokens = self.tokens
         if not tokens.take_if("start"):
-            return self.even(self.state_count) if self.signals else None
+            return Start(self.even(self.state_count)) if self.signals else None
         excluding = tokens.take_if("exclude")
         listed, at = excluding or tokens.take_if("include"), tokens.at
         tokens.colon()
         if not listed and tokens.take_if("uniform"):
-            return self.even(self.state_count)
+            return Start(self.even(self.state_count))
         lone_index = tokens.peek().isdigit() and not NUMBER.fullmatch(tokens.peek(1)[:100])
         if (
             not listed
@@ -141,9 +142,7 @@ class Statements:
         ):
             start = tokens.table((self.state_count,), chance=True)
             self.require_sums(start[None], "the start", at)
-            self.context.note_rescaling("the start", start.sum())
-            start /= start.sum()
-            return start
+            return rescaled_start(start, tokens.place(at))
         chosen = np.zeros(self.state_count, dtype=bool)
         while not tokens.at_head():
             chosen[selected(tokens.index(self.states, "state"))] = True
@@ -153,10 +152,10 @@ class Statements:
             raise tokens.error("this leaves no state to start in", at=at)
         start = filled(self.state_count, 0, self.exact)
         start[chosen] = self.even(int(chosen.sum()))
-        return start
+        return Start(start)
 
     def require_sums(self, rows: Numbers, whose: str, at: int) -> None:
-        if (bad := first_bad_sum(rows.sum(axis=1))) is not None:
+        if (bad := first_bad_sum(rows)) is not None:
             error = sum_error(whose, rows[bad].tolist())
             raise self.tokens.error(error.cause, error.advice, at)
 
@@ -187,7 +186,7 @@ class Statements:
             elif len(fields) == 2 and tokens.take_if("reset"):
                 if self.start is None:
                     raise tokens.error("`reset` needs a `start:`", at=at)
-                table = self.start
+                table = self.start.chances
             else:
                 table = tokens.table((self.state_count,) * (3 - len(fields)), chance=True)
             rows = [{i: x for i, x in enumerate(row) if x} for row in np.atleast_2d(table).tolist()]

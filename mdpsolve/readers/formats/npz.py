@@ -14,6 +14,7 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names, case_notes, composed
 from mdpsolve.model.python import from_arrays
 from mdpsolve.model.python.array_checks import Rows, floats, integers
+from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.terminals import vanishing_initial_value
 from mdpsolve.model.validation import checked_gamma, first_bad_sum
 from mdpsolve.readers.expressions.context import Context
@@ -84,9 +85,8 @@ def read(archive: Archive, fields: dict[str, Node], context: Context) -> Model:
         model,
         minimise=_is_minimising(arrays),
         horizon=_horizon(arrays),
-        start=_start(arrays, model, context),
         initial_values=_initial_values(arrays, model),
-    )
+    ).starting(_start(arrays, model))
     if ignored := [*archive.unknown, *arrays]:
         context.notes.append(
             f"These arrays were ignored: {listing(list(map(quote, ignored)), 100)}."
@@ -222,15 +222,13 @@ def _by_state(array: Any, key: str, model: Model) -> Numbers:
     return values
 
 
-def _start(arrays: dict[str, Any], model: Model, context: Context) -> Numbers | None:
+def _start(arrays: dict[str, Any], model: Model) -> Start | None:
     if "start" not in arrays:
         return None
     start = _by_state(arrays.pop("start"), "start", model)
-    total = float(start.sum())
-    if (start < 0).any() or first_bad_sum(np.array([total])) is not None:
+    if (start < 0).any() or first_bad_sum(start) is not None:
         raise InputError("start must hold probabilities that sum to 1")
-    context.note_rescaling("the start", total)
-    return start / total
+    return rescaled_start(start)
 
 
 def _initial_values(arrays: dict[str, Any], model: Model) -> Numbers | None:

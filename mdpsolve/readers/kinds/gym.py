@@ -39,7 +39,7 @@ def read(node: Node, context: Context) -> Model:
         if (probability < 0).any():
             raise node.error("these keys give the environment a negative probability")
         totals = np.add.reduceat(probability, first_outcome[:-1])
-        if (bad := first_bad_sum(totals)) is not None:
+        if (bad := first_bad_sum(probability, first_outcome)) is not None:
             state, action = pairs[bad]
             raise sum_error(
                 f"state {state}, action {action}", [row[0] for row in table[state][action]]

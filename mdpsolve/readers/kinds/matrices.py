@@ -1,5 +1,7 @@
 """The `matrices` kind: for each action, a matrix with a row for each state."""
 
+import numpy as np
+
 from mdpsolve.errors import counted, quote, suggest
 from mdpsolve.model.model import Model
 from mdpsolve.model.validation import first_bad_sum
@@ -78,9 +80,8 @@ class MatrixReader:
         matrix, rewards = self._square(node), self._rewards(reward)
         chances = [[self.context.probability(cell) for cell in line] for line in matrix]
         if all(chances):
-            sums = self.context.array([sum(line) for line in chances])
-            column_sums = self.context.array([sum(each) for each in zip(*chances, strict=True)])
-            if first_bad_sum(sums) is not None and first_bad_sum(column_sums) is None:
+            square = np.array(chances, dtype=float)
+            if first_bad_sum(square) is not None and first_bad_sum(square.T) is None:
                 raise node.error(
                     "the columns of this matrix sum to 1, but its rows do not",
                     "transpose it: a row holds the chances of leaving one state for each other",

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Bools, first_marked, numbers
+from mdpsolve.arrays import Bools, first_marked, numbers, pick
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.layout import MOVES
 from mdpsolve.model.model import Model
-from mdpsolve.model.policy import OPTIMAL, Policy
+from mdpsolve.model.policy import OPTIMAL, Policy, mix_name
+from mdpsolve.model.rescaled import rescaled_rows, rescaling_notes
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.state_maps import split_default, state_formulas
 from mdpsolve.readers.student.policy_tables import as_mappings
@@ -31,7 +33,7 @@ ARROWS = {
 }
 ARROWS |= {"V": "down", "⬆": "up", "⬇": "down", "⬅": "left", "➡": "right"}
 INITIALS = {"u": "up", "d": "down", "l": "left", "r": "right"}
-# A mix of actions, as (action, chance) pairs; None stands for all the legal ones, equally.
+# A mix of actions, as typed (action, chance) pairs; None stands for all the legal ones, equally.
 Mix = tuple[tuple[int, Fraction], ...] | None
 
 
@@ -204,7 +206,7 @@ class _Builder:
         actions = [self.action(key, node) for key, _ in entries]
         if len(set(actions)) < len(actions):
             raise node.error("an action stands twice in this mix")
-        chances = self.context.distribution(
+        chances = self.context.typed_chances(
             [value for _, value in entries], "this mix of actions", node
         )
         return tuple(
@@ -270,8 +272,9 @@ class _Builder:
                 f"the policy gives no action for {model.name_states(missing)}",
                 "add each of them, or a `default`",
             )
+        totals = [sum(chance for _, chance in mix) if mix else 1 for mix in self.mixes]
         entries = {
-            number * len(model.actions) + action: chance
+            number * len(model.actions) + action: chance / totals[number]
             for mix, number in self.mixes.items()
             for action, chance in mix or ()
         }
@@ -294,9 +297,20 @@ class _Builder:
             *(Fraction(1, int(size)) for size in sizes),
         ]
         pairs = np.flatnonzero(used | even)
+        typed_totals = np.where(
+            forced | model.terminal, 1, pick(numbers(totals, False), self.mix_of_state, 1)
+        )
+        nodes = self.nodes
+        rescaled = rescaled_rows(
+            typed_totals,
+            model.first_pair,
+            lambda state: nodes.get(state, nodes.get(-1, node)).place,
+        )
+        notes = rescaling_notes(rescaled, lambda state: mix_name(model.states[state]))
+        policy = Policy(name, pairs, rescaled=rescaled, notes=tuple(notes))
         if len(pairs) == np.count_nonzero(counts):
-            return Policy(name, pairs)
-        return Policy(name, pairs, numbers(shares, True), share_of[pairs])
+            return policy
+        return replace(policy, shares=numbers(shares, True), share_of=share_of[pairs])
 
     def _lacking(self, state: int) -> InputError:
         model, mix = self.model, list(self.mixes)[self.mix_of_state[state]]
