@@ -153,7 +153,7 @@ class Trials:
         return InputError(
             f"the probabilities of {doubt.whose(row)} sum to {rescaled.totals[blamed]:.12g}, and "
             f"the repair matters: {name} is {_numeral(figure.values[at])} if they are rescaled, "
-            f"but {_numeral(repaired[at])} if one outcome takes the difference",
+            f"but {_numeral(repaired[at])} if one of them takes the difference",
             "make them sum to exactly 1, with more digits or with fractions such as 1/3",
             rescaled.place(row) if rescaled.place else None,
         )

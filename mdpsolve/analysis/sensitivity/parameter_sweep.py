@@ -90,6 +90,15 @@ class Parameter:
             return model.changed(gamma=checked_gamma(value))
         return self.problem.compile({self.name: value}, exact)
 
+    def _checked_at(self, value: Fraction, exact: bool | None = None) -> Model:
+        """The model at a point, once its rescaled rows have passed the 1% rule there."""
+        model = self.model_at(value, exact)
+        try:
+            return checked(model, average=self.average)
+        except InputError as error:
+            error.cause = f"with {self.name} = {float(value):.9g}, {error.cause}"
+            raise
+
     def _comparable_at(self, value: Fraction, exact: bool = False) -> Model:
         """A model inside the range, whose policies can be set beside the others."""
         try:
@@ -128,10 +137,10 @@ class Parameter:
         many = self.linear and len(at) >= WORTH_BATCHING and not (model.exact or self.average)
         if many and (family := self._exact_family()):
             for value in at if model.rescaled else ():
-                checked(self.model_at(value))
+                self._checked_at(value)
             found = points.together(model, self.model_at, family, at)
         else:
-            found = points.separately(self.model_at, at, self.average)
+            found = points.separately(self._checked_at, at, self.average)
         return PointSweep(model=model, parameter=self.name, average=self.average, points=found)
 
     def over(self, low: Fraction | None, high: Fraction | None) -> IntervalSweep:
@@ -163,9 +172,9 @@ class Parameter:
         places = [(each.low + each.high) / 2 for each in bounded[::stride]]
         if bounded:
             low, high = bounded[0].low, bounded[-1].high
-            places += [low + (high - low) * 1e-7, high - (high - low) * 1e-7]
+            places += [low + (high - low) / 10**6, high - (high - low) / 10**6]
         for place in places:
-            checked(self.model_at(Fraction(place), exact=False), average=self.average)
+            self._checked_at(Fraction(place), exact=False)
 
     def _result(
         self,

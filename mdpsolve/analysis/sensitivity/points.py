@@ -7,7 +7,6 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.analysis.repairs import checked
 from mdpsolve.analysis.sensitivity.results import Point
 from mdpsolve.analysis.sensitivity.thresholds import Family, Piece, piece_at
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, is_finite, offsets_of
@@ -44,7 +43,7 @@ def separately(
     """With value iteration's count of sweeps, where that is a way to solve it."""
     points = []
     for index, r in enumerate(at):
-        model = checked(model_at(r), average=average)
+        model = model_at(r)
         if model.horizon or average:
             points.append(solved(model, r, average))
         else:

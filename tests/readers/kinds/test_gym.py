@@ -1,8 +1,10 @@
 """Gymnasium's environments."""
 
+import inspect
 import sys
 
 import pytest
+from gymnasium.envs.toy_text import FrozenLakeEnv
 from pytest import approx
 
 
@@ -10,7 +12,7 @@ from pytest import approx
     ("keys", "state", "value"),
     [
         ("id: FrozenLake-v1", "0", 14 / 17),
-        ("id: CliffWalking-v1", "36", -13),
+        ("id: CliffWalking", "36", -13),
         ("id: FrozenLake-v1, desc: [SF, HG], is_slippery: no", "0", 1),
     ],
 )
@@ -63,6 +65,8 @@ def test_keys_that_would_not_do_what_they_say(run, keys, message):
 
 
 def test_a_spaced_map_and_a_tuple(run):
+    if "reward_schedule" not in inspect.signature(FrozenLakeEnv).parameters:
+        pytest.skip("this Gymnasium has no reward_schedule")
     text = "gamma: 1\ngymnasium:\n  id: FrozenLake-v1\n  is_slippery: no\n  desc: [S F, H G]\n"
     values = run.json("vi -", text + "  reward_schedule: (1, -2, -0.25)")["values"]
     assert len(values) == 4 and values["0"] == approx(0.75)
