@@ -21,7 +21,7 @@ from mdpsolve.model.names import Names, pair_name
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import converted, expected_rewards, normalised
-from mdpsolve.model.python.objects import given_names, name_of
+from mdpsolve.model.python.objects import name_of
 from mdpsolve.model.rescaled import RescaledRows, Start, rescaling_notes
 from mdpsolve.model.validation import checked_gamma
 
@@ -173,14 +173,12 @@ class Model(DecisionProcess):
 
         P has the shape (A,S,S), or is a list of A sparse matrices, and R the shape (S,), (S,A) or
         (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
-        for each state-action pair. `states` and `actions` are their names.
+        for each state-action pair. `states` and `actions` are their names. The labels of a pandas
+        Series or frame say which state or action is meant.
         """
-        from mdpsolve.model.python.from_arrays import build_arguments, pair_rows, terminal_states
+        from mdpsolve.model.python.from_arrays import read_arrays
 
-        rows = pair_rows(P, R, s_indices, a_indices)
-        names = given_names(states, rows.state_count, "states")
-        action_names = given_names(actions, int(rows.action.max()) + 1, "actions")
-        arguments = build_arguments(rows, terminal_states(terminals, names), names, action_names)
+        arguments = read_arrays((P, R, s_indices, a_indices), terminals, states, actions)
         return cls.build(**arguments).changed(**_settings(gamma, horizon, objective))
 
     @classmethod

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 from mdpsolve import limits, progress
 from mdpsolve.errors import InputError, Place
 from mdpsolve.model.model import Model
+from mdpsolve.model.python.labels import list_or_mapping
 from mdpsolve.readers.keys import top_fields
 from mdpsolve.readers.problem import SPREADSHEETS, Problem
 from mdpsolve.readers.syntax import text, yaml_tree
@@ -79,6 +80,7 @@ def yaml_problem(origin: Origin, fully_observed: bool = False) -> Problem:
 
 
 def _terminals_node(terminals: Terminals) -> Node | None:
+    terminals = list_or_mapping(terminals, "terminals")
     if isinstance(terminals, Mapping):
         return as_node(terminals, "--terminal") if terminals else None
     if isinstance(terminals, str) or not isinstance(terminals, Iterable):

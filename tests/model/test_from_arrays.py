@@ -126,3 +126,15 @@ def test_a_whole_number_is_a_position():
     assert (model.find_state("1"), model.find_state(1), model.find_state(np.int32(0))) == (0, 1, 0)
     with pytest.raises(InputError, match="position 2"):
         model.find_state(2)
+
+
+@pytest.mark.parametrize("actions", [2, 3])
+def test_matlabs_order_gets_its_own_advice(actions):
+    P = np.stack([[[1, 0, 0], [0.5, 0.5, 0], [0.2, 0, 0.8]]] * actions, axis=2)
+    with pytest.raises(InputError, match=r"MATLAB.*P\.transpose\(2, 0, 1\)"):
+        Model.from_arrays(P, [1, 0, 0], 0.5)
+    assert mdpsolve.solve(Model.from_arrays(P.transpose(2, 0, 1), [1, 0, 0], 0.5)).values[
+        0
+    ] == pytest.approx(2)
+    with pytest.raises(InputError, match=r"MATLAB.*R\.transpose\(2, 0, 1\)"):
+        Model.from_arrays(P.transpose(2, 0, 1)[:2], np.ones((3, 3, 2)), 0.5)

@@ -119,3 +119,19 @@ def test_a_problem_of_terminals_alone_is_refused(run, line):
     Path("t.csv").write_text("s,a,next,p,r\na,x,a,1,0")
     np.savez("m.npz", P=[[[1]]], R=[0])
     assert "every state is a terminal" in run.error(f"{line} --gamma 0.9")
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("gamma:0.5\ngrid: {map: S T}", 1),
+        ("# A corridor\ngamma:0.5  # half\n\n# The map\ngrid: {map: S T}", 2),
+        ("grid: {map: S T}\ngamma:0.5\nname: corridor", 2),
+        ("grid: {map: S T}\ngamma:0.5", 2),
+        ("gamma: 0.5\ngrid:\n  slip:0.2\n  map: S T", 3),
+        ("gamma: 0.5\ngrid:\n  map:|\n    S T\n  slip: 0.2", 3),
+    ],
+)
+def test_a_colon_with_no_space_is_told_on_its_own_line(run, text, line):
+    error = run.error("vi -", text)
+    assert error.startswith(f"<stdin>:{line}:") and "space after the colon" in error

@@ -1,6 +1,6 @@
 """Validate the arrays of pymdptoolbox and QuantEcon, and lay them out as a model's pair rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
@@ -18,6 +18,8 @@ from mdpsolve.model.python.array_checks import (
     is_sparse_list,
     sparse_rows,
 )
+from mdpsolve.model.python.labels import Labels, in_order, is_default, is_pandas, list_or_mapping
+from mdpsolve.model.python.objects import name_of
 from mdpsolve.model.rescaled import RescaledRows, rescaled_rows
 from mdpsolve.model.terminals import (
     EXIT,
@@ -27,6 +29,8 @@ from mdpsolve.model.terminals import (
     vanishing_reward,
 )
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
+
+FROM_MATLAB = "for MATLAB's shape (S,S,A), write {}.transpose(2, 0, 1)"
 
 
 class BuildArguments(TypedDict):
@@ -61,6 +65,21 @@ class PairRows(NamedTuple):
         return self.matrix.columns
 
 
+def read_arrays(
+    arrays: tuple[Any, Any, Any, Any],
+    terminals: Any,
+    states: Iterable[Hashable] | None,
+    actions: Iterable[Hashable] | None,
+) -> BuildArguments:
+    """From the arguments of `Model.from_arrays`. `arrays` are P, R, s_indices and a_indices."""
+    labels = Labels(states, actions)
+    rows = pair_rows(*labels.arrays(*arrays))
+    rows.notes.extend(labels.notes)
+    names = labels.counted("state", rows.state_count)
+    action_names = labels.counted("action", int(rows.action.max()) + 1)
+    return build_arguments(rows, terminal_states(terminals, names), names, action_names)
+
+
 def pair_rows(P: Any, R: Any, s_indices: Any, a_indices: Any) -> PairRows:
     if (s_indices is None) != (a_indices is None):
         raise InputError("s_indices and a_indices go together")
@@ -86,9 +105,18 @@ def pair_rows(P: Any, R: Any, s_indices: Any, a_indices: Any) -> PairRows:
 
 def terminal_states(terminals: Any, states: Names) -> dict[int, float | None]:
     """Each terminal and its own value, if any, from positions, names, a mask or a mapping."""
+    if is_pandas(terminals, "Series") and is_default(terminals.index) and terminals.dtype == bool:
+        terminals = in_order(terminals, "terminals", ["state"], {"state": states})
+    keys_are_labels = is_pandas(terminals)
+    terminals = list_or_mapping(terminals, "terminals")
     if isinstance(terminals, Mapping):
         worths = floats(list(terminals.values()), "the terminals' values").tolist()
-        return dict(zip(terminal_states(list(terminals), states), worths, strict=True))
+        # A key is a name. A whole number that names no state is a position.
+        keys = [
+            name_of(key) if keys_are_labels or states.find(name_of(key)) is not None else key
+            for key in terminals
+        ]
+        return dict(zip(terminal_states(keys, states), worths, strict=True))
     if isinstance(terminals, str) or not isinstance(terminals, Iterable):
         terminals = [] if terminals is None else [terminals]
     if not isinstance(terminals, np.ndarray) or terminals.dtype.kind == "U":
@@ -109,6 +137,8 @@ def terminal_states(terminals: Any, states: Names) -> dict[int, float | None]:
 
 
 def _position(terminal: Any, states: Names) -> Any:
+    if isinstance(terminal, tuple):
+        terminal = name_of(terminal)
     if not isinstance(terminal, str):
         return terminal
     if (state := states.find(terminal)) is None:
@@ -228,7 +258,18 @@ def _stacked(P: Any) -> tuple[Rows, Ints, Ints]:
         if P.ndim != 3 or P.shape[1] != P.shape[2] or not P.size:
             raise InputError(
                 f"P must have the shape (A,S,S), not {P.shape}",
-                "QuantEcon's Q, of shape (S,A,S), becomes P with Q.transpose(1, 0, 2)",
+                _shape_advice(P.shape),
+            )
+        is_cube = len(P) == P.shape[1]
+        if (
+            is_cube
+            and first_bad_sum(P[0]) is not None
+            and first_bad_sum(P.transpose(2, 0, 1)) is None
+        ):
+            raise InputError(
+                "P sums to 1 along its second axis, and not along its last",
+                FROM_MATLAB.format("P")
+                + "; if the columns of each matrix sum to 1, write P.transpose(0, 2, 1)",
             )
     blocks = [sparse_rows(matrix, "P") for matrix in P]
     count = blocks[0].columns
@@ -242,6 +283,16 @@ def _stacked(P: Any) -> tuple[Rows, Ints, Ints]:
     )
     action, state = np.divmod(np.arange(len(blocks) * count), count)
     return matrix, state, action
+
+
+def _shape_advice(shape: tuple[int, ...]) -> str:
+    if len(shape) == 2 and shape[0] == shape[1]:
+        return "for one matrix, as in a chain, write [P]"
+    if len(shape) == 3 and shape[0] == shape[1]:
+        return FROM_MATLAB.format("P")
+    if len(shape) == 3 and shape[0] == shape[2]:
+        return "QuantEcon's Q, of shape (S,A,S), becomes P with Q.transpose(1, 0, 2)"
+    return "give a square matrix for each action, or name each row with s_indices and a_indices"
 
 
 def _rewards(
@@ -271,5 +322,7 @@ def _rewards(
     raise InputError(
         f"R has the shape {shape}, but P calls for (S,) = ({states},), "
         f"(S,A) = ({states}, {actions}) or (A,S,S) = ({actions}, {states}, {states})",
-        "transpose it" if shape == (actions, states) else "",
+        {(actions, states): "transpose it", (states, states, actions): FROM_MATLAB.format("R")}.get(
+            shape, ""
+        ),
     )

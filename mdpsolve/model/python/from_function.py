@@ -11,6 +11,7 @@ from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError, TooLarge
 from mdpsolve.model.python.array_checks import Rows, floats
 from mdpsolve.model.python.from_arrays import BuildArguments, PairRows, build_arguments
+from mdpsolve.model.python.labels import list_or_mapping
 from mdpsolve.model.python.objects import ObjectNames
 from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
@@ -43,6 +44,7 @@ def explore(starts: Starts, actions: ActionsOf, outcomes: OutcomesOf) -> Explore
 
 
 def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
+    starts = list_or_mapping(starts, "starts")
     if isinstance(starts, str) or not isinstance(starts, Iterable):
         raise InputError("starts is a list of states", f"for one state, write [{starts!r}]")
     listed = list(starts)

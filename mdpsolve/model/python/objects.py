@@ -35,13 +35,9 @@ def name_of(value: object) -> str:
     return composed(str(value))
 
 
-def given_names(given: Iterable[Hashable] | None, count: int, what: str) -> Names:
-    """The names that a caller gave for the states or actions of some arrays, or else numbers."""
-    if given is None:
-        return Names.numbered(count)
+def given_names(given: Iterable[Hashable], what: str) -> Names:
+    """The names that a caller gave for the states or actions of some arrays."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"{keyword(what)} takes a list of names")
     objects = given.tolist() if isinstance(given, np.ndarray) else list(given)
-    if len(objects) != count:
-        raise InputError(f"{keyword(what)} has {len(objects)} names, but P has {count} {what}")
     return ObjectNames([tuple(each) if isinstance(each, list) else each for each in objects], what)

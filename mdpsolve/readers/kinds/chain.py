@@ -24,7 +24,7 @@ def read(fields: dict[str, Node], context: Context) -> Model:
     rewards = fields.get("rewards")
     if isinstance(node, Entries):
         rows = _nested(node, step, fields)
-    elif _is_matrix(node, context):
+    elif _is_matrix(node, context, has_reward=rewards is None):
         reader = MatrixReader(fields, node, context)
         by_name = isinstance(rewards, Entries)
         rows = reader.rows(step, node, None if by_name else rewards)
@@ -58,7 +58,7 @@ def _nested(node: Entries, step: Text, fields: dict[str, Node]) -> list[Row]:
     return rows
 
 
-def _is_matrix(node: Node, context: Context) -> bool:
+def _is_matrix(node: Node, context: Context, has_reward: bool) -> bool:
     """Whether the first two columns hold probabilities, where rows of transitions have states."""
     if not isinstance(node, Items):
         return isinstance(node, Text) and node.style == "|"
@@ -72,10 +72,15 @@ def _is_matrix(node: Node, context: Context) -> bool:
         # States may be named by numbers too.
         if any(value.denominator != 1 for line in numbers for value in line[:2]):
             return True
-        is_square = all(len(line) in (0, len(numbers)) for line in numbers)
-        return is_square and all(
-            sum(line) in (0, 1) and min(line, default=0) >= 0 for line in numbers
-        )
+        if any(len(line) not in (0, len(numbers)) or min(line, default=0) < 0 for line in numbers):
+            return False
+        if all(sum(line) in (0, 1) for line in numbers):
+            return True
+        # What is left is a matrix of counts, unless its third column can be the rows' chances.
+        if any(value.denominator != 1 for line in numbers for value in line):
+            return False
+        totals = {sum(row[2] for row in numbers if row[:1] == line[:1]) for line in numbers if line}
+        return len(numbers) != 3 + has_reward or not totals <= {1, 100}
     return False
 
 

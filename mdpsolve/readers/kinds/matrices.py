@@ -78,6 +78,7 @@ class MatrixReader:
     def rows(self, action: Text, node: Node, reward: Node | None) -> list[Row]:
         """An empty line of the matrix means that the state lacks the action."""
         matrix, rewards = self._square(node), self._rewards(reward)
+        self._refuse_counts(matrix)
         chances = [[self.context.probability(cell) for cell in line] for line in matrix]
         if all(chances):
             square = np.array(chances, dtype=float)
@@ -113,6 +114,19 @@ class MatrixReader:
             self.context.notes.append(
                 "Rewards for moves that have a probability of 0 were ignored, such as that from "
                 f"{quote(state.text)} to {quote(successor.text)}."
+            )
+
+    def _refuse_counts(self, matrix: Matrix) -> None:
+        cells = [[cell.as_cell("a probability") for cell in line] for line in matrix]
+        if not all(cell.isdecimal() and len(cell) < 20 for line in cells for cell in line):
+            return
+        totals = [sum(map(int, line)) for line in cells]
+        if max(totals, default=0) > 1 and set(totals) - {0} != {100}:
+            row = next(row for row, total in enumerate(totals) if total > 1)
+            raise matrix[row][0].error(
+                f"this row sums to {totals[row]}, but the probabilities in a row must sum to 1",
+                "if the numbers are counts, divide each by the sum of its row, as in "
+                f"{max(map(int, cells[row]))}/{totals[row]}",
             )
 
     def _square(self, node: Node) -> Matrix:

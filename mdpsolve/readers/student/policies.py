@@ -16,10 +16,11 @@ from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.layout import MOVES
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy, mix_name
+from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.rescaled import rescaled_rows, rescaling_notes
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.state_maps import split_default, state_formulas
-from mdpsolve.readers.student.policy_tables import as_mappings
+from mdpsolve.readers.student.policy_tables import as_mappings, is_plain_array, labelled_stages
 from mdpsolve.readers.syntax import cell_text, text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, as_node, assignments
 from mdpsolve.readers.syntax.text import Origin
@@ -48,15 +49,13 @@ def moves_in(cell: str) -> list[str]:
 
 
 def from_python(policy: Any, model: Model) -> Policy:
-    """From what `--policy` takes, a mapping, a frame, or an action number for each state."""
+    """From what `--policy` takes, a mapping, pandas, or an action number for each state."""
     if isinstance(policy, str | os.PathLike):
         return _from_option(os.fspath(policy), model)
     if isinstance(policy, Mapping):
         return read(as_node(policy, "policy"), model, Context(), "given")
-    if hasattr(policy, "columns") and hasattr(policy, "to_csv"):  # a pandas DataFrame
-        stages = as_mappings(Origin("policy", policy.to_csv(lineterminator="\n")))
-        if not stages:
-            raise InputError("a policy as a frame needs the columns `state` and `action`")
+    if is_pandas(policy) and not is_plain_array(policy, model):
+        stages = [as_node(stage, "policy") for stage in labelled_stages(policy, model)]
         return _from_table(stages, model, "given")
     if np.ma.is_masked(policy):
         raise InputError("the policy is a masked array, and the mask would be ignored")

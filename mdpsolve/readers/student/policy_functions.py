@@ -12,6 +12,7 @@ from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.columns import action_columns, state_columns, value_name, whole_numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.model.python.labels import by_label, is_pandas
 from mdpsolve.model.python.objects import ObjectNames, name_of
 from mdpsolve.readers.student import policies
 
@@ -24,6 +25,8 @@ def from_function(function: Callable[..., Any], model: Model) -> Policy:
     for state in np.flatnonzero(~model.terminal).tolist():
         answer = ask(states[state])
         name = model.states[state]
+        if is_pandas(answer, "Series"):
+            answer = by_label(answer, "the policy")
         if isinstance(answer, Mapping) and variables and set(answer) == set(variables):
             values = tuple(answer[variable] for variable in variables)
             answer = values if len(values) > 1 else values[0]

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
+from typing import Any
 
 import numpy as np
 
 from mdpsolve.arrays import simplest_fraction
 from mdpsolve.errors import InputError, Place, blame, listing, quote
 from mdpsolve.model.names import composed
+from mdpsolve.model.python.labels import by_label, is_pandas
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.readers.syntax.words import repair
 
@@ -147,7 +149,7 @@ class Entries(Node):
 NOTHING = Text("", Origin(""))  # stands in for an absent key: an empty list or mapping
 
 
-def as_node(value: object, source: str, positions: bool = True) -> Node:
+def as_node(value: Any, source: str, positions: bool = True) -> Node:
     """A value from the command line or from Python, as if it were typed in a file.
 
     With `positions`, a whole number that is given for a state is its position, and not its name.
@@ -164,7 +166,9 @@ def as_node(value: object, source: str, positions: bool = True) -> Node:
             if each is not None
         ]
         return Entries(pairs, origin)
-    if isinstance(value, np.ndarray):
+    if is_pandas(value):
+        return as_node(by_label(value, source), source, positions)
+    if isinstance(value, np.ndarray) or is_pandas(value, "Index"):
         return as_node(value.tolist(), source, positions)
     if isinstance(value, list | tuple | range):
         return Items([as_node(each, source, positions) for each in value], origin)

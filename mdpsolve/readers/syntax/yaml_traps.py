@@ -16,6 +16,10 @@ MAP_NEEDS_BAR = (
     "write `map: |` and put the rows, indented, on the lines below",
 )
 MAP_WITHOUT_BAR = re.compile(r"(?im)^ *(map): *(?:\n *)?(?:>|[^\s|\[\-\"'&]|-\d)")
+# Such as gamma:0.9, with no other key after it. YAML notices only on a later line.
+NO_SPACE_AFTER_KEY = re.compile(
+    r"(?m)^ *(?:- +)?([^\W\d]\w*:(?!//)\S++).*+(?:\n(?: *#.*|[^:\n]*$))*+\Z"
+)
 STARTS_WITH_QUOTED_NAME = re.compile(r""": +('[^']*'|"[^"]*") +(if|in|==|!=) """)
 QUOTED_NAME_ADVICE = "YAML ends the text at the second quote: write the name without its quotes"
 CELL_PART = re.compile(r"\(?\s*[\w+-]+\s*\)?")
@@ -36,10 +40,17 @@ def explain(error: yaml.YAMLError, origin: Origin) -> InputError:
             "indent with spaces; in a pasted map, write . in an empty first cell",
             place._replace(column=place.text.index("\t") + 1),
         )
+    context = error.context or ""
+    above = "\n".join(origin.text.split("\n")[: mark.line])
+    if "flow" not in context and (tight := NO_SPACE_AFTER_KEY.search(above)):
+        return InputError(
+            f"YAML reads {quote(tight[1])} as one word",
+            "put a space after the colon",
+            origin.place_at(tight.start(1)),
+        )
     barless = MAP_WITHOUT_BAR.search(origin.text)
     if barless and (key := origin.place_at(barless.start(1))).line <= place.line:
         return InputError(*MAP_NEEDS_BAR, key)
-    context = error.context or ""
     advice = "line up the keys of one mapping, and indent their values"
     if error.context_mark and ("flow" in context or "quoted" in context or "simple key" in context):
         place = origin.place(error.context_mark.line, error.context_mark.column)

@@ -153,7 +153,7 @@ def test_a_start_from_any_source(run):
         "T: x identity R: x : b : b 1"
     )
     explored = Model.from_function(
-        dict(enumerate(start)), lambda s: "x".split(), lambda s, a: [(1, s, s)], 0.5
+        dict(enumerate(start)), lambda s: ["x"], lambda s, a: [(1, s, s)], 0.5
     )
     for model in (mdpsolve.load("m.npz"), mdpsolve.load("m.mdp"), explored):
         with pytest.raises(InputError, match="the start sum to 0.999991"):

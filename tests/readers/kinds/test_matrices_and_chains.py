@@ -84,3 +84,18 @@ def test_the_random_walk(run):
 )
 def test_faults(run, text, message):
     assert message in run.error("vi -", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("chain: [[6, 1, 0], [2, 2, 3], [0, 1, 9]]", "as in 6/7"),
+        ("chain: [[6, 1, 0], [2, 2, 3], [0, 1, 9]]\nrewards: [1, 2, 3]", "as in 6/7"),
+        ("chain: [[6, 1, 0, 0], [2, 2, 3, 1], [0, 1, 9, 4], [1, 1, 1, 1]]", "as in 6/7"),
+        ("matrices: {go: [[1, 0], [3, 5]]}", "as in 5/8"),
+        ("chain: [[60, 40, 0], [20, 20, 60], [0, 10, 90]]", "write 60%"),
+        ("chain: [[0, 1, 60, 5], [0, 0, 40, 5], [1, 2, 100, 0], [2, 2, 100, 0]]", "write 60%"),
+    ],
+)
+def test_counts_and_percentages_are_not_probabilities(run, text, advice):
+    assert advice in run.error("solve - --gamma 0.9", text)
