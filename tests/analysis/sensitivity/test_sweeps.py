@@ -97,5 +97,5 @@ def test_bad_options(run, options, message):
 
 
 def test_a_problem_with_nothing_to_choose():
-    model = model_of("gamma: 0.9\ngrid: {map: '+1'}")
+    model = model_of("gamma: 0.9\ngrid: {map: 'S +1', actions: [right]}")
     assert mdpsolve.sweep(model, parameter="gamma").thresholds == []
