@@ -21,8 +21,8 @@ from mdpsolve.model.names import Names, pair_name
 from mdpsolve.model.outcomes import OutcomeSource
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import converted, expected_rewards, normalised
-from mdpsolve.model.python.objects import given_names, name_of
-from mdpsolve.model.rescaled import RescaledRows, rescaling_note
+from mdpsolve.model.python.objects import name_of
+from mdpsolve.model.rescaled import RescaledRows, Start, rescaling_notes
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.model.validation import checked_gamma
 
@@ -93,7 +93,8 @@ class Model(DecisionProcess):
     is_chain: bool = False  # written with no actions, so that there is no policy to show
     # What the reader ignored, repaired or assumed.
     notes: tuple[str, ...] = ()
-    rescaled: RescaledRows | None = None  # until `analysis.repairs` has judged them
+    rescaled: RescaledRows | None = None  # pairs, which `analysis.repairs` judges for each question
+    rescaled_start: RescaledRows | None = None
     cut_tail: CutTail | None = None
 
     def __post_init__(self) -> None:
@@ -136,11 +137,10 @@ class Model(DecisionProcess):
         else:
             assert outcome_reward is not None
             reward, magnitude = expected_rewards(probability, outcome_reward, first_outcome)
-        if rescaled is not None:
-            worst = int(np.argmax(np.abs(rescaled.totals - 1)))
-            pair = rescaled.pairs[worst]
-            whose = pair_name(states[pair_state[pair]], actions[pair_action[pair]])
-            notes = [*notes, rescaling_note(whose, rescaled.totals[worst], len(rescaled.pairs) - 1)]
+
+        def whose(pair: int) -> str:
+            return pair_name(states[pair_state[pair]], actions[pair_action[pair]])
+
         return Model(
             states=states,
             actions=actions,
@@ -157,7 +157,7 @@ class Model(DecisionProcess):
             outcome_reward=outcome_reward,
             rescaled=rescaled,
             layout=layout,
-            notes=tuple(notes),
+            notes=(*notes, *rescaling_notes(rescaled, whose)),
             **others,
         )
 
@@ -180,14 +180,12 @@ class Model(DecisionProcess):
 
         P has the shape (A,S,S), or is a list of A sparse matrices, and R the shape (S,), (S,A) or
         (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
-        for each state-action pair. `states` and `actions` are their names.
+        for each state-action pair. `states` and `actions` are their names. The labels of a pandas
+        Series or frame say which state or action is meant.
         """
-        from mdpsolve.model.python.from_arrays import build_arguments, pair_rows, terminal_states
+        from mdpsolve.model.python.from_arrays import read_arrays
 
-        rows = pair_rows(P, R, s_indices, a_indices)
-        names = given_names(states, rows.state_count, "states")
-        action_names = given_names(actions, int(rows.action.max()) + 1, "actions")
-        arguments = build_arguments(rows, terminal_states(terminals, names), names, action_names)
+        arguments = read_arrays((P, R, s_indices, a_indices), terminals, states, actions)
         return cls.build(**arguments).changed(**_settings(gamma, horizon, objective))
 
     @classmethod
@@ -210,7 +208,7 @@ class Model(DecisionProcess):
 
         settings = _settings(gamma, horizon, objective)
         arguments, start = explore(starts, actions, outcomes)
-        return cls.build(**arguments, start=start).changed(**settings)
+        return cls.build(**arguments).starting(start).changed(**settings)
 
     @property
     def grid(self) -> GridLayout | None:
@@ -220,6 +218,12 @@ class Model(DecisionProcess):
     def landing(self) -> Ints:
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
+
+    def starting(self, start: Start | None) -> Self:
+        if start is None:
+            return self
+        notes = (*self.notes, *rescaling_notes(start.rescaled, lambda _: "the start"))
+        return replace(self, start=start.chances, rescaled_start=start.rescaled, notes=notes)
 
     def even_start(self) -> Numbers:
         """The same chance for each state in which the episode is still going on."""
@@ -249,6 +253,8 @@ class Model(DecisionProcess):
     def changed(self, **settings: Unpack[Settings]) -> "Model":
         contents = fields_of(self)
         contents.update(settings)
+        if "start" in settings:
+            contents["rescaled_start"] = None
         return Model(**contents)
 
     def _converted(self, exact: bool) -> Self:

@@ -1,5 +1,7 @@
 """The `matrices` kind: for each action, a matrix with a row for each state."""
 
+import numpy as np
+
 from mdpsolve.errors import counted, quote, suggest
 from mdpsolve.model.model import Model
 from mdpsolve.model.validation import first_bad_sum
@@ -76,11 +78,11 @@ class MatrixReader:
     def rows(self, action: Text, node: Node, reward: Node | None) -> list[Row]:
         """An empty line of the matrix means that the state lacks the action."""
         matrix, rewards = self._square(node), self._rewards(reward)
+        self._refuse_counts(matrix)
         chances = [[self.context.probability(cell) for cell in line] for line in matrix]
         if all(chances):
-            sums = self.context.array([sum(line) for line in chances])
-            column_sums = self.context.array([sum(each) for each in zip(*chances, strict=True)])
-            if first_bad_sum(sums) is not None and first_bad_sum(column_sums) is None:
+            square = np.array(chances, dtype=float)
+            if first_bad_sum(square) is not None and first_bad_sum(square.T) is None:
                 raise node.error(
                     "the columns of this matrix sum to 1, but its rows do not",
                     "transpose it: a row holds the chances of leaving one state for each other",
@@ -112,6 +114,19 @@ class MatrixReader:
             self.context.notes.append(
                 "Rewards for moves that have a probability of 0 were ignored, such as that from "
                 f"{quote(state.text)} to {quote(successor.text)}."
+            )
+
+    def _refuse_counts(self, matrix: Matrix) -> None:
+        cells = [[cell.as_cell("a probability") for cell in line] for line in matrix]
+        if not all(cell.isdecimal() and len(cell) < 20 for line in cells for cell in line):
+            return
+        totals = [sum(map(int, line)) for line in cells]
+        if max(totals, default=0) > 1 and set(totals) - {0} != {100}:
+            row = next(row for row, total in enumerate(totals) if total > 1)
+            raise matrix[row][0].error(
+                f"this row sums to {totals[row]}, but the probabilities in a row must sum to 1",
+                "if the numbers are counts, divide each by the sum of its row, as in "
+                f"{max(map(int, cells[row]))}/{totals[row]}",
             )
 
     def _square(self, node: Node) -> Matrix:

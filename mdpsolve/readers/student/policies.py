@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,16 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Bools, first_marked, numbers
+from mdpsolve.arrays import Bools, first_marked, numbers, pick
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.layout import MOVES
 from mdpsolve.model.model import Model
-from mdpsolve.model.policy import OPTIMAL, Policy
+from mdpsolve.model.policy import OPTIMAL, Policy, mix_name
+from mdpsolve.model.python.labels import is_pandas
+from mdpsolve.model.rescaled import rescaled_rows, rescaling_notes
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.state_maps import split_default, state_formulas
-from mdpsolve.readers.student.policy_tables import as_mappings
+from mdpsolve.readers.student.policy_tables import as_mappings, is_plain_array, labelled_stages
 from mdpsolve.readers.syntax import cell_text, text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, as_node, assignments
 from mdpsolve.readers.syntax.text import Origin
@@ -31,7 +34,7 @@ ARROWS = {
 }
 ARROWS |= {"V": "down", "⬆": "up", "⬇": "down", "⬅": "left", "➡": "right"}
 INITIALS = {"u": "up", "d": "down", "l": "left", "r": "right"}
-# A mix of actions, as (action, chance) pairs; None stands for all the legal ones, equally.
+# A mix of actions, as typed (action, chance) pairs; None stands for all the legal ones, equally.
 Mix = tuple[tuple[int, Fraction], ...] | None
 
 
@@ -46,15 +49,13 @@ def moves_in(cell: str) -> list[str]:
 
 
 def from_python(policy: Any, model: Model) -> Policy:
-    """From what `--policy` takes, a mapping, a frame, or an action number for each state."""
+    """From what `--policy` takes, a mapping, pandas, or an action number for each state."""
     if isinstance(policy, str | os.PathLike):
         return _from_option(os.fspath(policy), model)
     if isinstance(policy, Mapping):
         return read(as_node(policy, "policy"), model, Context(), "given")
-    if hasattr(policy, "columns") and hasattr(policy, "to_csv"):  # a pandas DataFrame
-        stages = as_mappings(Origin("policy", policy.to_csv(lineterminator="\n")))
-        if not stages:
-            raise InputError("a policy as a frame needs the columns `state` and `action`")
+    if is_pandas(policy) and not is_plain_array(policy, model):
+        stages = [as_node(stage, "policy") for stage in labelled_stages(policy, model)]
         return _from_table(stages, model, "given")
     if np.ma.is_masked(policy):
         raise InputError("the policy is a masked array, and the mask would be ignored")
@@ -204,7 +205,7 @@ class _Builder:
         actions = [self.action(key, node) for key, _ in entries]
         if len(set(actions)) < len(actions):
             raise node.error("an action stands twice in this mix")
-        chances = self.context.distribution(
+        chances = self.context.typed_chances(
             [value for _, value in entries], "this mix of actions", node
         )
         return tuple(
@@ -270,8 +271,9 @@ class _Builder:
                 f"the policy gives no action for {model.name_states(missing)}",
                 "add each of them, or a `default`",
             )
+        totals = [sum(chance for _, chance in mix) if mix else 1 for mix in self.mixes]
         entries = {
-            number * len(model.actions) + action: chance
+            number * len(model.actions) + action: chance / totals[number]
             for mix, number in self.mixes.items()
             for action, chance in mix or ()
         }
@@ -294,9 +296,20 @@ class _Builder:
             *(Fraction(1, int(size)) for size in sizes),
         ]
         pairs = np.flatnonzero(used | even)
+        typed_totals = np.where(
+            forced | model.terminal, 1, pick(numbers(totals, False), self.mix_of_state, 1)
+        )
+        nodes = self.nodes
+        rescaled = rescaled_rows(
+            typed_totals,
+            model.first_pair,
+            lambda state: nodes.get(state, nodes.get(-1, node)).place,
+        )
+        notes = rescaling_notes(rescaled, lambda state: mix_name(model.states[state]))
+        policy = Policy(name, pairs, rescaled=rescaled, notes=tuple(notes))
         if len(pairs) == np.count_nonzero(counts):
-            return Policy(name, pairs)
-        return Policy(name, pairs, numbers(shares, True), share_of[pairs])
+            return policy
+        return replace(policy, shares=numbers(shares, True), share_of=share_of[pairs])
 
     def _lacking(self, state: int) -> InputError:
         model, mix = self.model, list(self.mixes)[self.mix_of_state[state]]

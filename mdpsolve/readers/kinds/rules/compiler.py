@@ -13,7 +13,7 @@ from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import CutTail, Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, pair_name
 from mdpsolve.model.process import normalised
-from mdpsolve.model.rescaled import RescaledRows, rescaled_rows, rescaling_note
+from mdpsolve.model.rescaled import RescaledRows, rescaled_rows, rescaling_notes
 from mdpsolve.model.transitions.rows import Rows, certain
 from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.model.variables.domains import Domain, WholeNumbers
@@ -109,12 +109,11 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
     action_names = actions or Names.listed([CHAIN_ACTION])
     _note_what_never_happens(rules, len(states), pairs.state, action_codes, steps.next_states)
     reward, magnitude = _expected(steps, "reward", rules.context.exact)
-    rescaled, notes = _rescaled(rules, steps), rules.notes
-    if rescaled is not None:
-        worst = int(np.argmax(np.abs(rescaled.totals - 1)))
-        pair = rescaled.pairs[worst]
-        whose = pair_name(states[pairs.state[pair]], action_names[pair_action[pair]])
-        notes = (*notes, rescaling_note(whose, rescaled.totals[worst], len(rescaled.pairs) - 1))
+    rescaled = _rescaled(rules, steps)
+
+    def whose(pair: int) -> str:
+        return pair_name(states[pairs.state[pair]], action_names[pair_action[pair]])
+
     return Model(
         states=states,
         actions=action_names,
@@ -131,7 +130,7 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
         layout=Variables(states, actions),
         is_chain=actions is None,
         rescaled=rescaled,
-        notes=notes,
+        notes=(*rules.notes, *rescaling_notes(rescaled, whose)),
     )
 
 

@@ -10,8 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import EPSILON, Ints, Numbers, as_numbers, numbers
-from mdpsolve.model.validation import SUM_TOLERANCE
+from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, as_numbers, numbers
+from mdpsolve.model.validation import may_rescale
 from mdpsolve.readers.expressions.tables import Table
 from mdpsolve.readers.kinds.rules.distributions.base import (
     Argument,
@@ -144,15 +144,18 @@ class Typed(Distribution):
     @abstractmethod
     def totals(self) -> Numbers: ...
 
+    @abstractmethod
+    def may_rescale(self) -> Bools:
+        """The cases whose sum is near enough to 1."""
+
     def excess(self) -> Numbers | None:
         excess = (self.totals - 1).astype(float)
         excess[np.abs(excess) <= 2 * self.counts() * EPSILON] = 0
         return excess if excess.any() else None
 
     def requirements(self) -> Iterator[Requirement]:
-        totals = self.totals
         cause = "the probabilities of this draw sum to {}, not 1"
-        yield Requirement(np.abs(totals - 1) <= SUM_TOLERANCE, cause, totals)
+        yield Requirement(self.may_rescale(), cause, self.totals)
 
 
 class Listed(Typed):
@@ -164,6 +167,10 @@ class Listed(Typed):
     def totals(self) -> Numbers:
         totals: Numbers = np.sum(self.arguments[1::2], axis=0)
         return totals
+
+    def may_rescale(self) -> Bools:
+        chances = np.column_stack(self.arguments[1::2])
+        return may_rescale(chances.ravel(), np.arange(0, chances.size + 1, chances.shape[1]))
 
     def counts(self) -> Numbers:
         return np.full(len(self.arguments[0]), len(self.arguments) / 2)
@@ -190,6 +197,9 @@ class Choice(Typed):
     @cached_property
     def totals(self) -> Numbers:
         return self._by_case(np.add)
+
+    def may_rescale(self) -> Bools:
+        return may_rescale(self.chances, self.level.first_entry).take(self.rows)
 
     def requirements(self) -> Iterator[Requirement]:
         least = self._by_case(np.minimum)
