@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.analysis.repairs import checked, has_rescaled_rows, with_notes_of
+from mdpsolve.analysis.repairs import checked, checked_analysis, with_notes_of
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
+from mdpsolve.model.process import Engine
 from mdpsolve.results import Result
 from mdpsolve.solvers.answer import require_observed
+from mdpsolve.solvers.engine.choice import with_engine
 from mdpsolve.solvers.iterations.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.iterations.sweeping import run_evaluation, run_value_iteration
 
@@ -55,15 +57,18 @@ def load(
     return files.load(path, terminals=terminals, fully_observed=fully_observed, **parameters)
 
 
-def solve(model: Model, accuracy: float | None = None, average: bool = False) -> Result:
+def solve(
+    model: Model, accuracy: float | None = None, average: bool = False, *, engine: Engine = "auto"
+) -> Result:
     """The optimal values and policy, by the fastest sound method.
 
     `accuracy` is an absolute error; by default it is 1e-6, relative to the larger of a value and
-    the reward scale. With `average`, the values are the long-run reward per step.
+    the reward scale. With `average`, the values are the long-run reward per step. By default the
+    `engine` is the one that should finish this one solve first, the time to load numba included.
     """
     from mdpsolve.solvers import solve as sound
 
-    require_observed(model)
+    model = _ready(model, engine)
     return sound.solve(checked(model, average=average), accuracy, average)
 
 
@@ -76,9 +81,10 @@ def value_iteration(
     in_place: bool = False,
     order: str | None = None,
     show: Show = None,
+    engine: Engine = "auto",
 ) -> Result:
     """The optimum and the textbook's count of sweeps or, with a stop option, that very iterate."""
-    require_observed(model)
+    model = _ready(model, engine)
     rule, visits = StopRule(tol, epsilon, iterations), sweep_order(model, in_place, order)
     model = _checked_sweeps(model, None, rule, visits)
     if model.horizon:
@@ -93,6 +99,7 @@ def policy_iteration(
     eval_sweeps: int | None = None,
     show: Show = None,
     average: bool = False,
+    engine: Engine = "auto",
 ) -> Result:
     """The optimum, from a first policy. With `eval_sweeps`, by modified policy iteration."""
     from mdpsolve.analysis.policies import read_policy
@@ -102,7 +109,7 @@ def policy_iteration(
         run_policy_iteration,
     )
 
-    require_observed(model)
+    model = _ready(model, engine)
     start = None if policy is None else read_policy(model, policy, average)
     model = checked(model, average=average)
     if start and not model.horizon:
@@ -131,6 +138,7 @@ def evaluate(
     order: str | None = None,
     show: Show = None,
     average: bool = False,
+    engine: Engine = "auto",
 ) -> Result:
     """A policy's values: by the linear system or, with an option for them, by sweeps.
 
@@ -139,7 +147,7 @@ def evaluate(
     from mdpsolve.analysis.policies import read_policy
     from mdpsolve.solvers import solve as sound
 
-    require_observed(model)
+    model = _ready(model, engine)
     rule, visits = StopRule(tol, None, iterations), sweep_order(model, in_place, order)
     followed = read_policy(model, policy, average)
     if average:
@@ -163,6 +171,7 @@ def analyse(
     start: str | int | Mapping[Any, Number] | None = None,
     steps: int | None = None,
     average: bool = False,
+    engine: Engine = "auto",
 ) -> "Analysis":
     """What happens under a policy: where it ends, how long it takes, and its long run.
 
@@ -176,7 +185,7 @@ def analyse(
     from mdpsolve.readers.syntax.nodes import as_node
     from mdpsolve.solvers import solve as sound
 
-    require_observed(model)
+    model = _ready(model, engine)
     if average:
         sound.require_no_horizon(model)
     if steps is not None:
@@ -192,11 +201,7 @@ def analyse(
         found = outlook.analyse(model, read_policy(model, OPTIMAL, average=True), chances, steps)
         note = "The best total is infinite, so optimal is the policy with the best gain."
         found = replace(found, remarks=[*found.remarks, note])
-    if model.rescaled_start or has_rescaled_rows(model, followed):
-        from mdpsolve.analysis.repairs.questions import judge_analysis
-
-        judge_analysis(found)
-    return found
+    return checked_analysis(found)
 
 
 def policy_rule(result: Result) -> list[str] | None:
@@ -216,12 +221,13 @@ def sweep(
     at: Iterable[Number] | None = None,
     step: Number | None = None,
     average: bool = False,
+    engine: Engine = "auto",
 ) -> "Sweep":
     """A parameter's intervals of one policy or, with `at` or `step`, solutions at points."""
     from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
 
     return run_sweep(
-        model,
+        with_engine(model, engine),
         None if low is None else _fraction(low),
         None if high is None else _fraction(high),
         parameter=parameter,
@@ -229,6 +235,11 @@ def sweep(
         step=None if step is None else _fraction(step),
         average=average,
     )
+
+
+def _ready(model: Model, engine: Engine) -> Model:
+    require_observed(model)
+    return with_engine(model, engine)
 
 
 def _require_long_run(model: Model, **for_sweeps: object) -> None:

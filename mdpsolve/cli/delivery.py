@@ -2,6 +2,7 @@
 
 import errno
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,8 @@ from mdpsolve.output.saving import Drafts, Writer
 
 if TYPE_CHECKING:
     from mdpsolve.readers.problem import LoadedModel
+
+LONG_RUN_SECONDS = 3
 
 
 class Parcel:
@@ -44,10 +47,20 @@ def run(
     """Load the problem, make the report and deliver it."""
 
     def load_and_make(view: View) -> Report:
-        model = source.load()
-        return WithModelNotes(make(model, view), model.notes)
+        model, began = source.load(), time.monotonic()
+        report = make(model, view)
+        if time.monotonic() - began > LONG_RUN_SECONDS:
+            _suggest_numba(model)
+        return WithModelNotes(report, model.notes)
 
     run_report(output, load_and_make, has_arrays)
+
+
+def _suggest_numba(model: "LoadedModel") -> None:
+    from mdpsolve.solvers.plan import would_gain_from_numba
+
+    if would_gain_from_numba(model):
+        faults.tell('This would be faster with numba: pip install "mdpsolve[fast]".')
 
 
 def run_report(output: Output, make: Callable[[View], Report], has_arrays: bool = False) -> None:

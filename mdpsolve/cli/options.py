@@ -119,6 +119,13 @@ changes = group(
     ),
     click.option("--exact", is_flag=True, help="Compute in fractions."),
     click.option(
+        "--engine",
+        type=click.Choice(("auto", "numpy", "numba"), case_sensitive=False),
+        default="auto",
+        metavar="ENGINE",
+        help="auto (default), numpy or numba. The answers are the same.",
+    ),
+    click.option(
         "--notation", metavar="LETTER", help="Print V, or U (default), for a state's value."
     ),
 )

@@ -24,6 +24,7 @@ class Source(NamedTuple):
     fully_observed: bool = False
     exact: bool = False
     notation: str | None = None
+    engine: str = "auto"
     needs_gamma: bool = True  # false for the long-run average, in which it plays no part
     judges_utilities: bool = True  # whether loading applies the 1% rule to the optimal utilities
 
@@ -35,13 +36,14 @@ class Source(NamedTuple):
         progress.report("reading the problem")
         from mdpsolve.analysis.repairs import checked
         from mdpsolve.readers.files import open_problem
+        from mdpsolve.solvers.engine.choice import with_engine
 
         changes = self._changes()
         problem = open_problem(self.file, self.terminals, self.fully_observed)
         if not self.needs_gamma:
             problem = replace(problem, default_gamma=Fraction(1))
         progress.report("building the model")
-        model = problem.compile(changes, self.exact)
+        model = with_engine(problem.compile(changes, self.exact), self.engine)
         if self.judges_utilities:
             checked(model)
         progress.report("working")

@@ -182,7 +182,7 @@ def end_components(process: Process, allowed: Bools) -> EndComponents:
 
 
 def closed_classes(chain: Process) -> Ints:
-    """For each state of a Markov chain, the number of its closed class, or -1 if it is transient."""
+    """For each state of a chain, the number of its closed class, or -1 if it is transient."""
     whole = expanded(chain)
     label = end_components(whole, all_pairs(whole)).label[: chain.state_count]
     label[label >= 0] = np.unique(label[label >= 0], return_inverse=True)[1]

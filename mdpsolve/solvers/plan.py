@@ -4,6 +4,7 @@ The plan follows from the process alone, so the same model always gives the same
 `optimum/core.py` has the loop that runs the attempts, and stops at the first that is proved.
 """
 
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from mdpsolve.model.process import Process
@@ -72,6 +73,11 @@ def with_best_engine(process: Process) -> Process:
     if process.engine != "auto" or process.exact:
         return process
     return process.rebuilt(Process, engine=choice.best_engine(process, _work_for_numpy(process)))
+
+
+def would_gain_from_numba(process: Process) -> bool:
+    """Whether numba is the best engine for the process, but is not installed."""
+    return find_spec("numba") is None and with_best_engine(process).engine == "numba"
 
 
 def _work_for_numpy(process: Process) -> float:

@@ -43,7 +43,7 @@ def test_explain_sums_the_real_terms(run):
 @pytest.mark.parametrize("command", ["show", "explain"])
 def test_too_many_rewards_give_their_mean_and_say_so(run, command):
     printed = run(f"{command} - --format csv", coins(21))
-    assert "mean of its rewards" in printed.stderr and f",{(2**21 - 1) / 2}" in printed.stdout
+    assert "its action's mean reward" in printed.stderr and f",{(2**21 - 1) / 2}" in printed.stdout
 
 
 def test_too_many_rewards_can_still_be_drawn(run):

@@ -70,7 +70,7 @@ def _values(
 ) -> Answer:
     """Not a number where there is no answer. The solver will say why, when it is asked."""
     try:
-        result = _solved(model, policy, average, stop)
+        result = solved(model, policy, average, stop)
         values, bias = result.values, result.bias
     except NoAnswer:
         values, bias = np.full(model.state_count, np.nan), None
@@ -162,7 +162,7 @@ def _chain(model: Model, policy: Policy | None, stop: Bools | None = None) -> Mo
     )
 
 
-def _solved(model: Model, policy: Policy | None, average: bool, stop: Bools | None) -> Result:
+def solved(model: Model, policy: Policy | None, average: bool, stop: Bools | None = None) -> Result:
     for stage in reversed(policy.later if policy else ()):
         model = model.changed(horizon=1)
         model = model.changed(initial_values=solve(_chain(model, stage)).values)

@@ -97,7 +97,7 @@ def _combined(tree: Expression, parts: list[Range]) -> Range:
 
 
 def _by_corners(kind: str, left: Range, right: Range) -> Range:
-    """These operations are greatest and least at a corner, unless 0 or a negative base lies within."""
+    """These operations have their extremes at corners, unless 0 or a negative base lies within."""
     operation = {"*": np.multiply, "/": np.divide, "**": np.power}[kind]
     corners = np.array([operation(one, other) for one in left[:2] for other in right[:2]])
     if kind != "*":
@@ -121,7 +121,8 @@ def _truth(surely: Bools, surely_not: Bools, varies: Bools) -> Range:
 
 
 def _is_below(left: Range, right: Range) -> Bools:
-    return left.high + DOUBT * (1 + np.abs(left.high)) < right.low
+    is_below: Bools = left.high + DOUBT * (1 + np.abs(left.high)) < right.low
+    return is_below
 
 
 def _compared(test: str, left: Range, right: Range) -> Range:

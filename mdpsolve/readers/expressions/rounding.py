@@ -36,7 +36,7 @@ class Value(NamedTuple):
 
 
 def scale_of(variable: str) -> str:
-    """The name of the column that carries a let's or a draw's scale to the formulas that read it."""
+    """The name of the column that carries the scale of a let or a draw to later formulas."""
     return f"{variable} has the scale"
 
 

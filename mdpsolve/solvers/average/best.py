@@ -104,7 +104,7 @@ def _in_fractions(process: Process, choice: Ints, budget: Budget) -> Average:
 def _in_floats(
     given: Process, process: Process, totals: Optimum | None, accuracy: Accuracy
 ) -> Average:
-    """`given` is the process as the user has it, and `process` the same, maximising and undiscounted."""
+    """`given` is as the user has it. `process` is the same, but maximising and undiscounted."""
     failure, choice = NoAnswer(TOO_SLOW, "use --exact, or a discount"), None
     for form, (choice, relative_values) in _attempts(process, totals):
         try:
@@ -121,18 +121,16 @@ def _in_floats(
                 undiscounted(given.as_nearest_fractions()), choice, Budget(FALLBACK_WORK)
             )
             gain, bias = exact.gain.astype(float), exact.bias.astype(float)
-            errors = (EPSILON * float(np.abs(each).max()) for each in (gain, bias))
-            found = Average(gain, bias, exact.choice, exact.tied, *errors, rounds=exact.rounds)
-            if (
-                accuracy.absolute is None
-                or max(found.gain_error, found.bias_error) <= accuracy.absolute
-            ):
-                return found
+            gain_error, bias_error = (EPSILON * float(np.abs(each).max()) for each in (gain, bias))
+            if max(gain_error, bias_error) <= (accuracy.absolute or np.inf):
+                return exact._replace(
+                    gain=gain, bias=bias, gain_error=gain_error, bias_error=bias_error
+                )
     raise failure
 
 
 def _attempts(process: Process, totals: Optimum | None) -> Iterator[tuple[Process, Start]]:
-    """The forms of the process and the policies to start from, in the order in which to try them."""
+    """The forms of the process and the policies to start from, in the order to try them in."""
     if process.has_no_choices:
         start = Start(process.first_choice())
     else:

@@ -74,9 +74,11 @@ def evaluated(
         else:
             mean_error, _ = long_run.errors(means._replace(misfit=misfit))
     except IllConditioned:
-        sizes = (np.abs(each).max() for each in (values.gain, values.relative, means.gain))
-        errors = (np.full(chain.state_count, ASSUMED_ACCURACY * size) for size in sizes)
-        return Evaluated(values, means, *errors, has_one_gain=False, is_proved=False)
+        gain_error, relative_error, mean_error = (
+            np.full(chain.state_count, ASSUMED_ACCURACY * np.abs(each).max())
+            for each in (values.gain, values.relative, means.gain)
+        )
+        return Evaluated(values, means, gain_error, relative_error, mean_error, False, False)
     return Evaluated(values, means, gain_error, relative_error, mean_error, one_gain, True)
 
 
@@ -94,15 +96,17 @@ class Comparison(NamedTuple):
 
     @property
     def better(self) -> Bools:
-        return (self.drift == 0) & (self.surplus > self.width)
+        better: Bools = (self.drift == 0) & (self.surplus > self.width)
+        return better
 
     @property
     def tied(self) -> Bools:
-        return (self.drift == 0) & (np.abs(self.surplus) <= self.width)
+        tied: Bools = (self.drift == 0) & (np.abs(self.surplus) <= self.width)
+        return tied
 
 
 def compared(process: Process, choice: Ints | None, found: Evaluated) -> Comparison:
-    """Errors are judged state by state, so that a huge bias in one place blurs no tie in another."""
+    """Errors are judged state by state, so that a huge bias in one place blurs no other tie."""
     unpaid, state = process.paying(filled(process.pair_count, 0, process.exact)), process.pair_state
     surplus, rounding = advantages(process, found.values.relative)
     parts = [found.values.correction] + ([] if found.has_one_gain else [-found.means.gain])
@@ -126,7 +130,7 @@ def compared(process: Process, choice: Ints | None, found: Evaluated) -> Compari
 
 
 def _variation(process: Process, errors: Numbers) -> Numbers:
-    """For each pair, the expected size of the change from its state's number to the next state's."""
+    """For each pair, the expected size of the change in the error, from its state to the next."""
     if process.in_steps:
         return expect(process, errors) + errors[process.pair_state]
     changes = np.abs(padded(errors).take(process.successor) - errors.take(outcome_states(process)))

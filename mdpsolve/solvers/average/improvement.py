@@ -76,8 +76,9 @@ def _where_any(process: Process, marked: Bools, score: Numbers, otherwise: Ints)
     score = np.where(marked, score, -np.inf)
     if not process.exact:  # so that rounding does not decide between equals
         highest = pick(score, first_best(process, score))
-        score = marked & (score >= (highest - 1e-9 * np.abs(highest))[process.pair_state])
-    best = first_best(process, score * 1)
+        is_highest = score >= (highest - 1e-9 * np.abs(highest))[process.pair_state]
+        score = (marked & is_highest).astype(float)
+    best = first_best(process, score)
     return np.where(pick(marked, best, False), best, otherwise)
 
 

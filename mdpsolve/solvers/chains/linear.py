@@ -79,10 +79,10 @@ class LinearSystem:
         chain, right_side = self.chain, self.chain.by_state(reward)
         if not reward.any():
             return chain.zeros()
-        if chain.state_count <= CLASSROOM_STATES or (
-            guess is not None and not np.isfinite(guess).all()
-        ):
-            guess = None  # in a small chain it would only leave its noise in values that are 0
+        # In a small chain, a guess would only leave its noise in values that are 0.
+        is_small = chain.exact or chain.state_count <= CLASSROOM_STATES
+        if is_small or guess is None or not np.isfinite(guess).all():
+            guess = None
 
         def by(solver: Solver) -> Numbers:
             first = solver(right_side, REDUCTION) if guess is None else guess
@@ -132,7 +132,7 @@ class LinearSystem:
                 if (visits := method(start)).acceptable:
                     return visits
         raise NoAnswer(
-            "some states are left so seldom that floating point cannot prove how often each is visited",
+            "some states are left so seldom that floating point cannot count the visits",
             "use --exact, or a smaller model",
         )
 

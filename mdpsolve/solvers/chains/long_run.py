@@ -46,7 +46,7 @@ class Poisson(NamedTuple):
 
 
 class LongRun:
-    """With `patient` false, a chain that floats can solve only by elimination raises IllConditioned."""
+    """With `patient` false, a chain that needs elimination in floats raises IllConditioned."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class LongRun:
         return per_trip
 
     def _from_the_classes(self, by_class: Numbers) -> tuple[Numbers, Numbers]:
-        """A number for each class, in each of its states; and what each row gets by reaching a hub."""
+        """Each class's number in each of its states, and what each row gets by reaching a hub."""
         recurrent = pick(by_class, self.label)
         at_hubs = np.where(mask_of(self.hubs, self.chain.state_count), recurrent, 0)
         return recurrent, expect(self.chain, at_hubs)
@@ -181,7 +181,7 @@ class LongRun:
 
     @cached_property
     def _error_of_the_steps(self) -> float:
-        """If the expected steps miss their equations by e, then each is within the share e of the truth."""
+        """Expected steps that miss their equations by e are within the share e of the truth."""
         counting = self._system.chain.paying(np.ones(self._system.chain.pair_count))
         residual, rounding = advantages(counting, self._steps)
         error = float((np.abs(residual) + rounding).max(initial=0))

@@ -52,7 +52,7 @@ class PreconditionedSolver:
 
     def __init__(self, count: int, shuffled: bool) -> None:
         self._preconditioners = list(IF_SHUFFLED if shuffled else IN_TURN)
-        self._numbering = self._order = np.arange(count, dtype=np.uint32)
+        self._numbering = self._order = unsigned(np.arange(count, dtype=np.int32))
         self._vectors = np.empty((2 + krylov.VECTORS, count))
         self._band_work = 0.0
         self._room = self._entry_count = self._policies = self._steps = 0
@@ -67,7 +67,8 @@ class PreconditionedSolver:
         needed = self._entry_count + 2 * krylov.BUNDLE * (1 + count * self._bundled)
         if needed > self._room:
             self._room = room = (needed + needed // 2) // krylov.BUNDLE * krylov.BUNDLE
-            self._entries = krylov.Entries(*np.empty((2, room), np.uint32), np.empty(room))
+            rows, columns = np.empty((2, room), np.uint32)
+            self._entries = krylov.Entries(rows, columns, np.empty(room))
         self._policies += 1
         if self._steps > STEPS_TO_FACTOR and self._policies % 2 == 0:  # the order changes slowly
             self._reorder()
@@ -147,4 +148,5 @@ def _by_falling(key: Numbers) -> Ints:
     tagged &= ~last_bits
     tagged |= np.arange(len(key))
     tagged.sort()
-    return (tagged & last_bits).astype(np.int32)
+    order: Ints = (tagged & last_bits).astype(np.int32)
+    return order

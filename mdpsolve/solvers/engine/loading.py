@@ -16,19 +16,28 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 INDEX = np.dtype(np.int32)
 
-# A child that was forked in the middle of loading would wait for ever for numba's own locks. So a
-# fork waits until the loading is done.
-_loading = RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
-    )
+_lock = RLock()
+
+
+@cache
+def _loading() -> RLock:
+    """The lock that is held while anything is loaded, and that a fork waits for.
+
+    A child that was forked in the middle of loading would wait for ever for numba's own locks.
+    """
+    import logging  # noqa: F401  # numba logs, so a fork must take our lock before logging's
+
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+        )
+    return _lock
 
 
 @cache
 def numba_works() -> bool:
     """It may be missing, broken, or switched off by NUMBA_DISABLE_JIT."""
-    with _loading, progress.during("loading numba"), suppress(Exception):
+    with _loading(), progress.during("loading numba"), suppress(Exception):
         from numba.extending import is_jitted
 
         return bool(is_jitted(_loaded(_probe, (0,))))
@@ -52,7 +61,7 @@ def compiled(kernel: Kernel) -> Kernel:
         ]
         kind = tuple([each is None for each in given])
         if kind not in versions:
-            with _loading, progress.during("loading compiled code, which is slow the first time"):
+            with _loading(), progress.during("loading compiled code, which is slow the first time"):
                 versions[kind] = versions.get(kind) or _loaded(kernel, tuple(arguments))
         return versions[kind](*arguments)
 

@@ -84,11 +84,17 @@ def renumbered(process: Process, order: Ints) -> Process | None:
     position = np.full(process.state_count + 1, process.episode_end, dtype=np.int32)
     position[order] = np.arange(process.state_count, dtype=np.int32)
     table = Table.of(process)
-    arrays = [np.empty_like(each) for each in (*table[:4], table.reward)]
-    loading.compiled(searches.renumber)(table, order, position, Table(*arrays, *table[5:]))
-    first_pair, first_outcome, successor = (each.view(np.int32) for each in arrays[:3])
-    rows = Rows(first_outcome, successor, arrays[3])
-    return process.rebuilt(Process, first_pair=first_pair, transitions=rows, reward=arrays[4])
+    copy = table._replace(
+        first_pair=np.empty_like(table.first_pair),
+        first_outcome=np.empty_like(table.first_outcome),
+        successor=np.empty_like(table.successor),
+        probability=np.empty_like(table.probability),
+        reward=np.empty_like(table.reward),
+    )
+    loading.compiled(searches.renumber)(table, order, position, copy)
+    rows = Rows(copy.first_outcome.view(np.int32), copy.successor.view(np.int32), copy.probability)
+    first_pair = copy.first_pair.view(np.int32)
+    return process.rebuilt(Process, first_pair=first_pair, transitions=rows, reward=copy.reward)
 
 
 class InOrder:

@@ -44,8 +44,8 @@ class PolicySweeps:
             parts = in_parts(
                 loading.compiled(backups.follow), process.state_count, work, *arguments
             )
-            least, greatest, unrest = zip(*parts, strict=True)
-            return Change(min(least), max(greatest), max(unrest))
+            leasts, greatests, unrests = zip(*parts, strict=True)
+            return Change(min(leasts), max(greatests), max(unrests))
         acting = (
             slice(process.state_count)
             if process.pair_count == process.state_count

@@ -63,7 +63,7 @@ class RoughEvaluation:
     def evaluate(
         self, choice: Ints, values: Numbers, moved: int, residual: float | None, goal: Goal
     ) -> bool:
-        """The fewer states have `moved`, the closer the evaluation. Returns whether it met the goal.
+        """Returns whether it met the goal. The fewer states have `moved`, the closer it goes.
 
         `residual` is that of the improvement, if it read every pair.
         """

@@ -5,6 +5,7 @@ and on later ones with an influence that fades fast. So each state settles in a 
 while the window passes, however deep the process is.
 """
 
+import sys
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -27,6 +28,7 @@ from mdpsolve.solvers.kernels.structures import Margin, Table, unsigned
 # How many layers enter the window at each sweep in place.
 LAYERS_AT_ONCE = 3
 UPDATES_BETWEEN_REPORTS = 10_000_000
+SMALLEST_FLOAT = sys.float_info.min
 NO_PENALTY = Margin(0.0, 0.0)
 
 
@@ -98,7 +100,11 @@ def by_wavefront(
 ) -> Iterator[Estimate]:
     sweeps = window(process, start)
     at_rest = sweeps.slide(Margin(tolerance), NO_PENALTY, patience)
-    yield Estimate(sweeps.values(), at_rounding=not tolerance, unfinished=not at_rest)
+    values = sweeps.values()
+    values[np.abs(values) < SMALLEST_FLOAT] = (
+        0  # a value that tends to 0 can stick just short of it
+    )
+    yield Estimate(values, at_rounding=not tolerance, unfinished=not at_rest)
 
 
 def window(process: Process, start: Numbers | None) -> "PackedWindow | Window":
@@ -169,8 +175,8 @@ class PackedWindow:
         progress.report("ordering the states")
         (order, self._ends, _), (targets, sources) = layers(process), neighbours(process)
         count, self._table = process.state_count, Table.of(process)
-        position = np.full(count + 1, count, dtype=np.uint32)
-        position[order] = np.arange(count, dtype=np.uint32)
+        position = np.full(count + 1, count, dtype=np.int32)
+        position[order] = np.arange(count, dtype=np.int32)
         width, groups = (np.diff(targets.offsets) + 3) & -4, (np.diff(process.first_pair) + 3) // 4
         untabled = width > in_place.MOST_TABLED_LINKS
         width[untabled] = groups[untabled] = 0
@@ -180,7 +186,7 @@ class PackedWindow:
         )
         self._packed = in_place.Packed(
             order=unsigned(order),
-            position=position,
+            position=unsigned(position),
             first_link=unsigned(first_link),
             links=np.empty(first_link[-1], np.uint32),
             first_row=unsigned(first_row),

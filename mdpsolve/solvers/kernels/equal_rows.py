@@ -60,7 +60,7 @@ def find_originals(
         length = np.uint64(first_outcome[row + ONE]) - first
         key = (bits[first] + length + (np.uint64(successor[first]) << np.uint64(20))) * MIXER
         key = (key + bits[first + (length >> ONE)] + successor[first + length - ONE]) * MIXER
-        slot, found = key >> np.uint64(32), row
+        slot, found = key >> np.uint64(32), np.uint64(row)
         for _ in range(MOST_PROBES):
             slot = (slot + ONE) & mask
             if not table[slot]:

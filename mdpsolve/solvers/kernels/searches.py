@@ -68,7 +68,7 @@ def breadth_first(links: Links, seeds: Ints, delays: Ints, queue: Ints, depth: I
 def drop_doomed(
     arrivals: Links, pair_state: Ints, allowed: Bools, remaining: Ints, queue: Ints, tail: int
 ) -> None:
-    """Disallow each pair that may reach a queued state, and queue each state that is left with none.
+    """Disallow each pair that may reach a queued state, and queue each state left with no pair.
 
     `remaining` counts each state's allowed pairs. Also runs in Python.
     """
@@ -207,5 +207,5 @@ def renumber(table: Table, order: Ints, position: Ints, copy: Table) -> None:
             copy.reward[pairs], copy.first_outcome[pairs + ONE] = table.reward[pair], outcomes
             pairs += ONE
         copy.first_pair[place + 1] = pairs
-    for outcome in range(outcomes):
-        copy.successor[outcome] = position[copy.successor[outcome]]
+    for entry in range(outcomes):
+        copy.successor[entry] = position[copy.successor[entry]]

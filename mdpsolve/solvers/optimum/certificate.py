@@ -80,7 +80,7 @@ def _by_the_longest_path(process: Process, values: Numbers, residual: float) -> 
     So w = residual * height will do.
     """
     parts = None if is_classroom(process) or process.in_steps else small_components(process)
-    return residual * parts.height if parts and parts.acyclic else None
+    return residual * parts.height.astype(float) if parts and parts.acyclic else None
 
 
 def _by_steady_steps(process: Process, values: Numbers, residual: float) -> Bound | None:
@@ -114,7 +114,7 @@ def bound_by_bonus(
     accuracy: Accuracy,
     solve: Callable[[Process, float], Iterable[Estimate]],
 ) -> Bound | None:
-    """w is what a small bonus for each step adds to the optimum. `solve` finds that, to a tolerance.
+    """w is what a small bonus for each step adds to the optimum, which `solve` estimates.
 
     Say that every pair's advantage under u + w is below -bonus / 2. Then u + w is an upper bound,
     and a policy that went on for ever would lose without limit. Half the bonus is three times the

@@ -62,7 +62,7 @@ def solve_in_floats(core: Process, accuracy: Accuracy) -> Solution:
 
 
 def _repays_prob1(core: Process) -> bool:
-    """Whether a search for the states that surely win is cheap beside the solve that it may save."""
+    """Whether the search for the Prob1 states is cheap beside the solve that it may save."""
     if (
         is_classroom(core)
         or core.size > WIDE * core.state_count

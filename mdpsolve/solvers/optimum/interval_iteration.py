@@ -49,7 +49,7 @@ ELIMINATION_WORK = 30_000_000
 def start_by_step_penalties(
     process: Process, accuracy: Accuracy, start: Numbers | None
 ) -> Numbers | None:
-    """A start for the sweeps: the optimum with a penalty on each step, which makes lingering a loss.
+    """A start for the sweeps: the optimum with a step penalty, which makes lingering a loss.
 
     Linear solves cope with that only while the penalty is not far below their error. So it is
     lowered in stages. The loss is about proportional to it, which tells where the next stage will

@@ -90,16 +90,16 @@ def _by_policy_iteration(core: Process, start: Numbers | None) -> Iterator[Estim
 def _by_elimination(
     core: Process, latest: Estimate | None, accuracy: Accuracy
 ) -> Iterator[Estimate]:
-    """Whatever can be proved about the policy that policy iteration found, however long it takes."""
+    """Whatever can be proved about the policy that policy iteration found, at any cost."""
     if latest is None or latest.choice is None or latest.advantages is None:
         return
     values, choice = latest.values, latest.choice
     loss = loss_bound(Candidate(core, values, choice, latest.advantages, accuracy))
     lower, upper = np.full(len(values), -np.inf) if loss is None else values - loss, None
-    if not accuracy.met(values, loss) or core.has_no_choices:
-        if earned := interval_iteration.earned_by_elimination(core, choice):
-            values, error = earned
-            lower, upper = values - error, values + error if core.has_no_choices else None
+    needs_elimination = not accuracy.met(values, loss) or core.has_no_choices
+    if needs_elimination and (earned := interval_iteration.earned_by_elimination(core, choice)):
+        values, error = earned
+        lower, upper = values - error, values + error if core.has_no_choices else None
     if upper is None:
         upper = interval_iteration.upper_bound(core, values, accuracy)
     if upper is None:

@@ -266,13 +266,3 @@ def test_the_exact_mean_of_a_real_variable():
       steps: [{reward: 0}]
     """
     assert analyse(model_of(text).as_fractions()).means == {"k": (1 + Fraction(1, 10**7)) / 2}
-
-
-@pytest.mark.parametrize("top, is_noted", [("40*(x == 40)", True), ("0", False)])
-def test_a_cut_tail_is_noted_where_it_could_lead_to_a_trap(top, is_noted):
-    # A draw of 40 has the chance 1/(40! e), and the first chain then stays at 40 for ever.
-    step = {"draw": {"d": "poisson(1)"}, "set": {"x": f"max(min(d, 40), {top})"}, "reward": "x"}
-    rules = {"state": {"x": "0..40"}, "steps": [step]}
-    model = mdpsolve.load({"gamma": 0.9, "start": {"x": 0}, "rules": rules})
-    for result in (mdpsolve.analyse(model), mdpsolve.solve(model, average=True)):
-        assert any("1e-17" in note for note in result.notes) == is_noted

@@ -1,4 +1,4 @@
-"""Columns of values that are worked out only if they are read, and the rows that they tell apart."""
+"""Columns that are worked out only if they are read, and the rows that they tell apart."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial

@@ -71,7 +71,7 @@ def _states(rules: Rules, starts: Ints | None) -> Combinations:
 
 
 def _with_cut_tails(rules: Rules, starts: Ints | None, obstacle: InputError) -> Model:
-    """Where the rules fail far out in a tail, as when a stock leaves its range, stop short of it."""
+    """Stop short of where the rules fail far out in a tail, as when a stock leaves its range."""
 
     def cut_at(decades: float) -> Model:
         cut = rules.cut_at(10**-decades)

@@ -48,9 +48,8 @@ def allowed_pairs(rules: Rules, states: Ints) -> Pairs | None:
         node = (rules.allowed or next(iter(rules.actions.values())).ends[0]).node
         advice = "allow one, or make it `terminal`"
         raise acting.error(node, int(np.argmin(has_action)), "no action is possible", advice)
-    batch = _choosing(
-        rules, acting.having(_state_read(rules, rules.steps[0].needs)).take(owner), codes, action
-    )
+    needed = {name for block in rules.blocks[:1] for step in block for name in step.needs}
+    batch = _choosing(rules, acting.having(_state_read(rules, needed)).take(owner), codes, action)
     return Pairs(batch, position.take(owner), action, codes)
 
 

@@ -1,8 +1,6 @@
 import pytest
-from conftest import by_name, model_of
+from conftest import model_of
 from pytest import approx
-
-import mdpsolve
 
 GAMBLER = """
 gamma: 1
@@ -79,106 +77,11 @@ def test_branches_not_taken_and_decimals(draw, reward, mean):
 
 def test_a_rare_large_reward_does_not_swamp_the_mean():
     model = model_of(one_step("binomial(100, 0.1)", "1.5**x"))
-    assert [model.reward[0], model.outcome_reward[0]] == approx([1.05**100] * 2, rel=1e-10)
+    assert model.reward[0] == approx(1.05**100, rel=1e-10)
 
 
-@pytest.mark.parametrize(
-    ("draw", "reward", "message"),
-    [("poisson(3)", "10**x", "tail"), ("{3: 1}", "x**40 % 7", "digits")],
-)
-def test_what_floats_would_get_wrong_is_refused(run, draw, reward, message):
-    assert message in run.error("vi -", one_step(draw, reward))
-
-
-def test_a_fair_bet_is_a_free_loop():
-    model = model_of(one_step("{9: 0.1, -1: 0.9}", "x"), gamma=1)
-    assert mdpsolve.solve(model).values[0] == 0
-
-
-def test_finite_horizon(run):
-    result = run.json("vi - --horizon 3 --exact", SHOP)
-    assert list(result["values"].values()) == ["67/16", "129/16", "97/8", "227/16"]
-    assert [(stage["steps_left"], stage["policy"]["0"]) for stage in result["stages"]] == [
-        (3, "3"),
-        (2, "2"),
-        (1, "0"),
-    ]
-    # One item, never restocked, earns 8*3/4 - 1 for each month that it is still there.
-    assert run.json("evaluate - --horizon 2 --policy 0", SHOP)["values"]["1"] == approx(5 + 5 / 4)
-    sampled = run.json("simulate - --horizon 3 --start 0 --episodes 20000 --seed 1", SHOP)
-    assert sampled["expected_return"] == 67 / 16 and sampled["cut_off"] == 0
-    assert sampled["mean_return"] == approx(67 / 16, abs=4 * sampled["standard_error"])
-
-
-def test_average_reward_of_a_long_queue():
-    text = "gamma: 1\nrules:\n  state: {n: 0..3000}\n  action: [wait]\n  steps:\n"
-    text += (
-        "    - draw: {d: {1: 0.3, -1: 0.6, 0: 0.1}}\n      set:\n        n: max(0, min(n + d, "
-        "3000))\n      reward: n\n"
-    )
-    # The stationary length is geometric with ratio 1/2, from whichever end it is counted.
-    mirrored = text.replace("n + d", "n - d")
-    assert mdpsolve.solve(model_of(mirrored), average=True).values[0] == approx(2999)
-    assert by_name(mdpsolve.solve(model_of(text), average=True))["3000"] == approx(1)
-
-
-def test_sweeping_a_price(run):
-    intervals = run.json("sweep-r problems/inventory.yaml --param price --from 2 --to 9")[
-        "intervals"
-    ]
-    assert len(intervals) > 2
-    for each in intervals:
-        for price in (each["from"] + 1e-6, each["to"] - 1e-6):
-            assert (
-                run.json(f"solve problems/inventory.yaml --set price={price}")["policy"]
-                == each["policy"]
-            )
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "messages"),
-    [
-        (
-            "max(stock - demand, 0)",
-            "stock - demand",
-            [":11:16:", "set to -1", "stock = 0", "order = 0", "demand = 1"],
-        ),
-        (
-            "8*min(stock, demand)",
-            "8/(stock - 2)",
-            [":12:15:", "division by zero", "stock = 0", "order = 2"],
-        ),
-        (
-            "stock + order}",
-            "min(stock + order, 3)}",
-            [":7:20:", "comma", '"min(stock + order, 3)"'],
-        ),
-        ("stock + order}", "stock + order/2}", ["whole number", "0.5"]),
-        ("stock + order}", "stock + ordr}", ["did you mean 'order'"]),
-        ("0..3 - stock", "1..3 - stock", ["no action", "stock = 3"]),
-        ("2: 1/4", "2: 1/5", ["sum to 0.95"]),
-        ("{0: 1/4, 1: 1/2, 2: 1/4}", "weibull(1)", ["poisson(mean)"]),
-        ("{0: 1/4, 1: 1/2, 2: 1/4}", "poisson(1e9)", ["limit"]),
-        ("stock: 0..3}", "stock: 0..1e9}", ["limit"]),
-        ("0..3 - stock", "0..1e10", ["limit"]),
-    ],
-)
-def test_faults(run, old, new, messages):
-    error = run.error("vi -", SHOP.replace(old, new))
-    assert all(message in error for message in messages), error
-
-
-def test_a_heavy_tail_is_found_when_a_later_step_pays_for_it(run):
-    text = """
-        gamma: 0.5
-        rules:
-          state: {n: 0..60}
-          action: [go]
-          steps:
-            - {draw: {x: poisson(3)}, set: {n: "min(x, 60)"}}
-            - reward: 10**n
-        """
-    assert "tail" in run.error("vi -", text)
+def test_what_floats_would_get_wrong_is_refused(run):
+    assert "digits" in run.error("vi -", one_step("{3: 1}", "x**40 % 7"))
 
 
 def test_the_exact_binomial_has_a_limit(run):

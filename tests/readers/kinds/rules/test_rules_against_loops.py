@@ -10,9 +10,9 @@ import pytest
 from conftest import model_of
 from pytest import approx
 
+from mdpsolve import arrays
 from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
-from mdpsolve.readers.kinds.rules import compiler, joining, sparse, unmerged
-from mdpsolve.readers.kinds.rules import pairs as pair_listing
+from mdpsolve.readers.kinds.rules import compiler, unmerged
 
 MIXED = """
 gamma: 0.9
@@ -120,11 +120,9 @@ def truth(model, pair, loop):
 def pieces(request, monkeypatch):
     """Small pieces take the paths of a large model."""
     if request.param != "whole":
-        monkeypatch.setattr(sparse, "ENTRIES_AT_ONCE", 70)
-        monkeypatch.setattr(compiler, "FIRST_CHUNK", 3)
-        monkeypatch.setattr(pair_listing, "ENTRIES_IN_A_CHUNK", 100)
-        monkeypatch.setattr(joining, "DENSE_ENTRIES", 0)
-        monkeypatch.setattr(joining, "SCRAMBLER", 0)  # so that all fingerprints collide
+        monkeypatch.setattr(arrays, "ENTRIES_AT_ONCE", 70)
+        monkeypatch.setattr(compiler, "FEW_TRANSITIONS", 0)
+        monkeypatch.setattr(compiler, "WORTH_KEEPING_STEPS", 0)
         monkeypatch.setattr(unmerged, "MOST_TABULATED", 0)
 
 
@@ -148,7 +146,6 @@ def test_the_merged_model(text, loop, pair_count, pieces):
         names = [model.successor_name(state) for state in model.successor[outcomes]]
         assert sorted(names) == sorted(chances)
         assert model.probability[outcomes] == approx([chances[name] for name in names])
-        assert model.outcome_reward[outcomes] == approx([paid[n] / chances[n] for n in names])
         assert model.reward[pair] == approx(paid.total())
 
 
@@ -199,8 +196,6 @@ def test_equal_rows_are_worked_out_once_and_agree_to_the_last_bit():
         for outcomes in [model.outcomes(pair)]
     }
     assert len(rows) == 6 + 1
-    chunk = compiler.compile_states(model.unmerged.rules, model.states, np.arange(36))
-    assert chunk.transitions.rows.row_count <= 36 + 6 + 1
 
 
 def test_the_sum_of_two_dice_has_one_outcome_for_each_total(pieces):

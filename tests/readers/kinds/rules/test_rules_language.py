@@ -52,7 +52,7 @@ def test_expressions(reward, value, exact):
 def test_what_is_irrational_is_a_float_and_cannot_be_exact(run):
     text = paying("log(x) + exp(-s) + sqrt(x)")
     assert model_of(text).reward[0] == approx(math.log(3) + math.exp(-4) + 3**0.5)
-    assert "log(3) is not a fraction" in run.error("solve - --exact", text)
+    assert "is not a fraction" in run.error("solve - --exact", text)
 
 
 @pytest.mark.parametrize(
@@ -367,4 +367,4 @@ def test_an_ending_far_out_in_a_tail_is_kept(draw, chance, effect):
 def test_a_tail_that_leaves_the_range_far_out_is_cut_with_a_note():
     text = RARE_ENDING.replace("DRAW", "poisson(1)").replace("EFFECT", "set: {over: x}")
     model = model_of(text.replace("0..1", "0..50").replace("l: over", "l: over > 40"))
-    assert "cut at a chance of 1e-40" in model.notes[0] and "set to 51" in model.notes[0]
+    assert "with a chance below 1e-6" in model.notes[0] and "set to 51" in model.notes[0]

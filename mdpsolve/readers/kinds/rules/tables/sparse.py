@@ -44,7 +44,7 @@ def concatenated(parts: Iterable[Entries], row_count: int, most: int) -> Entries
     for part in parts:
         kept.append(part)
         count += len(part.row)
-        rows_done += 1 + np.count_nonzero(part.row[1:] != part.row[:-1])
+        rows_done += 1 + int(np.count_nonzero(part.row[1:] != part.row[:-1]))
         expected = count * row_count // rows_done // UNEVENNESS if 100 * count > most else 0
         limits.require(max(count, expected), most, "or more outcomes of one step")
     if len(kept) == 1:
