@@ -188,6 +188,10 @@ def analyse(
     model = _ready(model, engine)
     if average:
         sound.require_no_horizon(model)
+    elif model.largest_reward or model.measures:
+        model.require_gamma()
+    else:
+        model = model.changed(gamma=model.gamma)  # where nothing is paid, any discount will do
     if steps is not None:
         require_count(steps, "steps", least=0, unit="steps")
     if start is not None or model.start is None:
@@ -226,6 +230,8 @@ def sweep(
     """A parameter's intervals of one policy or, with `at` or `step`, solutions at points."""
     from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
 
+    if not average and parameter != "gamma":
+        model.require_gamma()
     return run_sweep(
         with_engine(model, engine),
         None if low is None else _fraction(low),

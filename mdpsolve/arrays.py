@@ -16,8 +16,7 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Element]]
 Number: TypeAlias = Any
 
 EPSILON = 2.0**-52
-# Its multiples fall evenly between whole numbers, and in step with no numbering, as a sample
-# should.
+# The multiples of the golden ratio fall evenly between whole numbers.
 GOLDEN = 0.6180339887498949
 # How many entries to work on at once: enough to repay a call, and few enough to stay in the cache.
 ENTRIES_AT_ONCE = 100_000
@@ -160,6 +159,11 @@ def slices(counts: int | Ints | Numbers) -> list[slice]:
         return [slice(0, len(counts))]
     cuts = (np.flatnonzero(np.diff(running // ENTRIES_AT_ONCE)) + 1).tolist()
     return [slice(*ends) for ends in zip([0, *cuts], [*cuts, len(counts)], strict=True)]
+
+
+def spread_sample(count: int, size: int) -> Ints:
+    """Some indices below `count`, spread evenly but in step with no pattern."""
+    return (np.arange(0.5, size) * GOLDEN % 1 * count).astype(np.int64)
 
 
 def padded(values: Numbers) -> Numbers:

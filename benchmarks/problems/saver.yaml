@@ -1,16 +1,16 @@
-# A household saves against spells of low pay.
+# A household saves against spells of low pay, which drifts up and down among 25 grades.
 gamma: 0.96
-parameters:
-  next_pay: {0.2: {0.2: 0.8, 1: 0.2}, 1: {0.2: 0.1, 1: 0.9}}
 rules:
   state:
-    wealth: {from: 0, to: 20, points: 200}
-    pay: [0.2, 1]
-  action: {saved: {from: 0, to: 20, points: 200}}
-  let: {spent: pay + 1.03*wealth - saved}
+    wealth: {from: 0, to: 20, points: 300}
+    grade: 0..24
+  action: {saved: {from: 0, to: 20, points: 300}}
+  let: {spent: exp((grade - 12)/12) + 1.03*wealth - saved}
   allowed: spent > 0
   steps:
     - draw:
-        drawn: choice(next_pay[pay])
-      set: {wealth: saved, pay: drawn}
+        drawn: rounded(normal(12 + 0.9*(grade - 12), 2))
+      set:
+        wealth: saved
+        grade: min(max(drawn, 0), 24)
       reward: log(spent)

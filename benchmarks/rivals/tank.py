@@ -12,4 +12,4 @@ for hour in reversed(range(20_000)):
         )
         for level in range(10)
     ]
-print(f"{values[0]:.4f}")
+print(values[0])

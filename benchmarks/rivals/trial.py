@@ -1,22 +1,15 @@
-"""problems/trial.yaml as a memoised recursion."""
+"""problems/trial.yaml by backward induction over the patients treated so far."""
 
-from functools import cache
+import numpy as np
 
-PATIENTS = 60
-
-
-@cache
-def cures(cured_a, failed_a, cured_b, failed_b):
-    if cured_a + failed_a + cured_b + failed_b == PATIENTS:
-        return 0.0
+patients = 60
+values = np.zeros((patients + 1,) * 3)
+for treated in reversed(range(patients)):
+    cured_a, failed_a, cured_b = np.ogrid[: treated + 1, : treated + 1, : treated + 1]
     p = (cured_a + 1) / (cured_a + failed_a + 2)
-    q = (cured_b + 1) / (cured_b + failed_b + 2)
-    return max(
-        p * (1 + cures(cured_a + 1, failed_a, cured_b, failed_b))
-        + (1 - p) * cures(cured_a, failed_a + 1, cured_b, failed_b),
-        q * (1 + cures(cured_a, failed_a, cured_b + 1, failed_b))
-        + (1 - q) * cures(cured_a, failed_a, cured_b, failed_b + 1),
+    q = (cured_b + 1) / (np.maximum(treated - cured_a - failed_a, cured_b) + 2)
+    values = np.maximum(
+        p * (1 + values[1:, :-1, :-1]) + (1 - p) * values[:-1, 1:, :-1],
+        q * (1 + values[:-1, :-1, 1:]) + (1 - q) * values[:-1, :-1, :-1],
     )
-
-
-print(f"{cures(0, 0, 0, 0):.4f}")
+print(values[0, 0, 0])

@@ -1,7 +1,5 @@
 """The problem that a command works on: its file, and the options that change it."""
 
-from dataclasses import replace
-from fractions import Fraction
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
@@ -25,12 +23,11 @@ class Source(NamedTuple):
     exact: bool = False
     notation: str | None = None
     engine: str = "auto"
-    needs_gamma: bool = True  # false for the long-run average, in which it plays no part
     judges_utilities: bool = True  # whether loading applies the 1% rule to the optimal utilities
 
-    def for_solver(self, average: bool) -> "Source":
+    def for_solver(self) -> "Source":
         """For a command whose solver applies the 1% rule itself, to the figures that it gives."""
-        return self._replace(needs_gamma=not average, judges_utilities=False)
+        return self._replace(judges_utilities=False)
 
     def load(self) -> "LoadedModel":
         progress.report("reading the problem")
@@ -40,8 +37,6 @@ class Source(NamedTuple):
 
         changes = self._changes()
         problem = open_problem(self.file, self.terminals, self.fully_observed)
-        if not self.needs_gamma:
-            problem = replace(problem, default_gamma=Fraction(1))
         progress.report("building the model")
         model = with_engine(problem.compile(changes, self.exact), self.engine)
         if self.judges_utilities:

@@ -43,6 +43,13 @@ class CutTail(NamedTuple):
     place: Place | None
 
 
+class MissingGamma(NamedTuple):
+    """The problem gives no discount. It is taken as 1 for the questions that need none."""
+
+    advice: str
+    place: Place
+
+
 class Settings(TypedDict, total=False):
     """What may be changed in a model without touching its transitions."""
 
@@ -80,6 +87,7 @@ def _settings(gamma: float | Fraction, horizon: int | None, objective: str) -> S
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model(DecisionProcess):
     # The question.
+    missing_gamma: MissingGamma | None = None
     horizon: int | None = None
     start: Numbers | None = None
     initial_values: Numbers | None = None
@@ -219,6 +227,10 @@ class Model(DecisionProcess):
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
 
+    def require_gamma(self) -> None:
+        if self.missing_gamma:
+            raise InputError("gamma, the discount, is missing", *self.missing_gamma)
+
     def starting(self, start: Start | None) -> Self:
         if start is None:
             return self
@@ -255,6 +267,8 @@ class Model(DecisionProcess):
         contents.update(settings)
         if "start" in settings:
             contents["rescaled_start"] = None
+        if "gamma" in settings:
+            contents["missing_gamma"] = None
         return Model(**contents)
 
     def _converted(self, exact: bool) -> Self:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
-from mdpsolve.model.model import Model, fields_of
+from mdpsolve.model.model import MissingGamma, Model, fields_of
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context, check_name
@@ -46,7 +46,6 @@ class Problem:
     settings: Mapping[str, Node] = field(default_factory=dict)
     fully_observed: bool = False
     reader: Reader = read_kind
-    default_gamma: Fraction | None = None  # for work in which gamma plays no part
     # What compiling these very settings found out about the parameters.
     context: Context = field(default_factory=Context)
 
@@ -156,16 +155,11 @@ class Problem:
                 changes["gamma"] = checked_gamma(context.number(fields["gamma"]))
         elif context.file_gamma is not None:
             changes["gamma"] = context.file_gamma
-        elif self.default_gamma is not None:
-            changes["gamma"] = self.default_gamma
         else:
-            raise InputError(
-                "gamma, the discount, is missing",
-                "add a line such as `gamma: 0.9`, or give --gamma"
-                if self.reader is read_kind
-                else "give it with --gamma",
-                self.origin.place(0),
-            )
+            advice = "give it with --gamma"
+            if self.reader is read_kind:
+                advice = "add a line such as `gamma: 0.9`, or give --gamma"
+            changes["missing_gamma"] = MissingGamma(advice, self.origin.place(0))
         for key in ("name", "description"):
             if key in fields and not fields[key].is_empty:
                 changes[key] = fields[key].as_text("text").strip()

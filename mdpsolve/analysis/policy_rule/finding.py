@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.analysis.policy_rule.clauses import Clause, Columns, Condition, Formula, Quantity
-from mdpsolve.arrays import Ints
+from mdpsolve.arrays import Bools, Ints, spread_sample
 from mdpsolve.model.columns import (
     action_columns,
     is_numeric,
@@ -32,7 +32,7 @@ MOST_SPLITS = 2
 # The search gives up after trying this many quantities on parts of the states.
 MOST_TRIES = 3_000
 # Most quantities fail on a sample of this many states already.
-SAMPLE = 2_000
+SAMPLE = 300
 
 
 def rule_of(model: Model, choice: Ints) -> list[Clause] | None:
@@ -109,12 +109,12 @@ class Search:
         """A rule of at most `room` clauses, with at most this many splits."""
         if (table.chosen == table.chosen[0]).all():
             return [Clause((), _constants(table, 0))]
-        best = None
-        for quantity in _quantities(table.states):
+        best, quantities = None, list(_quantities(table.states))
+        for quantity, is_hopeful in zip(quantities, _hopeful(table, quantities), strict=True):
             self._tries_left -= 1
             if self._tries_left < 0 or room < 1:
                 return best
-            if found := _in_pieces(table, quantity, room):
+            if is_hopeful and (found := _in_pieces(table, quantity, room)):
                 best, room = found, len(found) - 1
         if splits and len(table.states) > 1:
             for name in table.states:
@@ -124,11 +124,12 @@ class Search:
 
     def _split(self, table: Table, name: str, room: int, splits: int) -> list[Clause] | None:
         """A rule for each value of this variable. Neighbours with the same rule share it."""
-        values, codes, counts = np.unique(
-            table.states[name], return_inverse=True, return_counts=True
-        )
+        column = table.states[name]
+        order = np.argsort(column, kind="stable")
+        rising = column.take(order)
+        starts = np.flatnonzero(rising[1:] != rising[:-1]) + 1
+        values, parts = rising.take(np.append(0, starts)), np.split(order, starts)
         others = table._replace(states={k: v for k, v in table.states.items() if k != name})
-        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
         rules: list[list[Clause]] = []
         firsts: list[int] = []
         for index, rows in enumerate(parts):
@@ -161,6 +162,18 @@ def _quantities(states: Columns) -> Iterator[Quantity]:
         yield Quantity(tuple((1, name) for name in whole))
 
 
+def _hopeful(table: Table, quantities: list[Quantity]) -> Bools:
+    """Those that no two states of a sample rule out, by having one value and different actions."""
+    sample = table.rows(spread_sample(len(table.chosen), SAMPLE))
+    hopeful = np.ones(len(quantities), dtype=bool)
+    for index, quantity in enumerate(quantities):
+        values = quantity.of(sample.states)
+        order = values.argsort()
+        values, chosen = values.take(order), sample.chosen.take(order)
+        hopeful[index] = not ((values[1:] == values[:-1]) & (chosen[1:] != chosen[:-1])).any()
+    return hopeful
+
+
 def _as_function(table: Table, quantity: Quantity) -> tuple[Column, Table] | None:
     """The quantity's values, rising, and a row for each; None if two rows of one value differ."""
     values, first, codes = np.unique(
@@ -172,10 +185,6 @@ def _as_function(table: Table, quantity: Quantity) -> tuple[Column, Table] | Non
 
 
 def _in_pieces(table: Table, quantity: Quantity, room: int) -> list[Clause] | None:
-    if len(table.chosen) > 2 * SAMPLE:
-        sample = np.random.default_rng(0).integers(len(table.chosen), size=SAMPLE)
-        if not _as_function(table.rows(sample), quantity):
-            return None
     function = _as_function(table, quantity)
     if not function:
         return None

@@ -21,6 +21,8 @@ def checked(model: AnyModel, policy: Policy | None = None, average: bool = False
 
     They are the policy's or else the optimal ones: utilities or, with `average`, gains and biases.
     """
+    if not average:
+        model.require_gamma()
     if _has_rescaled_rows(model, policy):
         from mdpsolve.analysis.repairs.questions import judge_values
 

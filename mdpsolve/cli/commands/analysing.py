@@ -47,4 +47,4 @@ def analyse(
         analyses = {name: api.analyse(model, name, steps=steps, average=average) for name in names}
         return AnalysisReport(analyses, view, compared=len(policy) > 1)
 
-    delivery.run(source.for_solver(average), output, make)
+    delivery.run(source.for_solver(), output, make)

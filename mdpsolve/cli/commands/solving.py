@@ -29,7 +29,7 @@ def _report(
 
         return SolutionReport(solver(model), view, asked=bool(show))
 
-    delivery.run(source.for_solver(average), output, make, has_arrays=True)
+    delivery.run(source.for_solver(), output, make, has_arrays=True)
 
 
 def _shown(show: str | None, output: Output, model: "Model", first: int) -> str | None:

@@ -56,14 +56,14 @@ def sweep_r(
     """
 
     def make(model: "Model", view: View) -> Report:
-        from mdpsolve.analysis.sensitivity.parameter_sweep import run_sweep
+        from mdpsolve import api
         from mdpsolve.analysis.sensitivity.results import IntervalSweep
         from mdpsolve.output.reports.sweeps.intervals import IntervalsReport
         from mdpsolve.output.reports.sweeps.points import PointsReport
 
-        sweep = run_sweep(model, low, high, parameter=param, at=at, step=step, average=average)
+        sweep = api.sweep(model, low, high, parameter=param, at=at, step=step, average=average)
         if isinstance(sweep, IntervalSweep):
             return IntervalsReport(sweep, view)
         return PointsReport(sweep, view)
 
-    delivery.run(source.for_solver(average), output, make)
+    delivery.run(source.for_solver(), output, make)

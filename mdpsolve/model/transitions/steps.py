@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import GOLDEN, Ints, Numbers, distinct
+from mdpsolve.arrays import Ints, Numbers, distinct, spread_sample
 from mdpsolve.model.transitions.rows import DENSE_ADVANTAGE, Rows
 
 SAMPLED_PAIRS = 12
@@ -131,7 +131,7 @@ class Steps:
         """About the size of `rows`, from a sample of the pairs."""
         if len(self.steps) == 1 and isinstance(self.steps[0], Rows):
             return float(self.steps[0].lengths.take(self.first_row).sum())
-        sample = (np.arange(0.5, SAMPLED_PAIRS) * GOLDEN % 1 * self.row_count).astype(np.int64)
+        sample = spread_sample(self.row_count, SAMPLED_PAIRS)
         return self.take(sample).rows.size * self.row_count / SAMPLED_PAIRS
 
     @cached_property

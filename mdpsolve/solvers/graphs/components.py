@@ -20,7 +20,7 @@ MOST_BACKWARD = 0.2
 # sweep under one policy that sweeping cycles never pays.
 WIDE = 100
 # From this many transitions, importing scipy takes less time than Tarjan's search does in Python.
-WORTH_SCIPY = LOADING_NUMBA // (20 * INTERPRETED)
+WORTH_SCIPY = LOADING_NUMBA // (80 * INTERPRETED)
 
 
 class Components(NamedTuple):

@@ -1,5 +1,6 @@
 """The state-action pairs of some states."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -101,9 +102,8 @@ def _choosing(
     columns = dict(zip(names or rules.actions, codes, strict=True))
 
     def values(name: str) -> Reader:
-        return lambda rows: rules.actions[name].values(
-            columns[name].take(actions[rows]), batch.exact
-        )
+        by_action = cache(lambda: rules.actions[name].values(columns[name], batch.exact))
+        return lambda rows: by_action().take(actions[rows])
 
     def story(row: int) -> str:
         told = batch.story(row)
