@@ -1,27 +1,34 @@
-"""Episodes from a file, in the states and actions of a problem or in their own."""
+"""Given episodes, in the states and actions of a problem or in their own."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdpsolve import progress
-from mdpsolve.analysis.episodes.episode import EpisodeReader
+from mdpsolve import limits, progress
+from mdpsolve.analysis.episodes.episode import EpisodeReader, Outcome
 from mdpsolve.analysis.learning.algorithms import NEXT_STATE, Step
 from mdpsolve.arrays import Bools, Number, filled, mask_of
-from mdpsolve.errors import InputError, counted
+from mdpsolve.errors import InputError, blame, counted
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
-from mdpsolve.model.validation import check_size
+from mdpsolve.readers.student.episodes.guessing import WITH_ACTIONS, WITHOUT_ACTIONS
+from mdpsolve.readers.student.episodes.layouts import Layout
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript, TypedStep, reward_in
 from mdpsolve.readers.syntax.text import Origin, many_objects
+
+MOST_Q = 10_000_000
+
+Source: TypeAlias = Origin | Any  # a file's text, or a program's lists or frame
+PairOf: TypeAlias = Callable[[int, str | None], int]  # from a state and the name of an action
 
 
 class Given(NamedTuple):
@@ -48,58 +55,86 @@ class Given(NamedTuple):
         return [episode[-1] for episode in self.episodes if not is_over[episode[-1][NEXT_STATE]]]
 
 
-def by_their_own_names(origin: Origin, gamma: Fraction, exact: bool) -> Given:
-    transcript = read_episodes(origin)
-    model = _model_of_names(transcript, gamma, exact)
+def by_their_own_names(
+    source: Source, gamma: Fraction, exact: bool, layout: Layout | None = None, for_q: bool = True
+) -> Given:
+    """A table of Q has every action in each state that acts. Else a state has those it tried."""
+    transcript = read_episodes(source, layout)
+    model, pairs = _model_of_names(transcript, gamma, exact, for_q)
     notes = case_notes(model.states, "states") + case_notes(model.actions, "actions")
-    return _Translator(model, checks=False).given(transcript, notes)
+    if transcript.episodes[0][0].reward is None:
+        notes.append("The episodes have no rewards, so every step pays 0.")
+    return _Translator(model, pairs).given(transcript, notes)
 
 
-def in_problem(origin: Origin, model: Model) -> Given:
+def in_problem(source: Source, model: Model, layout: Layout | None = None) -> Given:
     notes = []
     if model.horizon:
         notes.append("The problem's horizon plays no part in learning from given episodes.")
-    translator = _Translator(model.changed(horizon=None), checks=True)
-    return translator.given(read_episodes(origin, translator.completed), notes)
+    translator = _Translator(model.changed(horizon=None))
+    return translator.given(read_episodes(source, layout, translator), notes)
 
 
-def _model_of_names(transcript: Transcript, gamma: Fraction, exact: bool) -> Model:
-    """Each state that acts has every action. What they do is unknown, so here they end at once."""
+def _model_of_names(
+    transcript: Transcript, gamma: Fraction, exact: bool, every_action: bool
+) -> tuple[Model, PairOf]:
+    """What the actions do is unknown, so here they end at once. Also a quick way to find a pair."""
     steps = list(chain.from_iterable(transcript.episodes))
-    acting = dict.fromkeys(step.state for step in steps)
-    acting |= dict.fromkeys(step.next_state for step in steps if step.next_action)
-    states = acting | dict.fromkeys(step.next_state for step in steps)
-    states.pop(END_NAME, None)
+    tried = dict.fromkeys(step[:2] for step in steps)
+    tried |= {(step.next_state, step.next_action): None for step in steps if step.next_action}
+    acting = dict.fromkeys(state for state, _ in tried)
     if END_NAME in acting:
         line = next(s.line for s in steps if s.state == END_NAME or s.next_action)
-        raise InputError(f"nothing can follow {END_NAME}", "", transcript.origin.place(line))
+        raise InputError(f"nothing can follow {END_NAME}", "", transcript.place(line))
+    reached = (step.next_state for step in steps if step.next_state != END_NAME)
+    states = {name: at for at, name in enumerate(acting | dict.fromkeys(reached))}
     named = (action for step in steps for action in (step.action, step.next_action) if action)
-    actions = list(dict.fromkeys(named))
+    actions: dict[str | None, int] = {name: at for at, name in enumerate(dict.fromkeys(named))}
     width = max(len(actions), 1)
-    pair_count = len(acting) * width
-    check_size(len(states), pair_count)
+    if every_action:
+        advice = "give the problem, in which each state has its own actions, or use --method model"
+        limits.require(len(acting) * width, MOST_Q, "entries in the table of Q", advice)
+        codes = np.arange(len(acting) * width)
+    else:
+        codes = np.unique([states[state] * width + actions.get(each, 0) for state, each in tried])
     model = Model.build(
         Names.listed(list(states)),
-        Names.listed(actions or [CHAIN_ACTION]),
-        *np.divmod(np.arange(pair_count), width),
-        np.arange(pair_count + 1),
-        np.full(pair_count, len(states)),
-        filled(pair_count, 1, exact),
-        pair_reward=filled(pair_count, 0, exact),
+        Names.listed(list(filter(None, actions)) or [CHAIN_ACTION]),
+        *np.divmod(codes, width),
+        np.arange(len(codes) + 1),
+        np.full(len(codes), len(states)),
+        filled(len(codes), 1, exact),
+        pair_reward=filled(len(codes), 0, exact),
         gamma=gamma,
         is_chain=not actions,
     )
-    return replace(model, name=Path(transcript.origin.name).stem)
+
+    def find_pair(state: int, action: str | None) -> int:
+        return int(codes.searchsorted(state * width + actions.get(action, 0)))
+
+    return replace(model, name=Path(transcript.place(-1).name).stem), cache(find_pair)
 
 
 class _Translator:
-    """From names to positions. With `checks`, a step that the model cannot take is noted."""
+    """From names to positions. It also tells the reader what the problem allows."""
 
-    def __init__(self, model: Model, checks: bool) -> None:
-        self.model, self.checks = model, checks
+    def __init__(self, model: Model, own_pairs: PairOf | None = None) -> None:
+        """`own_pairs` comes with a model of mere names, against which no step can be checked."""
+        self.model, self.checks = model, own_pairs is None
+        self.layout = WITHOUT_ACTIONS if model.is_chain else WITH_ACTIONS
         self.reader = EpisodeReader(model, None, reward_in)
-        self.impossible: list[str] = []
+        self._find_pair = own_pairs or self.reader.find_pair
         self._translated = cache(self._translate)
+
+    def __contains__(self, name: object) -> bool:
+        both = (self.model.states, self.model.actions)
+        return any((at := each.find(str(name))) is not None and each[at] == name for each in both)
+
+    def doubt(self, transcript: Transcript) -> int:
+        """0 if every step is possible, 1 if the steps name no actions as well, and else 2."""
+        if any(self._translated_episodes(transcript)[1]):
+            return 2
+        return int(not self.model.is_chain and transcript.episodes[0][0].action is None)
 
     def completed(self, words: list[str], line: int) -> list[TypedStep]:
         """A line as `simulate --episode` reads it, so with any rewards that were left out."""
@@ -123,58 +158,77 @@ class _Translator:
         return [*typed[:-1], typed[-1]._replace(next_action=next_action)]
 
     def given(self, transcript: Transcript, notes: list[str]) -> Given:
-        episodes = []
-        with many_objects():
-            for done, typed in enumerate(transcript.episodes):
-                progress.report("reading the episodes", done, len(transcript.episodes))
-                episodes.append(self._episode(typed, transcript.origin))
-        if self.impossible:
+        episodes, impossible = self._translated_episodes(transcript)
+        if impossible:
+            line, objection = impossible[0]
+            place = transcript.place(line)
             notes.append(
-                f"The problem cannot take {counted(len(self.impossible), 'step')} of these "
-                f"episodes, which were used as given. The first is on {self.impossible[0]}."
+                f"The problem cannot take {counted(len(impossible), 'step')} of these episodes, "
+                f"which were used as given. The first is "
+                f"{f'on line {place.line}' if place.line else f'in {place}'}: {objection}."
             )
         named = all(step.action for episode in transcript.episodes for step in episode)
         return Given(self.model, episodes, named, self.checks, transcript.notes + notes)
 
-    def _episode(self, typed: list[TypedStep], origin: Origin) -> list[Step]:
-        steps: list[Step] = []
-        following = [step.action for step in typed[1:]] + [typed[-1].next_action]
-        for step, next_action in zip(typed, following, strict=True):
-            try:
-                translated, objection = self._translated(
-                    step.state, step.action, step.reward, step.next_state, next_action
-                )
-            except InputError as error:
-                error.place = origin.place(step.line)
-                raise
-            if objection:
-                self.impossible.append(f"line {step.line + 1}: {objection}")
-            steps.append(translated)
-        return steps
+    def _translated_episodes(
+        self, transcript: Transcript
+    ) -> tuple[list[list[Step]], list[tuple[int, str]]]:
+        """Also the line of each step that the problem cannot take, and why not."""
+        episodes: list[list[Step]] = []
+        impossible = []
+        with many_objects(), blame(lambda: transcript.place(step.line)):
+            for typed in transcript.episodes:
+                progress.report("reading the episodes", len(episodes), len(transcript.episodes))
+                episodes.append([])
+                following = [step.action for step in typed[1:]] + [typed[-1].next_action]
+                for step, next_action in zip(typed, following, strict=True):
+                    translated, objection = self._translated(*step[:4], next_action)
+                    episodes[-1].append(translated)
+                    if objection:
+                        impossible.append((step.line, objection))
+        return episodes, impossible
 
     def _translate(
-        self, name: str, action: str | None, typed: Fraction, reached: str, following: str | None
+        self,
+        name: str,
+        action: str | None,
+        typed: Fraction | None,
+        reached: str,
+        following: str | None,
     ) -> tuple[Step, str]:
         """The step, and why the model cannot take it, if it cannot."""
-        model, reader, objection = self.model, self.reader, ""
-        state = reader.find_state(name)
-        pair = reader.find_pair(state, action)
+        model, objection = self.model, ""
+        state = self.reader.find_state(name)
+        pair = self._find_pair(state, action)
         next_state = self._next_state(pair, reached)
-        reward: Number = model.number(typed)
-        if self.checks and (action is not None or len(model.pairs(state)) == 1):
+        reward: Number = model.number(typed or 0)
+        if self.checks:
             try:
-                next_state = reader.outcome(pair, next_state, typed).successor
+                pairs = model.pairs(state) if action is None else [pair]
+                paid, _, next_state = self._outcome(pairs, next_state, typed)
+                reward = paid if typed is None else reward
             except InputError as error:
+                if typed is None:
+                    raise
                 objection = error.cause.removeprefix("this episode is impossible: ")
 
         next_action = None
         if following is not None and next_state == model.episode_end:
             raise InputError(f"the episode ends as it reaches {reached}, but more follows")
         if following is not None:
-            next_action = reader.find_pair(next_state, following) - model.pairs(next_state).start
+            next_action = self._find_pair(next_state, following) - model.pairs(next_state).start
         elif next_state == model.episode_end or model.terminal[next_state]:
             next_action = 0
         return (state, pair - model.pairs(state).start, reward, next_state, next_action), objection
+
+    def _outcome(self, pairs: Sequence[int], next_state: int, typed: Fraction | None) -> Outcome:
+        """Of the first of these pairs that can lead there, and pay that."""
+        if len(pairs) > 1 and typed is None:
+            raise InputError("with no action, the problem cannot tell the reward", "give either")
+        for pair in pairs[1:]:
+            with suppress(InputError):
+                return self.reader.outcome(pair, next_state, typed)
+        return self.reader.outcome(pairs[0], next_state, typed)
 
     def _next_state(self, pair: int, name: str) -> int:
         model = self.model

@@ -16,6 +16,7 @@ from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.given import Given
+    from mdpsolve.analysis.learning.learner import Settings
     from mdpsolve.analysis.learning.result import Learnt
 
 METHODS = ("model", "mc", "td", "sarsa", "q-learning")
@@ -36,6 +37,11 @@ PROBLEM_FILES = (".yaml", ".yml")
     type=shared.PATH,
     metavar="FILE",
     help="The episodes: a line for each, or a CSV of state, action, reward, next_state.",
+)
+@click.option(
+    "--layout",
+    metavar="FIELDS",
+    help="""The fields that repeat in FILE, such as s or s,a,r or "s,a,r,s',done".""",
 )
 @shared.episodes(help="Simulate N episodes instead.")
 @click.option("--alpha", type=shared.NUMBER, metavar="A", help="The step size, up to 1.")
@@ -66,6 +72,7 @@ def learn(
     output: Output,
     method: str,
     episodes_file: str | None,
+    layout: str | None,
     episodes: int | None,
     alpha: Fraction | None,
     batch: bool,
@@ -98,7 +105,7 @@ def learn(
         settings, notes = learning.settings_of(method, alpha, batch, every_visit)
         for_simulating = {"epsilon": epsilon, "policy": policy, "start": source.start}
         notes += learning.unused_notes(for_simulating | {"seed": seed, "max_steps": max_steps})
-        given = _read_episodes(source, episodes_file)
+        given = _read_episodes(source, episodes_file, settings, layout)
         return given, learning.with_notes(replay(given, settings), notes)
 
     def learnt() -> "Learnt":
@@ -110,6 +117,7 @@ def learn(
             source.load(),
             method=method,
             episodes=episodes,
+            layout=layout,
             alpha=alpha,
             batch=batch,
             every_visit=every_visit,
@@ -174,17 +182,17 @@ def _check_options(
             raise InputError("this option changes a problem, but none is given", "", Place(option))
 
 
-def _read_episodes(source: Source, path: str) -> "Given":
+def _read_episodes(source: Source, path: str, settings: "Settings", layout: str | None) -> "Given":
     from mdpsolve.analysis.learning.learn import read_given
     from mdpsolve.model.validation import checked_gamma
     from mdpsolve.readers.expressions.context import number
     from mdpsolve.readers.syntax.nodes import as_node
 
     if source.file:
-        return read_given(path, source.load(), None, source.exact)
+        return read_given(path, settings, source.load(), None, source.exact, layout)
     with blame(Place("--gamma")):
         gamma = None if source.gamma is None else checked_gamma(number(source.gamma))
-    given = read_given(path, None, gamma, source.exact)
+    given = read_given(path, settings, None, gamma, source.exact, layout)
     if source.notation is None:
         return given
     notation = as_node(source.notation, "--notation").as_word(("u", "v")).upper()

@@ -2,53 +2,64 @@
 
 import csv
 import io
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
-from mdpsolve.errors import InputError, counted, listing, quote
+from mdpsolve.errors import InputError, blame, counted, listing, quote
 from mdpsolve.model.names import without_apostrophe
-from mdpsolve.readers.expressions.context import is_number
+from mdpsolve.readers.expressions.context import is_number, number
+from mdpsolve.readers.formats import unused
 from mdpsolve.readers.formats.csv_header import find_header, split_line
-from mdpsolve.readers.formats.unused import sounds_like_the_model
+from mdpsolve.readers.formats.csv_names import respellings
 from mdpsolve.readers.syntax import numbers
 from mdpsolve.readers.syntax.nodes import Node, Text
 from mdpsolve.readers.syntax.text import Origin
-from mdpsolve.readers.table import ACTION, COLUMNS, PROBABILITY, REWARD, STATE, Table
+from mdpsolve.readers.table import ACTION, COLUMNS, NEXT, PROBABILITY, REWARD, STATE, Table
 
 ROWS_AT_ONCE = 1_000
-YES = ("true", "t", "yes", "y", "x", "wahr", "vrai", "vero", "verdadero")
+# An unused column is judged by about this many of its different cells.
+CELLS_TO_JUDGE = 1_000
+HOW_TO_USE = {
+    "flags": "let a row that ends the episode lead to a state of its own, such as end, and give "
+    "that with --terminal",
+    "counts": "divide each count by the total of its state and action, and give that as the "
+    "probability",
+    "model": f"keep only {listing(COLUMNS)}; --terminal and --gamma give the rest",
+}
 
 
 def parse(origin: Origin) -> Table:
     sheet = _Sheet(origin)
-    return Table(sheet.batches, sheet.cell, _tidy, sheet.notes)
-
-
-def _tidy(cell: str) -> str:
-    return without_apostrophe(cell.strip())
+    return Table(sheet.batches, sheet.cell, sheet.tidy, sheet.notes)
 
 
 class _Sheet:
     def __init__(self, origin: Origin) -> None:
         self.origin = origin
         self.separator, self.header_line, self.header, self.positions = find_header(origin)
-        self.unused = [at for at in range(len(self.header)) if at not in self.positions]
-        self.unused_with_contents: set[int] = set()
+        others = (at for at in range(len(self.header)) if at not in self.positions)
+        self.unused: dict[int, set[str]] = {at: set() for at in others}  # and what each holds
+        self.spelling: dict[str, str] = {}  # 1 for 1.0, once all the names are known
         self.comments: list[str] = []
         self.name_like_a_comment = ""
         self.titles = self._titles()
 
+    def tidy(self, cell: str) -> str:
+        name = without_apostrophe(cell.strip())
+        return self.spelling.get(name, name)
+
     def _titles(self) -> list[str]:
         """What stands above the header."""
         titles = []
-        for number, line in enumerate(self.origin.text.split("\n", self.header_line)[:-1]):
+        for index, line in enumerate(self.origin.text.split("\n", self.header_line)[:-1]):
             if self._is_row(line):
                 raise InputError(
                     "this row stands above the header, so it would be ignored",
                     "move the header above it",
-                    self.origin.place(number),
+                    self.origin.place(index),
                 )
             title = line.strip(f' "{self.separator}')
             if title and not title.lower().startswith("sep="):
@@ -71,9 +82,9 @@ class _Sheet:
     def notes(self) -> list[str]:
         notes = list(self.origin.notes)
         columns = [
-            quote(self.header[at].strip()) if self.header[at].strip() else f"column {at + 1}"
-            for at in self.unused
-            if self.header[at].strip() or at in self.unused_with_contents
+            unused.column_name(self.header[at], at)
+            for at, cells in self.unused.items()
+            if self.header[at].strip() or any(map(str.strip, cells))
         ]
         if columns:
             notes.append(f"These columns were ignored: {listing(columns, 100)}.")
@@ -142,12 +153,16 @@ class _Sheet:
         self.comments = []
         done, decimal_commas = 0, False
         grouped: tuple[int, str] | None = None  # the first reward such as 1.500, and its row
+        states, actions = set[str](), set[str]()
         for batch in self._rows_in_batches():
             everything = self._columns(batch, done)
             if not everything:
                 continue
-            self._judge_unused(everything)
+            for at, cells in self.unused.items():
+                cells.update(everything[at] if len(cells) < CELLS_TO_JUDGE else ())
             columns = [everything[position] for position in self.positions]
+            states.update(columns[STATE], columns[NEXT])
+            actions.update(columns[ACTION])
             chances, rewards = "".join(columns[PROBABILITY]), "".join(columns[REWARD])
             if "1,000" in chances:  # a probability cannot be a thousand
                 columns[PROBABILITY] = [
@@ -166,20 +181,38 @@ class _Sheet:
             row, reward = grouped
             with self.cell(row, REWARD).blamed():
                 raise numbers.grouped_by_point_error(reward)
+        for names in (states, actions):
+            self.spelling |= respellings(set(map(str.strip, names)))
+        self._judge_unused(done)
 
-    def _judge_unused(self, columns: list[Sequence[str]]) -> None:
-        """Refuse a column that would change the model, by its name and by what it holds."""
-        for at in self.unused:
-            cells = {cell.strip().lower() for cell in set(columns[at])} - {""}
-            if cells:
-                self.unused_with_contents.add(at)
-            if sounds_like_the_model(self.header[at]) and any(map(_has_effect, cells)):
-                raise InputError(
-                    f"the column {quote(self.header[at])} would be ignored, though it may matter",
-                    f"keep only {listing(COLUMNS)}; --terminal and --gamma give the rest. "
-                    "If it is only a note, name it so",
-                    self.origin.place(self.header_line),
-                )
+    def _judge_unused(self, row_count: int) -> None:
+        """Refuse a column that would change the model, by its name or by what it holds."""
+        for at, cells in self.unused.items():
+            heading = self.header[at].strip()
+            why = unused.why_it_matters(heading, cells)
+            # Two rows that are numbered 0 and 1 only look like flags.
+            is_numbered = len(cells) == row_count and all(each.isdigit() for each in cells)
+            if why == "flags" and is_numbered and unused.sounds_like_a_counter(heading):
+                continue
+            if why and not (why == "counts" and self._gave_the_probabilities(at)):
+                with blame(self.origin.place(self.header_line)):
+                    raise unused.refusal(heading, at, why, HOW_TO_USE[why])
+
+    def _gave_the_probabilities(self, at: int) -> bool:
+        """Whether each probability is its count's share, as in the table that `learn` writes."""
+        state, action, chance = (self.positions[each] for each in (STATE, ACTION, PROBABILITY))
+        rows = [(*row, *[""] * at) for row in filter(self._is_data, self._reader())]
+        amount = cache(lambda cell: float(number(cell.strip())))
+        totals: dict[tuple[str, str], float] = defaultdict(float)
+        try:
+            for row in rows:
+                totals[row[state], row[action]] += amount(row[at])
+            return all(
+                abs(amount(row[at]) / totals[row[state], row[action]] - amount(row[chance])) < 1e-4
+                for row in rows
+            )
+        except (InputError, ZeroDivisionError):
+            return False
 
     def _columns(self, batch: list[list[str]], done: int) -> list[Sequence[str]]:
         """Every column of the rows of data in a batch; none if there are no such rows."""
@@ -220,8 +253,3 @@ class _Sheet:
 def _is_comment(row: list[str]) -> bool:
     filled = [cell for cell in row if cell.strip()]
     return 0 < len(filled) < len(COLUMNS) and filled[0].startswith("#")
-
-
-def _has_effect(cell: str) -> bool:
-    """Whether a cell says yes, or is a number other than 0."""
-    return cell in YES or (is_number(cell) and bool(cell.strip("+-0.,")))

@@ -13,6 +13,7 @@ from mdpsolve.analysis.learning.hand_work.tables import check
 from mdpsolve.analysis.learning.learn import settings_of
 from mdpsolve.analysis.learning.replay import replay
 from mdpsolve.analysis.marking.comparing import Strictness
+from mdpsolve.readers.student.episodes.layouts import read_layout
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.syntax.text import Origin, decoded
 
@@ -37,8 +38,8 @@ LAYOUTS = [
 ]
 
 
-def read(text):
-    episodes = read_episodes(Origin("e.txt", text)).episodes
+def read(text, layout=None):
+    episodes = read_episodes(Origin("e.txt", text), layout and read_layout(layout)).episodes
     return [[step[:4] for step in episode] for episode in episodes]
 
 
@@ -51,9 +52,9 @@ def test_names_that_are_cells_numbers_or_several_words():
     assert read("1,1 up -1 (1, 2)") == [[("1,1", "up", -1, "(1, 2)")]]
     assert read("((1,1), up, -1, (1,2))") == [[("(1,1)", "up", -1, "(1,2)")]]
     assert read("big room, go left, 1,5, hall") == [[("big room", "go left", 1.5, "hall")]]
-    assert read("Sheet 3\n3 0 4 1 5\n3 0 2\n3 0 2")[0] == [("3", None, 0, "4"), ("4", None, 1, "5")]
+    assert read("Sheet 3\n3 0 4 1 5", "s,r") == [[("3", None, 0, "4"), ("4", None, 1, "5")]]
     assert read("X 1\nA 0 B 1 z\nB 1 z")[0] == [("X", None, 1, "(end)")]
-    assert "several ways" in read_episodes(Origin("e", "0 1 5 1 1 8 2")).notes[0]
+    assert read("A 0 B 1 T") == [[("A", None, 0, "B"), ("B", None, 1, "T")]]
 
 
 def test_done_ends_an_episode_and_truncated_only_stops_it():
@@ -67,7 +68,7 @@ def test_what_is_passed_over_is_noted():
     )
     notes = " ".join(read_episodes(Origin("e", LAYOUTS[13])).notes)
     assert "'Log'" in notes and "'t'" in notes
-    assert "read as 2 episodes" in read_episodes(Origin("e", LAYOUTS[11])).notes[0]
+    assert "read as 2 episodes" in read_episodes(Origin("e", LAYOUTS[11])).notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,9 @@ def test_what_is_passed_over_is_noted():
         ("a go 1,250 b", 1, "thousands"),
         ("Episode 1\na go 1 b\nc go 1 d", 3, "led to 'b'"),
         ("state,action,reward\na,go,1", 1, "no column for next_state"),
-        ("state,reward,next_state,weight\na,1,b,2", 1, "may matter"),
+        ("state,reward,next_state,cost\na,1,b,2", 1, "may matter"),
+        ("s,r,next,done,truncated\na,1,,1,1", 2, "cut short"),
+        ("(a, go, 1)\n(b, go, 2)", 1, "steps of one episode"),
         ("state,action,next_state,probability,reward\na,go,b,1,1", 1, "holds a model"),
         (HEADER + "1,a,go,0,5,b", 2, "6 cells"),
         (HEADER + "1,a,go,,b", 2, "no reward"),
