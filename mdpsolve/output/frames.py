@@ -61,6 +61,7 @@ def analysis_frame(analysis: "Analysis") -> "DataFrame":
         "long_run": analysis.long_run,
         "at_horizon": analysis.at_horizon,
         "visits": analysis.visits,
+        "until_settled": analysis.until_settled.shares if analysis.until_settled else None,
     }
     if analysis.distribution is not None:
         numbers |= {f"step_{step}": row[:-1] for step, row in enumerate(analysis.distribution)}

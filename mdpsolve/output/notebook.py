@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Number
+from mdpsolve.arrays import Ints, Number, Numbers
 from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
 from mdpsolve.results import AverageReward, Result
@@ -46,13 +46,22 @@ def analysis_table(analysis: "Analysis") -> str:
         if analysis.closed_classes:
             rows.append([f"{name} per step", cell(per_step)])
     rows += [[f"mean {name}", cell(mean)] for name, mean in analysis.means.items()]
-    figures = html_table(f"policy {analysis.policy.name}", ["quantity", "amount"], rows, len(rows))
-    shares, states = analysis.shares, analysis.model.states
-    likeliest = np.argsort(-shares.astype(float), kind="stable")[: np.count_nonzero(shares)]
     caption = "in the long run" if analysis.at_horizon is None else "at the horizon"
-    chances = ([states[state], cell(shares[state])] for state in likeliest)
-    table = html_table(caption, ["state", "chance"], chances, len(likeliest))
-    return figures + table + paragraphs(analysis.notes)
+    by_state = _shares_table(analysis.model, caption, "chance", analysis.shares)
+    if until := analysis.until_settled:
+        rows.append(["steps until settled", cell(until.steps or "too many to count")])
+        for name, measure in until.measures.items():
+            rows.append([f"{name} per step until settled", cell(measure.per_step)])
+        rows += [[f"mean {name} until settled", cell(mean)] for name, mean in until.means.items()]
+        by_state += _shares_table(analysis.model, "until settled", "share", until.shares)
+    figures = html_table(f"policy {analysis.policy.name}", ["quantity", "amount"], rows, len(rows))
+    return figures + by_state + paragraphs(analysis.notes)
+
+
+def _shares_table(model: Model, caption: str, heading: str, shares: Numbers) -> str:
+    likeliest = np.argsort(-shares.astype(float), kind="stable")[: np.count_nonzero(shares)]
+    rows = ([model.states[state], cell(shares[state])] for state in likeliest)
+    return html_table(caption, ["state", heading], rows, len(likeliest))
 
 
 def learnt_table(learnt: "Learnt") -> str:

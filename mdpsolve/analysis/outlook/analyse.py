@@ -1,20 +1,26 @@
 """Put together what happens under a policy: for ever, or up to the horizon."""
 
-from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from mdpsolve.analysis.outlook.cohort import Followed, distribution, steps_from
-from mdpsolve.analysis.outlook.results import REWARD, Analysis, Measure
+from mdpsolve.analysis.outlook.results import (
+    REWARD,
+    SLOW_TO_SETTLE,
+    Analysis,
+    Measure,
+    UntilSettled,
+)
 from mdpsolve.arrays import EPSILON, Bools, Number, Numbers, sum_by
-from mdpsolve.errors import InputError, NoAnswer, keyword
+from mdpsolve.errors import InputError, NoAnswer, TooLarge, keyword
 from mdpsolve.model.columns import numeric_state_columns
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.chains.fate import Fate, fate
-from mdpsolve.solvers.chains.visits import steps_to_reach
+from mdpsolve.solvers.chains.fate import Fate, fate, wait_in
+from mdpsolve.solvers.chains.visits import Bounded, steps_to_reach
 from mdpsolve.solvers.optimum.accuracy import PROMISED
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 
@@ -36,9 +42,11 @@ def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
     reachable = steps_to_reach(model.under(policy), np.flatnonzero(start)) >= 0
     followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
-    found = _proved_fate(followed, start, amounts.values())
+    found = _proved_fate(followed, start, amounts)
     classes = int(found.closed_class.max()) + 1
-    measures, remarks = {}, []
+    until_settled, remarks = _until_settled(followed, start, amounts, found)
+    visits = None if classes or not found.visits else found.visits.values
+    measures = {}
     for name, by_state in amounts.items():
         try:
             total = _total(followed, start, None if name == REWARD else by_state)
@@ -57,12 +65,13 @@ def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
         policy=policy,
         start=start,
         endings=found.endings.values,
-        expected_steps=np.inf if found.visits is None else found.visits.values.sum(),
-        visits=None if found.visits is None else found.visits.values,
+        expected_steps=np.inf if visits is None else visits.sum(),
+        visits=visits,
         long_run=long_run,
         closed_classes=classes,
         means=_means(model, long_run),
         measures=measures,
+        until_settled=until_settled,
         error_bound=float(found.endings.errors.sum() + found.shares.errors.sum()),
         remarks=remarks,
     )
@@ -82,14 +91,12 @@ def _amounts(followed: Followed) -> dict[str, Numbers]:
     return {REWARD: chain.by_state(chain.reward), **amounts}
 
 
-def _proved_fate(followed: Followed, start: Numbers, amounts: Iterable[Numbers]) -> Fate:
+def _proved_fate(followed: Followed, start: Numbers, amounts: dict[str, Numbers]) -> Fate:
     """A rare state with a huge amount needs its chance to more digits than the others do."""
-    model = followed.model
-    ones = np.ones(model.state_count)
-    averaged = [ones, *amounts, *numeric_state_columns(model).values()]
     for careful in (False, True):
         found = fate(followed.chain, start, followed.place, careful)
-        if model.exact or all(_mean_is_proved(found, by_state) for by_state in averaged):
+        long_run = Bounded(*map(np.add, found.endings, found.shares))
+        if _means_are_proved(followed.model, long_run, amounts):
             return found
     raise NoAnswer(
         "the long-run means could not be proved accurate: huge amounts cancel, or are very rare",
@@ -97,10 +104,49 @@ def _proved_fate(followed: Followed, start: Numbers, amounts: Iterable[Numbers])
     )
 
 
-def _mean_is_proved(found: Fate, by_state: Numbers) -> bool:
-    error = (found.endings.errors + found.shares.errors) @ np.abs(by_state)
-    mean = (found.endings.values + found.shares.values) @ by_state
-    return _is_accurate(float(mean), float(error), np.abs(by_state).max())
+def _until_settled(
+    followed: Followed, start: Numbers, amounts: dict[str, Numbers], found: Fate
+) -> tuple[UntilSettled | None, list[str]]:
+    """Also notes. What cannot be proved is left out, since the long run holds all the same."""
+    model, chain = followed.model, followed.chain
+    unsettled = (found.closed_class < 0) & ~chain.terminal & ~model.finished
+    if not start[unsettled].any():
+        return None, []
+    for careful in (False, True):
+        with suppress(NoAnswer, TooLarge):
+            wait = wait_in(unsettled, chain, start, None if careful else found.visits, careful)
+            is_counted = model.exact or wait.steps_error <= PROMISED * wait.steps
+            is_bounded = is_counted or (wait.steps_error == np.inf and wait.steps > SLOW_TO_SETTLE)
+            if is_bounded and _means_are_proved(model, wait.shares, amounts):
+                break
+    else:
+        return None, [
+            "It starts outside the states that it settles in. The time until it gets there is "
+            "left out, since it could not be proved accurate."
+        ]
+    shares, errors = wait.shares
+    measures = {name: Measure(None, shares @ by_state) for name, by_state in amounts.items()}
+    steps = wait.steps if is_counted else None
+    until = UntilSettled(steps, shares, _means(model, shares), measures, float(errors.sum()))
+    if is_counted:
+        return until, []
+    return until, [
+        f"Settling takes more than 1e{np.floor(np.log10(wait.steps)):.0f} steps on average, which "
+        "is too many to count in floating point."
+    ]
+
+
+def _means_are_proved(model: Model, shares: Bounded, amounts: dict[str, Numbers]) -> bool:
+    averaged = [
+        np.ones(model.state_count),
+        *amounts.values(),
+        *numeric_state_columns(model).values(),
+    ]
+    values, errors = shares
+    return model.exact or all(
+        _is_accurate(float(values @ each), float(errors @ np.abs(each)), np.abs(each).max())
+        for each in averaged
+    )
 
 
 def _is_accurate(amount: float, error: float, scale: float) -> bool:

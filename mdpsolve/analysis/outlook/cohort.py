@@ -32,8 +32,12 @@ class Followed:
 
     @cached_property
     def landing(self) -> Ints:
-        """For each outcome, the state that it is seen to land in, or `episode_end` for none."""
-        return self.model.landing[gather(self.model.first_outcome, self.policy.pairs)[0]]
+        """For each outcome, the state that it is seen to land in, or `episode_end` for none.
+
+        A terminal with a value of its own pays that by an exit, and is seen to stay where it is.
+        """
+        landing = self.model.landing[gather(self.model.first_outcome, self.policy.pairs)[0]]
+        return np.where(self.model.finished[self.source], self.source, landing)
 
     @cached_property
     def place(self) -> Ints:

@@ -12,11 +12,23 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 REWARD = "reward"
+# Steps. After a longer wait than this, the long run says little about what one would see.
+SLOW_TO_SETTLE = 1_000_000
 
 
 class Measure(NamedTuple):
     total: Number | None  # discounted; None where it does not exist, as with inf - inf
     per_step: Number | None  # in the long run, and 0 after the end; None with a horizon
+
+
+class UntilSettled(NamedTuple):
+    """The time before the chain is in a closed class or a terminal, or its episode has ended."""
+
+    steps: Number | None  # expected; None where there are too many to count, which a note says
+    shares: Numbers  # of those steps, by the state that each is taken from
+    means: Mapping[str, Number]  # of each numeric state variable, under those shares
+    measures: Mapping[str, Measure]  # each has only its `per_step`
+    error_bound: float  # on any sum of the shares
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,6 +46,7 @@ class Analysis:
     closed_classes: int = 0  # the sets of states that can be entered and never left
     means: Mapping[str, Number]  # of each numeric state variable, under `shares`
     measures: Mapping[str, Measure]  # the reward first
+    until_settled: UntilSettled | None = None  # None with a horizon, or if it starts settled
     # A row for each step from 0 on, with a last column for the episodes that have left the states.
     distribution: Numbers | None = None
     error_bound: float  # on any sum of the chances in `endings` or `shares`

@@ -17,7 +17,7 @@ from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots.boards import draw_cells
 from mdpsolve.output.plots.slide import image_of, new_slide
 from mdpsolve.output.summaries import trace
-from mdpsolve.output.summaries.spread import bulk, marginal, spreads
+from mdpsolve.output.summaries.spread import bulk, marginal, shares_until_settled, spreads
 
 MOST_VARIABLES = 4
 # A numeric variable with more values than this is drawn as a line, and else as bars.
@@ -46,6 +46,10 @@ def _draw_spreads(figure: FigureBase, analyses: Mapping[str, Analysis]) -> None:
     shares = {name: each.shares for name, each in analyses.items()}
     visits = {name: each.visits for name, each in analyses.items() if each.visits is not None}
     if len(visits) < len(analyses):
+        if any(each.until_settled for each in analyses.values()):
+            before, figure = figure.subfigures(1, 2, squeeze=False)[0]
+            early = {name: shares_until_settled(each) for name, each in analyses.items()}
+            _draw_amounts(before, model, "share of time until it settles", early, as_map=True)
         _draw_amounts(figure, model, "long-run share of time", shares, as_map=True)
         return
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[3, 2])[0]

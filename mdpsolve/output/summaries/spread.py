@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mdpsolve.analysis.outlook.results import Analysis
 from mdpsolve.arrays import Numbers, sum_by
 from mdpsolve.errors import counted
 from mdpsolve.model.columns import is_numeric, state_columns, value_name
@@ -38,6 +39,11 @@ def spreads(model: Model, by_policy: Mapping[str, Numbers], in_full: bool) -> li
     if not variables:
         return [_largest("state", model.states, amounts)]
     return [_by_variable(name, column[used], amounts[used]) for name, column in variables.items()]
+
+
+def shares_until_settled(analysis: Analysis) -> Numbers:
+    """All 0 for a policy that is settled from the start."""
+    return analysis.until_settled.shares if analysis.until_settled else analysis.model.zeros()
 
 
 def marginal(column: Column, amounts: Numbers) -> tuple[Column, Numbers]:

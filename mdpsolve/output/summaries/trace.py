@@ -7,12 +7,11 @@ import numpy as np
 from mdpsolve.analysis.outlook.results import Analysis
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.columns import is_numeric, numeric_state_columns, state_columns
-from mdpsolve.model.decisions import END_NAME
 
 MOST_COLUMNS = 12
 # Where there are more states and no variables, this many of the likeliest stand for them.
 LIKELIEST = 5
-# More endings than this share one column.
+# Of more endings than this, the rarest share one column.
 MOST_ENDINGS = 4
 
 
@@ -29,7 +28,7 @@ def summarised(analysis: Analysis) -> Trace:
     used = np.flatnonzero(table.any(axis=0))
     if len(used) <= MOST_COLUMNS:
         return Trace({model.successor_name(state): table[:, state] for state in used}, {})
-    acting = used[np.append(~model.terminal, False)[used]]
+    acting = used[np.append(~model.finished, False)[used]]
     going, chances = table[:, acting], {}
     variables = state_columns(model)
     for name, column in variables.items():
@@ -42,10 +41,10 @@ def summarised(analysis: Analysis) -> Trace:
         chances = {model.states[acting[each]]: going[:, each] for each in order[:LIKELIEST]}
         chances["(others)"] = going[:, order[LIKELIEST:]].sum(axis=1)
     ended = used[~np.isin(used, acting)]
-    if len(ended) > MOST_ENDINGS:
-        chances[END_NAME] = table[:, ended].sum(axis=1)
-    else:
-        chances |= {model.successor_name(state): table[:, state] for state in ended}
+    rarest = ended[np.argsort(-table[-1, ended].astype(float), kind="stable")[MOST_ENDINGS:]]
+    chances |= {model.successor_name(each): table[:, each] for each in np.setdiff1d(ended, rarest)}
+    if len(rarest):
+        chances["(other ends)"] = table[:, rarest].sum(axis=1)
     still_going, means = going.sum(axis=1), {}
     divisor = np.where(still_going > 0, still_going, 1)
     for name, amounts in numeric_state_columns(model).items():

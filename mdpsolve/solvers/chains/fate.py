@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Ints, Numbers, mask_of, pick, sum_by
+from mdpsolve.arrays import EPSILON, Bools, Ints, Number, Numbers, mask_of, offsets_of, pick, sum_by
 from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import MarkovChain
 from mdpsolve.solvers import graph
@@ -26,8 +26,16 @@ class Fate(NamedTuple):
 
     endings: Bounded  # the chance that the episode ends there
     shares: Bounded  # the long-run share of time spent there by episodes that never end
-    visits: Bounded | None  # the expected steps taken from there, if the chain is sure to end
+    visits: Bounded | None  # the expected steps from there outside the classes, if it needed them
     closed_class: Ints  # numbered from 0; -1 outside them
+
+
+class Wait(NamedTuple):
+    """The steps that a chain takes before it settles."""
+
+    steps: Number  # expected
+    steps_error: float  # infinite where `steps` is only a lower bound
+    shares: Bounded  # of those steps, by state
 
 
 def fate(chain: MarkovChain, start: Numbers, place: Ints, careful: bool = False) -> Fate:
@@ -57,7 +65,68 @@ def fate(chain: MarkovChain, start: Numbers, place: Ints, careful: bool = False)
     chance, chance_error = pick(entered.values, label), pick(entered.errors, label)
     within = _stationary(chain, label, careful)
     errors = chance_error * (within.values + within.errors) + chance * within.errors
-    return Fate(endings, Bounded(chance * within.values, errors.astype(float)), None, label)
+    return Fate(endings, Bounded(chance * within.values, errors.astype(float)), visits, label)
+
+
+def wait_in(
+    unsettled: Bools, chain: MarkovChain, start: Numbers, visits: Bounded | None, careful: bool
+) -> Wait:
+    """The time in some states that are left for good. `visits` are those of its `fate`."""
+    chain = chain.rebuilt(MarkovChain, gamma=Fraction(1))
+    try:
+        visits = visits or expected_visits(
+            chain.only(np.flatnonzero(unsettled[chain.pair_state])), start, careful
+        )
+    except NoAnswer:
+        if unsettled.all():
+            raise
+        return _by_starting_again(unsettled, chain, start, careful)
+    return _wait_of(chain, unsettled, visits)
+
+
+def _wait_of(chain: MarkovChain, unsettled: Bools, visits: Bounded) -> Wait:
+    counts = np.where(unsettled, visits.values, chain.zeros())
+    errors = np.where(unsettled, visits.errors, 0)
+    total = counts.sum()
+    if chain.exact:
+        return Wait(total, 0.0, Bounded(counts / total, errors))
+    total_error = float(errors.sum() + _rounding(chain) * total)
+    if not total_error < total:
+        raise NoAnswer("the steps before it settles are too few for floating point to count")
+    shares = counts / total
+    errors = (errors + shares * total_error) / (total - total_error) + EPSILON * shares
+    return Wait(total, total_error, Bounded(shares, errors))
+
+
+def _by_starting_again(unsettled: Bools, chain: MarkovChain, start: Numbers, careful: bool) -> Wait:
+    """For a wait too long to count.
+
+    Let the chain start again whenever it settles. Its stationary distribution is then in
+    proportion to the visits of one wait, in which the one settled state is visited once.
+    """
+    settled = int(np.argmin(unsettled))
+    waiting = chain.only(np.flatnonzero(unsettled[chain.pair_state]))
+    firsts = np.flatnonzero(unsettled & (start > 0))
+    chance = start[firsts].sum()
+    source = np.append(outcome_states(waiting), np.full(len(firsts), settled))
+    goes_on = np.append(unsettled, False)[waiting.successor]
+    successor = np.append(np.where(goes_on, waiting.successor, settled), firsts)
+    order, counts = np.argsort(source, kind="stable"), np.bincount(source, minlength=len(start))
+    nothing = np.zeros(np.count_nonzero(counts))
+    again = chain.rebuilt(
+        MarkovChain,
+        first_pair=offsets_of(counts > 0),
+        first_outcome=offsets_of(counts[counts > 0]),
+        successor=successor[order].astype(np.int32),
+        probability=np.append(waiting.probability, start[firsts] / chance)[order],
+        reward=nothing,
+        reward_magnitude=nothing,
+    )
+    stationary = _stationary(again, np.where(counts > 0, 0, -1), careful)
+    total, total_error, shares = _wait_of(again, unsettled, stationary)
+    # The share of the settled state may be too small to tell from 0, or even to be a float.
+    once = stationary.values[settled] + stationary.errors[settled] + np.finfo(float).tiny
+    return Wait(chance * (total - total_error) / once * (1 - _rounding(again)), np.inf, shares)
 
 
 def _arrivals(chain: MarkovChain, visits: Bounded, at_once: Numbers, group: Ints) -> Bounded:

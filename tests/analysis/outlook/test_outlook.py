@@ -169,7 +169,7 @@ def test_an_exit_ends_in_the_state_that_it_leaves():
     leaving = analyse(model_of(WORLD + "  reward_on: leaving\n"), steps=300)
     assert named(leaving, leaving.endings) == pytest.approx({"(4,3)": 72 / 73, "(4,2)": 1 / 73})
     assert leaving.expected_steps == pytest.approx(entering.expected_steps + 1)
-    assert leaving.distribution[-1, -1] == pytest.approx(1) and entering.distribution[-1, -1] == 0
+    assert leaving.distribution == pytest.approx(entering.distribution)
 
 
 STAY_THEN_LEAVE = {

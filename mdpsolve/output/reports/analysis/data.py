@@ -46,6 +46,17 @@ def as_data(name: str, analysis: Analysis) -> dict[str, Any]:
         },
         "error_bound": analysis.error_bound,
     }
+    if until := analysis.until_settled:
+        found["until_settled"] = {
+            "steps": datum(until.steps, exact),
+            "shares": by_name(until.shares),
+            "means": {variable: datum(mean, exact) for variable, mean in until.means.items()},
+            "measures": {
+                measure: {"per_step": datum(per_step, exact)}
+                for measure, (_, per_step) in until.measures.items()
+            },
+            "error_bound": until.error_bound,
+        }
     if analysis.visits is not None:
         found["visits"] = by_name(analysis.visits)
     if analysis.distribution is not None:
@@ -88,6 +99,12 @@ def _figures(analysis: Analysis) -> Iterator[tuple[str, str, Any]]:
             yield "per_step", name, measure.per_step
     for name, mean in analysis.means.items():
         yield "mean", name, mean
+    if until := analysis.until_settled:
+        yield "until_settled_steps", "", until.steps
+        for name, measure in until.measures.items():
+            yield "until_settled_per_step", name, measure.per_step
+        for name, mean in until.means.items():
+            yield "until_settled_mean", name, mean
 
 
 def _by_state(analysis: Analysis) -> Iterator[tuple[str, int | None, Numbers, Ints]]:
@@ -95,6 +112,8 @@ def _by_state(analysis: Analysis) -> Iterator[tuple[str, int | None, Numbers, In
     count = analysis.model.state_count
     yield "ending", None, analysis.endings, ending_states(analysis)
     yield shares_key(analysis), None, analysis.shares, np.arange(count)
+    if analysis.until_settled:
+        yield "until_settled", None, analysis.until_settled.shares, np.arange(count)
     if analysis.visits is not None:
         yield "visits", None, analysis.visits, np.arange(count)
     if analysis.distribution is not None:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.results import REWARD, Analysis
+from mdpsolve.analysis.outlook.results import REWARD, SLOW_TO_SETTLE, Analysis, UntilSettled
 from mdpsolve.arrays import Number, Numbers
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, bound, datum, fixed
 from mdpsolve.output.reports.report import Report, View
 from mdpsolve.output.summaries import trace
-from mdpsolve.output.summaries.spread import spreads
+from mdpsolve.output.summaries.spread import shares_until_settled, spreads
 
 # A grid with more states than this gets a table of its likeliest, rather than a board.
 LARGEST_BOARD = 400
@@ -30,6 +30,7 @@ class AnalysisReport(Report):
         self.model = self.first.model
         self.numerals = Numerals(view.digits, self.model.exact)
         self.endless = any(each.closed_classes for each in analyses.values())
+        self.waits = [each.until_settled for each in analyses.values() if each.until_settled]
 
     def notes(self) -> list[str]:
         if not self.compared:
@@ -60,7 +61,7 @@ class AnalysisReport(Report):
 
     def document(self) -> list[Block]:
         model = self.model
-        blocks: list[Block] = [pictures.summary(model), Paragraph(self._setting()), self._figures()]
+        blocks: list[Block] = [self._figures()]
         if any(each.endings.any() for each in self.analyses.values()):
             title = "Chance of ending there" + (", by the horizon" if model.horizon else "")
             blocks += self._tables(title, "chance", lambda each: each.endings)
@@ -73,6 +74,11 @@ class AnalysisReport(Report):
             blocks += self._pictured(
                 "Expected steps taken there", "steps", lambda each: each.visits
             )
+        if any(each.steps is None or each.steps > SLOW_TO_SETTLE for each in self.waits):
+            blocks = [Paragraph(self._slowness()), *self._until_settled(), *blocks]
+        elif self.waits:
+            blocks += self._until_settled()
+        blocks[:0] = [pictures.summary(model), Paragraph(self._setting())]
         blocks += map(self._trace_table, self._traces)
         blocks += [Paragraph(sentence) for sentence in self._remarks()]
         blocks += [Paragraph(note, "note") for note in self.notes()]
@@ -124,8 +130,40 @@ class AnalysisReport(Report):
             else:
                 label = f"Long-run mean {name}" if self.endless else f"Mean {name} at the end"
             rows[label] = [each.means[name] for each in analyses]
-        cells = [[label, *map(self._text, values)] for label, values in rows.items()]
-        return Table("", ["quantity", *self._headings("amount")], cells, "l" + "r" * len(analyses))
+        return self._quantities("", {label: map(self._text, row) for label, row in rows.items()})
+
+    def _quantities(self, title: str, rows: Mapping[str, Iterable[str]]) -> Table:
+        header = ["quantity", *self._headings("amount")]
+        cells = [[label, *row] for label, row in rows.items()]
+        return Table(title, header, cells, "l" + "r" * len(self.analyses))
+
+    def _slowness(self) -> str:
+        what = "Settling" if self.endless else "An episode"
+        text = f"{what} takes over a million steps on average"
+        text += " under at least one policy" if self.compared else ""
+        return f"{text}, so what happens before that comes first."
+
+    def _until_settled(self) -> list[Block]:
+        """Where every episode ends, the table of the steps taken already shows their shares."""
+        waits = [each.until_settled for each in self.analyses.values()]
+
+        def figures(wait: UntilSettled) -> dict[str, Number | None]:
+            found = {"Expected steps until then": wait.steps} if self.endless else {}
+            for name, measure in wait.measures.items():
+                what = "cost" if name == REWARD and self.model.minimise else name
+                found[f"Mean {what} per step"] = measure.per_step
+            return found | {f"Mean {name}": mean for name, mean in wait.means.items()}
+
+        columns = [figures(each) if each else {} for each in waits]
+        rows = {
+            label: ["-" if each.get(label) is None else self._text(each[label]) for each in columns]
+            for label in max(columns, key=len)
+        }
+        if not self.endless:
+            return [self._quantities("Until the episode ends", rows)]
+        title = "Until it settles, in states that it will never leave"
+        shares = self._pictured("Share of time until it settles", "share", shares_until_settled)
+        return [self._quantities(title, rows), *shares]
 
     def _tables(self, title: str, unit: str, of: Callable[[Analysis], Any]) -> list[Block]:
         by_policy = {name: of(analysis) for name, analysis in self.analyses.items()}
@@ -190,7 +228,8 @@ class AnalysisReport(Report):
             sentences.append("An episode that has ended counts where it ended, and earns no more.")
         if has_endings and any(each.means for each in self._traces.values()):
             sentences.append("The means after each step are of the episodes still going.")
-        error = max(each.error_bound for each in self.analyses.values())
+        errors = [each.error_bound for each in self.analyses.values()]
+        error = max(errors + [each.error_bound for each in self.waits])
         amount = f"at most {bound(error)}" if error else "none"
         return [*sentences, f"Nothing was sampled. Error in the chances: {amount}."]
 
