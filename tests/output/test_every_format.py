@@ -3,9 +3,12 @@
 import csv
 import io
 import json
+import re
+from pathlib import Path
 
 import pytest
 from conftest import ROOT
+from rich.cells import cell_len
 
 import mdpsolve
 
@@ -82,3 +85,26 @@ def test_names_stay_text(run):
     assert "\x1b" not in run.error("explain - --state z", HOSTILE)
     run("export - -o back.yaml", HOSTILE)
     assert list(mdpsolve.load("back.yaml").states) == NAMES
+
+
+ODD_VALUES = ["<b>γ₁|</b>", "\x1b[31m状態"]
+ODD_BOARD = json.dumps(
+    {
+        "gamma": 0.5,
+        "rules": {
+            "state": {"x": ODD_VALUES, "y": ODD_VALUES},
+            "action": {"a": ODD_VALUES},
+            "steps": [{"reward": 1}],
+        },
+    }
+)
+
+
+@pytest.mark.parametrize("command", ["vi", "pi", "learn --method mc --episodes 1 --seed 1"])
+def test_the_labels_of_a_board_stay_text(run, command):
+    lines = run(f"{command} - --plot p.svg", ODD_BOARD).stdout.splitlines()
+    assert "\x1b" not in "".join(lines) + Path("p.svg").read_text("utf-8")
+    rows = [line for line in lines if re.match(r" *(<b>|\\x1b).*? │", line)]
+    assert {cell_len(row.partition("│")[0]) for row in rows} == {len(r"\x1b[31m") + 4 + 1}
+    markdown = run(f"{command} - --format markdown", ODD_BOARD).stdout
+    assert r"| **\<b\>γ₁\|\</b\>** |" in markdown and not re.search(r"(?<!\\)<|\x1b", markdown)

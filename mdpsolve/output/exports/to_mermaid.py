@@ -2,6 +2,7 @@
 
 import re
 
+from mdpsolve import limits
 from mdpsolve.model.model import Model
 from mdpsolve.output.exports.common import Export, as_text
 from mdpsolve.output.exports.diagram import diagram_of
@@ -14,6 +15,7 @@ SHAPES = {
 }
 STYLES = ["classDef dot fill:#333,stroke:#333", "classDef start fill:none,stroke:none"]
 ARROWS_BY_DEFAULT = 500
+LONGEST_TEXT = 50_000  # Mermaid's own limit, which no diagram can raise
 # A label is read as Markdown, HTML and mathematics. These ASCII signs could mean something there.
 SIGNS = re.compile(r"""[!"#$%&'*:;<>?@\[\\\]^_`{|}~]|[-+.)](?= )|^[-+](?![0-9])""")
 
@@ -27,7 +29,11 @@ def export(model: Model, path: str) -> Export:
     notes = diagram.notes
     if len(diagram.arrows) > ARROWS_BY_DEFAULT:
         notes.append(f"Mermaid draws over {ARROWS_BY_DEFAULT} arrows only if maxEdges is raised.")
-    return as_text(["flowchart LR\n", *(f"  {line}\n" for line in (*lines, *STYLES))], notes)
+    text = "".join(f"{line}\n" for line in ("flowchart LR", *lines, *STYLES))
+    length = len(text.encode("utf-16-le")) // 2  # as JavaScript counts
+    advice = "export to a .dot file for Graphviz, or draw a smaller instance"
+    limits.require(length, LONGEST_TEXT, "characters in a diagram for Mermaid", advice)
+    return as_text([text], notes)
 
 
 def _text(label: str) -> str:

@@ -34,7 +34,8 @@ def draw_cells(axes: Any, model: Model, by_state: Numbers, colours: Any, norm: N
         origin="upper" if is_grid else "lower",
         aspect="equal" if is_grid or 0.4 < len(rows) / len(columns) < 2.5 else "auto",
     )
-    for axis, labels in ((axes.xaxis, columns), (axes.yaxis, rows)):
+    for axis, names in ((axes.xaxis, columns), (axes.yaxis, rows)):
+        labels = list(map(printable, names))
         axis.set_major_locator(MaxNLocator(12, integer=True, min_n_ticks=1))
         axis.set_major_formatter(
             FuncFormatter(
@@ -181,7 +182,8 @@ def draw_action_map(axes: Any, model: Model, choice: Ints) -> None:
     if max(states.shape) <= 25 and max(map(len, model.actions)) <= 2:
         for (row, column), state in np.ndenumerate(states):
             if actions[state] >= 0:
-                axes.text(column, row, model.actions[actions[state]], fontsize=8, **CENTRED)
+                name = printable(model.actions[actions[state]])
+                axes.text(column, row, name, fontsize=8, **CENTRED)
 
 
 def draw_small_policy(axes: Any, model: Model, choice: Ints, changed: Ints | None) -> None:

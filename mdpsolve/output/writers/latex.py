@@ -15,19 +15,8 @@ from mdpsolve.output.document import (
     Table,
     printable,
 )
+from mdpsolve.output.writers.latex_signs import spelt_out
 
-ARROWS = {
-    "↑": "up",
-    "↓": "down",
-    "←": "left",
-    "→": "right",
-    "↖": "nw",
-    "↗": "ne",
-    "↙": "sw",
-    "↘": "se",
-}
-SYMBOLS = {"○": "circ", "·": "cdot", "✓": "surd", "✗": "times", "α": "alpha", "Σ": "Sigma"}
-SYMBOLS |= {"≤": "leq", "≥": "geq"}
 ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {sign: "{" + sign + "}" for sign in "[]*"}
@@ -39,9 +28,6 @@ ESCAPES = str.maketrans(
         "…": r"\dots{}",
         "`": r"\`{}",
     }
-    | {sign: f"$\\{name}arrow$" for sign, name in ARROWS.items()}
-    | {sign: f"$\\{name}$" for sign, name in SYMBOLS.items()}
-    | {"−": "$-$"}
 )
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
 WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
@@ -57,7 +43,7 @@ CELL_CHARACTERS = 45  # a column with a longer cell is set as paragraphs
 def escape(text: str) -> str:
     if PLAIN_NUMBER.fullmatch(text):
         return text.replace("-", "$-$")
-    escaped = printable(text).translate(ESCAPES).replace("--", "-{}-")
+    escaped = spelt_out(printable(text).translate(ESCAPES).replace("--", "-{}-"))
     if "_" in escaped:
         escaped = SUBSCRIPTED.sub(r"$\1_{\2}$", escaped)
     return MINUS.sub("$-$", escaped)
@@ -152,8 +138,9 @@ def _board(board: Board) -> Iterator[str]:
             else escape(cell.text)
         )
 
-    longest = max(len(cell.text) for row in board.cells for cell in row)
-    across = max(LINE_CHARACTERS // (longest + 3), 1)
+    texts = [*board.column_labels, *(cell.text for row in board.cells for cell in row)]
+    room = min(LINE_CHARACTERS, TABLE_CHARACTERS - max(map(len, board.row_labels)))
+    across = max(room // (max(map(len, texts)) + 3), 1)
     for first in range(0, len(board.column_labels), across):
         labels = board.column_labels[first : first + across]
         rule = rf"\cline{{2-{len(labels) + 1}}}"

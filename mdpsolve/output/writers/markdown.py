@@ -32,8 +32,7 @@ def write(blocks: Sequence[Block]) -> str:
         if isinstance(block, Formulas):
             block = block.as_sums()
         if isinstance(block, Paragraph):
-            # A name at the start of a line must not begin a list.
-            text = re.sub(r"^([0-9]*)([-+.)=])(?= |$)", r"\1\\\2", escape(block.text).strip())
+            text = _first_in_line(block.text)
             parts.append(f"**{text}**" if block.style == "title" else text)
         elif isinstance(block, Boards):
             parts += [part for board in block.boards for part in _board(board)]
@@ -45,8 +44,13 @@ def write(blocks: Sequence[Block]) -> str:
     return "\n\n".join(part for part in parts if part) + "\n"
 
 
+def _first_in_line(text: str) -> str:
+    """A name there must not begin a list, or draw a rule."""
+    return re.sub(r"^([0-9]*)([-+.)=])(?= |$|--)", r"\1\\\2", escape(text).strip())
+
+
 def _sum(each: Sum) -> str:
-    item = f"- {escape(each.label)} {escape(' '.join(each.terms))}"
+    item = f"- {_first_in_line(each.label)} {escape(' '.join(each.terms))}"
     if each.mark:
         item += f" **← {each.mark}**"
     if each.remark:
@@ -69,10 +73,12 @@ def _board(board: Board) -> list[str]:
         return f"**{plain}**" if cell.style in ("changed", "bad") else plain
 
     rows = [
-        [f"**{label}**", *map(text, row)]
+        [_title(label), *map(text, row)]
         for label, row in zip(board.row_labels, board.cells, strict=True)
     ]
     return [
         _title(board.title),
-        _table([["", *board.column_labels], *rows], "r" + "c" * len(board.column_labels)),
+        _table(
+            [["", *map(escape, board.column_labels)], *rows], "r" + "c" * len(board.column_labels)
+        ),
     ]

@@ -50,3 +50,13 @@ def test_mermaid_gets_no_markup_from_names(run):
 
 def test_too_many_arrows(run):
     assert "the limit is 5,000" in run.error("export problems/car-rental.yaml -o m.dot")
+
+
+def test_no_diagram_is_longer_than_mermaid_reads(run):
+    def ring(length):
+        names = [f"{index:0{length}}" for index in range(100)]
+        return json.dumps({"gamma": 0.5, "chain": dict(zip(names, names[::-1], strict=True))})
+
+    assert 40_000 < len(written(run, "-", "m.mmd", ring(450))) <= 50_000
+    error = run.error("export - -o long.mmd", ring(500))
+    assert "the limit is 50,000" in error and ".dot" in error and not Path("long.mmd").exists()

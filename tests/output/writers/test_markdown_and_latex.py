@@ -1,11 +1,14 @@
 """Documents to paste into a sheet."""
 
 import re
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from mdpsolve.output.document import Board, Boards, Cell, Sum, Sums, Table
-from mdpsolve.output.writers import latex, markdown
+from mdpsolve.output.document import Board, Boards, Cell, Paragraph, Sum, Sums, Table
+from mdpsolve.output.writers import latex, latex_signs, markdown
 
 
 @pytest.mark.parametrize(
@@ -15,6 +18,10 @@ from mdpsolve.output.writers import latex, markdown
         ("step -0.04", "step $-$0.04", "step -0.04"),
         ("U_12", "$U_{12}$", "U_12"),
         ("1_a--b", r"1\_a-{}-b", r"1\_a--b"),
+        ("γ = ½", r"$\gamma$ = $\tfrac{1}{2}$", "γ = ½"),
+        ("π(sₜ₊₁)", r"$\pi$(s$_{t}$$_{+}$$_{1}$)", "π(sₜ₊₁)"),
+        ("Q̂ ≠ 𝛾²", r"$\hat{Q}$ $\neq$ ${\gamma}$$^{2}$", "Q̂ ≠ 𝛾²"),
+        ("καλή μέρα, café", "καλή μέρα, café", "καλή μέρα, café"),
         ("[-1]", "{[}$-$1{]}", r"\[-1\]"),
     ],
 )
@@ -51,3 +58,28 @@ def test_latex_shares_columns_among_tables_by_their_width():
     assert tables("up").count(r"\begin{tabular}") == 1
     assert tables("a long heading").count(r"\begin{tabular}") == 2
     assert tables("a long heading").count("a long heading") == 7
+
+
+def test_a_name_at_the_start_of_a_line_is_no_markdown():
+    blocks = [Paragraph("---"), Sums("", [Sum("1. go:", ["2"])])]
+    assert markdown.write(blocks).split("\n\n") == ["\\---", "- 1\\. go: 2\n"]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_pdflatex_sets_greek_letters_subscripts_and_signs(run):
+    greek = "".join(map(chr, [*range(0x391, 0x3A2), *range(0x3A3, 0x3AA), *range(0x3B1, 0x3CA)]))
+    signs = f"{greek} {' '.join(latex_signs.COMMANDS)} x₀₉ⁿ⁻¹ ℝ π̂ 5\u202f000 é € °"
+    Path("p.yaml").write_text(
+        f"name: Π\ndescription: {signs}\ngamma: 0.5\nparameters: {{λ: 1}}\n"
+        "transitions: [[s₁, α, s₂, 1, λ], [s₂, β, s₁, 1, 0], [s₂, α, s₂, 1, 0]]",
+        "utf-8",
+    )
+    lines = ("show --statement", "vi --q", "explain -k 2", "evaluate --symbolic λ")
+    parts = "".join(run(f"{line} p.yaml --format latex").stdout for line in lines)
+    Path("p.tex").write_text(
+        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{amsmath}"
+        f"\\begin{{document}}\n{parts}\\end{{document}}",
+        "utf-8",
+    )
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "p.tex"], capture_output=True)
+    assert done.returncode == 0, done.stdout

@@ -47,8 +47,11 @@ def _panels(board: Board, page: Page) -> Iterator[Lines]:
     """One panel, or several where the board is wider than the page."""
     texts = {cell.text for row in board.cells for cell in row}
     cleaned = {text: page.clean(text) for text in texts}
-    text_width = max(map(width_of, [*cleaned.values(), *board.column_labels]))
-    margin = max(map(len, board.row_labels))
+    column_labels = list(map(page.clean, board.column_labels))
+    text_width = max(map(width_of, [*cleaned.values(), *column_labels]))
+    row_labels = list(map(page.clean, board.row_labels))
+    margin = max(map(width_of, row_labels))
+    row_labels = [padded(label, margin, "right") for label in row_labels]
     numeric = any(cell.shade is not None for row in board.cells for cell in row)
     alignment: Alignment = "right" if numeric else "center"
 
@@ -62,10 +65,9 @@ def _panels(board: Board, page: Page) -> Iterator[Lines]:
     for first in range(0, count, across):
         columns = slice(first, first + across)
         rows = [[segment(cell) for cell in row[columns]] for row in board.cells]
-        row_labels = [label.rjust(margin) for label in board.row_labels]
         part = Part(rows, row_labels, text_width + 1, alignment)
         framed = _framed_plainly(part) if page.is_long else page.drawn(_framed(part))
-        labels = [padded(label, text_width, alignment) for label in board.column_labels[columns]]
+        labels = [padded(label, text_width, alignment) for label in column_labels[columns]]
         axis = [Segment(" " * (margin + 3) + " ".join(labels), DIM)]
         title = page.paragraph(f"{board.title} (continued)" if first else board.title, "title")
         lines = [axis, *framed.lines] if board.labels_on_top else [*framed.lines, axis]
@@ -85,7 +87,7 @@ def _framed(part: Part) -> Table:
     for row in part.rows:
         cells.add_row(*(Text(cell.text, cell.style or "") for cell in row))
     # With every width given, rich need not measure the cells before it draws them.
-    margin = len(part.row_labels[0]) + 1
+    margin = width_of(part.row_labels[0]) + 1
     inside = len(part.rows[0]) * part.cell_width
     frame = Table(
         Column(width=inside + 1), box=box.SQUARE, border_style=DIM, show_header=False, padding=0
@@ -97,7 +99,7 @@ def _framed(part: Part) -> Table:
 
 
 def _framed_plainly(part: Part) -> Lines:
-    margin = " " * len(part.row_labels[0])
+    margin = " " * width_of(part.row_labels[0])
     rule = "─" * (len(part.rows[0]) * part.cell_width + 1)
     top, bottom = f"{margin} ┌{rule}┐", f"{margin} └{rule}┘"
     lines = [[Segment(top, DIM)]]
