@@ -6,7 +6,6 @@ from functools import reduce
 from typing import NamedTuple
 
 from sympy import ZZ
-from sympy.polys.matrices import DomainMatrix
 
 from mdpsolve import limits, progress
 from mdpsolve.analysis.symbolic.problem import (
@@ -85,11 +84,30 @@ def solved(rows: dict[int, Row], gamma: Ratio) -> dict[int, Ratio]:
         equations.append(_without_fractions([*left, row.reward]))
     _require_readable(equations)
     progress.report("solving the equations")
-    whole = DomainMatrix(equations, (len(states), len(states) + 1), WHOLE_POLYNOMIALS).to_sparse()
-    numerators, determinant = whole[:, :-1].solve_den(whole[:, -1:])
-    values = [RATIOS(each.set_ring(RATIOS.ring)) for each in numerators.to_list_flat()]
+    numerators, determinant = _eliminated(equations)
     divisor = RATIOS(determinant.set_ring(RATIOS.ring))
-    return {state: value / divisor for state, value in zip(states, values, strict=True)}
+    values = (RATIOS(each.set_ring(RATIOS.ring)) / divisor for each in numerators)
+    return dict(zip(states, values, strict=True))
+
+
+def _eliminated(equations: list[list[Ratio]]) -> tuple[list[Ratio], Ratio]:
+    """Each unknown's numerator, and their common denominator, by Bareiss's elimination.
+
+    Every division is exact. No pivot is 0, since the chain is discounted or sure to end.
+    """
+    rows, count = [list(row) for row in equations], len(equations)
+    previous = WHOLE_POLYNOMIALS.one
+    for k, pivot_row in enumerate(rows):
+        pivot = pivot_row[k]
+        for row in rows[k + 1 :]:
+            for column in range(k + 1, count + 1):
+                row[column] = (pivot * row[column] - row[k] * pivot_row[column]).exquo(previous)
+        previous = pivot
+    numerators: list[Ratio] = []
+    for k, row in reversed(list(enumerate(rows))):
+        known = sum(each * x for each, x in zip(row[k + 1 : count], numerators, strict=True))
+        numerators.insert(0, (previous * row[count] - known).exquo(row[k]))
+    return numerators, previous
 
 
 def _require_readable(equations: list[list[Ratio]]) -> None:
