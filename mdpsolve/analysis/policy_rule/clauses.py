@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mdpsolve.arrays import Bools
+from mdpsolve.arrays import Bools, simplest_fraction
 from mdpsolve.model.columns import value_name
 from mdpsolve.model.variables.domains import Column
 
@@ -48,9 +48,9 @@ class Condition(NamedTuple):
         return holds
 
     def __str__(self) -> str:
-        low, high = value_name(self.low), value_name(self.high)
+        low, high = _unrounded(self.low), _unrounded(self.high)
         if self.low == self.high:
-            return f"{self.quantity} == {repr(low) if isinstance(self.low, str) else low}"
+            return f"{self.quantity} == {low}"
         if self.low is None:
             return f"{self.quantity} <= {high}"
         if self.high is None:
@@ -97,6 +97,15 @@ class Clause(NamedTuple):
         if not others and isinstance(first.constant, str):  # a named action speaks for itself
             return f"{where}: {first}"
         return f"{where}: {', '.join(f'{name} {each}' for name, each in self.formulas.items())}"
+
+
+def _unrounded(value: Any) -> str:
+    if isinstance(value, str):
+        return repr(value)
+    if not isinstance(value, float) or float(value_name(value)) == value:
+        return value_name(value)
+    fraction = simplest_fraction(value)
+    return min(str(fraction), repr(value), key=len)
 
 
 def _sum_text(terms: list[tuple[int, str]]) -> str:

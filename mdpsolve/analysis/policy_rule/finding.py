@@ -5,8 +5,9 @@ Failing that, the states are split by one variable, and each part is tried in th
 """
 
 from collections.abc import Iterator
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from mdpsolve.model.columns import (
     whole_numbers,
 )
 from mdpsolve.model.model import Model
-from mdpsolve.model.variables.domains import Column
+from mdpsolve.model.variables.domains import LABEL_DIGITS, Column
 
 MOST_CLAUSES = 12
 # Fewer states are read as easily from the table, and so is a rule nearly as long as the table.
@@ -237,9 +238,15 @@ def _ranges(quantity: Quantity, values: Column, firsts: list[int]) -> list[tuple
     ranges: list[tuple[Condition, ...]] = []
     for first, after in zip(firsts, [*firsts[1:], len(values)], strict=True):
         low, high = values[first].item(), values[after - 1].item()
-        if low != high and first == 0:
-            low = None
-        elif low != high and after == len(values):
-            high = None
+        if low != high:
+            low = None if first == 0 else _as_printed(low, ROUND_FLOOR)
+            high = None if after == len(values) else _as_printed(high, ROUND_CEILING)
         ranges.append((Condition(quantity, low, high),))
     return ranges
+
+
+def _as_printed(end: Any, outward: str) -> Any:
+    """An end such as 2/7 is rounded away from its range, so that the range still holds it."""
+    if not isinstance(end, float):
+        return end
+    return float(Context(LABEL_DIGITS, outward).create_decimal(repr(end)))

@@ -2,7 +2,8 @@
 
 import random
 import re
-from itertools import product
+from fractions import Fraction
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -102,3 +103,16 @@ def test_names_real_values_and_several_actions():
         "mood == 'up' and k <= 1.5: do work, keep k",
         "mood == 'up' and k >= 1.6: do work, keep 1.5",
     ]
+
+
+@pytest.mark.parametrize("denominator", [7, 13, 3_000_017])
+def test_a_rule_holds_at_thresholds_that_have_no_short_decimal(denominator):
+    values = [Fraction(top, denominator) for top in range(-6, 7)]
+    model = model_of(
+        f"gamma: 0.9\nrules: {{state: {{x: [{', '.join(map(str, values))}]}}, "
+        "action: {n: 0..9}, steps: [{reward: 0}]}"
+    )
+    for low, high in combinations(values, 2):
+        wanted = [5 * (low <= x < high) for x in values]
+        lines = [str(each) for each in rule_of(model, as_policy(model, wanted).pairs)]
+        assert [run_rule(lines, x=float(x)) for x in values] == wanted
