@@ -3,23 +3,27 @@
 import os
 import stat
 from contextlib import suppress
-from typing import IO, NamedTuple
+from typing import IO, TypeAlias
 
 from mdpsolve import progress
 from mdpsolve.errors import MdpError, Place
 
 AWAITING_TYPING = "waiting for input"
 
-
-class FileId(NamedTuple):
-    """The same for every name and link of a file."""
-
-    device: int
-    inode: int
-
+FileId: TypeAlias = tuple[int, int] | str | None
 
 _read: set[FileId] = set()
 _to_write: dict[FileId, str] = {}
+
+
+def identity(status: os.stat_result, path: object) -> FileId:
+    """The same for every name and link of a file.
+
+    Some drives on Windows give every file the inode 0. Then only the path tells, if there is one.
+    """
+    if status.st_ino:
+        return status.st_dev, status.st_ino
+    return os.path.normcase(os.path.realpath(path)) if isinstance(path, str) else None
 
 
 def remember(file: IO[bytes]) -> None:
@@ -27,15 +31,14 @@ def remember(file: IO[bytes]) -> None:
     with suppress(OSError):  # a stream in memory is no file
         if file.isatty():
             progress.report(AWAITING_TYPING)
-        status = os.fstat(file.fileno())
-        _read.add(FileId(status.st_dev, status.st_ino))
+        _read.add(identity(os.fstat(file.fileno()), file.name))
     _refuse_overlap()
 
 
 def will_write(path: str, status: os.stat_result) -> None:
     """Declared before the work, so that a run stops as soon as it opens this file to read it."""
     if stat.S_ISREG(status.st_mode):  # a terminal may well be both read and written
-        _to_write[FileId(status.st_dev, status.st_ino)] = path
+        _to_write[identity(status, path)] = path
     _refuse_overlap()
 
 

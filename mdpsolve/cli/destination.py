@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, Place, missing_extra
+from mdpsolve.inputs import identity
 
 FORMAT_OF_EXTENSION = {
     ".json": "json",
@@ -110,6 +111,6 @@ class Output(NamedTuple):
 def _is_one_file(plot: str, destination: str | None) -> bool:
     try:
         result = os.stat(sys.stdout.fileno() if destination is None else destination)
-        return os.path.samestat(os.stat(plot), result)
+        return identity(os.stat(plot), plot) == identity(result, destination)
     except OSError:  # one of them does not exist yet
         return destination is not None and os.path.realpath(plot) == os.path.realpath(destination)

@@ -173,3 +173,22 @@ def test_the_old_plot_stays_if_the_result_cannot_be_written(run, target):
     assert finished.returncode == 2 and finished.stderr.endswith("No space left on device\n")
     assert Path("p.svg").read_text() == "precious"
     assert sorted(os.listdir()) == ["p.svg", "problems"]
+
+
+def test_a_drive_that_gives_every_file_the_inode_0(run, monkeypatch):
+    def without_inodes(stat):
+        def status(*arguments, **options):
+            mode, _, *others = stat(*arguments, **options)
+            return os.stat_result((mode, 0, *others))
+
+        return status
+
+    Path("t.csv").write_text(TABLE)
+    for name in ("out.json", "plot.svg"):
+        Path(name).write_text("old")
+    monkeypatch.setattr(os, "stat", without_inodes(os.stat))
+    monkeypatch.setattr(os, "fstat", without_inodes(os.fstat))
+    run("vi t.csv --gamma 0.5 -o out.json --plot plot.svg")
+    assert json.loads(Path("out.json").read_text())["values"] == {"A": 2}
+    assert "is an input" in run.error("vi t.csv --gamma 0.5 -o ./problems/../t.csv")
+    assert Path("t.csv").read_text() == TABLE
