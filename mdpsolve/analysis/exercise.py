@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, Numbers
 from mdpsolve.errors import InputError
@@ -80,7 +82,9 @@ class Exercise:
             stages = run_backward_induction(staged, self.policy).stages
             start, sweeps = stages[max(len(stages) - (self.k - 1), 0)].values, 1
         swept = induced_chain(model, policy) if policy else model
-        update = nth_sweep(swept, start, sweeps, self.order)
+        # From infinite values a sweep meets inf - inf, which is shown as undefined.
+        with np.errstate(invalid="ignore"):
+            update = nth_sweep(swept, start, sweeps, self.order)
         return update.before, update.values
 
     @property

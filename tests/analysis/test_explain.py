@@ -36,3 +36,11 @@ def test_the_linear_system(run):
         "constant": "-3/5",
         "coefficients": {"high": "27/50", "low": "9/25"},
     }
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("exact", ["", "--exact"])
+def test_infinite_values_are_explained_with_no_warning_from_numpy(run, exact):
+    corridor = "gamma: 1\ngrid: {map: '. . +1', step_reward: -1}"
+    result = run.json(f"explain - --round 1 --policy left {exact}", corridor)
+    assert result["values"]["(1,1)"] == "-inf" and result["improved"]["(2,1)"] == "right"

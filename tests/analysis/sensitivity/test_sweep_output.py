@@ -91,3 +91,8 @@ def test_the_plot_of_gamma_keeps_its_axis_to_the_values_that_show():
     assert value == approx([max(1 / (1 - g), 5 * g / (1 - g * g)) for g in gamma])
     assert axes.lines[-1].get_xdata()[0] == 0.25
     assert 25 < axes.get_ylim()[1] < 100
+
+
+def test_a_frame_counts_the_steps_left_down():
+    frame = mdpsolve.sweep(model_of(LAST_STEP), 0.25, 0.75).to_frame().query("state == 'held'")
+    assert frame[["steps_left", "action"]].values.tolist() == [[2, "wait"], [1, "sell"]]
