@@ -19,8 +19,10 @@ from mdpsolve.errors import InputError, blame, counted
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
+from mdpsolve.readers.formats.csv_names import respellings
 from mdpsolve.readers.student.episodes.guessing import WITH_ACTIONS, WITHOUT_ACTIONS
 from mdpsolve.readers.student.episodes.layouts import Layout
+from mdpsolve.readers.student.episodes.pieces import IMPOSSIBLE, LACKS_ACTIONS, POSSIBLE
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript, TypedStep, reward_in
 from mdpsolve.readers.syntax.text import Origin, many_objects
@@ -130,11 +132,16 @@ class _Translator:
         both = (self.model.states, self.model.actions)
         return any((at := each.find(str(name))) is not None and each[at] == name for each in both)
 
+    def _whole(self, word: str) -> str:
+        """1 for 1.0, unless the problem has that very name."""
+        whole = respellings([word]).get(word)
+        return word if whole is None or word in self else whole
+
     def doubt(self, transcript: Transcript) -> int:
-        """0 if every step is possible, 1 if the steps name no actions as well, and else 2."""
-        if any(self._translated_episodes(transcript)[1]):
-            return 2
-        return int(not self.model.is_chain and transcript.episodes[0][0].action is None)
+        if self._translated_episodes(transcript)[1]:
+            return IMPOSSIBLE
+        has_actions = self.model.is_chain or transcript.episodes[0][0].action
+        return POSSIBLE if has_actions else LACKS_ACTIONS
 
     def completed(self, words: list[str], line: int) -> list[TypedStep]:
         """A line as `simulate --episode` reads it, so with any rewards that were left out."""
@@ -142,6 +149,8 @@ class _Translator:
         try:
             steps = self.reader.read(words)
         except InputError:
+            if (plain := [self._whole(word) for word in words]) != words:
+                return self.completed(plain, line)
             if len(words) < 4 or model.is_chain or model.actions.find(words[-1]) is None:
                 raise
             steps, next_action = self.reader.read(words[:-1]), words[-1]
@@ -224,11 +233,18 @@ class _Translator:
     def _outcome(self, pairs: Sequence[int], next_state: int, typed: Fraction | None) -> Outcome:
         """Of the first of these pairs that can lead there, and pay that."""
         if len(pairs) > 1 and typed is None:
-            raise InputError("with no action, the problem cannot tell the reward", "give either")
-        for pair in pairs[1:]:
+            raise InputError(
+                "with no action, the problem cannot tell the reward", "give one of them"
+            )
+        model, ways = self.model, [(pair, next_state) for pair in pairs]
+        if next_state == model.episode_end:  # a flag ended it, perhaps at one of the terminals
+            for pair in pairs:
+                reached = set(model.successor[model.outcomes(pair)].tolist()) - {next_state}
+                ways += [(pair, state) for state in reached if model.terminal[state]]
+        for pair, state in ways[1:]:
             with suppress(InputError):
-                return self.reader.outcome(pair, next_state, typed)
-        return self.reader.outcome(pairs[0], next_state, typed)
+                return self.reader.outcome(pair, state, typed)._replace(successor=next_state)
+        return self.reader.outcome(*ways[0], typed)
 
     def _next_state(self, pair: int, name: str) -> int:
         model = self.model

@@ -181,8 +181,7 @@ class _Sheet:
             row, reward = grouped
             with self.cell(row, REWARD).blamed():
                 raise numbers.grouped_by_point_error(reward)
-        for names in (states, actions):
-            self.spelling |= respellings(set(map(str.strip, names)))
+        self.spelling = _one_spelling(set(map(str.strip, states)), set(map(str.strip, actions)))
         self._judge_unused(done)
 
     def _judge_unused(self, row_count: int) -> None:
@@ -248,6 +247,20 @@ class _Sheet:
         if not row[self.positions[ACTION]].strip():
             advice = "name one, or remove the row if it holds totals, units or a note"
             raise self.cell(index, ACTION).error("this row has no action", advice)
+
+
+def _one_spelling(states: set[str], actions: set[str]) -> dict[str, str]:
+    """A column that only ever has 1.0 keeps it, since other files name it so. Then 1 means 1.0."""
+    spelling: dict[str, str] = {}
+    for names in (actions, states):
+        whole = respellings(names)
+        if whole and len({whole.get(name, name) for name in names}) < len(names):
+            spelling |= whole
+        else:
+            spelling |= {
+                n: name for name, n in whole.items() if n not in states and n not in actions
+            }
+    return spelling
 
 
 def _is_comment(row: list[str]) -> bool:

@@ -13,7 +13,9 @@ MODEL_WORDS = re.compile(
 )
 COUNT_WORDS = re.compile("counts?|cnt|weights?|freq(uency)?|times|occurrences|tally|multiplicity")
 # These may number the rows or the steps. pandas leaves the heading of its row numbers empty.
-COUNTER_WORDS = re.compile("|unnamed|index|idx|id|row|no|nr|[ikt]|time|(time)?steps?|turn|period")
+COUNTER_WORDS = re.compile(
+    "|unnamed|index|idx|id|row|no|nr|[ikt]|time(stamp)?|(time)?steps?|turn|period|day"
+)
 YES = "1 1.0 1,0 true t yes y x ✓ wahr ja vrai oui vero verdadero sì sí si"
 NO = "0 0.0 0,0 false f no n falsch nein faux non falso"
 FLAGS = {"": False} | dict.fromkeys(YES.split(), True) | dict.fromkeys(NO.split(), False)

@@ -91,6 +91,7 @@ def test_what_is_passed_over_is_noted():
         (HEADER + '1,a,go,1,"b\n2,a,go,1,b', 2, "quote"),
         ("1,a,go,1,b\n" + HEADER + "2,a,go,1,b", 1, "above the header"),
         ("s;r;next\na;0,5;b\nb;1.250;c", 3, "thousands"),
+        ("7 go (2) z\n8 go 1 z", 1, "expected a reward"),
         ("# nothing", 0, "no episodes"),
     ],
 )

@@ -180,9 +180,21 @@ def test_a_numbered_state_is_the_same_with_decimals(run, spelt):
     assert run.json("solve t.csv --gamma 1 --terminal 2")["values"] == {"0": 12, "1": 7, "2": 0}
 
 
+def test_a_table_of_transitions_that_only_has_decimals_keeps_its_names(run):
+    Path("t.csv").write_text("s,a,next,p,r\n0.0,1.0,1.0,1,5\n1.0,1.0,2.0,1,7")
+    Path("p.yaml").write_text("gamma: 1\nterminals: ['2.0']\ntransitions: t.csv")
+    for line in ("solve t.csv --gamma 1 --terminal 2", "solve p.yaml"):
+        assert run.json(line)["values"] == {"0.0": 12, "1.0": 7, "2.0": 0}
+
+
 def test_amounts_keep_their_spelling():
     assert read("s,r,next\n0.5,1,1.0\n1.0,1,2.0")[0][1] == ("1.0", None, 1, "2.0")
     assert read("s,r,next\n0.5,1,1.0\n1,1,2.0")[0][1] == ("1", None, 1, "2.0")
     assert read("s;r;next\n1;1;1,000")[0] == [("1", None, 1, "1,000")]
     model = model_of("gamma: 1\nterminals: ['2.0']\ntransitions: [['1.0', go, '2.0', 1, 3]]")
     assert mdpsolve.learn(model, method="mc", episodes=[[(1.0, "go", 3, 2.0)]]).values[0] == 3
+
+
+def test_other_numbers_in_a_log_are_only_noted():
+    text = "episode,state,reward,next_state,epsilon\n1,A,1,A,0.9\n1,A,2,z,0.8"
+    assert read(text) == [[("A", None, 1, "A"), ("A", None, 2, "z")]]

@@ -114,6 +114,7 @@ def test_layouts_in_python():
         (FRAME.assign(won=[False, False, True]), "may end episodes"),
         (FRAME.assign(reward=[1, None, 2]), r"episodes\[1\]: this step has no reward"),
         ([FRAME, FRAME[COLUMNS[:3]]], "same fields"),
+        ([("A", "go", 1, False), ("B", "go", 2, True)], "is a flag"),
         ([1, 2], "is no episode"),
         ([[]], "no episodes"),
         (FRAME[:0], "no episodes"),
@@ -164,3 +165,20 @@ def test_memory_grows_with_the_steps_and_not_with_states_times_actions():
     assert learnt.values.tolist() == [*range(4_000), 0] and peak < 50_000_000
     with pytest.raises(InputError, match="16,000,000 entries"):
         mdpsolve.learn(method="sarsa", alpha=1, gamma=1, episodes=episodes)
+
+
+def test_one_sequence_of_states_needs_no_outer_list():
+    for states in (list("abba"), pd.Series([1, 2, 2, 1])):
+        learnt = mdpsolve.learn(method="model", gamma=1, episodes=states, layout="s")
+        assert learnt.model.probability.tolist() == [1, 0.5, 0.5]
+
+
+def test_in_a_problem():
+    world = mdpsolve.load(ROOT / "problems" / "grid4x3.yaml")
+    for step in (((3, 3), "right", (4, 3)), ((3, 3), "right", 1, (4, 3), True)):
+        learnt = mdpsolve.learn(world, method="mc", episodes=[[step]])
+        assert by_name(learnt)["(3,3)"] == 1 and not learnt.notes
+    gambler = mdpsolve.load(ROOT / "problems" / "gambler.yaml")
+    assert by_name(mdpsolve.learn(gambler, method="mc", episodes=[[50.0, 50.0, 100.0]]))["50"] == 1
+    with pytest.raises(InputError, match="never leads to 76"):
+        mdpsolve.learn(gambler, method="mc", episodes=[[50, 25, 76]])

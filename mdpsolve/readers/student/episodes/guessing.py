@@ -11,7 +11,7 @@ from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.readers.formats.unused import FLAGS
 from mdpsolve.readers.student.episodes.layouts import LEGEND, Layout, read_layout
-from mdpsolve.readers.student.episodes.pieces import Pieces, Problem
+from mdpsolve.readers.student.episodes.pieces import IMPOSSIBLE, Pieces, Problem
 from mdpsolve.readers.student.episodes.transcript import Transcript
 from mdpsolve.readers.student.episodes.words import STARTS_A_NUMBER, Numeral
 
@@ -29,6 +29,7 @@ PLAIN_FLAGS = {word for word in FLAGS if len(word) > 1 or word in ("0", "1", "")
 SAMPLE = 1_000  # this many pieces are enough to tell what was most likely meant
 
 Readings: TypeAlias = dict[Layout, Transcript]
+Faults: TypeAlias = dict[Layout, InputError]
 
 
 def layouts_of_tuples(pieces: Pieces) -> list[Layout]:
@@ -77,10 +78,10 @@ def _guess(pieces: Pieces) -> tuple[Layout, Transcript]:
     layouts = layouts_of_tuples(pieces) or USUAL
     first = likeliest(pieces, layouts)
     readings, faults = _readings(pieces, [first, *(each for each in layouts if each is not first)])
-    if pieces.problem and list(readings) != [first]:
+    if pieces.problem and list(readings) != [pieces.problem.layout]:
         readings = _least_doubted(readings, pieces.problem, faults)
     if not readings:
-        raise faults[0]
+        raise faults.get(first) or next(iter(faults.values()))
     rivals = list(_narrowed(pieces, readings))
     if len(rivals) > 1 and len({_steps_in(readings[each]) for each in rivals}) == 1:
         del rivals[1:]
@@ -95,11 +96,12 @@ def _guess(pieces: Pieces) -> tuple[Layout, Transcript]:
     return rivals[0], readings[rivals[0]]
 
 
-def _readings(pieces: Pieces, layouts: list[Layout]) -> tuple[Readings, list[InputError]]:
+def _readings(pieces: Pieces, layouts: list[Layout]) -> tuple[Readings, Faults]:
     """Those that succeed, and the faults of the others."""
     longest = max(len(piece.words) for piece in pieces.pieces)
     readings: Readings = {}
-    faults, done = [], set()
+    faults: Faults = {}
+    done = set()
     for layout in layouts:
         # On lines of four words, s,a,r and s,a,r,s' say the same.
         roles = tuple(each.removeprefix("next_") for each in islice(cycle(layout.fields), longest))
@@ -115,7 +117,7 @@ def _readings(pieces: Pieces, layouts: list[Layout]) -> tuple[Readings, list[Inp
             is_mistyped = layout is layouts[0] and steps is None and not pieces.problem
             if is_mistyped and all(pieces.fits(layout, piece) for piece in pieces.pieces):
                 raise
-            faults.append(error)
+            faults[layout] = error
         else:
             readings[layout] = reading
             done.add(roles)
@@ -123,16 +125,19 @@ def _readings(pieces: Pieces, layouts: list[Layout]) -> tuple[Readings, list[Inp
 
 
 def _require_plain_flags(pieces: Pieces, layout: Layout, reading: Transcript) -> None:
-    """After a step's next state, a word such as 1 or True is a flag, and any other an action."""
+    """A word such as True is a flag, unless it also acts as a state or is taken as an action."""
     steps = list(chain.from_iterable(reading.episodes))
     never_taken = {step.next_action for step in steps} - {step.action for step in steps}
+    never_left = {step.next_state for step in steps} - {step.state for step in steps}
     flags = {
         word.lower()
         for field in layout.flags
         for piece in pieces.pieces
         for word in layout.column(field, piece.words)
     }
-    if flags - PLAIN_FLAGS or any(each and each.lower() in PLAIN_FLAGS for each in never_taken):
+    hides_flags = any(each and each.lower() in PLAIN_FLAGS for each in never_taken)
+    hides_flags |= not {"True", "False", "true", "false"}.isdisjoint(never_left)
+    if flags - PLAIN_FLAGS or hides_flags:
         raise InputError(
             "it is not clear whether the last word of a step is a flag, an action or a state",
             f"""say which with {keyword("layout")}, such as "s,a,r,s',done" or "s": {LEGEND}""",
@@ -140,13 +145,16 @@ def _require_plain_flags(pieces: Pieces, layout: Layout, reading: Transcript) ->
         )
 
 
-def _least_doubted(readings: Readings, problem: Problem, faults: list[InputError]) -> Readings:
+def _least_doubted(readings: Readings, problem: Problem, faults: Faults) -> Readings:
     doubts = {}
     for layout, reading in readings.items():
         try:
             doubts[layout] = problem.doubt(reading)
         except InputError as error:
-            faults.append(error)
+            faults[layout] = error
+    if problem.layout in faults:
+        # In "50 25 76", the problem's objection counts for more than an impossible reward of 25.
+        doubts = {k: each for k, each in doubts.items() if each < IMPOSSIBLE or "action" in k.at}
     return {each: readings[each] for each, doubt in doubts.items() if doubt == min(doubts.values())}
 
 

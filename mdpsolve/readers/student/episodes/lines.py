@@ -108,8 +108,10 @@ def _title_count(pieces: Pieces, layout: Layout) -> int:
         return 0
     words = {word for piece in found[first:] for word in piece.words}
     names = {word for word in words if not STARTS_A_NUMBER.match(word)}
+    are_numbered = STARTS_A_NUMBER.match(found[first].words[0])
     for count, piece in enumerate(found[:first]):
-        if piece.words[0] in words or not names.isdisjoint(piece.words[:2]):
+        is_state = piece.words[0] in words or (are_numbered and is_number(piece.words[0]))
+        if is_state or not names.isdisjoint(piece.words[:2]):
             return count
     return first
 

@@ -17,7 +17,7 @@ from mdpsolve.readers.student.episodes.lines import split_lines
 from mdpsolve.readers.student.episodes.pieces import Piece, Pieces, Problem
 from mdpsolve.readers.student.episodes.table import StepTable, read_table
 from mdpsolve.readers.student.episodes.transcript import Transcript, ignored_notes
-from mdpsolve.readers.student.episodes.words import Numeral
+from mdpsolve.readers.student.episodes.words import Numeral, split_words
 
 NAME = "episodes"
 SEQUENCES = (tuple, list, np.ndarray)
@@ -30,6 +30,8 @@ def read_objects(episodes: Any, layout: Layout | None, problem: Problem | None) 
     listed = _items(episodes, f"{keyword(NAME)} takes a whole number, a file or a list of episodes")
     if _are_records(listed):
         return _from_tables({(): listed}, layout, problem)
+    if str(layout) == "s" and all(map(_is_one_state, listed)):
+        listed = [listed]
     are_rows = isinstance(episodes, np.ndarray) or all(isinstance(each, tuple) for each in listed)
     by_position: dict[Position, Any] = {}
     for index, each in enumerate(listed):
@@ -53,6 +55,10 @@ def _is_table(given: Any) -> bool:
     if isinstance(given, Mapping):
         return all(isinstance(each, SEQUENCES) or hasattr(each, "iloc") for each in given.values())
     return hasattr(given, "columns") and hasattr(given, "iloc")
+
+
+def _is_one_state(item: Any) -> bool:
+    return len(split_words(item)) == 1 if isinstance(item, str) else not isinstance(item, Iterable)
 
 
 def _are_records(steps: Sequence[Any]) -> bool:

@@ -19,6 +19,9 @@ from mdpsolve.readers.student.episodes.transcript import (
 )
 from mdpsolve.readers.syntax.numbers import shows_decimal_commas
 
+# How well a reading agrees with a problem. One that leaves out the actions can be checked less.
+POSSIBLE, LACKS_ACTIONS, IMPOSSIBLE = range(3)
+
 
 class Piece(NamedTuple):
     words: list[str]
@@ -39,7 +42,7 @@ class Problem(Protocol):
         """The steps of a line that may leave out rewards. An impossible one is refused."""
 
     def doubt(self, transcript: Transcript) -> int:
-        """Less for a reading that agrees better. One with an unknown name is refused."""
+        """One of the three grades. A reading with an unknown name is refused."""
 
 
 class Pieces(NamedTuple):

@@ -45,9 +45,9 @@ def read_table(table: StepTable, given: Layout | None, known: Container[str]) ->
     if layout is given:  # whoever wrote it has set the other columns aside
         return transcript
     with blame(table.place(table.header_line)):
-        names = [
-            _unused(table, at, transcript) for at, f in enumerate(layout.fields) if f == UNUSED
-        ]
+        others = (at for at, field in enumerate(layout.fields) if field == UNUSED)
+        is_a_log = 0 < len(runs) < len(steps)  # labelled episodes, and no mere list of steps
+        names = [_unused(table, at, transcript, is_a_log) for at in others]
     if names := list(filter(None, names)):
         transcript.notes.append(f"These columns were ignored: {listing(names, 100)}.")
     return transcript
@@ -101,12 +101,12 @@ def _steps(table: StepTable, layout: Layout) -> list[TypedStep]:
     return steps
 
 
-def _unused(table: StepTable, at: int, transcript: Transcript) -> str:
+def _unused(table: StepTable, at: int, transcript: Transcript, is_a_log: bool) -> str:
     """The column's name for a note, or "" if it is empty. One that matters is refused."""
     heading, cells = table.headings[at], [row[at] for row in table.rows]
     if not (unused.sounds_like_a_counter(heading) and _numbers_the_steps(cells, transcript)):
         why = unused.why_it_matters(heading, set(cells))
-        if why is None and _could_be_tallies(heading, cells, transcript):
+        if why is None and not is_a_log and _could_be_tallies(heading, cells, transcript):
             why = "counts"
         if why:
             raise unused.refusal(heading, at, why, HOW_TO_USE[why])
