@@ -45,6 +45,8 @@ LEARNING_STEPS = 200_000_000  # a few minutes' work
 EXTRA_OUTCOMES = 500_000  # real outcomes of some pairs, beyond twice their merged ones
 EXPLAINED_TRANSITIONS = 20_000
 DIAGRAM_ARROWS = 5_000
+MERMAID_CHARACTERS = 50_000  # Mermaid's own limit, which no diagram can raise
+LEARNT_Q = 10_000_000  # with no problem, each state that acts has every action
 ANALYSIS_WORK = 100_000_000  # operations in floats: some tens of seconds
 
 # Fractions.

@@ -117,13 +117,21 @@ def _total(
 
 
 def _shares(model: Model, policy: Policy | None) -> Answer:
+    """Those of the long run, and of the steps before it."""
     assert policy and model.start is not None
     unpaid = np.zeros(model.pair_count)
     bare = replace(model, reward=unpaid, reward_magnitude=unpaid, outcome_reward=None, measures={})
     found = analyse(bare, policy, model.start, None)
-    floor = max(SMALLEST_SIZE, 4 * found.error_bound / LARGEST_CHANGE)
-    sizes = np.where(found.shares > 0, found.shares.clip(floor), 1)
-    return Answer([Figure("the share of {}", found.shares, sizes)])
+    figures = [_share_figure("the share of {}", found.shares, found.error_bound)]
+    if before := found.until_settled:
+        name = "the share of {} before the long run"
+        figures.append(_share_figure(name, before.shares, before.error_bound))
+    return Answer(figures)
+
+
+def _share_figure(name: str, shares: Numbers, error_bound: float) -> Figure:
+    floor = max(SMALLEST_SIZE, 4 * error_bound / LARGEST_CHANGE)
+    return Figure(name, shares, np.where(shares > 0, shares.clip(floor), 1))
 
 
 def _share_guides(trials: Trials, own: Answer) -> list[Guide]:

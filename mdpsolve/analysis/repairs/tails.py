@@ -38,6 +38,9 @@ def _figures(found: Analysis) -> Iterator[tuple[str, Numbers]]:
     yield "shares of the states", found.shares
     for name, measure in found.measures.items():
         yield f"figures for {name}", as_array(*measure)
+    if found.until_settled:
+        yield "steps until it settles", as_array(found.until_settled.steps)
+        yield "shares until it settles", found.until_settled.shares
 
 
 def _cut_sooner(model: Model) -> Model:

@@ -7,6 +7,7 @@ import click
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
+from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.output.reports.report import Report, View
@@ -71,9 +72,11 @@ def explain(
         with blame(Place("--state")):
             chosen = None if state is None else model.find_state(state)
         followed, sweep_order = method(model, policy, in_place, order)
+        notes = followed.notes if followed else ()
         if round_number:
-            return RoundReport(explain.explain_round(model, followed, round_number, chosen), view)
+            worked = explain.explain_round(model, followed, round_number, chosen)
+            return WithModelNotes(RoundReport(worked, view), notes)
         exercise = Exercise.posed(model, iterations, followed, sweep_order)
-        return ExplanationReport(explain.explain(exercise, chosen), view)
+        return WithModelNotes(ExplanationReport(explain.explain(exercise, chosen), view), notes)
 
     delivery.run(source, output, make)

@@ -7,6 +7,7 @@ import click
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
+from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame
 from mdpsolve.output.reports.report import Report, View
@@ -92,7 +93,7 @@ def simulate(
         if episode is None:
             followed = as_policy(model, policy or "optimal")
             run = simulate.simulate(model, followed, episodes or DEFAULT_EPISODES, seed, max_steps)
-            return SimulationReport(run, view)
+            return WithModelNotes(SimulationReport(run, view), followed.notes)
         given_policy = as_policy(model, policy) if policy else None
         with blame(Place("--episode")):
             given = follow(model, given_policy, episode, number)
@@ -102,7 +103,7 @@ def simulate(
             for option, value in for_runs.items()
             if value is not None
         ]
-        return EpisodeReport(given, view, notes)
+        return EpisodeReport(given, view, [*notes, *(given_policy.notes if given_policy else ())])
 
     delivery.run(source, output, make)
 

@@ -11,6 +11,7 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.commands.explaining import method, refuse_sweeps_in_a_round
 from mdpsolve.cli.destination import Output
+from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, MdpError, Place, blame
 from mdpsolve.output.reports.report import Report, View
@@ -78,6 +79,8 @@ def check(
     if tolerance is not None and tolerance < 0:
         raise InputError("a tolerance cannot be below 0", "", Place("--tolerance"))
 
+    notes: list[str] = []
+
     def marker_for(model: "Model") -> "Marker":
         from mdpsolve.analysis.marking.comparing import Strictness
         from mdpsolve.analysis.marking.marker import Marker
@@ -86,6 +89,7 @@ def check(
         with blame(Place("--states")):
             asked = None if states is None else sorted(read_states(states, model))
         followed, sweep_order = method(model, policy, in_place, order)
+        notes.extend(followed.notes if followed else ())
         k, rounds = round_number or iterations, round_number is not None
         return Marker(model, k, rounds, followed, sweep_order, Strictness(tolerance), asked)
 
@@ -99,11 +103,12 @@ def check(
                 students = read_roster(roster, model.problem)
             else:
                 students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
-            return ClassReport(model, _mark_class(model, students, marker_for), view)
+            marked = _mark_class(model, students, marker_for)
+            return WithModelNotes(ClassReport(model, marked, view), notes)
         marker = marker_for(model)
         reader = marker.reader
         submission = reader.from_options(values) if values else reader.from_file(answers[0])
-        return MarkingReport(marker.mark(submission), view)
+        return WithModelNotes(MarkingReport(marker.mark(submission), view), notes)
 
     delivery.run(source, output, make)
 
@@ -113,6 +118,7 @@ def _mark_class(
 ) -> list["MarkedFile"]:
     """A fault in a student's file spoils its own row only. One in the roster stops the run."""
     from mdpsolve.analysis.marking.marks import Marks, against_class
+    from mdpsolve.analysis.repairs import checked
     from mdpsolve.output.reports.marking.class_marks import MarkedFile
 
     shared_marker = marker_for(model)
@@ -123,7 +129,7 @@ def _mark_class(
         progress.report("marking", done, len(students))
         marker = shared_marker
         if student.settings:
-            marker = marker_for(model.problem.compile(student.settings, model.exact))
+            marker = marker_for(checked(model.problem.compile(student.settings, model.exact)))
         totals[student.file] = len(marker.asked)
         try:
             with blame(Place(student.path)):

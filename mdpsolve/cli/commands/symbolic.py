@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 from mdpsolve.cli import delivery
 from mdpsolve.cli.destination import Output
+from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
 from mdpsolve.errors import InputError, Place, blame, missing_extra
 from mdpsolve.output.reports.report import Report, View
@@ -40,6 +41,6 @@ def evaluate_symbolically(
         followed = as_policy(model, policy)
         with blame(Place("--symbolic")):
             found = closed_forms(model, followed, normalize("NFC", symbol), iterations, view.q)
-        return SymbolicReport(found, view)
+        return WithModelNotes(SymbolicReport(found, view), followed.notes)
 
     delivery.run(source, output, make)

@@ -79,7 +79,7 @@ def _from_option(spec: str, model: Model) -> Policy:
     if inline or model.actions.find(spec) is not None or not (spec == "-" or _is_file(spec)):
         return read(node, model, Context(), spec)
     origin = text.read(spec, limits.YAML_BYTES)
-    if spec.lower().endswith((".csv", ".tsv")) and (stages := as_mappings(origin)):
+    if spec.lower().endswith((".csv", ".tsv")) and (stages := as_mappings(origin, model)):
         return _from_table(stages, model, spec)
     if model.grid and not re.search(r"[{=]|:\s*\S", origin.text) and len(origin.text.split()) > 1:
         return read(Text(origin.text, origin, 0), model, Context(), spec)

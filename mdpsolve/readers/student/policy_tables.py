@@ -4,6 +4,8 @@ from itertools import chain
 from typing import Any
 
 from mdpsolve.errors import InputError
+from mdpsolve.model.names import Names
+from mdpsolve.readers.formats.csv_names import respellings
 from mdpsolve.model.model import Model
 from mdpsolve.model.python.labels import by_label, fit, is_default, is_unlabelled
 from mdpsolve.model.python.objects import name_of
@@ -12,19 +14,19 @@ from mdpsolve.readers.syntax.nodes import Entries, Text
 from mdpsolve.readers.syntax.text import Origin
 
 
-def as_mappings(origin: Origin) -> list[Entries]:
+def as_mappings(origin: Origin, model: Model) -> list[Entries]:
     """From states to actions, for each value of `steps_left`. Empty for any other text."""
     lines = origin.text.split("\n")
     for number, line in enumerate(lines[:LINES_BEFORE_HEADER]):
         for separator in SEPARATORS:
             header = [cell.strip().lower() for cell in split_line(line, separator)]
             if "state" in header and "action" in header:
-                return _stages(origin, lines, number, header, separator)
+                return _stages(origin, lines, number, header, separator, model)
     return []
 
 
 def _stages(
-    origin: Origin, lines: list[str], header_line: int, header: list[str], separator: str
+    origin: Origin, lines: list[str], header_line: int, header: list[str], separator: str, model: Model
 ) -> list[Entries]:
     by_steps_left: dict[str, Entries] = {}
     for number, line in enumerate(lines[header_line + 1 :], header_line + 1):
@@ -32,11 +34,18 @@ def _stages(
         if row.get("action"):  # a terminal has none
             stage = Entries([], origin, header_line)
             stage = by_steps_left.setdefault(row.get("steps_left", ""), stage)
-            state, action = (Text(row.get(key, ""), origin, number) for key in ("state", "action"))
+            state = Text(_known(row.get("state", ""), model.states), origin, number)
+            action = Text(_known(row["action"], model.actions), origin, number)
             stage.pairs.append((state, action))
     if all(map(str.isdecimal, by_steps_left)):
         return [by_steps_left[steps] for steps in sorted(by_steps_left, key=float, reverse=True)]
     return list(by_steps_left.values())
+
+
+def _known(cell: str, names: Names) -> str:
+    """1 for pandas' 1.0, unless the model has that very name."""
+    whole = respellings([cell]).get(cell)
+    return whole if whole and names.find(cell) is None else cell
 
 
 def is_plain_array(policy: Any, model: Model) -> bool:

@@ -128,7 +128,7 @@ def test_a_mix_in_the_file_or_in_one_stage():
         mdpsolve.evaluate(model, stages)
 
 
-@pytest.mark.parametrize("command", ["evaluate", "analyse", "pi"])
+@pytest.mark.parametrize("command", ["evaluate", "analyse", "pi", "explain", "simulate"])
 def test_a_harmless_mix_is_noted(run, command):
     found = run.json(f"{command} - --gamma 0.5 --policy play=0.6666,quit=0.3333", LOTTERY)
     assert "mix of actions in state 'plain' sum to 0.9999, and were rescaled" in found["notes"][0]
