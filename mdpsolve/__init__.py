@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.learn import learn
     from mdpsolve.analysis.learning.result import Learnt
-    from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.api import (
         analyse,
@@ -45,7 +45,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Analysis": "analysis.outlook.results",
+    "Analysis": "analysis.markov_chain.results",
     "InputError": "errors",
     "Learnt": "analysis.learning.result",
     "MdpError": "errors",

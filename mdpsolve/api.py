@@ -23,7 +23,7 @@ from mdpsolve.solvers.iterations.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.iterations.sweeping import run_evaluation, run_value_iteration
 
 if TYPE_CHECKING:
-    from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.policies import PolicyLike
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.readers.files import Terminals
@@ -178,7 +178,7 @@ def analyse(
     It begins at `start`, the model's own, or else evenly. `steps` adds the chances after each step.
     With `average`, "optimal" is the best policy for the long run.
     """
-    from mdpsolve.analysis.outlook import analyse as outlook
+    from mdpsolve.analysis.markov_chain import analyse as chain
     from mdpsolve.analysis.policies import read_policy
     from mdpsolve.readers.expressions.context import Context
     from mdpsolve.readers.state_maps import read_start
@@ -199,10 +199,10 @@ def analyse(
         model = model.starting(read_start(given, model, Context(model.exact)))
     followed, chances = read_policy(model, policy, average), model.start
     assert chances is not None
-    found = outlook.analyse(with_notes_of(followed, model), followed, chances, steps)
+    found = chain.analyse(with_notes_of(followed, model), followed, chances, steps)
     solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
     if solved and found.value in (np.inf, -np.inf):
-        found = outlook.analyse(model, read_policy(model, OPTIMAL, average=True), chances, steps)
+        found = chain.analyse(model, read_policy(model, OPTIMAL, average=True), chances, steps)
         note = "The best total is infinite, so optimal is the policy with the best gain."
         found = replace(found, remarks=[*found.remarks, note])
     return checked_analysis(found)

@@ -149,6 +149,13 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     return rising[is_new], position
 
 
+def examples(groups: Ints) -> Ints:
+    """For each group from 0 up, its first member."""
+    first = np.empty(groups.max() + 1, dtype=np.int64)
+    first[groups[::-1]] = np.arange(len(groups) - 1, -1, -1)
+    return first
+
+
 def slices(counts: int | Ints | Numbers) -> list[slice]:
     """Runs of rows whose counts add up to about `ENTRIES_AT_ONCE`, or of so many single entries."""
     if isinstance(counts, int):
@@ -163,7 +170,8 @@ def slices(counts: int | Ints | Numbers) -> list[slice]:
 
 def spread_sample(count: int, size: int) -> Ints:
     """Some indices below `count`, spread evenly but in step with no pattern."""
-    return (np.arange(0.5, size) * GOLDEN % 1 * count).astype(np.int64)
+    sample: Ints = (np.arange(0.5, size) * GOLDEN % 1 * count).astype(np.int64)
+    return sample
 
 
 def padded(values: Numbers) -> Numbers:

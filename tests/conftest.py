@@ -92,7 +92,7 @@ def engine(request, monkeypatch):
 
 
 @pytest.fixture(
-    params=[each for each in Method if each is not Method.ELIMINATION],
+    params=[each for each in Method if each not in (Method.ELIMINATION, Method.CLOCK)],
     ids=lambda method: method.name.lower(),
 )
 def method(request, engine, monkeypatch):

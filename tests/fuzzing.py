@@ -181,7 +181,7 @@ def read_formula(data):
 
 
 def read_policy_table(data):
-    for stage in as_mappings(text.decoded("policy.csv", data)):
+    for stage in as_mappings(text.decoded("policy.csv", data), ROBOT):
         policies.read(stage, ROBOT, Context(), "policy")
 
 

@@ -4,9 +4,7 @@ import numpy as np
 
 n, gamma = 9, 0.95
 reward = -np.tensordot(np.arange(1, n + 1), np.indices((3,) * n), 1)
-worsening = [
-    np.array([[1 - p, p, 0], [0, 1 - p, p], [0, 0, 1]]) for p in np.arange(2, n + 2) / 50
-]
+worsening = [np.array([[1 - p, p, 0], [0, 1 - p, p], [0, 0, 1]]) for p in np.arange(2, n + 2) / 50]
 values = np.zeros((3,) * n)
 while True:
     best = np.full(values.shape, -np.inf)

@@ -18,7 +18,7 @@ from mdpsolve.results import Actions, AverageReward, BestActions, Result, action
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
 
 

@@ -14,7 +14,7 @@ from mdpsolve.results import AverageReward, Result
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.result import Learnt
-    from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
 
 NOTEBOOK_ROWS = 60

@@ -15,6 +15,7 @@ from mdpsolve.solvers.chains.library import DENSE_STATES
 from mdpsolve.solvers.engine import choice
 from mdpsolve.solvers.engine.choice import LOADING_NUMBA, OVERHEAD, is_classroom, uses_numba
 from mdpsolve.solvers.estimates import wavefront
+from mdpsolve.solvers.estimates.by_the_clock import time_left
 from mdpsolve.solvers.estimates.estimate import Method
 from mdpsolve.solvers.graphs.components import WIDE, layers_up_to, small_components
 from mdpsolve.solvers.graphs.expansion import expanded, expanded_size
@@ -81,17 +82,18 @@ def would_gain_from_numba(process: Process) -> bool:
 
 
 def _work_for_numpy(process: Process) -> float:
-    if is_classroom(process):
+    if is_classroom(process) or time_left(process) is not None:
         return 0
     steps, count = process.transitions, process.state_count
-    if isinstance(steps, Steps) and not all(isinstance(step, Rows) for step in steps.steps):
-        return 0  # on either engine, numpy's matrix products do the work
-    a_pass = OVERHEAD + steps.work
-    a_sweep = (
-        a_pass - process.pair_count
-        if process.in_steps
-        else OVERHEAD + process.size * count / max(process.pair_count, 1)
-    )
+    if isinstance(steps, Steps):
+        # On either engine, a repeated or a dense table is left to numpy's matrix products.
+        if not all(isinstance(step, Rows) for step in steps.steps):
+            return 0
+        a_sweep: float = OVERHEAD + steps.sparse_size
+        a_pass = a_sweep + process.pair_count
+    else:
+        a_sweep = OVERHEAD + process.size * count / max(process.pair_count, 1)
+        a_pass = OVERHEAD + process.size
     lifetime = 1 / max(process.one_minus_gamma, 1 / UNDISCOUNTED_LIFETIME)
     evaluating = SWEEPS_FOR_A_LIFETIME * lifetime * a_sweep
     if count <= DENSE_STATES:
@@ -115,6 +117,8 @@ def attempts_for(core: Process) -> list[Attempt]:
     if is_classroom(core):
         return [*careful, *by_intervals]
     modified = Attempt(Method.MODIFIED)
+    if time_left(core) is not None:
+        return [Attempt(Method.CLOCK), modified, *careful]
     if _has_an_order(core):
         return [Attempt(Method.COMPONENTS, _patience(core)), modified, *careful, *by_intervals]
     if by_intervals and _is_deep(core):
@@ -128,7 +132,9 @@ def attempts_for(core: Process) -> list[Attempt]:
 
 def may_be_nearly_improper(core: Process) -> bool:
     """Whether nothing keeps a policy from taking astronomically long to end."""
-    return core.undiscounted and not core.has_no_choices and not steady_steps(core)
+    if not core.undiscounted or core.has_no_choices:
+        return False
+    return time_left(core) is None and not steady_steps(core)
 
 
 def has_room_for_plateaus(core: Process) -> bool:
@@ -168,7 +174,7 @@ def _actions_share_successors(process: Process) -> bool:
 
 
 def _patience(core: Process) -> int:
-    if core.undiscounted and not core.has_no_choices:
+    if may_be_nearly_improper(core):
         return UNDISCOUNTED_PATIENCE
     return PATIENCE if graph.may_end(core) else CONTINUING_PATIENCE
 

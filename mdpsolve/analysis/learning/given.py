@@ -27,7 +27,6 @@ from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript, TypedStep, reward_in
 from mdpsolve.readers.syntax.text import Origin, many_objects
 
-
 Source: TypeAlias = Origin | Any  # a file's text, or a program's lists or frame
 PairOf: TypeAlias = Callable[[int, str | None], int]  # from a state and the name of an action
 

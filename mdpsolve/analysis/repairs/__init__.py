@@ -11,7 +11,7 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 
 if TYPE_CHECKING:
-    from mdpsolve.analysis.outlook.results import Analysis
+    from mdpsolve.analysis.markov_chain.results import Analysis
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 

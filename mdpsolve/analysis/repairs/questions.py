@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.analyse import analyse
-from mdpsolve.analysis.outlook.results import Analysis
+from mdpsolve.analysis.markov_chain.analyse import analyse
+from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.analysis.repairs.trials import Answer, Figure, Guide, Trials
 from mdpsolve.arrays import Bools, Numbers
 from mdpsolve.errors import NoAnswer

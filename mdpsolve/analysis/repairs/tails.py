@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.analyse import analyse
-from mdpsolve.analysis.outlook.results import Analysis
+from mdpsolve.analysis.markov_chain.analyse import analyse
+from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.analysis.repairs.questions import solved
 from mdpsolve.arrays import Number, Numbers
 from mdpsolve.errors import InputError, NoAnswer

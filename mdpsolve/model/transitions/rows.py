@@ -95,6 +95,20 @@ class Rows:
         kept: Bools = np.repeat(mask_of(rows, self.row_count), self.lengths)
         return Rows(offsets_of(self.lengths[rows]), self.successor[kept], self.probability[kept])
 
+    def pruned(self, rows: Ints) -> tuple["Rows", Ints]:
+        """Each of these rows once, and their new numbers."""
+        used, number = distinct(rows)
+        return self.take(used), number
+
+    def compacted(self) -> tuple[Ints, "Rows"]:
+        """The successors that occur, and the same rows leading to positions among those."""
+        targets, position = distinct(self.successor)
+        return targets, self.leading_to(position.astype(np.int32))
+
+    def renumbered(self, number: Ints) -> "Rows":
+        """With a new number for each successor."""
+        return self.leading_to(number.take(self.successor).astype(np.int32, copy=False))
+
     def is_dense(self, column_count: int, vectors: int = 1) -> bool:
         """Whether a dense matrix is the faster. It gains more when it multiplies many vectors."""
         if self.size * vectors < WORTH_A_MATRIX or self.probability.dtype == object:
@@ -145,8 +159,7 @@ class Rows:
         )
         exact = self.probability.dtype == object
         most = limits.EXACT_RULE_OUTCOMES if exact else limits.RULE_OUTCOMES
-        targets, column = distinct(later.successor)
-        later = later.leading_to(column.astype(np.int32))
+        targets, later = later.compacted()
         if not exact and self.row_count * later.row_count * len(targets) < 300 * paths.sum():
             most *= 300  # which is how much faster a dense product is than merging the paths
             multiply, costs = _dense_product, np.full(len(paths), later.row_count + len(targets))

@@ -9,7 +9,8 @@ What lies between two steps is called a *situation*. A step has a row for each s
 and its successors are rows of the next step or, in the last, states.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -59,6 +60,22 @@ class RepeatedRows:
         taken = rows_of_copies(self.table, self.copies, rows)
         return taken.leading_to(self.onward.take(taken.successor))
 
+    def pruned(self, rows: Ints) -> tuple["RepeatedRows", Ints]:
+        """With only the table's rows and copies that these rows need, and their new numbers."""
+        (used, row), (copies, copy) = map(distinct, np.divmod(rows, self.copies))
+        table, outcomes = self.table, np.arange(len(self.onward) // self.copies)
+        if len(used) < table.row_count:
+            outcomes, table = table.take(used).compacted()
+        onward = self.onward.take(np.add.outer(outcomes * self.copies, copies).ravel())
+        return RepeatedRows(table, len(copies), onward), row * len(copies) + copy
+
+    def compacted(self) -> tuple[Ints, "RepeatedRows"]:
+        targets, onward = distinct(self.onward)
+        return targets, replace(self, onward=onward)
+
+    def renumbered(self, number: Ints) -> "RepeatedRows":
+        return replace(self, onward=number.take(self.onward))
+
     def times(self, values: Numbers, repeated: bool = False) -> Numbers:
         by_outcome = values.take(self.onward).reshape(-1, self.copies)
         return self.table.times(by_outcome, repeated).ravel()
@@ -81,9 +98,11 @@ class Steps:
     steps: tuple[Step, ...]
     column_count: int  # the states, and the end of the episode
     known_rows: Rows | None = None  # the product, if the steps were made from it
+    # For each state, a number that every transition seems to raise by 1. It is only a hint.
+    clock: Ints | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Steps, (self.first_row, self.steps, self.column_count)
+        return Steps, (self.first_row, self.steps, self.column_count, None, self.clock)
 
     @cached_property
     def memo(self) -> dict[object, Any]:
@@ -97,15 +116,23 @@ class Steps:
     def size(self) -> int:
         return self.row_count + sum(step.size for step in self.steps)
 
+    def _with_density(self) -> Iterator[tuple[Step, int]]:
+        """Each step, and the entries of its dense matrix if it is multiplied as one, or else 0."""
+        columns = self.column_count
+        for step in reversed(self.steps):
+            is_dense = isinstance(step, Rows) and step.is_dense(columns)
+            yield step, is_dense * step.row_count * columns
+            columns = step.row_count
+
+    @property
+    def sparse_size(self) -> int:
+        return sum(step.size for step, dense in self._with_density() if not dense)
+
     @cached_property
     def work(self) -> float:
         """The cost of `times`, in entries of a sparse matrix."""
-        work, columns = float(self.row_count), self.column_count
-        for step in reversed(self.steps):
-            is_dense = isinstance(step, Rows) and step.is_dense(columns)
-            work += step.row_count * columns / DENSE_ADVANTAGE if is_dense else step.work
-            columns = step.row_count
-        return work
+        each = (dense / DENSE_ADVANTAGE or step.work for step, dense in self._with_density())
+        return self.row_count + sum(each)
 
     @property
     def longest(self) -> int:
@@ -113,9 +140,20 @@ class Steps:
         return sum(step.longest + 1 for step in self.steps)
 
     def take(self, pairs: Ints) -> "Steps":
-        return Steps(self.first_row.take(pairs), self.steps, self.column_count)
+        return replace(self, first_row=self.first_row.take(pairs), known_rows=None)
 
     only = take
+
+    def pruned(self, pairs: Ints) -> "Steps":
+        """`take`, without the parts of the steps that these pairs do not use."""
+        step, first_row = self.steps[0].pruned(self.first_row.take(pairs))
+        steps = []
+        for later in self.steps[1:]:
+            situations, step = step.compacted()
+            following, row = later.pruned(situations)
+            steps.append(step.renumbered(row))
+            step = following
+        return Steps(first_row, (*steps, step), self.column_count)
 
     def ahead(self, values: Numbers, repeated: bool = False) -> Numbers:
         """The expected value of the next state, from each row of the first step."""
@@ -140,9 +178,8 @@ class Steps:
         situations, first_row = distinct(self.first_row)
         tables = []
         for step in self.steps[:-1]:
-            table = step.take(situations)
-            situations, successor = distinct(table.successor)
-            tables.append(table.leading_to(successor.astype(np.int32)))
+            situations, table = step.take(situations).compacted()
+            tables.append(table)
         return first_row, [*tables, self.steps[-1].take(situations)]
 
     @cached_property

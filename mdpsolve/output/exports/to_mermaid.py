@@ -15,7 +15,8 @@ SHAPES = {
 }
 STYLES = ["classDef dot fill:#333,stroke:#333", "classDef start fill:none,stroke:none"]
 ARROWS_BY_DEFAULT = 500
-
+# A label is read as Markdown, HTML and mathematics. These ASCII signs could mean something there.
+SIGNS = re.compile(r"""[!"#$%&'*:;<>?@\[\\\]^_`{|}~]|[-+.)](?= )|^[-+](?![0-9])""")
 
 
 def export(model: Model, path: str) -> Export:

@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import FigureBase
 from matplotlib.ticker import MaxNLocator
 
-from mdpsolve.analysis.outlook.results import Analysis
+from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.columns import is_numeric, state_columns, value_name
 from mdpsolve.model.model import Model

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.results import Analysis
+from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers, sum_by
 from mdpsolve.errors import counted
 from mdpsolve.model.columns import is_numeric, state_columns, value_name

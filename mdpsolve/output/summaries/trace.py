@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.results import Analysis
+from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.columns import is_numeric, numeric_state_columns, state_columns
 

@@ -4,12 +4,12 @@ from itertools import chain
 from typing import Any
 
 from mdpsolve.errors import InputError
-from mdpsolve.model.names import Names
-from mdpsolve.readers.formats.csv_names import respellings
 from mdpsolve.model.model import Model
+from mdpsolve.model.names import Names
 from mdpsolve.model.python.labels import by_label, fit, is_default, is_unlabelled
 from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.formats.csv_header import LINES_BEFORE_HEADER, SEPARATORS, split_line
+from mdpsolve.readers.formats.csv_names import respellings
 from mdpsolve.readers.syntax.nodes import Entries, Text
 from mdpsolve.readers.syntax.text import Origin
 
@@ -26,7 +26,12 @@ def as_mappings(origin: Origin, model: Model) -> list[Entries]:
 
 
 def _stages(
-    origin: Origin, lines: list[str], header_line: int, header: list[str], separator: str, model: Model
+    origin: Origin,
+    lines: list[str],
+    header_line: int,
+    header: list[str],
+    separator: str,
+    model: Model,
 ) -> list[Entries]:
     by_steps_left: dict[str, Entries] = {}
     for number, line in enumerate(lines[header_line + 1 :], header_line + 1):

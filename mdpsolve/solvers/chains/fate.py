@@ -115,7 +115,9 @@ def _by_starting_again(unsettled: Bools, chain: MarkovChain, start: Numbers, car
     again = chain.rebuilt(
         MarkovChain,
         first_pair=offsets_of(counts > 0),
-        transitions=Rows(offsets_of(counts[counts > 0]), successor[order].astype(np.int32), chances),
+        transitions=Rows(
+            offsets_of(counts[counts > 0]), successor[order].astype(np.int32), chances
+        ),
         reward=nothing,
         reward_magnitude=nothing,
     )

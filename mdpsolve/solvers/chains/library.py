@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.arrays import Ints, Numbers, padded
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, graph
 
@@ -69,10 +69,12 @@ def krylov_solver(chain: Process, damping: float = 0.0) -> Solver:
 
     count, acting = chain.state_count, np.flatnonzero(~chain.terminal)
     deflated = not graph.may_end(chain)
+    matrix = None if chain.in_steps else chain.rows.as_scipy(count + 1)
 
     def times(x: Numbers) -> Numbers:
         product = (1 + damping) * x + (x.mean() if deflated else 0)
-        product[acting] -= chain.discount * bellman.expect(chain, x, repeated=True)
+        ahead = bellman.expect(chain, x, repeated=True) if matrix is None else matrix @ padded(x)
+        product[acting] -= chain.discount * ahead
         return product
 
     operator: Any = LinearOperator((count, count), times, dtype=float)

@@ -127,7 +127,7 @@ class LongRun:
             relative = start - start[self.hubs]
             per_step, rounding = advantages(paying, relative)
             gain = np.repeat(per_step[chain.first_pair[self.hubs]], chain.state_count)
-        correction, excess_before = chain.zeros(), np.inf
+        correction, largest_before = chain.zeros(), np.inf
         if chain.exact:
             return Poisson(gain, relative, correction, rounding)
         for passes in range(MOST_PASSES):
@@ -136,11 +136,13 @@ class LongRun:
             doubt = (
                 rounding + extra_rounding + 2 * EPSILON * (np.abs(per_step) + np.abs(gain[state]))
             )
-            excess = (np.abs(residual) / (doubt / 4 + enough + 1e-300)).max(initial=0)
-            if not 1 < excess < excess_before / 2 or passes == MOST_PASSES - 1:
+            # The rounding of the large values would drown what is left of the small ones.
+            left = np.where(np.abs(residual) > doubt / 4 + enough, residual, 0)
+            largest = np.abs(left).max(initial=0)
+            if not 0 < largest < largest_before / 2 or passes == MOST_PASSES - 1:
                 break
-            more_gain, more = self._approximately(residual)
-            gain, correction, excess_before = gain + more_gain, correction + more, excess
+            more_gain, more = self._approximately(left)
+            gain, correction, largest_before = gain + more_gain, correction + more, largest
         return Poisson(gain, relative, correction, np.abs(residual) + doubt)
 
     def gain(self, reward: Numbers) -> Numbers:

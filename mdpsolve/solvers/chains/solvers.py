@@ -12,6 +12,7 @@ from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.chains import library
 from mdpsolve.solvers.chains.library import IllConditioned, Solver
 from mdpsolve.solvers.engine.choice import CLASSROOM_STATES, uses_numba
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 # A chain in steps is multiplied out if that gives no more transitions than this many times the work
 # of going through its steps. Rows allow a preconditioner, and an LU.
 WORTH_WRITING_OUT = 8
+# If no transition jumps over more states than this, as in a queue, an LU has hardly any fill.
+NARROW_BAND = 30
 # An LU that is nearly dense is not tried on more states than this.
 LARGEST_DENSE_LU = 10_000
 
@@ -59,7 +62,13 @@ class PolicySolver:
             return False
         if isinstance(steps, Steps) and steps.likely_transitions > WORTH_WRITING_OUT * steps.work:
             return uses_numba(chain) or chain.state_count > library.DENSE_STATES
-        return not uses_numba(chain) and chain.state_count > library.DIRECT_STATES
+        if uses_numba(chain) or chain.state_count <= library.DIRECT_STATES:
+            return False
+        if chain.in_steps:
+            return True
+        moving = chain.successor != chain.episode_end
+        jumps = np.abs(chain.successor - outcome_states(chain))
+        return bool(jumps.max(initial=0, where=moving) > NARROW_BAND)
 
     def _by_krylov(self, chain: Process, damping: float, otherwise: Callable[[], Solver]) -> Solver:
         solver = library.krylov_solver(with_cheapest_sweeps(chain), damping)

@@ -25,7 +25,9 @@ def _loading() -> RLock:
 
     A child that was forked in the middle of loading would wait for ever for numba's own locks.
     """
-    import logging  # noqa: F401  # numba logs, so a fork must take our lock before logging's
+    # These modules have locks that a fork takes too. It must take ours first, so ours comes last.
+    import concurrent.futures.thread  # noqa: F401
+    import logging  # noqa: F401
 
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(

@@ -20,6 +20,7 @@ NARROW = 50
 class Method(Enum):
     POLICY_ITERATION = "policy iteration"
     COMPONENTS = "sweeps over the components in order"
+    CLOCK = "backward induction over the clock"
     WAVEFRONT = "wavefront sweeps"
     MODIFIED = "modified policy iteration"
     INTERVAL_ITERATION = "interval iteration"

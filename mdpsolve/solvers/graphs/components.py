@@ -1,12 +1,19 @@
 """Strongly connected components, in an order in which they can be solved one after another."""
 
+import sys
 from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, gather, owners
+from mdpsolve.arrays import Ints, distinct, examples, gather, owners
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.engine.choice import INTERPRETED, LOADING_NUMBA, runnable, uses_numba
+from mdpsolve.solvers.engine.choice import (
+    INTERPRETED,
+    LOADING_NUMBA,
+    is_classroom,
+    runnable,
+    uses_numba,
+)
 from mdpsolve.solvers.graphs.links import glance, remembered, state_links, transposed
 from mdpsolve.solvers.kernels import searches
 from mdpsolve.solvers.kernels.structures import Links
@@ -76,25 +83,23 @@ def by_tarjan(process: Process, tolerated: searches.Tolerated | None = None) -> 
 
 
 def component_labels(process: Process) -> Ints:
-    """A number for each state, which the states of one component share."""
+    """A number for each state, which the states of one component share. They rise from 0."""
     count = process.state_count
-    if not uses_numba(process) and process.size >= WORTH_SCIPY:
+    has_scipy = "scipy.sparse" in sys.modules and not is_classroom(process)
+    if not uses_numba(process) and (has_scipy or process.size >= WORTH_SCIPY):
         from scipy.sparse import csgraph, csr_array
 
         offsets, targets = state_links(process)
-        graph = csr_array(
-            (np.ones(len(targets)), targets, np.append(offsets, offsets[-1])),
-            (count + 1,) * 2,
-            copy=True,
-        )
+        arrays = (np.ones(len(targets)), targets, np.append(offsets, offsets[-1]))
+        graph = csr_array(arrays, (count + 1, count + 1), copy=True)
         graph.sum_duplicates()
-        return np.unique(
-            csgraph.connected_components(graph, connection="strong")[1][:-1], return_inverse=True
-        )[1]
-    parts, label = by_tarjan(process), np.empty(count, dtype=np.int32)
-    assert parts is not None
-    label[parts.order] = owners(parts.offsets)
-    return label
+        label = csgraph.connected_components(graph, connection="strong")[1][:-1]
+    else:
+        parts, label = by_tarjan(process), np.empty(count, dtype=np.int32)
+        assert parts is not None
+        label[parts.order] = owners(parts.offsets)
+    # Numbered by their first states, they are the same whichever way they were found.
+    return distinct(examples(label).take(label))[1]
 
 
 @remembered

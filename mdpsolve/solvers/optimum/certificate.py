@@ -19,6 +19,7 @@ from mdpsolve.solvers.bellman import Advantages, advantages, rank, rounding_of_q
 from mdpsolve.solvers.chains.library import IllConditioned
 from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.engine.choice import is_classroom
+from mdpsolve.solvers.estimates.by_the_clock import by_the_clock, time_left
 from mdpsolve.solvers.estimates.estimate import Estimate
 from mdpsolve.solvers.graphs.components import small_components
 from mdpsolve.solvers.optimum.accuracy import Accuracy, Bound, widest
@@ -75,10 +76,12 @@ def _by_the_discount(process: Process, values: Numbers, residual: float) -> Boun
 
 
 def _by_the_longest_path(process: Process, values: Numbers, residual: float) -> Bound | None:
-    """With no cycles, each step lowers the height by 1 or more.
+    """With no cycles, each step lowers the height by 1 or more, so w = residual * height will do.
 
-    So w = residual * height will do.
+    The time that a clock has left falls by more than a half, so twice that serves as a height.
     """
+    if (left := time_left(process)) is not None:
+        return np.multiply(2 * residual, left, dtype=float)
     parts = None if is_classroom(process) or process.in_steps else small_components(process)
     return residual * parts.height.astype(float) if parts and parts.acyclic else None
 
@@ -130,6 +133,17 @@ def bound_by_bonus(
                 process, values, np.abs(estimate.values - values) * ROUNDED_UP, accuracy
             )
     return None
+
+
+def bound_by_the_clock(candidate: Candidate) -> Numbers | None:
+    """One more pass backward finds a w that meets both kinds of inequality."""
+    process, values, _, (value, rounding), accuracy = candidate
+    excess = value.copy()
+    excess[candidate.used] = np.abs(excess[candidate.used])
+    spare = rounding + candidate.margin
+    residual = process.paying(excess + rounding + spare)
+    w = next(by_the_clock(residual, None, 0.0, 0)).values
+    return w if _holds(residual, w, spare) and accuracy.met(values, w) else None
 
 
 def tight_bound(candidate: Candidate) -> Numbers | None:

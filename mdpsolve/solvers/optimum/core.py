@@ -150,7 +150,7 @@ def _proved_by_a_backup(
     if not estimate.at_rounding:
         if bound is None or summary.least_gap <= 2 * widest(bound) + tie:
             return None
-    elif bound is None and core.undiscounted and not (steady_steps(core) or is_classroom(core)):
+    elif bound is None and attempt.method is not Method.CLOCK and _may_need_a_bonus(core):
         solve = partial(methods.estimates_near, attempt, values)
         bound = certificate.bound_by_bonus(core, values, residual, accuracy, solve)
     if bound is None:
@@ -164,8 +164,14 @@ def _proved_by_a_backup(
     )
 
 
+def _may_need_a_bonus(core: Process) -> bool:
+    return core.undiscounted and not (steady_steps(core) or is_classroom(core))
+
+
 def _by_advantages(candidate: Candidate, attempt: Attempt) -> Bound | None:
     """Advantages have far less rounding than a backup has, but take longer to work out."""
     process, values, _, _, accuracy = candidate
     bound = certificate.quick_bound(process, values, candidate.residual, accuracy)
+    if bound is None and attempt.method is Method.CLOCK:
+        bound = certificate.bound_by_the_clock(candidate)
     return certificate.tight_bound(candidate) if bound is None and not attempt.brief else bound

@@ -46,6 +46,11 @@ MOST_RAISING_PASSES = 1_500
 ELIMINATION_WORK = 30_000_000
 
 
+def drowns_the_rewards(process: Process, values: Numbers) -> bool:
+    """Whether an update from below would give up more than a step can earn."""
+    return bool(PENALTY * np.abs(values).max() > process.largest_reward)
+
+
 def start_by_step_penalties(
     process: Process, accuracy: Accuracy, start: Numbers | None
 ) -> Numbers | None:

@@ -8,6 +8,7 @@ import numpy as np
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, plan
+from mdpsolve.solvers.estimates.by_the_clock import by_the_clock
 from mdpsolve.solvers.estimates.estimate import TINY, Estimate, Interval, Method
 from mdpsolve.solvers.estimates.in_order import by_components
 from mdpsolve.solvers.estimates.modified import modified_policy_iteration
@@ -18,7 +19,11 @@ from mdpsolve.solvers.optimum.certificate import Candidate, loss_bound
 from mdpsolve.solvers.optimum.improvement import first_choice, improve
 from mdpsolve.solvers.plan import Attempt
 
-SWEEPS = {Method.COMPONENTS: by_components, Method.WAVEFRONT: by_wavefront}
+SWEEPS = {
+    Method.CLOCK: by_the_clock,
+    Method.COMPONENTS: by_components,
+    Method.WAVEFRONT: by_wavefront,
+}
 # Interval iteration is given up after so many setbacks.
 MOST_SETBACKS = 4
 # With this share of the states on plateaus, linear solves cannot follow the best policy.
@@ -44,6 +49,8 @@ def estimates(
         return _by_policy_iteration(core, start)
     if method is Method.ELIMINATION:
         return _by_elimination(core, latest, accuracy)
+    if start is not None and interval_iteration.drowns_the_rewards(core, start):
+        return iter(())
     if not attempt.brief:
         start = interval_iteration.start_by_step_penalties(core, accuracy, start)
     tries = interval_iteration.interval_iteration(core, accuracy, start, attempt.patience)

@@ -20,6 +20,7 @@ from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.results import Deferred
 from mdpsolve.solvers import plan
 from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.estimates.by_the_clock import time_left
 from mdpsolve.solvers.estimates.estimate import Method
 from mdpsolve.solvers.graphs.expansion import expanded, expanded_size
 from mdpsolve.solvers.optimum.accuracy import Accuracy, widest
@@ -76,12 +77,17 @@ def policy_values(model: Model, policy: Policy) -> Optimum:
 def _solved(process: Process, accuracy: Accuracy, in_fractions: Callable[[], Process]) -> Optimum:
     if process.exact:
         found = _exactly(process.maximising(), Budget())
-    elif isinstance(process.transitions, Steps) and process.undiscounted:
+    elif isinstance(process.transitions, Steps) and _needs_its_graph(process):
         found = _through_the_steps(process, process.transitions, accuracy, in_fractions)
     else:
         found = _in_floats(process, accuracy, in_fractions)
     # Adding to 0 never makes a -0.
     return found._replace(values=0 - found.values if process.minimise else 0 + found.values)
+
+
+def _needs_its_graph(process: Process) -> bool:
+    """Undiscounted, only the graph tells which totals are finite, unless a clock does."""
+    return process.undiscounted and time_left(process) is None
 
 
 def _exactly(process: Process, budget: Budget) -> Optimum:

@@ -15,6 +15,7 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.engine.choice import is_classroom
+from mdpsolve.solvers.estimates.by_the_clock import time_left
 from mdpsolve.solvers.graphs.components import small_components
 from mdpsolve.solvers.optimum.cycles import Cycles, find_cycles, with_stops
 from mdpsolve.solvers.steady_steps import every_step_costs
@@ -117,6 +118,8 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
 
 def _is_plainly_finite(model: Process) -> bool:
     """Quick tests that there is nothing to reduce. False proves nothing."""
+    if time_left(model) is not None:
+        return True
     parts = None if is_classroom(model) else small_components(model)
     if parts and parts.acyclic:
         return True

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.results import Analysis
+from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.output.frames import state_variable_cells

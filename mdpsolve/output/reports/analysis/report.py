@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.results import REWARD, SLOW_TO_SETTLE, Analysis, UntilSettled
+from mdpsolve.analysis.markov_chain.results import REWARD, SLOW_TO_SETTLE, Analysis, UntilSettled
 from mdpsolve.arrays import Number, Numbers
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table

@@ -83,10 +83,3 @@ def _as_digits(column: Ints | Numbers) -> tuple[Ints, int]:
             return integers - low, int(integers.max() - low) + 1
     values, position = np.unique(column, return_inverse=True)
     return position, len(values)
-
-
-def examples(groups: Ints) -> Ints:
-    """For each group from 0 up, its first member."""
-    first = np.empty(groups.max() + 1, dtype=np.int64)
-    first[groups[::-1]] = np.arange(len(groups) - 1, -1, -1)
-    return first

@@ -7,7 +7,16 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import EPSILON, Ints, Numbers, filled, mask_of, offsets_of
+from mdpsolve.arrays import (
+    EPSILON,
+    Ints,
+    Numbers,
+    examples,
+    filled,
+    mask_of,
+    offsets_of,
+    spread_sample,
+)
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import CutTail, Model
@@ -19,7 +28,7 @@ from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.model.variables.domains import Domain, WholeNumbers
 from mdpsolve.model.variables.space import Combinations, Space
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.kinds.rules.columns import examples, numbered
+from mdpsolve.readers.kinds.rules.columns import numbered
 from mdpsolve.readers.kinds.rules.factoring import Factored, factored
 from mdpsolve.readers.kinds.rules.pairs import Pairs, allowed_pairs
 from mdpsolve.readers.kinds.rules.reachable import reachable_states
@@ -37,6 +46,9 @@ SOONER = 1e4
 FEW_TRANSITIONS = 20_000
 # or no more than this many times the work of going through the steps. Rows allow more methods.
 WORTH_KEEPING_STEPS = 3
+# Even so, the rows may not be more than this many times the size of the steps.
+MOST_GROWTH = 5
+SAMPLED_PAIRS = 5
 
 
 def read(fields: dict[str, Node], context: Context) -> Model:
@@ -120,7 +132,7 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
         gamma=Fraction(1),
         first_pair=offsets_of(np.bincount(pairs.state, minlength=len(states))),
         action=pair_action,
-        transitions=_transitions(steps, states, rules.context.exact),
+        transitions=_transitions(steps, states, pairs.state, rules.context.exact),
         reward=reward,
         reward_magnitude=magnitude,
         measures={
@@ -134,18 +146,34 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
     )
 
 
-def _transitions(factors: Factored, states: Combinations, exact: bool) -> Rows | Steps:
+def _transitions(
+    factors: Factored, states: Combinations, pair_state: Ints, exact: bool
+) -> Rows | Steps:
     first_row, steps = factors.steps_to(states.indices_of(factors.next_states))
     if not steps:
         return certain(first_row.astype(np.int32), filled(1, 1, exact))
     product = Steps(first_row, tuple(steps), len(states) + 1)
     is_small = product.row_count * product.column_count <= FEW_TRANSITIONS
-    most = max(FEW_TRANSITIONS, WORTH_KEEPING_STEPS * product.work)
-    if not (exact or is_small) and product.likely_transitions > most:
-        return product
+    most = min(WORTH_KEEPING_STEPS * product.work, MOST_GROWTH * product.size)
+    if not (exact or is_small) and product.likely_transitions > max(most, FEW_TRANSITIONS):
+        return replace(product, clock=_clock(product, states, pair_state))
     return product.rows.with_chances(
         normalised(product.rows.probability, product.rows.first_outcome)
     )
+
+
+def _clock(steps: Steps, states: Combinations, pair_state: Ints) -> Ints | None:
+    """A variable that all the transitions of some sampled pairs move by 1, counted upward."""
+    pairs = spread_sample(steps.row_count, SAMPLED_PAIRS)
+    rows = steps.take(pairs).rows
+    going_on = rows.successor < len(states)
+    before = states.keys_at(np.repeat(pair_state.take(pairs), rows.lengths)[going_on])
+    after, space = states.keys_at(rows.successor[going_on]), states.space
+    for name in space.domains:
+        moves = set((space.positions(after, name) - space.positions(before, name)).tolist())
+        if moves in ({1}, {-1}):
+            return states.positions(name) if moves == {1} else -states.positions(name)
+    return None
 
 
 def _expected(steps: Factored, name: str, exact: bool) -> tuple[Numbers, Numbers]:

@@ -5,7 +5,7 @@ draws is worked out once for each *case*: each combination of the variables that
 variables pass through unchanged, so one table serves for all their combinations.
 """
 
-from dataclasses import replace
+from collections.abc import Collection
 from functools import reduce
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from mdpsolve.arrays import (
     Ints,
     Numbers,
     distinct,
+    examples,
     filled,
     mask_of,
     offsets_of,
@@ -26,9 +27,9 @@ from mdpsolve.arrays import (
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.model.transitions.steps import RepeatedRows, Step, rows_of_copies
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.columns import examples
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
-from mdpsolve.readers.kinds.rules.syntax.splitting import Block
+from mdpsolve.readers.kinds.rules.syntax.splitting import Apart, Block, draws_apart
+from mdpsolve.readers.kinds.rules.syntax.steps import Step as RuleStep
 from mdpsolve.readers.kinds.rules.tables.effects import all_effects, certainly
 from mdpsolve.readers.kinds.rules.tables.steps import Amount, Amounts, step_tables
 
@@ -37,6 +38,10 @@ from mdpsolve.readers.kinds.rules.tables.steps import Amount, Amounts, step_tabl
 # use are written out.
 FEWEST_COPIES = 4
 MOST_UNUSED = 4
+# Draws are made apart from their effects if that gives this many times fewer cases. It must be far
+# fewer, since a tail is then followed without knowing where it stops changing anything.
+WORTH_DRAWING_APART = 8
+FEWEST_CASES_APART = 10_000
 
 
 class Stage(NamedTuple):
@@ -68,10 +73,7 @@ class Factored(NamedTuple):
             if step is None:
                 onward = onward if row is None else onward.take(row)
                 continue
-            if isinstance(step, Rows):
-                steps.insert(0, step.leading_to(onward.take(step.successor).astype(np.int32)))
-            else:
-                steps.insert(0, replace(step, onward=onward.take(step.onward)))
+            steps.insert(0, step.renumbered(onward))
             assert row is not None
             onward = row
         return onward, steps
@@ -89,12 +91,50 @@ class Factored(NamedTuple):
 
 
 def factored(rules: Rules, pairs: Batch) -> Factored:
-    situations, stages = pairs, []
-    for block in rules.blocks:
+    return _through(rules, rules.blocks, pairs)[0]
+
+
+def _through(rules: Rules, blocks: list[Block], before: Batch) -> tuple[Factored, Batch]:
+    situations, stages = before, list[Stage]()
+    for block in blocks:
+        if apart := _draws_apart(block, situations):
+            stages += _paid_apart(rules, apart.paying, situations)
+            moving, situations = _through(rules, [[step] for step in apart.moving], situations)
+            stages += moving.stages
+            continue
         work = _drawing if any(step.draws for step in block) else _certain
         stage, situations = work(rules, block, situations)
         stages.append(stage)
-    return Factored(pairs.count, stages, situations.state)
+    return Factored(before.count, stages, situations.state), situations
+
+
+def _draws_apart(block: Block, before: Batch) -> Apart | None:
+    """The step with its draws made on their own, if far fewer cases are then worked out.
+
+    That is so where the chances read some variables, such as a day and a price, and the effects
+    read others, such as a stock. Together they would have a case for each combination of them all.
+    """
+    if before.count < FEWEST_CASES_APART or not (apart := draws_apart(block)):
+        return None
+
+    def cases(names: Collection[str]) -> int:
+        return int(before.numbered(names).max()) + 1
+
+    together = cases(block[0].reads)
+    if together < FEWEST_CASES_APART:
+        return None
+    each = (apart.moving[0].reads, apart.moving[0].live, apart.paying[0].live)
+    return apart if WORTH_DRAWING_APART * sum(map(cases, each)) < together else None
+
+
+def _paid_apart(rules: Rules, steps: list[RuleStep], before: Batch) -> list[Stage]:
+    """A stage that only pays what these steps do, if they pay anything."""
+    keys = Amounts.of(steps[-1], 0, before.exact)
+    if not keys:
+        return []
+    paying, _ = _through(rules, [[step] for step in steps], before)
+    totals = {key: total for key in keys if (total := paying.total(key)) is not None}
+    return [Stage(None, None, Amounts(totals))]
 
 
 def _certain(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
@@ -135,8 +175,9 @@ def _drawing(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
         return reduce(Rows.followed_by, (table.rows for table in tables)), amounts, outcomes
 
     table, amounts, outcomes = tabulated(examples(case))
-    row, step, cells = _repeated(table, outcomes.count, copies.count, case * copies.count + copy)
-    outcome, copy_of = np.divmod(cells, copies.count)
+    row, step, outcome, copy_of = _repeated(
+        table, outcomes.count, copies.count, case * copies.count + copy
+    )
 
     def story(situation: int) -> str:
         """Only a fault needs one, so a way to this situation is worked out afresh."""
@@ -146,33 +187,35 @@ def _drawing(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
         own = tabulated(earlier)[2]
         return own.story(own.find(outcomes, its_outcome, block[-1].live - passing))
 
-    changed = outcomes.state.take(outcome)
-    unchanged = np.where(copies.state == space.count, 0, copies.state).take(copy_of)
-    state = np.minimum(changed + unchanged, space.count)  # which is the key of the end
+    state = outcomes.state[outcome]
+    state += np.where(copies.state == space.count, 0, copies.state)[copy_of]
+    np.minimum(state, space.count, out=state)  # which is the key of the end
     carried = outcomes.variables.only(block[-1].keeps).worked_out().take(outcome)
     carried = carried.joined(copies.variables.only(block[-1].keeps).worked_out().take(copy_of))
     return Stage(row, step, amounts.take(case)), Batch.of_states(rules, state, carried, story)
 
 
-def _repeated(table: Rows, outcomes: int, copies: int, row: Ints) -> tuple[Ints, Step, Ints]:
+def _repeated(table: Rows, outcomes: int, copies: int, row: Ints) -> tuple[Ints, Step, Ints, Ints]:
     """The step for these rows of the table's copies.
 
-    Returns each situation's row of it, the step, and the cells `outcome * copies + copy` that
-    occur.
+    Returns each situation's row of it, the step, and each next situation's outcome and copy.
     """
     if copies == 1:
-        return row, table, np.arange(outcomes)
+        return row, table, np.arange(outcomes), np.zeros(outcomes, np.int32)
     if copies >= FEWEST_COPIES and table.row_count * copies <= MOST_UNUSED * len(row):
         limits.require(outcomes * copies, limits.TRANSITIONS, "outcomes of one step")
         used = mask_of(row, table.row_count * copies).reshape(-1, copies)
         occurs = np.ones(outcomes * copies, dtype=bool) if used.all() else _reached(table, used)
         # A cell that never occurs may lead anywhere, since no row in use gives it any chance.
-        onward = np.maximum(np.cumsum(occurs) - 1, 0)
-        return row, RepeatedRows(table, copies, onward), np.flatnonzero(occurs)
+        onward = np.cumsum(occurs, dtype=np.int32)
+        onward -= onward > 0
+        outcome, copy = (each.ravel()[occurs] for each in np.indices((outcomes, copies), np.int32))
+        return row, RepeatedRows(table, copies, onward), outcome, copy
     in_use, row = distinct(row)
     written = rows_of_copies(table, copies, in_use)
-    cells, successor = distinct(written.successor)
-    return row, written.leading_to(successor), cells
+    cells, written = written.compacted()
+    outcome, copy = np.divmod(cells, copies)
+    return row, written, outcome, copy
 
 
 def _reached(table: Rows, used: Bools) -> Bools:

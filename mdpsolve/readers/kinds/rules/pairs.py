@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Bools, Ints, gather, mask_of, offsets_of, slices
+from mdpsolve.arrays import Bools, Ints, examples, gather, mask_of, offsets_of, slices
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.columns import Columns, Reader, examples
+from mdpsolve.readers.kinds.rules.columns import Columns, Reader
 from mdpsolve.readers.kinds.rules.syntax.formulas import variables_of
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.tables.sparse import fan_out

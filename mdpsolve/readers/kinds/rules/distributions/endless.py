@@ -24,6 +24,8 @@ from mdpsolve.readers.kinds.rules.distributions.base import (
 
 # The standard library's erfc takes as long for this many numbers as importing scipy's does.
 WORTH_IMPORTING_SCIPY = 1_000_000
+# Its exponential is 0, and unlike -inf it gives 0 when it is multiplied by 0.
+LOG_OF_ZERO = -1e4
 
 
 class Endless(Distribution):
@@ -63,8 +65,10 @@ class Poisson(Endless):
         return np.zeros(len(mean)), np.ceil(mean + np.sqrt(2 * depth * mean) + depth / 3)
 
     def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
-        mean, k = self.arguments[0].take(cases), values.astype(np.int64)
-        chances: Numbers = np.exp(log_power(mean, k) - mean - log_factorials(k.max()).take(k))
+        (mean,), k = self.arguments, values.astype(np.int64)
+        log_mean = np.log(mean, out=np.full(len(mean), LOG_OF_ZERO), where=mean > 0)
+        logs = values * log_mean.take(cases) - mean.take(cases) - log_factorials(k.max()).take(k)
+        chances: Numbers = np.exp(logs)
         return chances
 
 

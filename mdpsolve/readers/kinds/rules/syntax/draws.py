@@ -9,7 +9,7 @@ from mdpsolve.readers.expressions.tables import Table
 from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
 from mdpsolve.readers.kinds.rules.distributions.base import Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless
-from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
+from mdpsolve.readers.kinds.rules.distributions.finite import Bernoulli, Choice, Listed, Weighted
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
@@ -43,6 +43,10 @@ class Draw(NamedTuple):
     @property
     def is_endless(self) -> bool:
         return issubclass(self.distribution, Endless)
+
+    @property
+    def has_few_values(self) -> bool:
+        return self.distribution in (Bernoulli, Listed)
 
     @property
     def formulas(self) -> list[Formula]:

@@ -123,7 +123,10 @@ class Rules(Vocabulary):
             steps.insert(0, step._replace(draws=draws, lets=lets, reward=None, measures={}))
         moving = [step for step in steps if step.lets or step.sets or step.end]
         dynamics = copy(self)
-        dynamics.steps, dynamics._notes = linked(moving or steps[:1], self), {}
+        dynamics.steps, dynamics._notes = (
+            linked(moving or steps[:1], frozenset(self.space.domains)),
+            {},
+        )
         dynamics.blocks = blocks_of(dynamics.steps, self)
         return dynamics
 

@@ -7,6 +7,7 @@ one step for each. The rewritten steps give the same transitions and the same ex
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 from mdpsolve.readers.expressions.parser import Expression
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula, Vocabulary, with_companions
@@ -27,9 +28,40 @@ def blocks_of(steps: Sequence[Step], vocabulary: Vocabulary) -> list[Block]:
         is_splittable = step.draws and not (step.when or step.end or redefines)
         rewritten += _Splitter(step).parts() if is_splittable else [step]
     rewritten = [step for step in rewritten if step.draws or step.lets or step.effects]
-    blocks = list(_joined_by_endless_lets(linked(rewritten, vocabulary)))
-    in_order = iter(linked([step for block in blocks for step in block], vocabulary))
+    state = frozenset(vocabulary.space.domains)
+    blocks = list(_joined_by_endless_lets(linked(rewritten, state)))
+    in_order = iter(linked([step for block in blocks for step in block], state))
     return [[next(in_order) for _ in block] for block in blocks]
+
+
+class Apart(NamedTuple):
+    """A step as two series of steps, each of which begins with the draws alone."""
+
+    moving: list[Step]  # it leads to the next situation
+    paying: list[Step]  # it only adds up the amounts
+
+
+def draws_apart(block: Block) -> Apart | None:
+    step = block[0]
+    varying = [draw for draw in step.draws if draw.variables and not draw.has_few_values]
+    if len(block) > 1 or step.when or not varying:
+        return None
+    kept = {
+        draw.name: Formula(
+            Expression("name", value=draw.name), draw.node, frozenset([draw.name]), draw.labels
+        )
+        for draw in step.draws
+    }
+    drawing = Step(step.node, draws=step.draws, lets=kept)
+    moving = Step(step.node, sets=step.sets, end=step.end)
+    paying = Step(step.node, reward=step.reward, measures=step.measures)
+    state = step.forgets | (step.live - step.keeps)
+    return Apart(
+        linked(
+            [drawing, _with_lets(moving, step, step.keeps & step.lets.keys())], state, step.live
+        ),
+        linked([drawing, _with_lets(paying, step, frozenset())], state, frozenset()),
+    )
 
 
 class _Splitter:
@@ -61,8 +93,8 @@ class _Splitter:
         step, certain = self.step, self._part(CERTAIN)
         groups = dict.fromkeys(self.group_of[draw.name] for draw in step.draws)
         parts = [certain._replace(sets={}), *map(self._part, groups)]
-        parts = [self._with_lets(part, step.keeps) for part in parts]
-        last = self._with_lets(Step(step.node, sets=certain.sets), frozenset())
+        parts = [_with_lets(part, step, step.keeps & part.lets.keys()) for part in parts]
+        last = _with_lets(Step(step.node, sets=certain.sets), step, frozenset())
         # Every formula must see the variables as they were before the step. So a new value waits
         # in a let, if a later part still reads the old one.
         for index, part in enumerate(parts):
@@ -94,15 +126,16 @@ class _Splitter:
             measures=amounts,
         )
 
-    def _with_lets(self, part: Step, kept: frozenset[str]) -> Step:
-        """With the lets that it needs. One that needs no draw may be repeated in several parts."""
-        needed = part._replace(lets={}).variables | (kept & part.lets.keys())
-        lets: dict[str, Formula] = {}
-        for name, formula in reversed(self.step.lets.items()):
-            if name in needed:
-                lets = {name: formula} | lets
-                needed |= formula.variables
-        return part._replace(lets=lets, sets=dict(part.sets))
+
+def _with_lets(part: Step, whole: Step, kept: frozenset[str]) -> Step:
+    """With those lets of the whole step that it needs or keeps. Several parts may repeat one."""
+    needed = part._replace(lets={}).variables | kept
+    lets: dict[str, Formula] = {}
+    for name, formula in reversed(whole.lets.items()):
+        if name in needed:
+            lets = {name: formula} | lets
+            needed |= formula.variables
+    return part._replace(lets=lets, sets=dict(part.sets))
 
 
 def _terms(tree: Expression) -> Iterator[Expression]:

@@ -81,11 +81,15 @@ class Step(NamedTuple):
         return self.reads | (self.keeps - self.writes)
 
 
-def linked(steps: Sequence[Step], vocabulary: Vocabulary) -> list[Step]:
-    """The steps, each knowing what those after it need."""
+def linked(
+    steps: Sequence[Step], state: frozenset[str], live: frozenset[str] | None = None
+) -> list[Step]:
+    """The steps, each knowing what those after it need.
+
+    `live` is what matters after the last: by default the `state`, which is all its variables.
+    """
     result: list[Step] = []
-    state = frozenset(vocabulary.space.domains)
-    live = state
+    live = state if live is None else live
     for step in reversed(steps):
         result.insert(0, step._replace(keeps=live - state, forgets=state - live, live=live))
         live = live - result[0].writes | result[0].reads
@@ -101,7 +105,7 @@ def read_steps(node: Node, vocabulary: Vocabulary, visible: Visible) -> list[Ste
         count = sum(1 + len(step.draws) for step in steps)
         limits.require(count, limits.RULE_STEPS, "steps and draws")
         limits.require(sum(len(step.measures) for step in steps), limits.MEASURES, "measures")
-    return linked(steps, vocabulary)
+    return linked(steps, frozenset(vocabulary.space.domains))
 
 
 class _StepReader:

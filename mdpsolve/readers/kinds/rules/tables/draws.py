@@ -8,12 +8,22 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Ints, Numbers, as_numbers, distinct, filled, gather, offsets_of, slices
+from mdpsolve.arrays import (
+    Ints,
+    Numbers,
+    as_numbers,
+    distinct,
+    examples,
+    filled,
+    gather,
+    offsets_of,
+    slices,
+)
 from mdpsolve.model.sampling import Sampler
 from mdpsolve.readers.expressions.evaluator import spelt
 from mdpsolve.readers.expressions.rounding import scale_of
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.columns import examples, numbered
+from mdpsolve.readers.kinds.rules.columns import numbered
 from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless
 from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Bools, Ints, Numbers, distinct, offsets_of, sum_by
+from mdpsolve.arrays import Bools, Ints, Numbers, distinct, examples, offsets_of, sum_by
 from mdpsolve.model.transitions.rows import Rows
-from mdpsolve.readers.kinds.rules.columns import examples
 
 # Floats this close, relative to their size, are one reward that was added up in two ways.
 SAME_REWARD = 1e-14

@@ -10,11 +10,11 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Ints, Numbers, distinct, filled
+from mdpsolve.arrays import Ints, Numbers, distinct, examples, filled
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.readers.expressions.rounding import is_scale
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.columns import examples, numbered
+from mdpsolve.readers.kinds.rules.columns import numbered
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.syntax.steps import Step
 from mdpsolve.readers.kinds.rules.tables import draws, sparse

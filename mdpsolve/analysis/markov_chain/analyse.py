@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdpsolve.analysis.outlook.cohort import Followed, distribution, steps_from
-from mdpsolve.analysis.outlook.results import (
+from mdpsolve.analysis.markov_chain.cohort import Followed, distribution, steps_from
+from mdpsolve.analysis.markov_chain.results import (
     REWARD,
     SLOW_TO_SETTLE,
     Analysis,

@@ -10,11 +10,11 @@ import pytest
 from conftest import WORLD, model_of
 from oracle import as_yaml, random_problem
 from pytest import approx
-from test_outlook import dense_uniform_chain
+from test_analyse import dense_uniform_chain
 
 from mdpsolve import analyse
 from mdpsolve.solvers.chains import fate
-from mdpsolve.solvers.chains.visits import Bounded
+from mdpsolve.solvers.chains.linear import Bounded
 
 # A fair walk from 1 between walls at 0 and 4 visits 1, 2 and 3 for 3/2, 1 and 1/2 steps.
 WALK = """
