@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Numbers, is_finite, pick
+from mdpsolve.arrays import EPSILON, Numbers, pick
 from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
@@ -65,22 +65,28 @@ def bias_left_to_gain(process: Process, latest: Round, accuracy: Accuracy) -> Nu
 
     A surplus that is lost in rounding adds up, if tied actions can put off arriving for long
     enough. So this is the best total of the surpluses and their errors. Tied actions with which one
-    can stay for ever count as exactly tied, since floats cannot tell more.
+    can stay for ever count as exactly tied, since floats cannot tell more. If need be, so do those
+    that lie on a cycle with actions that nearly tie.
     """
     drift, surplus, _, width = latest.comparison
     allowed = accuracy.allowed(latest.found.bias)
-    # A pair that falls short by more than the whole of what is allowed cannot be part of a better
-    # way.
-    pairs = np.flatnonzero((drift == 0) & (surplus + width > -allowed.max()))
-    if len(pairs) == np.count_nonzero(latest.choice >= 0):
+    most = surplus + width
+    most[latest.choice[latest.choice >= 0]] = 0  # which is exact, by the definition of the bias
+    # A pair that loses more than all that is allowed cannot be part of a better way.
+    pairs = np.flatnonzero((drift == 0) & (most > -allowed.max()))
+    if not (most[pairs] > 0).any():
         return process.zeros()
     part = expanded(process.only(pairs))
-    tied, most = np.ones(part.pair_count, dtype=bool), np.zeros(part.pair_count)
-    tied[: len(pairs)], most[: len(pairs)] = latest.comparison.tied[pairs], (surplus + width)[pairs]
-    staying = graph.end_components(part, tied).inside
-    most[staying] = 0
-    if not (most > 0).any():
-        return process.zeros()
-    found = optimum(part.paying(most), float(allowed.min()) / 10)
-    total = found.values[: process.state_count]
-    return np.where(is_finite(total), np.maximum(total, 0) + found.error_bound, np.inf)
+    added = (0, part.pair_count - len(pairs))  # the pairs between two steps, which pay nothing
+    most, tied = (
+        np.pad(most[pairs], added),
+        np.pad(latest.comparison.tied[pairs], added, constant_values=True),
+    )
+    for closing_a_cycle in (tied, graph.all_pairs(part)):
+        most[graph.end_components(part, closing_a_cycle).inside & tied] = 0
+        if not (most > 0).any():
+            return process.zeros()
+        found = optimum(part.paying(most), float(allowed.min()) / 10)
+        if found.finite:
+            break
+    return np.maximum(found.values[: process.state_count], 0) + found.error_bound

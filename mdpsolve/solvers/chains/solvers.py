@@ -45,8 +45,10 @@ class PolicySolver:
     def of(self, choice: Ints, damping: float = 0.0, values: Numbers | None = None) -> Solver:
         """Undamped, the choice must be discounted or sure to end. The values are only a hint."""
         process = self._process
-        if uses_numba(process) and not process.in_steps:
-            return self._compiled(process, choice, damping, values)
+        if uses_numba(process) and (
+            whole := with_rows_in_place(process, choice, WORTH_WRITING_OUT)
+        ):
+            return self._compiled(whole, choice, damping, values)
         chain = process.following(choice)
         if self._is_for_krylov(chain):
             return self._by_krylov(chain, damping, lambda: self.of(choice, damping, values))
@@ -99,6 +101,23 @@ class PolicySolver:
         return self._preconditioned.of(
             System(Matrix.of(process.rows), choice, process.discount, row_sum), values
         )
+
+
+def with_rows_in_place(process: Process, choice: Ints, leeway: float) -> Process | None:
+    """The process with a row for each pair, if it has those already and they are not too long.
+
+    A kernel reads a policy's rows where they lie. That beats going through the steps unless those
+    rows are more than `leeway` times the steps' work.
+    """
+    steps = process.transitions
+    if not isinstance(steps, Steps):
+        return process
+    if steps.known_rows is None:
+        return None
+    ends = steps.known_rows.first_outcome
+    size = (ends.take(choice + 1) - ends.take(choice, mode="clip")).sum()
+    work = steps.work - steps.row_count + process.state_count
+    return process.written_out() if size <= leeway * work else None
 
 
 def with_cheapest_sweeps(chain: Process) -> Process:

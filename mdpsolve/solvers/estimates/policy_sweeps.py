@@ -5,7 +5,7 @@ import numpy as np
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import bellman, compiled
-from mdpsolve.solvers.chains.solvers import with_cheapest_sweeps
+from mdpsolve.solvers.chains.solvers import with_cheapest_sweeps, with_rows_in_place
 from mdpsolve.solvers.engine import loading
 from mdpsolve.solvers.engine.choice import OVERHEAD, uses_numba
 from mdpsolve.solvers.engine.threads import in_parts
@@ -16,7 +16,9 @@ from mdpsolve.solvers.kernels.structures import Change, Table
 class PolicySweeps:
     def __init__(self, process: Process, choice: Ints) -> None:
         self._compiled = uses_numba(process)
-        if process.in_steps or not self._compiled:  # a kernel finds a policy's rows where they lie
+        if self._compiled and (whole := with_rows_in_place(process, choice, leeway=1)):
+            process = whole
+        else:
             process = with_cheapest_sweeps(process.following(choice))
             choice = process.first_choice()
         self._process, self._choice = process, choice

@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
-from mdpsolve.solvers.kernels.structures import System
+from mdpsolve.solvers.kernels.structures import Matrix, System
 
 SUMS_IN_ANY_ORDER = True
 # Long rows are padded to a multiple of this, and their entries added up that many at a time.
 BUNDLE = 4
+FETCHED_AT_ONCE = 32
 VECTORS = 8  # that the solver needs room for
 
 ONE, TWO, THREE = np.uint64(1), np.uint64(2), np.uint64(3)
@@ -60,6 +61,19 @@ def count_entries(system: System) -> int:
     return entries
 
 
+def fetch(rows: Matrix, firsts: Ints, stops: Ints) -> float:
+    """Bring some rows into the cache. These reads do not wait for each other, as later ones would.
+
+    It returns their sum, which is never negative, since unused reads would be compiled away.
+    """
+    total = 0.0
+    for row in range(len(firsts)):
+        first, last = np.uint64(firsts[row]), np.uint64(max(stops[row], 1) - 1)
+        total += rows.probability[first] + rows.probability[(first + last) >> ONE]
+        total += rows.probability[last] + rows.successor[first] + rows.successor[last]
+    return total
+
+
 def factor(system: System, relaxation: float, factors: Factors) -> tuple[int, int, float]:
     """Fill in the factors, and return their `Shape`.
 
@@ -82,6 +96,8 @@ def factor(system: System, relaxation: float, factors: Factors) -> tuple[int, in
     position[count] = count
     below, above = np.uint64(0), np.uint64(len(values) - 1)
     for row in range(np.uint32(count)):
+        if row % FETCHED_AT_ONCE == 0:
+            may_end |= fetch(system.rows, firsts[row:][:FETCHED_AT_ONCE], stops[row:]) < 0
         outcome, stop, leaving = np.uint64(firsts[row]), stops[row], 0.0
         if outcome == stop:
             diagonals[row], may_end = 1.0, True
@@ -249,4 +265,5 @@ def solve(
     return (0.0 if length <= 1e-30 * count else np.sqrt(length / first_length)), steps
 
 
+HELPERS = (fetch,)
 SUBROUTINES = (substitute, product)
