@@ -4,6 +4,7 @@ It shares no code with mdpsolve. A problem maps each state to its actions, and e
 of (next state, probability, reward). A state with no actions is a terminal.
 """
 
+import copy
 import itertools
 import json
 import math
@@ -102,6 +103,17 @@ class Chain:
         inflow = {s: sum(self.p[s][t] * g for t, g in gains.items()) for s in self.states}
         return gains | self.total([s for s in self.states if s not in gains], inflow)
 
+    def biases(self):
+        """h = (I - P + P*)^-1 (r - g). A column of P* is the gain of a reward in one state."""
+        gains, limit = self.gains(), {}
+        for t in self.states:
+            counting = copy.copy(self)
+            counting.r = {s: int(s == t) for s in self.states}
+            limit[t] = counting.gains()
+        matrix = [[(s == t) - self.p[s][t] + limit[t][s] for t in self.states] for s in self.states]
+        surplus = [self.r[s] - gains[s] for s in self.states]
+        return dict(zip(self.states, solve_linear(matrix, surplus), strict=True))
+
     def values(self, gamma):
         if gamma < 1:
             return self.total(self.states, self.r, gamma)
@@ -147,3 +159,10 @@ def optimum(problem, gamma):
 def best_gains(problem):
     gains = [chain.gains() for chain in chains(problem)]
     return {s: max(each[s] for each in gains) for s in problem}
+
+
+def best_biases(problem):
+    """Among the policies that have the best gain in every state."""
+    gains = best_gains(problem)
+    biases = [chain.biases() for chain in chains(problem) if chain.gains() == gains]
+    return {s: max(each[s] for each in biases) for s in problem}

@@ -17,7 +17,7 @@ from mdpsolve.solvers.iterations.rounds import nth_round
 from mdpsolve.solvers.optimum.optimum import Optimum, optimum, policy_values
 from mdpsolve.solvers.textbook.evaluation import induced_chain
 from mdpsolve.solvers.textbook.policy_iteration import improve
-from mdpsolve.solvers.textbook.sweeps import nth_sweep, q_from, utilities_seen
+from mdpsolve.solvers.textbook.sweeps import nth_sweep, q_of_sweep, utilities_seen
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,14 +105,13 @@ class Exercise:
         """For the solution: actions that not only tie for the best, but earn it together."""
         return self._limit.choice
 
-    @cached_property
-    def seen(self) -> Numbers:
-        """For each outcome, the value of its successor that enters the sum."""
-        return utilities_seen(self.model, self.before, self.values, self.order)
+    def seen(self, states: Ints, successors: Ints) -> Numbers:
+        """The value of each successor that enters the sum of its state."""
+        return utilities_seen(self.before, self.values, self.order, states, successors)
 
     @cached_property
     def q(self) -> Numbers:
-        return q_from(self.model, self.seen)
+        return q_of_sweep(self.model, self.before, self.values, self.order)
 
     @cached_property
     def tied(self) -> Bools:

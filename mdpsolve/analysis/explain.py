@@ -1,5 +1,6 @@
 """The arithmetic behind a table, term by term."""
 
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.outcomes import list_outcomes
-from mdpsolve.arrays import Ints, Number, mask_of
+from mdpsolve.arrays import Ints, Number, Numbers, mask_of, owners
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
@@ -113,7 +114,7 @@ def explain_round(
 def _require_short(model: Model, state: int | None) -> None:
     if state is None:
         advice = "name one state with --state"
-        terms = model.transition_count
+        terms = model.transitions.likely_transitions
         limits.require(terms, limits.EXPLAINED_TRANSITIONS, "terms to write out", advice)
 
 
@@ -130,27 +131,24 @@ def _workings(exercise: Exercise, states: Ints) -> tuple[list[Working], list[str
     pairs = pairs[wanted]
     weights = None if policy is None else policy.weights(model.exact)[wanted]
     listing = list_outcomes(model, pairs)
+    table = listing.table
+    seen = exercise.seen(model.pair_state[pairs][owners(table.first_outcome)], table.successor)
     workings = {state: Working([state], [], exercise.values[state]) for state in states.tolist()}
     for row, pair in enumerate(pairs.tolist()):
-        terms = _terms(exercise, pair, listing.table, row)
+        terms = _terms(model, pair, table, row, seen)
         weight = None if weights is None else weights[row]
         action_sum = ActionSum(pair, terms, exercise.q[pair], bool(exercise.tied[pair]), weight)
         workings[int(model.pair_state[pair])].sums.append(action_sum)
     return list(workings.values()), listing.notes()
 
 
-def _terms(exercise: Exercise, pair: int, table: OutcomeTable, row: int) -> list[Term]:
-    model, listed, stored = exercise.model, table.outcomes(row), exercise.model.outcomes(pair)
-    successors = table.successor[listed].tolist()
-    utility_of = dict(zip(model.successor[stored].tolist(), exercise.seen[stored], strict=True))
+def _terms(model: Model, pair: int, table: OutcomeTable, row: int, seen: Numbers) -> list[Term]:
+    listed = table.outcomes(row)
     # A grid merges no rewards, so its listed outcomes are its stored ones.
-    bumped = model.grid.bumped[stored].tolist() if model.grid else [False] * len(listed)
-    columns = zip(successors, table.probability[listed], table.reward[listed], bumped, strict=True)
-    return [
-        Term(successor, probability, reward, utility_of[successor], bump)
-        for successor, probability, reward, bump in columns
-        if successor in utility_of  # a chance near 1e-320 may have underflowed in the model alone
-    ]
+    bumped = model.grid.bumped[model.outcomes(pair)].tolist() if model.grid else repeat(False)
+    successors = table.successor[listed].tolist()
+    numbers = table.probability[listed], table.reward[listed], seen[listed]
+    return list(map(Term, successors, *numbers, bumped))
 
 
 def _grouped(exercise: Exercise, by_state: list[Working]) -> list[Working]:

@@ -45,7 +45,7 @@ def list_outcomes(model: Model, pairs: Ints) -> Listing:
     table = model.unmerged.listed(pairs, 2 * stored + limits.EXTRA_OUTCOMES)
     if table is None:
         return Listing(stored_outcomes(model, pairs), has_means=True)
-    if table.probability.dtype != model.probability.dtype:
+    if table.probability.dtype != model.reward.dtype:
         probability = converted(table.probability, model.exact)
         table = replace(table, probability=probability, reward=converted(table.reward, model.exact))
     return Listing(table, has_means=False)

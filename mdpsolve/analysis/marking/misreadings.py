@@ -1,15 +1,18 @@
 """The problems that students solve in place of the one that was set."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
+from mdpsolve.analysis.outcomes import list_outcomes
 from mdpsolve.arrays import Bools, Ints, Numbers, filled, first_marked, owners, pick
 from mdpsolve.errors import InputError
 from mdpsolve.model.layout import GridLayout
 from mdpsolve.model.model import Model
+from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.readers.problem import LoadedModel
 from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.optimum.cycles import with_stops
@@ -25,6 +28,10 @@ class Misreading(NamedTuple):
 
 def misreadings(model: Model) -> Iterator[Misreading]:
     """The likeliest first."""
+    if model.in_steps:
+        return  # nobody works out so many outcomes by hand
+    if model.unmerged is not None:
+        model = _with_real_outcomes(model)
     if model.gamma < 1:
         yield from _of_discount(model)
     if model.transition_count > model.pair_count:
@@ -36,6 +43,13 @@ def misreadings(model: Model) -> Iterator[Misreading]:
         yield from _step_reward_at_terminal(model, model.grid)
     if model.grid and model.grid.bumped.any():
         yield from _bump_dropped(model, model.grid.bumped)
+
+
+def _with_real_outcomes(model: Model) -> Model:
+    """Each with its own reward, where the solvers keep only the mean."""
+    table = list_outcomes(model, np.arange(model.pair_count)).table
+    rows = Rows(table.first_outcome, table.successor.astype(np.int32), table.probability)
+    return replace(model, transitions=rows, outcome_reward=table.reward, unmerged=None)
 
 
 def _of_discount(model: Model) -> Iterator[Misreading]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.arrays import Bools, Ints, Numbers, filled, gather, sum_by
+from mdpsolve.model.layout import Landings
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.solvers.bellman import outcome_states
@@ -36,7 +37,9 @@ class Followed:
 
         A terminal with a value of its own pays that by an exit, and is seen to stay where it is.
         """
-        landing = self.model.landing[gather(self.model.first_outcome, self.policy.pairs)[0]]
+        model, landing = self.model, self.chain.successor
+        if isinstance(model.layout, Landings):
+            landing = model.landing[gather(model.first_outcome, self.policy.pairs)[0]]
         return np.where(self.model.finished[self.source], self.source, landing)
 
     @cached_property

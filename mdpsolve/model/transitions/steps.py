@@ -169,6 +169,8 @@ class Steps:
         """About the size of `rows`, from a sample of the pairs."""
         if len(self.steps) == 1 and isinstance(self.steps[0], Rows):
             return float(self.steps[0].lengths.take(self.first_row).sum())
+        if not self.row_count:
+            return 0
         sample = spread_sample(self.row_count, SAMPLED_PAIRS)
         return self.take(sample).rows.size * self.row_count / SAMPLED_PAIRS
 
@@ -189,13 +191,15 @@ class Steps:
             return self.known_rows
         if not self.row_count:
             return self.steps[-1].take(self.first_row)
+        if self.row_count > SAMPLED_PAIRS and self.likely_transitions > 2 * limits.TRANSITIONS:
+            _require_room(self.likely_transitions, "or so transitions")
         first_row, (*earlier, product) = self.in_use
         for table in reversed(earlier):
             product = table.followed_by(product)
-        limits.require(
-            product.lengths.take(first_row).sum(),
-            limits.TRANSITIONS,
-            "transitions to write out",
-            "solve, evaluate, analyse and simulate can do without them",
-        )
+        _require_room(product.lengths.take(first_row).sum(), "transitions")
         return product.leading_to(product.successor.astype(np.int32)).take(first_row)
+
+
+def _require_room(count: float, what: str) -> None:
+    advice = "solve, vi, pi, evaluate and simulate do without them, unless they sweep in place"
+    limits.require(count, limits.TRANSITIONS, f"{what} to write out", advice)

@@ -44,7 +44,10 @@ def highest_gain(process: Process, latest: Round, accuracy: Accuracy) -> Numbers
     if accuracy.met(gain, highest - gain):
         return highest
     try:
-        return _best_settling(process.written_out(), per_step)
+        whole = expanded(process)
+        added = (0, whole.pair_count - process.pair_count)
+        per_step = np.pad(per_step, added, constant_values=-np.inf)
+        return _best_settling(whole, per_step)[: process.state_count]
     except NoAnswer:
         return highest
 

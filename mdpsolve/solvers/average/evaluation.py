@@ -18,6 +18,7 @@ MEAN_ACCURACY = 1e-9
 ASSUMED_ACCURACY = 1e-13
 # Two actions tie if they differ by no more than this many times their errors.
 TIE = 4
+MOST_LEVELS = 50
 
 
 class Evaluated(NamedTuple):
@@ -146,9 +147,25 @@ def _drift(process: Process, found: Evaluated) -> Numbers:
     )
     if not gain.any():
         return np.zeros(process.pair_count)
+    if process.in_steps and (drift := _drift_by_levels(process, gain, error)) is not None:
+        return drift
     source, starts = outcome_states(process), process.first_outcome[:-1]
     change = gain.take(process.successor) - gain.take(source)
     doubt = error.take(process.successor) + error.take(source)
     counts = process.probability * (np.abs(change) > doubt)
-    drift = np.add.reduceat(counts * change, starts)
-    return np.where(np.abs(drift) > np.add.reduceat(counts * doubt, starts), drift, 0)
+    total = np.add.reduceat(counts * change, starts)
+    return np.where(np.abs(total) > np.add.reduceat(counts * doubt, starts), total, 0)
+
+
+def _drift_by_levels(process: Process, gain: Numbers, error: Numbers) -> Numbers | None:
+    """The same through steps, with a pass for each level of gain. None if there are many levels."""
+    drift, left, doubt = np.zeros(process.pair_count), ~process.terminal, 2 * error.max()
+    for _ in range(MOST_LEVELS):
+        change = gain - gain[np.argmax(left)]
+        differs = np.abs(change) > doubt
+        total, its_doubt = (process.transitions.times(differs * each) for each in (change, doubt))
+        counts = (left & ~differs[:-1])[process.pair_state] & (np.abs(total) > its_doubt)
+        drift[counts], left = total[counts], left & differs[:-1]
+        if not left.any():
+            return drift
+    return None

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from threading import RLock
 from typing import Any, TypeVar, cast
 
@@ -26,8 +27,9 @@ def _loading() -> RLock:
     A child that was forked in the middle of loading would wait for ever for numba's own locks.
     """
     # These modules have locks that a fork takes too. It must take ours first, so ours comes last.
-    import concurrent.futures.thread  # noqa: F401
-    import logging  # noqa: F401
+    for module in ("logging", "concurrent.futures.thread"):
+        with suppress(RuntimeError):  # the second cannot be imported once the main thread has ended
+            import_module(module)
 
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(

@@ -61,7 +61,7 @@ def count_entries(system: System) -> int:
     return entries
 
 
-def fetch(rows: Matrix, firsts: Ints, stops: Ints) -> float:
+def fetch(rows: Matrix, firsts: Any, stops: Any) -> float:
     """Bring some rows into the cache. These reads do not wait for each other, as later ones would.
 
     It returns their sum, which is never negative, since unused reads would be compiled away.

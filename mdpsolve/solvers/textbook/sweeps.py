@@ -38,26 +38,23 @@ def nth_sweep(process: Process, start: Numbers, k: int, order: Ints | None = Non
     return next(islice(updates, k - 1, None))
 
 
-def utilities_seen(model: Process, before: Numbers, after: Numbers, order: Ints | None) -> Numbers:
-    """For each outcome, the value of its successor that the sweep from `before` to `after` read."""
-    seen = padded(before).take(model.successor)
+def utilities_seen(
+    before: Numbers, after: Numbers, order: Ints | None, states: Ints, successors: Ints
+) -> Numbers:
+    """The value of each successor that its state read, in the sweep from `before` to `after`."""
+    seen = padded(before).take(successors)
     if order is None:
         return seen
-    turn = np.append(np.argsort(order), model.episode_end)
-    updated = turn[model.successor] < turn[outcome_states(model)]
-    return np.where(updated, padded(after).take(model.successor), seen)
-
-
-def q_from(model: Process, seen: Numbers) -> Numbers:
-    """Q for each pair, from a value for each outcome."""
-    with np.errstate(invalid="ignore"):  # inf - inf has no value, and stays NaN
-        expected = np.add.reduceat(model.probability * seen, model.first_outcome[:-1])
-        q: Numbers = model.reward + model.discount * expected
-    return q
+    turn = np.append(np.argsort(order), len(order))
+    return np.where(turn[successors] < turn[states], padded(after).take(successors), seen)
 
 
 def q_of_sweep(model: Process, before: Numbers, after: Numbers, order: Ints | None) -> Numbers:
     """The Q that the sweep from `before` to `after` compared."""
     if order is None:
         return look_ahead(model, before)
-    return q_from(model, utilities_seen(model, before, after, order))
+    seen = utilities_seen(before, after, order, outcome_states(model), model.successor)
+    with np.errstate(invalid="ignore"):  # inf - inf has no value, and stays NaN
+        expected = np.add.reduceat(model.probability * seen, model.first_outcome[:-1])
+        q: Numbers = model.reward + model.discount * expected
+    return q

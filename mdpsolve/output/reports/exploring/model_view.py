@@ -82,8 +82,9 @@ class ModelReport(Report):
             "terminal": int(model.terminal.sum()),
             "action": len(model.actions),
             "state-action pair": model.pair_count,
-            "transition": model.transition_count,
         }
+        if not model.in_steps:  # counting those of steps would mean writing them all out
+            counts["transition"] = model.transition_count
         if model.is_chain:
             del counts["action"], counts["state-action pair"]
         facts = [
@@ -102,7 +103,7 @@ class ModelReport(Report):
         if self.view.in_full:
             return False
         most = MOST_ROWS if self.state is None else MOST_ROWS_OF_ONE_STATE
-        stored = np.diff(self.model.first_outcome)[self.pairs].sum()
+        stored = self.model.transitions.only(self.pairs).likely_transitions
         return bool(stored > most) or len(self._listing.table.successor) > MOST_ROWS_OF_ONE_STATE
 
     def document(self) -> list[Block]:

@@ -44,6 +44,8 @@ def as_data(result: Result, with_q: bool) -> dict[str, Any]:
     if isinstance(result, Approximation):
         found["k"] = result.k
     found["error_bound"] = datum(result.error_bound, False)
+    if isinstance(result, AverageReward):
+        found["bias_error_bound"] = datum(result.bias_error_bound, False)
     if with_q:
         found["q"] = namer.q(result.q)
     if result.trace:

@@ -75,9 +75,10 @@ def accuracy(result: Result) -> list[str]:
             distance = "infinitely far from"
         return [f"This is {letter}_{result.k}, not the limit: it is {distance} the true values."]
     if isinstance(result, AverageReward):
+        worst = max(result.error_bound, result.bias_error_bound)
         return [
             "Gain is the long-run mean per step, so gamma plays no part.",
-            f"Error in the gain: {error}.",
+            f"Error in the gain and the bias: {f'at most {bound(worst)}' if worst else 'none'}.",
         ]
     if cycles(result):
         return [f"Error in the finite values: {error}."]

@@ -28,12 +28,12 @@ def tabular(words: Wording) -> list[Block]:
         sentences.append(f"The actions are {_names(list(model.actions))}.")
         if model.pair_count < len(model.actions) * np.count_nonzero(~model.terminal):
             sentences.append("A state has only the actions that are listed for it.")
+    if model.transitions.likely_transitions > MOST_ROWS and not words.in_full:
+        advice = "There are too many transitions for a screen: add -o FILE."
+        return [Paragraph(" ".join(sentences)), Paragraph(advice, "aside")]
     if model.episode_end in model.successor:
         sentences.append(f"{END_NAME} stands for the end of the episode.")
     opening = Paragraph(" ".join(sentences))
-    if model.transition_count > MOST_ROWS and not words.in_full:
-        advice = "There are too many transitions for a screen: add -o FILE."
-        return [opening, Paragraph(advice, "aside")]
     pairs = np.arange(model.pair_count)
     listed = list_outcomes(model, pairs)
     outcomes = list(distinct_outcomes(pairs, listed.table))
