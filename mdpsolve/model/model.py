@@ -104,6 +104,7 @@ class Model(DecisionProcess):
     rescaled: RescaledRows | None = None  # pairs, which `analysis.repairs` judges for each question
     rescaled_start: RescaledRows | None = None
     cut_tail: CutTail | None = None
+    hidden_threshold: Place | None = None  # of a formula that changes only beyond a tail's cut
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -230,6 +231,16 @@ class Model(DecisionProcess):
     def require_gamma(self) -> None:
         if self.missing_gamma:
             raise InputError("gamma, the discount, is missing", *self.missing_gamma)
+
+    def require_whole_tails(self) -> None:
+        """For a figure that counts every step alike, and so can turn on the least chance."""
+        if self.hidden_threshold and not self.horizon:
+            raise InputError(
+                "this changes only so far out in the tail of an endless draw that it cannot be "
+                "followed there, yet it may decide the long run",
+                "bring the threshold within the draw's reach, or leave it out",
+                self.hidden_threshold,
+            )
 
     def starting(self, start: Start | None) -> Self:
         if start is None:

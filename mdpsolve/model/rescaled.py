@@ -91,7 +91,9 @@ class Gaps:
         self.entries, self.offsets = gather(offsets, rescaled.rows)
         self.row, self.missing = owners(self.offsets), 1 - rescaled.totals
         self.typed = chances[self.entries] * rescaled.totals[self.row]
-        self.forgetful: Bools = (self.missing > 0) & ~looks_rounded(self.typed, self.offsets)
+        self.may_lack_an_outcome: Bools = (self.missing > 0) & ~looks_rounded(
+            self.typed, self.offsets
+        )
 
     def largest_share(self) -> float:
         """The most that a repair changes a typed chance, as a share of that chance."""
@@ -103,7 +105,7 @@ class Gaps:
         worth, missing = worth[self.entries], self.missing[self.row]
         with_gap = self.typed + missing
         with_gap[np.abs(with_gap) < 8 * EPSILON] = 0
-        can_take = np.where(self.typed > 0, with_gap >= 0, self.forgetful[self.row])
+        can_take = np.where(self.typed > 0, with_gap >= 0, self.may_lack_an_outcome[self.row])
         # A shortfall goes to the best entry, and an excess comes from the worst.
         merit = np.where(can_take, np.sign(missing) * worth, -np.inf)
         best = np.maximum.reduceat(merit, self.offsets[:-1])

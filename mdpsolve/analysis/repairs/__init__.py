@@ -23,6 +23,8 @@ def checked(model: AnyModel, policy: Policy | None = None, average: bool = False
     """
     if not average:
         model.require_gamma()
+    if average or model.undiscounted:
+        model.require_whole_tails()
     if _has_rescaled_rows(model, policy):
         from mdpsolve.analysis.repairs.questions import judge_values
 
@@ -36,6 +38,7 @@ def checked(model: AnyModel, policy: Policy | None = None, average: bool = False
 
 def checked_analysis(found: "Analysis") -> "Analysis":
     model = found.model
+    model.require_whole_tails()
     if model.rescaled_start or _has_rescaled_rows(model, found.policy):
         from mdpsolve.analysis.repairs.questions import judge_analysis
 

@@ -38,7 +38,7 @@ def judge_analysis(found: Analysis) -> None:
     model, policy = found.model, found.policy
     judge_values(model, policy, from_start=True)
     trials = Trials(model, policy, long_run=True, from_start=True)
-    if not trials.doubts:
+    if not trials.tables:
         return
     settled = found.shares > 0
     if not model.horizon:
@@ -57,7 +57,7 @@ def judge_analysis(found: Analysis) -> None:
 def _judge(
     trials: Trials, ask: Callable[[Model, Policy | None], Answer], average: bool = False
 ) -> None:
-    if trials.doubts:
+    if trials.tables:
         own = ask(trials.model, trials.policy)
         # A problem with no terminal and no finite total runs for ever, as it is meant to.
         has_totals = not average and np.isfinite(own.figures[0].values).any()

@@ -36,6 +36,7 @@ def _figures(found: Analysis) -> Iterator[tuple[str, Numbers]]:
 
     yield "expected steps", as_array(found.expected_steps)
     yield "shares of the states", found.shares
+    yield "means", as_array(*found.means.values())
     for name, measure in found.measures.items():
         yield f"figures for {name}", as_array(*measure)
     if found.until_settled:

@@ -48,10 +48,10 @@ class Answer(NamedTuple):
 class Repair(NamedTuple):
     model: Model
     policy: Policy | None
-    gains: Numbers  # for each rescaled row, in one step
+    shifts: Numbers  # for each rescaled row, how far the repair moves the worth of one step
 
 
-class Doubt(NamedTuple):
+class RescaledTable(NamedTuple):
     """One table with rescaled rows: the transitions, the mixes of actions or the start."""
 
     gaps: Gaps
@@ -75,25 +75,27 @@ class Trials:
         self.unreached = np.flatnonzero(~reached[:-1])
         self.model = replace(floats.changed(observations=None), layout=None)
         self.table = _with_spare_outcomes(table, model.episode_end)
-        self.doubts = list(self._doubts(from_start))
+        self.tables = list(self._rescaled_tables(from_start))
 
-    def _doubts(self, from_start: bool) -> Iterator[Doubt]:
+    def _rescaled_tables(self, from_start: bool) -> Iterator[RescaledTable]:
         model, table = self.model, self.table
         if model.rescaled and not model.rescaled.single_precision:
             gaps = Gaps(model.rescaled, table.probability, table.first_outcome)
             if not self._is_negligible(gaps, leads_elsewhere=len(self.unreached) > 0):
                 states = model.pair_state[model.rescaled.rows]
-                yield Doubt(gaps, states, self._pair_name, partial(self._of_transitions, gaps))
+                yield RescaledTable(
+                    gaps, states, self._pair_name, partial(self._of_transitions, gaps)
+                )
         mixes = list(filter(None, map(self._mix_gaps, self.policy.stages if self.policy else ())))
         if not all(self._is_negligible(gaps, leads_elsewhere=True) for gaps in mixes):
             states = mixes[0].rescaled.rows
-            yield Doubt(
+            yield RescaledTable(
                 mixes[0], states, lambda state: mix_name(model.states[state]), self._of_mixes
             )
         if from_start and model.rescaled_start and model.start is not None:
             gaps = Gaps(model.rescaled_start, model.start, np.array([0, model.state_count]))
-            if gaps.forgetful.any() or gaps.largest_share() > LARGEST_CHANGE / 2:
-                yield Doubt(
+            if gaps.may_lack_an_outcome.any() or gaps.largest_share() > LARGEST_CHANGE / 2:
+                yield RescaledTable(
                     gaps, gaps.rescaled.rows, lambda _: "the start", partial(self._of_start, gaps)
                 )
 
@@ -102,7 +104,7 @@ class Trials:
         model, steps = self.model, float(self.model.horizon or np.inf)
         if model.gamma < 1 and not self.long_run:
             steps = min(steps, DISCOUNT_LIFETIMES / model.one_minus_gamma)
-        if gaps.forgetful.any():
+        if gaps.may_lack_an_outcome.any():
             steps = np.inf if leads_elsewhere else steps
         elif not model.horizon:
             # By the Markov chain tree theorem, an expected count of visits is a ratio of two sums
@@ -113,24 +115,24 @@ class Trials:
     def require_agreement(self, ask: Callable[[Model, Policy | None], Answer], own: Answer) -> None:
         """`own` is the answer to `ask` with the rows rescaled."""
         progress.report("checking the rescaled rows")
-        for doubt in self.doubts:
+        for typed in self.tables:
             for index, guide in enumerate(own.guides):
                 for direction in (1, -1):
-                    repair, change = doubt.extreme(guide, direction), 0.0
+                    repair, change = typed.extreme(guide, direction), 0.0
                     while not self._is_surely_within(repair, guide, own):
                         other = ask(repair.model, repair.policy)
-                        before, change = change, self._change(doubt, repair, own, other)
+                        before, change = change, self._change(typed, repair, own, other)
                         # The worst repair depends on the values, which depend on the repair.
                         if change < before + LARGEST_CHANGE / 4 or index >= len(other.guides):
                             break
-                        repair = doubt.extreme(other.guides[index], direction)
+                        repair = typed.extreme(other.guides[index], direction)
 
     def _is_surely_within(self, repair: Repair, guide: Guide, own: Answer) -> bool:
         """With a discount, a gain in each step adds up to at most gain / (1 - gamma)."""
         room = (1 - guide.discount) * LARGEST_CHANGE * own.figures[0].sizes.min() / 2
-        return bool(not self.model.horizon and np.abs(repair.gains).max() < room)
+        return bool(not self.model.horizon and np.abs(repair.shifts).max() < room)
 
-    def _change(self, doubt: Doubt, repair: Repair, own: Answer, other: Answer) -> float:
+    def _change(self, typed: RescaledTable, repair: Repair, own: Answer, other: Answer) -> float:
         """The largest relative change of any figure. One above 1% is refused."""
         largest = 0.0
         for figure, changed in zip(own.figures, other.figures, strict=False):
@@ -139,19 +141,24 @@ class Trials:
             change[np.isnan(figure.values) & np.isfinite(changed.values)] = np.inf
             largest = max(largest, change.max())
             if largest > LARGEST_CHANGE:
-                raise self._refusal(doubt, repair.gains, figure, changed.values, change)
+                raise self._refusal(typed, repair.shifts, figure, changed.values, change)
         return largest
 
     def _refusal(
-        self, doubt: Doubt, gains: Numbers, figure: Figure, repaired: Numbers, change: Numbers
+        self,
+        typed: RescaledTable,
+        shifts: Numbers,
+        figure: Figure,
+        repaired: Numbers,
+        change: Numbers,
     ) -> InputError:
-        # Blame the row that gains most, among those of the states that changed if there are any.
+        # Blame the row that shifts most, among those of the states that changed if there are any.
         differs = np.broadcast_to(change > LARGEST_CHANGE, self.model.state_count)
-        blamed = np.lexsort((gains, differs[doubt.states] & (gains > 0)))[-1]
-        rescaled, at = doubt.gaps.rescaled, int(np.argmax(change))
+        blamed = np.lexsort((shifts, differs[typed.states] & (shifts > 0)))[-1]
+        rescaled, at = typed.gaps.rescaled, int(np.argmax(change))
         row, name = int(rescaled.rows[blamed]), figure.name.format(quote(self.model.states[at]))
         return InputError(
-            f"the probabilities of {doubt.whose(row)} sum to {rescaled.totals[blamed]:.12g}, and "
+            f"the probabilities of {typed.whose(row)} sum to {rescaled.totals[blamed]:.12g}, and "
             f"the repair matters: {name} is {_numeral(figure.values[at])} if they are rescaled, "
             f"but {_numeral(repaired[at])} if one of them takes the difference",
             "make them sum to exactly 1, with more digits or with fractions such as 1/3",
@@ -174,9 +181,9 @@ class Trials:
         if len(targets):
             successor[spare] = target = targets[np.argmax(values[targets])]
             worth[spare] = guide.discount * values[target]
-        probability, gains = gaps.repaired(worth)
+        probability, shifts = gaps.repaired(worth)
         if self.policy and not self.policy.later:
-            gains *= mask_of(self.policy.pairs, model.pair_count)[gaps.rescaled.rows]
+            shifts *= mask_of(self.policy.pairs, model.pair_count)[gaps.rescaled.rows]
         repaired = Model.build(
             model.states,
             model.actions,
@@ -191,7 +198,7 @@ class Trials:
             start=model.start,
             initial_values=model.initial_values,
         )
-        return Repair(repaired.changed(horizon=model.horizon), self.policy, gains)
+        return Repair(repaired.changed(horizon=model.horizon), self.policy, shifts)
 
     def _mix_gaps(self, stage: Policy) -> Gaps | None:
         if stage.rescaled is None:
@@ -203,19 +210,19 @@ class Trials:
         assert self.policy
         _, worth = self._worth(guide, direction)
         q = np.add.reduceat(self.table.probability * worth, self.table.first_outcome[:-1])
-        stages, gains = [], []
+        stages, shifts = [], []
         for stage in self.policy.stages:
             if gaps := self._mix_gaps(stage):
-                weights, gain = gaps.repaired(q)
+                weights, shift = gaps.repaired(q)
                 pairs = np.flatnonzero(weights)
                 stage = Policy(stage.name, pairs, weights, pairs)
-                gains.append(gain)
+                shifts.append(shift)
             stages.append(stage)
-        return Repair(self.model, Policy.staged(stages, self.policy.name), gains[0])
+        return Repair(self.model, Policy.staged(stages, self.policy.name), shifts[0])
 
     def _of_start(self, gaps: Gaps, guide: Guide, direction: int) -> Repair:
-        start, gains = gaps.repaired(self._worth(guide, direction)[0])
-        return Repair(self.model.changed(start=start), self.policy, gains)
+        start, shifts = gaps.repaired(self._worth(guide, direction)[0])
+        return Repair(self.model.changed(start=start), self.policy, shifts)
 
     def _pair_name(self, pair: int) -> str:
         model = self.model

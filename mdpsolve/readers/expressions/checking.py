@@ -1,13 +1,31 @@
 """Refuse unknown names, and names used as numbers, even in a branch that is never taken."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, closest, counted, listing, quote, suggest
+from mdpsolve.readers.expressions.evaluator import Scope
 from mdpsolve.readers.expressions.functions import FUNCTIONS
-from mdpsolve.readers.expressions.parser import Expression
 from mdpsolve.readers.expressions.tables import Table
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Call,
+    Comparison,
+    Conditional,
+    Entry,
+    Expression,
+    Label,
+    Listing,
+    Logic,
+    Membership,
+    Name,
+    Numeral,
+    Unary,
+)
 
 # The names, such as slow and fast, that a variable or an expression can be. A number has none.
 Labels = frozenset[str]
@@ -26,38 +44,35 @@ class Checker(NamedTuple):
 
     def resolved(self, tree: Expression) -> Expression:
         """With quotes round each bare word that can only be one of the labels."""
-        if tree.kind == "name" and not self.knows(tree.value) and tree.value in self.labels:
-            return Expression("text", value=tree.value)
-        if not tree.parts or not self.labels:
-            return tree
-        return tree._replace(parts=tuple(map(self.resolved, tree.parts)))
+        if isinstance(tree, Name) and not self.knows(tree.head) and tree.head in self.labels:
+            return Label(tree.head)
+        return tree.with_each_part(self.resolved) if tree.parts and self.labels else tree
 
     def labels_of(self, tree: Expression) -> Labels:
         """Names are held as codes, so nothing but comparing and looking up may be done to them."""
-        kind = tree.kind
-        if kind == "text":
-            if tree.value not in self.labels:
-                advice = suggest(tree.value, self.labels)
-                raise InputError(f"no variable here can be {quote(tree.value)}", advice)
-            return Labels([tree.value])
-        if kind == "name" and tree.value not in self.tables:
-            self._require_known(tree.value)
-            return self.variables.get(tree.value, NUMERIC)
-        if kind in ("name", "index"):
-            return self._table(tree, keys_left=0).values.names
-        if kind == "list":
-            raise InputError(
-                "a list cannot stand here", "give it a name under `parameters`, and write name[i]"
-            )
-        if kind == "in":
-            self._check_membership(*tree.parts)
-            return NUMERIC
-        if kind == "call":
-            _check_call(tree)
+        match tree:
+            case Label(text):
+                if text not in self.labels:
+                    advice = suggest(text, self.labels)
+                    raise InputError(f"no variable here can be {quote(text)}", advice)
+                return Labels([text])
+            case Name(name) if name not in self.tables:
+                self._require_known(name)
+                return self.variables.get(name, NUMERIC)
+            case Name() | Entry():
+                return self._table(tree, keys_left=0).values.names
+            case Listing():
+                advice = "give it a name under `parameters`, and write name[i]"
+                raise InputError("a list cannot stand here", advice)
+            case Membership(_, (item, among)):
+                self._check_membership(item, among)
+                return NUMERIC
+            case Call(function, arguments):
+                _check_call(function, len(arguments))
         parts = [self.labels_of(part) for part in tree.parts]
-        if kind == "if" and not parts[0] and parts[1] and parts[2]:
+        if isinstance(tree, Conditional) and not parts[0] and parts[1] and parts[2]:
             return parts[1] | parts[2]
-        if kind == "compare" and set(tree.value) <= {"==", "!="}:
+        if isinstance(tree, Comparison) and set(tree.head) <= {"==", "!="}:
             _require_comparable(parts)
             return NUMERIC
         for labels in parts:
@@ -66,7 +81,7 @@ class Checker(NamedTuple):
 
     def row(self, tree: Expression) -> Table:
         """The table of an expression that must be one list or mapping, such as `luck[z]`."""
-        if tree.kind not in ("name", "index"):
+        if not isinstance(tree, Name | Entry):
             raise InputError("expected a list or a mapping from `parameters` or `tables`")
         return self._table(tree, keys_left=1)
 
@@ -78,8 +93,8 @@ class Checker(NamedTuple):
                 f"did you mean {quote(match)}?" if match else "define it under `parameters`",
             )
 
-    def _table(self, tree: Expression, keys_left: int) -> Table:
-        name = tree.value
+    def _table(self, tree: Name | Entry, keys_left: int) -> Table:
+        name = tree.head
         self._require_known(name)
         if name not in self.tables:
             raise InputError(f"{quote(name)} is a single value, not a list or a mapping")
@@ -102,7 +117,7 @@ class Checker(NamedTuple):
 
     def _check_membership(self, item: Expression, among: Expression) -> None:
         labels = self.labels_of(item)
-        if among.kind == "list":
+        if isinstance(among, Listing):
             for part in among.parts:
                 _require_comparable([labels, self.labels_of(part)])
             return
@@ -112,21 +127,35 @@ class Checker(NamedTuple):
         _require_comparable([labels, table.values.names])
 
 
-def marked_whole(tree: Expression, whole_names: Collection[str]) -> Expression:
-    """With `is_whole` set wherever the text alone shows it."""
-    parts = tuple(marked_whole(part, whole_names) for part in tree.parts)
-    if tree.kind == "number":
-        is_whole = tree.value.denominator == 1 and tree.value <= limits.WHOLE_NUMBER
-    elif tree.kind in ("name", "index"):
-        is_whole = tree.value in whole_names
-    elif tree.kind == "call":
-        keeps_whole = tree.value in ("min", "max", "abs") and all(part.is_whole for part in parts)
-        is_whole = keeps_whole or FUNCTIONS[tree.value].gives_whole
-    elif tree.kind in ("+", "-", "*", "//", "%", "negate", "if", "and", "or"):
-        is_whole = all(part.is_whole for part in parts)
-    else:
-        is_whole = tree.kind in ("text", "compare", "not", "in")
-    return tree._replace(parts=parts, is_whole=is_whole)
+def analysed(tree: Expression, whole_names: Collection[str], constants: Scope) -> Expression:
+    """With `is_whole` and `constant` set wherever the text and the parameters show them.
+
+    A constant is worked out in fractions, so that it is rounded only once.
+    """
+    if tree.parts and not isinstance(tree, Listing) and tree.names() <= constants.constants.keys():
+        with suppress(InputError):  # it is no fraction, or stands in a branch that is never taken
+            value = constants.value(tree)[0]
+            return replace(tree, constant=value, is_whole=_is_whole(value))
+    tree = tree.with_each_part(lambda part: analysed(part, whole_names, constants))
+    has_whole_parts = all(part.is_whole for part in tree.parts)
+    match tree:
+        case Numeral(value):
+            is_whole = _is_whole(value)
+        case Name(name) | Entry(name):
+            is_whole = name in whole_names
+        case Call("min" | "max" | "abs") | Unary("-") | Logic() | Conditional():
+            is_whole = has_whole_parts
+        case Call(function):
+            is_whole = FUNCTIONS[function].gives_whole
+        case Arithmetic(operator):
+            is_whole = has_whole_parts and operator not in ("/", "**")
+        case _:
+            is_whole = not isinstance(tree, Listing)
+    return replace(tree, is_whole=is_whole)
+
+
+def _is_whole(value: Fraction) -> bool:
+    return value.denominator == 1 and abs(value) <= limits.WHOLE_NUMBER
 
 
 def require_number(labels: Labels) -> None:
@@ -146,8 +175,7 @@ def _require_comparable(sides: list[Labels]) -> None:
         raise InputError(f"this compares {shown}, which are never equal")
 
 
-def _check_call(tree: Expression) -> None:
-    name, count = tree.value, len(tree.parts)
+def _check_call(name: str, count: int) -> None:
     if name not in FUNCTIONS:
         advice = suggest(name, list(FUNCTIONS))
         if name in OTHER_SPELLINGS:

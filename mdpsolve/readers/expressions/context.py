@@ -16,8 +16,17 @@ from mdpsolve.model.validation import first_bad_sum, sum_error
 from mdpsolve.model.variables.domains import ListedValues
 from mdpsolve.readers.expressions.checking import Checker, require_number
 from mdpsolve.readers.expressions.evaluator import Scope, Undefined
-from mdpsolve.readers.expressions.parser import KEYWORDS, NAME, Expression, out_of_range, parse
+from mdpsolve.readers.expressions.parser import KEYWORDS, NAME, out_of_range, parse
 from mdpsolve.readers.expressions.tables import Table, read_table
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Conditional,
+    Entry,
+    Expression,
+    Name,
+    Numeral,
+    Unary,
+)
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 LARGEST = 10**limits.DECIMAL_EXPONENT
@@ -43,8 +52,8 @@ def _value(
     labels: Sequence[str],
 ) -> Fraction:
     value: Fraction
-    if tree.kind == "number":
-        value = tree.value
+    if isinstance(tree, Numeral):
+        value = tree.head
     else:
         checker = Checker(parameters, {}, tables, labels)
         tree = checker.resolved(tree)
@@ -157,7 +166,7 @@ class Context:
         values = []
         for entry in entries:
             value, tree = self._evaluate(entry)
-            if tree.kind != "number":
+            if not isinstance(tree, Numeral):
                 self.let(table, tree)
             values.append(value)
         return ListedValues(values)
@@ -195,21 +204,22 @@ class Context:
                 self.tables[name] = table._replace(key_heading=self.sheets[sheet].key_heading)
 
     def _depends(self, tree: Expression) -> Dependence:
-        if tree.kind == "name":
-            return self._dependence.get(tree.value, NO_PARAMETER)
         parts = [self._depends(part) for part in tree.parts]
         everything = frozenset[str]().union(*(part.all for part in parts))
         other = frozenset[str]().union(*(part.other for part in parts))
-        if tree.kind == "index":
-            return self._dependence.get(tree.value, NO_PARAMETER).either(
-                Dependence(other=everything)
-            )
-        if tree.kind == "*":
-            other |= parts[0].all & parts[1].all
-        elif tree.kind in ("/", "if"):
-            other |= parts[1 if tree.kind == "/" else 0].all
-        elif tree.kind not in ("+", "-", "negate"):
-            other = everything
+        match tree:
+            case Name(name) | Entry(name):
+                return self._dependence.get(name, NO_PARAMETER).either(Dependence(other=everything))
+            case Arithmetic("+" | "-") | Unary("-"):
+                pass
+            case Arithmetic("*"):
+                other |= parts[0].all & parts[1].all
+            case Arithmetic("/"):
+                other |= parts[1].all
+            case Conditional():
+                other |= parts[0].all
+            case _:
+                other = everything
         return Dependence(everything - other, other)
 
     def note(self, tree: Expression, is_reward: bool) -> None:

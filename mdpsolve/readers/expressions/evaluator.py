@@ -13,11 +13,27 @@ from mdpsolve.arrays import Bools, Ints, Number, Numbers, as_numbers, numbers
 from mdpsolve.errors import InputError
 from mdpsolve.readers.expressions import rounding
 from mdpsolve.readers.expressions.functions import FUNCTIONS, exact_root
-from mdpsolve.readers.expressions.parser import Expression, out_of_range
+from mdpsolve.readers.expressions.parser import out_of_range
 from mdpsolve.readers.expressions.rounding import Value, scale_of, tidied
 from mdpsolve.readers.expressions.tables import Table
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Call,
+    Comparison,
+    Conditional,
+    Entry,
+    Expression,
+    Label,
+    Listing,
+    Logic,
+    Membership,
+    Name,
+    Numeral,
+    Test,
+    Unary,
+)
 
-SIGN_TESTS: dict[str, Callable[[Any, Any], Any]] = {
+SIGN_TESTS: dict[Test, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -92,48 +108,58 @@ class Scope:
         return Value(as_numbers(holds.view(np.int8), self.exact))
 
     def _value(self, tree: Expression, rows: Ints | None) -> Value:
-        kind, parts = tree.kind, tree.parts
-        if kind == "number":
-            return self._constant(tree.value)
-        if kind == "text":
-            return self._constant(self.labels.index(tree.value))
-        if kind == "name" and tree.value in self.variables:
-            return self._variable(tree.value, rows)
-        if kind == "name" and tree.value in self.constants:
-            return self._constant(self.constants[tree.value])
-        if kind in ("name", "index"):
-            return Value(self._entry(tree, rows))
-        if kind in ("if", "and", "or"):
-            return self._branch(tree, rows)
-        if kind == "in":
-            return self._truth(self._is_among(self._value(parts[0], rows), parts[1], rows))
-        values = [self._value(part, rows) for part in parts]
-        if kind == "negate":
-            return values[0].negated()
-        if kind == "not":
-            return self._truth(values[0].numbers == 0)
-        if kind == "compare":
-            return self._truth(self._compared(tree, values, rows))
-        if tree.is_whole and kind in ("+", "-"):
-            left, right = values[0].numbers, values[1].numbers
-            return Value(left + right if kind == "+" else left - right)
-        if kind == "call":
-            result = self._call(tree.value, values, rows)
-        else:
-            result = self._arithmetic(tree, values[0], values[1], rows)
+        if tree.constant is not None:
+            return self._constant(tree.constant)
+        match tree:
+            case Numeral(value):
+                return self._constant(value)
+            case Label(text):
+                return self._constant(self.labels.index(text))
+            case Name(name) if name in self.variables:
+                return self._variable(name, rows)
+            case Name(name) if name in self.constants:
+                return self._constant(self.constants[name])
+            case Name() | Entry():
+                return Value(self._entry(tree, rows))
+            case Conditional() | Logic():
+                return self._branch(tree, rows)
+            case Membership(_, (item, among)):
+                return self._truth(self._is_among(self._value(item, rows), among, rows))
+            case Unary(sign, (operand,)):
+                part = self._value(operand, rows)
+                return part.negated() if sign == "-" else self._truth(part.numbers == 0)
+            case Comparison():
+                return self._truth(self._compared(tree, rows))
+            case Call(function, arguments):
+                values = [self._value(each, rows) for each in arguments]
+                return self._not_too_long(self._call(function, values, rows), rows)
+            case Arithmetic():
+                return self._not_too_long(self._arithmetic(tree, rows), rows)
+            case Listing():
+                raise AssertionError("the checker lets no list stand here")
+
+    def _not_too_long(self, result: Value, rows: Ints | None) -> Value:
         if self.exact:
             too_long = [_bits(each) > limits.EXPRESSION_BITS for each in result.numbers]
             self._refuse(np.array(too_long), rows, TOO_LARGE)
         return result
+
+    def _terms(self, tree: Arithmetic | Comparison, rows: Ints | None) -> list[Value]:
+        """The parts of a sum or a comparison. A whole number among them brings no rounding."""
+        values = [self._value(part, rows) for part in tree.parts]
+        if self.exact or all(part.is_whole for part in tree.parts):
+            return values
+        pairs = zip(tree.parts, values, strict=True)
+        return [rounding.unrounded(value) if part.is_whole else value for part, value in pairs]
 
     def _require_in_range(self, floats: Numbers, rows: Ints | None) -> None:
         """An overflow shows in the result of a formula, unless a comparison hides it."""
         if not max(floats.max(initial=0), -floats.min(initial=0)) <= LARGEST**2:
             self._refuse(~(np.abs(floats) <= LARGEST**2), rows, TOO_LARGE)
 
-    def _compared(self, tree: Expression, values: list[Value], rows: Ints | None) -> Bools:
-        tests = []
-        for test, left, right in zip(tree.value, values, values[1:], strict=False):
+    def _compared(self, tree: Comparison, rows: Ints | None) -> Bools:
+        tests, values = [], self._terms(tree, rows)
+        for test, left, right in zip(tree.head, values, values[1:], strict=False):
             if self.exact or all(part.is_whole for part in tree.parts):
                 tests.append(SIGN_TESTS[test](left.numbers, right.numbers))
             else:
@@ -154,8 +180,8 @@ class Scope:
         scale = self._column(scale_of(name), rows) if has_scale else None
         return Value(self._column(name, rows), scale)
 
-    def _entry(self, tree: Expression, rows: Ints | None) -> Numbers:
-        table = self.tables[tree.value]
+    def _entry(self, tree: Name | Entry, rows: Ints | None) -> Numbers:
+        table = self.tables[tree.head]
         keys = np.broadcast_arrays(*(_as_key(self._value(part, rows)) for part in tree.parts))
         found: Ints = np.zeros(len(keys[0]) if keys else 1, dtype=np.int64)
         for depth, (key, level) in enumerate(zip(keys, table.levels, strict=False)):
@@ -165,7 +191,7 @@ class Scope:
                 shown = ""
                 for each, above in zip(keys[: depth + 1], table.levels, strict=False):
                     shown += f"[{spelt(each[first], self.labels if above.keys.is_named else ())}]"
-                cause = f"there is no entry {tree.value}{shown}"
+                cause = f"there is no entry {tree.head}{shown}"
                 advice = level.describe(found[first])
                 if table.key_heading and depth == 0:
                     advice = f"rows go by the first column, '{table.key_heading}', and {advice}"
@@ -176,17 +202,17 @@ class Scope:
         return table.values.at(found, self.exact)
 
     def _is_among(self, item: Value, among: Expression, rows: Ints | None) -> Bools:
-        if among.kind != "list":
-            return self.tables[among.value].values.positions(_as_key(item)) >= 0
+        if isinstance(among, Name):
+            return self.tables[among.head].values.positions(_as_key(item)) >= 0
         tests = (rounding.minus(item, self._value(part, rows)).numbers == 0 for part in among.parts)
         is_among: Bools = reduce(np.logical_or, tests)
         return is_among
 
-    def _branch(self, tree: Expression, rows: Ints | None) -> Value:
+    def _branch(self, tree: Conditional | Logic, rows: Ints | None) -> Value:
         """Each branch is evaluated only in the rows that take it."""
         first = self._value(tree.parts[0], rows)
         holds = first.numbers != 0
-        takers = {"if": [holds, ~holds], "and": [holds], "or": [~holds]}[tree.kind]
+        takers = {"if": [holds, ~holds], "and": [holds], "or": [~holds]}[tree.head]
         result, scale = first.numbers.copy(), None if first.carried is None else first.scale.copy()
         for branch, taken in zip(tree.parts[1:], takers, strict=True):
             chosen = np.flatnonzero(taken)
@@ -228,10 +254,14 @@ class Scope:
         )
         return numbers(results, True)
 
-    def _arithmetic(self, tree: Expression, left: Value, right: Value, rows: Ints | None) -> Value:
-        kind = tree.kind
+    def _arithmetic(self, tree: Arithmetic, rows: Ints | None) -> Value:
+        kind = tree.head
         if kind in ("+", "-"):
+            left, right = self._terms(tree, rows)
+            if tree.is_whole:
+                return Value((np.add if kind == "+" else np.subtract)(left.numbers, right.numbers))
             return rounding.plus(left, right) if kind == "+" else rounding.minus(left, right)
+        left, right = (self._value(part, rows) for part in tree.parts)
         if kind == "*":
             return rounding.times(left, right)
         if kind == "**":

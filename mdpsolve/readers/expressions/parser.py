@@ -1,13 +1,29 @@
 """Parse numbers and expressions into trees. Nothing is ever run as Python."""
 
 import re
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Literal, cast, get_args
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, TooLarge, quote
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Call,
+    Comparison,
+    Conditional,
+    Entry,
+    Expression,
+    Label,
+    Listing,
+    Logic,
+    Membership,
+    Name,
+    Numeral,
+    Operator,
+    Test,
+    Unary,
+)
 from mdpsolve.readers.syntax.numbers import (
     UNSIGNED,
     UNSIGNED_WITH_POINT,
@@ -28,7 +44,7 @@ TOKEN_IN_CALL = re.compile(UNSIGNED_WITH_POINT + OTHER_TOKENS)
 NAME = re.compile(r"[^\W\d]\w*")
 
 KEYWORDS = ("and", "or", "not", "if", "else")
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+COMPARISONS = get_args(Test)
 STRENGTH = {"if": 1, "or": 2, "and": 3, "+": 6, "-": 6, "*": 7, "/": 7, "//": 7, "%": 7, "**": 9}
 # `in` is an operator only after an operand, so a variable may still have that name.
 STRENGTH |= dict.fromkeys((*COMPARISONS, "in", "not"), 5)
@@ -39,31 +55,6 @@ REPAIRS = {
     "&": "write `and`",
     "|": "write `or`",
 }
-
-
-class Expression(NamedTuple):
-    """`kind` is an operator, or number, name, text, negate, call, compare, list or index.
-
-    An index has a table's name as its value, and the keys as its parts.
-    """
-
-    kind: str
-    parts: tuple["Expression", ...] = ()
-    value: Any = None
-    depth: int = 0
-    is_whole: bool = False  # known to be a whole number, so that no rounding needs allowing for
-
-    def names(self) -> set[str]:
-        """Of parameters, variables and tables."""
-        return {each.value for each in self.walk() if each.kind in ("name", "index")}
-
-    def walk(self) -> Iterator["Expression"]:
-        """The expression, and all that are inside it."""
-        waiting = [self]
-        while waiting:
-            tree = waiting.pop()
-            yield tree
-            waiting += tree.parts
 
 
 def literal(text: str) -> Fraction:
@@ -93,6 +84,7 @@ def parse(text: str) -> Expression:
     tree = parser.expression(0)
     if parser.token:
         raise parser.unexpected()
+    limits.require(tree.depth(), limits.OPERATIONS_IN_A_ROW, "operations in a row")
     return tree
 
 
@@ -120,11 +112,6 @@ class _Parser:
             raise self.unexpected()
         self.advance()
 
-    def node(self, kind: str, *parts: Expression, value: Any = None) -> Expression:
-        depth = 1 + max((part.depth for part in parts), default=0)
-        limits.require(depth, limits.OPERATIONS_IN_A_ROW, "operations in a row")
-        return Expression(kind, parts, value, depth)
-
     def expression(self, stronger_than: int) -> Expression:
         self.nesting += 1
         limits.require(self.nesting, limits.NESTING, "levels in an expression")
@@ -133,54 +120,57 @@ class _Parser:
             if self.token in COMPARISONS:
                 operators, operands = [], [left]
                 while self.token in COMPARISONS:
-                    operators.append(self.advance())
+                    operators.append(cast(Test, self.advance()))
                     operands.append(self.expression(strength))
-                left = self.node("compare", *operands, value=tuple(operators))
+                left = Comparison(tuple(operators), tuple(operands))
             elif self.token == "in":
                 self.advance()
                 left = self.membership(left)
             elif self.token == "not":
                 self.advance()
                 self.expect("in")
-                left = self.node("not", self.membership(left))
+                left = Unary("not", (self.membership(left),))
             elif self.token == "if":
                 self.advance()
                 condition = self.expression(strength)
                 self.expect("else")
-                left = self.node("if", condition, left, self.expression(0))
+                left = Conditional("if", (condition, left, self.expression(0)))
+            elif self.token in ("and", "or"):
+                word = cast(Literal["and", "or"], self.advance())
+                left = Logic(word, (left, self.expression(strength)))
             else:
-                operator = self.advance()
+                operator = cast(Operator, self.advance())
                 if operator == "**":  # powers group from the right
                     strength -= 1
-                left = self.node(operator, left, self.expression(strength))
+                left = Arithmetic(operator, (left, self.expression(strength)))
         self.nesting -= 1
         return left
 
     def membership(self, item: Expression) -> Expression:
         if self.token == "(":
-            return self.node("in", item, self.node("list", *self.arguments(")")))
-        return self.node("in", item, self.expression(STRENGTH["in"]))
+            return Membership("in", (item, Listing("list", self.arguments(")"))))
+        return Membership("in", (item, self.expression(STRENGTH["in"])))
 
     def operand(self) -> Expression:
         token = self.token
         if token == "not":
             self.advance()
-            return self.node("not", self.expression(NOT_STRENGTH))
+            return Unary("not", (self.expression(NOT_STRENGTH),))
         if token in ("-", "+"):
             self.advance()
             operand = self.expression(SIGN_STRENGTH)
-            return operand if token == "+" else self.node("negate", operand)
+            return operand if token == "+" else Unary("-", (operand,))
         if token == "(":
             self.advance()
             inner = self.expression(0)
             self.expect(")")
             return inner
         if token == "[":
-            return self.node("list", *self.arguments("]"))
+            return Listing("list", self.arguments("]"))
         if re.fullmatch(UNSIGNED, token):
             return self.number()
         if len(token) > 1 and token[0] in "'\"":
-            return Expression("text", value=self.advance()[1:-1])
+            return Label(self.advance()[1:-1])
         if not NAME.fullmatch(token) or token in KEYWORDS:
             raise self.unexpected()
         return self.named()
@@ -189,13 +179,13 @@ class _Parser:
         """A name, a call, or an entry such as `pay[i]` or `car.price[age]`."""
         name = self.advance()
         if self.token == "(":
-            return self.node("call", *self.arguments(")", name), value=name)
+            return Call(name, self.arguments(")", name))
         if self.token == "." and NAME.match(self.text, self.offset):
             name += self.advance() + self.advance()
         keys: list[Expression] = []
         while self.token == "[":
             keys += self.arguments("]")
-        return self.node("index", *keys, value=name) if keys else Expression("name", value=name)
+        return Entry(name, tuple(keys)) if keys else Name(name)
 
     def number(self) -> Expression:
         value = literal(self.advance())
@@ -205,9 +195,9 @@ class _Parser:
         if self.token == "%" and (after in KEYWORDS or not re.match(r"[\w(.]", after)):
             self.advance()
             value /= 100
-        return Expression("number", value=value)
+        return Numeral(value)
 
-    def arguments(self, closing: str, function: str = "") -> list[Expression]:
+    def arguments(self, closing: str, function: str = "") -> tuple[Expression, ...]:
         start = self.offset
         arguments: list[Expression] = []
         self.calls += 1
@@ -224,4 +214,4 @@ class _Parser:
                 "after each comma",
             )
         self.expect(closing)
-        return arguments
+        return tuple(arguments)

@@ -15,8 +15,19 @@ from mdpsolve.arrays import Bools, Numbers
 from mdpsolve.errors import InputError
 from mdpsolve.readers.expressions.evaluator import Scope
 from mdpsolve.readers.expressions.functions import FUNCTIONS
-from mdpsolve.readers.expressions.parser import Expression
 from mdpsolve.readers.expressions.rounding import Value
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Call,
+    Comparison,
+    Conditional,
+    Expression,
+    Logic,
+    Membership,
+    Name,
+    Test,
+    Unary,
+)
 
 # Ends that differ by less than this share of their size may be equal but for rounding.
 DOUBT = 1e-9
@@ -65,34 +76,36 @@ def range_of(tree: Expression, scope: Scope, ranges: Mapping[str, Range]) -> Ran
         except InputError:  # in a branch that some rows do not take
             return Range.anything(fixed)
         return Range(values, values, fixed)
-    if tree.kind == "name":
-        return ranges[tree.value]
-    inner = tree.parts[:1] if tree.kind == "in" and tree.parts[1].kind != "list" else tree.parts
+    if isinstance(tree, Name):
+        return ranges[tree.head]
+    names_a_table = isinstance(tree, Membership) and isinstance(tree.parts[1], Name)
+    inner = tree.parts[:1] if names_a_table else tree.parts
     with np.errstate(all="ignore"):
         return _combined(tree, [range_of(part, scope, ranges) for part in inner])
 
 
 def _combined(tree: Expression, parts: list[Range]) -> Range:
-    kind, first = tree.kind, parts[0]
+    first, last = parts[0], parts[-1]
     varies = reduce(np.logical_or, (part.varies for part in parts))
-    if kind == "negate":
-        return first.negated()
-    if kind in ("+", "-"):
-        other = parts[1] if kind == "+" else parts[1].negated()
-        return Range.between(first.low + other.low, first.high + other.high, varies)
-    if kind in ("*", "/", "**"):
-        return _by_corners(kind, *parts)
-    if kind == "if":
-        return _branch(*parts)
-    if kind in ("and", "or"):
-        return _branch(first, parts[1], first) if kind == "and" else _branch(first, first, parts[1])
-    if kind == "not":
-        return _truth(first.is_false, first.is_true, varies)
-    if kind == "compare":
-        tests = [_compared(*each) for each in zip(tree.value, parts, parts[1:], strict=False)]
-        return reduce(lambda left, right: _branch(left, right, left), tests)
-    if kind == "call":
-        return _called(tree.value, parts)
+    match tree:
+        case Unary("-"):
+            return first.negated()
+        case Unary("not"):
+            return _truth(first.is_false, first.is_true, varies)
+        case Arithmetic("+" | "-" as sign):
+            other = last if sign == "+" else last.negated()
+            return Range.between(first.low + other.low, first.high + other.high, varies)
+        case Arithmetic("*" | "/" | "**" as operator):
+            return _by_corners(operator, first, last)
+        case Conditional():
+            return _branch(*parts)
+        case Logic(word):
+            return _branch(first, last, first) if word == "and" else _branch(first, first, last)
+        case Comparison(tests):
+            each = map(_compared, tests, parts, parts[1:])
+            return reduce(lambda left, right: _branch(left, right, left), each)
+        case Call(function):
+            return _called(function, parts)
     return Range.anything(varies)
 
 
@@ -125,7 +138,7 @@ def _is_below(left: Range, right: Range) -> Bools:
     return is_below
 
 
-def _compared(test: str, left: Range, right: Range) -> Range:
+def _compared(test: Test, left: Range, right: Range) -> Range:
     below, above = _is_below(left, right), _is_below(right, left)
     never = np.zeros(len(below), dtype=bool)
     surely, surely_not = {

@@ -44,6 +44,14 @@ def is_scale(column: str) -> bool:
     return column.endswith(scale_of(""))
 
 
+def unrounded(whole: Value) -> Value:
+    """A whole number as a term of a sum. Its scale need only cover the rounding of that sum.
+
+    So 1 - 1e-15 is not taken for 1.
+    """
+    return Value(whole.numbers, np.abs(whole.numbers) / 8)
+
+
 def plus(left: Value, right: Value) -> Value:
     total = left.numbers + right.numbers
     if left.is_exact:

@@ -71,7 +71,7 @@ def read(node: Node, context: Context) -> Model:
     successor, reward, bumped = (
         np.stack(part, axis=1)[used] for part in zip(*columns, strict=True)
     )
-    _require_free_cells(fields.get("map", node), cells, world, successor)
+    _require_free_cells(fields.get("map", node), cells, world, successor, "step_reward" in fields)
     chances = context.array([1 if action == "stay" else slip[way] for action, way in ways] + [1])
     certain = np.where(world.jump >= 0, len(ways), 0).astype(np.int8)[:, None]
     probability = chances[np.maximum(np.arange(len(columns), dtype=np.int8), certain)[used]]
@@ -167,19 +167,22 @@ class World:
         )
 
 
-def _require_free_cells(node: Node, cells: Cells, world: World, successor: Ints) -> None:
+def _require_free_cells(
+    node: Node, cells: Cells, world: World, successor: Ints, has_step_reward: bool
+) -> None:
     """Slides write the step reward in every cell, where a number would make a terminal."""
     count = len(world.cell)
     if world.terminal.all():
         cause = "every cell of this grid is a terminal or a wall, so there is nothing to solve"
-    elif any(kind.symbol == "." for kind in cells.kinds):
+    elif has_step_reward or any(kind.symbol == "." for kind in cells.kinds):
         return
     else:
         numbered = np.array([is_number(kind.symbol) for kind in cells.kinds])[world.kind]
         unreached = numbered & world.terminal & ~mask_of(successor, count + 1)[:-1]
-        if 2 * np.count_nonzero(unreached) <= count:
+        repeats = np.bincount(world.kind[numbered & world.terminal], minlength=1).max()
+        if not unreached.any() or 2 * repeats <= count:
             return
-        cause = "most cells of this grid are terminals that no move can reach"
+        cause = "most cells of this grid are the same terminal, and no move can reach some of them"
     commonest = cells.kinds[int(np.bincount(world.kind).argmax())].symbol
     raise node.error(
         cause,

@@ -25,6 +25,8 @@ from mdpsolve.solvers.optimum.reduction import sealed
 
 # What is best under this discount is seldom far from best on average.
 MILD_DISCOUNT = 1 - Fraction(1, 10**4)
+# What may be spent on settling in fractions whether two gains tie: a fraction of a second.
+TIE_WORK = FALLBACK_WORK // 10
 TOO_SLOW = (
     "the long-run average could not be proved: under the best policy found, some states are left "
     "so seldom that floating point cannot follow it"
@@ -112,21 +114,43 @@ def _in_floats(
                 best = best_policy(form, choice, None, relative_values)
                 choice = best.choice
                 if best.found.is_proved and best.is_stable:
-                    return _proved(given, form, best, accuracy)
+                    exact = _rests_on_a_tie(form, best) and _by_fractions(
+                        given.as_fractions, choice, accuracy, TIE_WORK
+                    )
+                    return exact or _proved(given, form, best, accuracy)
         except NoAnswer as error:
             failure = error
-    if choice is not None and given.size <= FALLBACK_TRANSITIONS:
-        with suppress(InputError, OverflowError):
-            exact = _in_fractions(
-                undiscounted(given.as_nearest_fractions()), choice, Budget(FALLBACK_WORK)
-            )
-            gain, bias = exact.gain.astype(float), exact.bias.astype(float)
-            gain_error, bias_error = (EPSILON * float(np.abs(each).max()) for each in (gain, bias))
-            if max(gain_error, bias_error) <= (accuracy.absolute or np.inf):
-                return exact._replace(
-                    gain=gain, bias=bias, gain_error=gain_error, bias_error=bias_error
-                )
+    if choice is None or given.size > FALLBACK_TRANSITIONS:
+        raise failure
+    if found := _by_fractions(given.as_nearest_fractions, choice, accuracy, FALLBACK_WORK):
+        return found
     raise failure
+
+
+def _rests_on_a_tie(process: Process, best: Round) -> bool:
+    """Whether a small process may have two gains that floats cannot tell apart.
+
+    The least difference between them would change the bias by a lot.
+    """
+    if not is_classroom(process) or process.has_no_choices:
+        return False
+    has_ties = np.count_nonzero(best.comparison.tied) > np.count_nonzero(best.choice >= 0)
+    return bool(has_ties) or not best.found.has_one_gain
+
+
+def _by_fractions(
+    in_fractions: Callable[[], Process], choice: Ints, accuracy: Accuracy, work: int
+) -> Average | None:
+    """None if the process has no such form, or if that is too much work."""
+    with suppress(InputError, OverflowError):
+        exact = _in_fractions(undiscounted(in_fractions()), choice, Budget(work))
+        gain, bias = exact.gain.astype(float), exact.bias.astype(float)
+        gain_error, bias_error = (EPSILON * float(np.abs(each).max()) for each in (gain, bias))
+        if max(gain_error, bias_error) <= (accuracy.absolute or np.inf):
+            return exact._replace(
+                gain=gain, bias=bias, gain_error=gain_error, bias_error=bias_error
+            )
+    return None
 
 
 def _attempts(process: Process, totals: Optimum | None) -> Iterator[tuple[Process, Start]]:
@@ -179,21 +203,21 @@ def _proved(given: Process, process: Process, best: Round, accuracy: Accuracy) -
             raise accuracy.refusal(what, given.states, given.sign * values, *ends)
         return float(error.max())
 
-    def with_its_bounds(named: Round) -> Average:
-        found, gain = named.found, named.found.gain
-        above = found.gain_error if highest is None else highest - gain + 2 * EPSILON * np.abs(gain)
-        gain_error = require("gain", gain, found.gain_error, above)
-        above = np.maximum(
-            found.bias_error, best.found.bias - found.bias + best.found.bias_error + left
-        )
-        bias_error = require("bias", found.bias, found.bias_error, above)
-        tied = best.comparison.tied
-        return Average(
-            gain, found.bias, named.choice, lambda: tied, gain_error, bias_error, best.number
-        )
+    # The optimal gain is at most `highest_gain`, and the optimal bias at most `best`'s plus
+    # `bias_to_spare`. Neither is below what the named policy earns.
+    highest_gain = None if process.has_no_choices else bounds.highest_gain(process, best, accuracy)
+    bias_to_spare = best.found.bias_error + bounds.bias_left_to_gain(process, best, accuracy)
 
-    highest = None if process.has_no_choices else bounds.highest_gain(process, best, accuracy)
-    left = bounds.bias_left_to_gain(process, best, accuracy)
+    def with_its_bounds(named: Round) -> Average:
+        found, tied = named.found, best.comparison.tied
+        gain, bias, gain_above = found.gain, found.bias, found.gain_error
+        if highest_gain is not None:
+            gain_above = highest_gain - gain + 2 * EPSILON * np.abs(gain)
+        bias_above = np.maximum(found.bias_error, best.found.bias - bias + bias_to_spare)
+        gain_error = require("gain", gain, found.gain_error, gain_above)
+        bias_error = require("bias", bias, found.bias_error, bias_above)
+        return Average(gain, bias, named.choice, lambda: tied, gain_error, bias_error, best.number)
+
     with suppress(NoAnswer, IllConditioned):
         return with_its_bounds(first_that_is_best(process, best, None))
     return with_its_bounds(best)

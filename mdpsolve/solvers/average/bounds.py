@@ -22,19 +22,19 @@ def highest_gain(process: Process, latest: Round, accuracy: Accuracy) -> Numbers
     is the long-run mean of r + P h - h, whatever h is, so it is no more than the largest of those
     (Odoni, 1969). Which component to head for is a problem of total reward.
     """
-    gain, (_, surplus, rounding, _) = latest.found.gain, latest.comparison
+    gain, (_, advantage, rounding, _) = latest.found.gain, latest.comparison
     own_gain = gain[process.pair_state]
-    excess = surplus + rounding
+    excess = advantage + rounding
     if rounding.max() > accuracy.allowed(gain).min() / 4:
-        # The rounding is large only where h is, and those states may be seldom visited. Adding the
-        # h of the process that pays the excess spreads it over the states, by their long-run
-        # shares.
+        # The rounding is large only where h is, and those states may be seldom visited. So let e be
+        # the excess, and g', h' a gain and relative values for the reward e. The long-run mean of e
+        # is that of e + P h' - h', which is close to g' in every state, however large e is there.
         spread = best_policy(
             process.paying(excess), latest.choice, None, None, MOST_ROUNDS_ON_THE_ROUNDING
         )
         excess = (
             spread.found.gain[process.pair_state]
-            + spread.comparison.surplus
+            + spread.comparison.advantage
             + spread.comparison.rounding
         )
     per_step = own_gain + excess + 2 * EPSILON * (np.abs(own_gain) + np.abs(excess))
@@ -66,14 +66,17 @@ def _best_settling(process: Process, per_step: Numbers) -> Numbers:
 def bias_left_to_gain(process: Process, latest: Round, accuracy: Accuracy) -> Numbers:
     """How much more bias another policy with the best gain may have, on its way to a closed class.
 
-    A surplus that is lost in rounding adds up, if tied actions can put off arriving for long
-    enough. So this is the best total of the surpluses and their errors. Tied actions with which one
-    can stay for ever count as exactly tied, since floats cannot tell more. If need be, so do those
-    that lie on a cycle with actions that nearly tie.
+    With g and h the gain and bias of the policy found, and A = r + P h - h - g, another policy's
+    bias exceeds h by the expected total of its A. An A that is lost in rounding adds up, if tied
+    actions can put off arriving for long enough. So this is the best total of A plus its error.
+
+    On a cycle that total would be infinite. So one thing is assumed: an action on a cycle of tied
+    actions is exactly tied. If that leaves it infinite, the same is assumed on cycles that have
+    nearly tied actions too. A small process is solved in fractions instead: see `best.py`.
     """
-    drift, surplus, _, width = latest.comparison
+    drift, advantage, _, width = latest.comparison
     allowed = accuracy.allowed(latest.found.bias)
-    most = surplus + width
+    most = advantage + width
     most[latest.choice[latest.choice >= 0]] = 0  # which is exact, by the definition of the bias
     # A pair that loses more than all that is allowed cannot be part of a better way.
     pairs = np.flatnonzero((drift == 0) & (most > -allowed.max()))

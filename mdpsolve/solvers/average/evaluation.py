@@ -10,7 +10,7 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers.bellman import advantages, expect, outcome_states
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.library import IllConditioned
-from mdpsolve.solvers.chains.long_run import LongRun, Poisson
+from mdpsolve.solvers.chains.long_run import GainAndValues, LongRun
 
 # The long-run mean of the relative values is found to this share of the reward scale.
 MEAN_ACCURACY = 1e-9
@@ -24,8 +24,8 @@ MOST_LEVELS = 50
 class Evaluated(NamedTuple):
     """Each array has a number for each state. In fractions, the errors are 0."""
 
-    values: Poisson  # the gain, and relative values h
-    means: Poisson  # the same for the reward h: its gain is the long-run mean of h
+    values: GainAndValues  # the gain, and relative values h
+    means: GainAndValues  # the same for the reward h: its gain is the long-run mean of h
     gain_error: Numbers
     relative_error: Numbers
     mean_error: Numbers
@@ -91,31 +91,31 @@ class Comparison(NamedTuple):
     """
 
     drift: Numbers  # P g - g, or 0 where that is within its error
-    surplus: Numbers  # r + P h - h - g
-    rounding: Numbers  # of the surplus, for these very g and h
-    width: Numbers  # the error in the surplus, that of h included
+    advantage: Numbers  # r + P h - h - g
+    rounding: Numbers  # of the advantage, for these very g and h
+    width: Numbers  # the error in the advantage, that of h included
 
     @property
     def better(self) -> Bools:
-        better: Bools = (self.drift == 0) & (self.surplus > self.width)
+        better: Bools = (self.drift == 0) & (self.advantage > self.width)
         return better
 
     @property
     def tied(self) -> Bools:
-        tied: Bools = (self.drift == 0) & (np.abs(self.surplus) <= self.width)
+        tied: Bools = (self.drift == 0) & (np.abs(self.advantage) <= self.width)
         return tied
 
 
 def compared(process: Process, choice: Ints | None, found: Evaluated) -> Comparison:
     """Errors are judged state by state, so that a huge bias in one place blurs no other tie."""
     unpaid, state = process.paying(filled(process.pair_count, 0, process.exact)), process.pair_state
-    surplus, rounding = advantages(process, found.values.relative)
+    advantage, rounding = advantages(process, found.values.relative)
     parts = [found.values.correction] + ([] if found.has_one_gain else [-found.means.gain])
     for value, its_rounding in (advantages(unpaid, part) for part in parts if part.any()):
-        surplus, rounding = surplus + value, rounding + its_rounding
-    surplus = surplus - found.gain[state]
+        advantage, rounding = advantage + value, rounding + its_rounding
+    advantage = advantage - found.gain[state]
     if process.exact:
-        return Comparison(advantages(unpaid, found.gain).value, surplus, rounding, rounding)
+        return Comparison(advantages(unpaid, found.gain).value, advantage, rounding, rounding)
     rounding += 2 * EPSILON * np.abs(found.gain[state])
     # An error that all the successors share changes no comparison, so only its variation counts.
     width = rounding + _variation(process, found.relative_error)
@@ -125,9 +125,9 @@ def compared(process: Process, choice: Ints | None, found: Evaluated) -> Compari
         )
         width += expect(process, shifting) + shifting[state]
     if choice is not None:
-        width += pick(width, choice)[state] + np.abs(pick(surplus, choice))[state]
+        width += pick(width, choice)[state] + np.abs(pick(advantage, choice))[state]
     drift = np.zeros(process.pair_count) if found.has_one_gain else _drift(process, found)
-    return Comparison(drift, surplus, rounding, TIE * width)
+    return Comparison(drift, advantage, rounding, TIE * width)
 
 
 def _variation(process: Process, errors: Numbers) -> Numbers:

@@ -41,7 +41,7 @@ def howards_choice(process: Process, choice: Ints, comparison: Comparison) -> In
     """The textbook's improvement: of the gain if any state's can be improved, and else of h."""
     if (comparison.drift > 0).any():
         return _where_any(process, comparison.drift > 0, comparison.drift, choice)
-    return _where_any(process, comparison.better, comparison.surplus, choice)
+    return _where_any(process, comparison.better, comparison.advantage, choice)
 
 
 def improved_choice(process: Process, latest: Round) -> Ints:
@@ -61,7 +61,7 @@ def improved_choice(process: Process, latest: Round) -> Ints:
             rounding = TIE * (rounding + pick(rounding, choice)[process.pair_state])
             rounding += _negligible(process, found.bias)[process.pair_state]
         improved = _where_any(process, comparison.tied & (level > rounding), level, improved)
-    improved = _where_any(process, comparison.better, comparison.surplus, improved)
+    improved = _where_any(process, comparison.better, comparison.advantage, improved)
     return _where_any(process, comparison.drift > 0, comparison.drift, improved)
 
 

@@ -1,7 +1,8 @@
 """The long-run behaviour of a Markov chain, periodic or not, with any number of closed classes.
 
-Each class is cut open at one state, its *hub*. The gain of a class is the reward of a round trip
-from its hub, divided by the trip's length, and both come from a chain that is sure to end.
+Each class is cut open at one reference state, its *hub*. The gain of a class is the reward of a
+round trip from its hub, divided by the trip's length, and both come from a chain that is sure to
+end.
 """
 
 from fractions import Fraction
@@ -34,7 +35,7 @@ MOST_PASSES = 6
 ROUNDED_UP = 1 + 1e-9
 
 
-class Poisson(NamedTuple):
+class GainAndValues(NamedTuple):
     """A solution of Poisson's equation, g + h = r + P h. Each array has a number for each state."""
 
     gain: Numbers
@@ -111,7 +112,7 @@ class LongRun:
 
     def poisson(
         self, paying: Process, start: Numbers | None = None, enough: float = 0.0
-    ) -> Poisson:
+    ) -> GainAndValues:
         """For the chain with these rewards: to rounding, or to a misfit that is small `enough`.
 
         `start` has relative values that are nearly right, if any are known.
@@ -129,7 +130,7 @@ class LongRun:
             gain = np.repeat(per_step[chain.first_pair[self.hubs]], chain.state_count)
         correction, largest_before = chain.zeros(), np.inf
         if chain.exact:
-            return Poisson(gain, relative, correction, rounding)
+            return GainAndValues(gain, relative, correction, rounding)
         for passes in range(MOST_PASSES):
             extra, extra_rounding = advantages(self._unpaid, correction) if passes else (0, 0)
             residual = per_step - gain[state] + extra
@@ -143,7 +144,7 @@ class LongRun:
                 break
             more_gain, more = self._approximately(left)
             gain, correction, largest_before = gain + more_gain, correction + more, largest
-        return Poisson(gain, relative, correction, np.abs(residual) + doubt)
+        return GainAndValues(gain, relative, correction, np.abs(residual) + doubt)
 
     def gain(self, reward: Numbers) -> Numbers:
         """For each state, the long-run mean of a reward for each row. It is 0 after the end."""
@@ -155,7 +156,7 @@ class LongRun:
         values = relative + correction
         return gain, values - self.gain(values[self.chain.pair_state])
 
-    def errors(self, solved: Poisson) -> tuple[Numbers, Numbers]:
+    def errors(self, solved: GainAndValues) -> tuple[Numbers, Numbers]:
         """Proved bounds on the errors of the gain, and of h given its values at the hubs.
 
         The errors solve Poisson's equation for the residual, which is no larger than the misfit. So

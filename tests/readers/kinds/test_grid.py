@@ -138,6 +138,7 @@ def test_staying_in_a_cell_that_sends_is_not_moving_in(keys, action, reward, rew
         ('{map: ["-2 -2 +9", "-2 # -2"]}', "step_reward: -2"),
         ('{map: ["-2 -2 +9", "-2 # -2"], reward_on: leaving}', "step_reward: -2"),
         ('{map: ["-3 -3 -3 +9", "-3 -3 -3 -3", "S -3 -3 -3"]}', "step_reward: -3"),
+        ('{map: ["-3 -3 +1", "-3 S -3", "-3 -3 -1"]}', "step_reward: -3"),
         ("{columns: 1, rows: 1, terminals: [[1, 1]]}", "step_reward"),
     ],
 )
@@ -146,5 +147,5 @@ def test_the_step_reward_in_every_cell_is_refused(run, grid, advice):
 
 
 def test_a_start_among_terminals_is_a_problem(run):
-    text = 'gamma: 1\ngrid: {map: ["-1 -1 -1", "-1 S +5", "-1 -1 -1"], slip: 0.2}'
+    text = 'gamma: 1\ngrid: {map: ["-1 -1 -1", "-1 S +5", "-1 -1 -1"], slip: 0.2, step_reward: 0}'
     assert run.json("vi -", text)["values"]["(2,2)"] == approx(0.8 * 5 - 0.2)

@@ -102,3 +102,15 @@ def test_only_the_long_run_needs_no_gamma(run):
     for command in ("pi", "show", "explain", "simulate", "sweep-r --param power --at 1"):
         assert "gamma, the discount, is missing" in run.error(f"{command} -", QUEUE)
     assert run.json("solve - --average", QUEUE)["bias_error_bound"] < 1e-6
+
+
+def test_a_gain_that_is_better_by_a_last_digit(engine):
+    model = model_of("""
+        transitions:
+          - [a, stay, a, 1, 1]
+          - [a, go, b, 1, -100]
+          - [b, stay, b, 1, 1.000000000000001]
+          - [b, back, a, 1, 0]
+        """)
+    result = mdpsolve.solve(model, average=True)
+    assert result.optimal_actions("a") == ["go"] and result.bias == approx([-101, 0])

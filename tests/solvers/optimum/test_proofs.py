@@ -12,6 +12,8 @@ from mdpsolve.solvers import bellman
 from mdpsolve.solvers.average import bounds
 from mdpsolve.solvers.average.evaluation import evaluated
 from mdpsolve.solvers.average.improvement import round_of
+from mdpsolve.solvers.chains import linear
+from mdpsolve.solvers.chains.fate import fate
 from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
 from mdpsolve.solvers.engine import choice as engines
@@ -250,3 +252,18 @@ def test_the_errors_of_a_gain_and_a_bias_cover_a_sloppy_linear_solver(seed, monk
     assert found.is_proved and np.abs(found.bias - bias).max() > 1e-7
     assert (np.abs(found.gain - gain) <= found.gain_error + 1e-9).all()
     assert (np.abs(found.bias - bias) <= found.bias_error + 1e-9).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_errors_of_visits_cover_a_sloppy_refinement(seed, monkeypatch):
+    problem, refined = Problem("mixed", seed), linear._refined
+    chain = problem.model.following(problem.choice(problem.best))
+    start, noise = np.identity(STATES + 1)[0], problem.rng.normal(1, 1e-9, STATES + 1)
+    monkeypatch.setattr(linear, "ELIMINATED_TRANSITIONS", 0)
+    monkeypatch.setattr(linear, "_refined", lambda *arguments: refined(*arguments) * noise)
+    moves = problem.P[problem.best, range(STATES), :-1]
+    truth = np.linalg.solve(np.identity(STATES) - moves.T, start[:-1])
+    found = fate(chain, start, chain.successor)
+    error = np.abs(found.visits.values[:-1] - truth)
+    assert error.max() > 1e-10 and (error <= found.visits.errors[:-1]).all()
+    assert abs(found.endings.values[-1] - 1) <= found.endings.errors[-1]

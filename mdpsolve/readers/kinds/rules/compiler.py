@@ -122,6 +122,7 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
     _note_what_never_happens(rules, len(states), pairs.state, action_codes, steps.next_states)
     reward, magnitude = _expected(steps, "reward", rules.context.exact)
     rescaled = _rescaled(rules, steps)
+    hidden = rules.changing_after_the_cut - rules.changing_before_the_cut
 
     def whose(pair: int) -> str:
         return pair_name(states[pairs.state[pair]], action_names[pair_action[pair]])
@@ -142,6 +143,7 @@ def _compiled(rules: Rules, states: Combinations) -> Model:
         layout=Variables(states, actions),
         is_chain=actions is None,
         rescaled=rescaled,
+        hidden_threshold=min((each.place for each in hidden), default=None, key=lambda at: at.line),
         notes=(*rules.notes, *rescaling_notes(rescaled, whose)),
     )
 

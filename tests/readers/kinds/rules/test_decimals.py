@@ -8,6 +8,8 @@ import pytest
 from conftest import model_of
 from pytest import approx
 
+import mdpsolve
+
 
 def paid(formula, exact=False):
     text = f"gamma: 0\nrules:\n  state: {{s: [9.7]}}\n  steps:\n    - reward: {formula}\n"
@@ -28,6 +30,9 @@ def paid(formula, exact=False):
         ("round((10 - s)*5)", 2),
         ("(s - 9) // 0.1", 7),
         ("(s - 9) % 0.1", 0),
+        ("1 - 0.1**15 < 1", 1),
+        ("1 - 0.1**ceil(s + 5) < 1", 1),
+        ("1.000000001*0.999999999 < 1", 1),
         ("floor(-s)", -10),
         ("ceil(-s)", -9),
         ("-s // 2", -5),
@@ -100,3 +105,17 @@ def test_allowed_actions_and_successors():
     exact = model.as_fractions()
     assert model.pair_count == exact.pair_count == 11 + 10 + 8
     assert model.successor.tolist() == exact.successor.tolist()
+
+
+@pytest.mark.parametrize("chance", ["1 - 0.001**7", "1 - 0.001**spares", "works"])
+@pytest.mark.parametrize("draw", ["bernoulli({})", "binomial(1, {} if spares else 0)"])
+def test_a_tiny_chance_of_failing_is_not_rounded_away(draw, chance):
+    model = model_of(f"""
+        gamma: 1
+        parameters: {{works: 1 - 1e-21}}
+        rules:
+          state: {{spares: [7]}}
+          steps:
+            - {{draw: {{up: "{draw.format(chance)}"}}, reward: 1, end: not up}}
+        """)
+    assert mdpsolve.solve(model).values == approx(1e21)

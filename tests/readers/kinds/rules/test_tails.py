@@ -75,3 +75,12 @@ def test_a_figure_that_depends_on_the_cut_is_refused(run, command, paid, next_le
 def test_a_cut_that_changes_nothing_is_only_noted():
     result = mdpsolve.solve(model_of(prize("poisson(1)", "0", "x + 1")))
     assert result.values[0] == approx(math.e) and "are left out" in result.notes[0]
+
+
+@pytest.mark.parametrize(("threshold", "paid"), [(200, "1"), (30, "pay[rain]")])
+def test_a_threshold_beyond_the_cut_leaves_no_long_run(run, threshold, paid):
+    text = FLOOD.replace("41", str(threshold)).replace("reward: 1", f"reward: {paid}")
+    text += f"parameters: {{pay: {[1] * 25}}}\n"
+    assert run.json("solve -", text)["values"]["1"] == approx(10)
+    for command in ("solve --average", "solve --gamma 1", "analyse"):
+        assert "may decide the long run" in run.error(f"{command} -", text)

@@ -12,7 +12,15 @@ from mdpsolve.analysis.sensitivity.rational.polynomials import ONE, Polynomial, 
 from mdpsolve.arrays import numbers
 from mdpsolve.errors import InputError
 from mdpsolve.readers.expressions.evaluator import Scope
-from mdpsolve.readers.expressions.parser import Expression
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Comparison,
+    Conditional,
+    Entry,
+    Expression,
+    Name,
+    Unary,
+)
 
 # A divisor is worked out for every combination of the variables in it, up to these sizes.
 MOST_COMBINATIONS = 20_000
@@ -111,23 +119,23 @@ class Forms:
         return tree
 
     def of(self, tree: Expression) -> Form:
-        kind, parts = tree.kind, tree.parts
         if not self.varies(tree):
             return CONSTANT
-        if kind == "name":
-            if tree.value not in self._forms:
-                self._forms[tree.value] = self.of(self._definition(tree.value))
-            return self._forms[tree.value]
-        if kind in ("+", "-", "negate"):
-            return reduce(Form.either, map(self.of, parts))
-        if kind == "*":
-            return self.of(parts[0]).times(self.of(parts[1]))
-        if kind == "/":
-            return self.of(parts[0]).times(self._reciprocal(parts[1]))
-        if kind == "**" and not self.varies(parts[1]):
-            return self._power(*parts)
-        if kind == "if" and not self.varies(parts[0]):
-            return self.of(parts[1]).either(self.of(parts[2]))
+        match tree:
+            case Name(name):
+                if name not in self._forms:
+                    self._forms[name] = self.of(self._definition(name))
+                return self._forms[name]
+            case Arithmetic("+" | "-") | Unary("-"):
+                return reduce(Form.either, map(self.of, tree.parts))
+            case Arithmetic("*", (left, right)):
+                return self.of(left).times(self.of(right))
+            case Arithmetic("/", (top, divisor)):
+                return self.of(top).times(self._reciprocal(divisor))
+            case Arithmetic("**", (base, exponent)) if not self.varies(exponent):
+                return self._power(base, exponent)
+            case Conditional(_, (condition, yes, no)) if not self.varies(condition):
+                return self.of(yes).either(self.of(no))
         raise NotRational(_named(tree))
 
     def _power(self, base: Expression, exponent: Expression) -> Form:
@@ -178,31 +186,35 @@ class Forms:
 
     def _ratio(self, tree: Expression, rows: list[dict[str, Fraction | int]]) -> list[Ratio]:
         """A rational expression as the very function of x, for each row of variables."""
-        kind, parts = tree.kind, tree.parts
         if not self.varies(tree):
             return [Ratio((value,) if value else ()) for value in self._constant(tree, rows)]
-        if kind == "name":
-            if tree.value not in self._ratios:
-                self._ratios[tree.value] = self._ratio(self._definition(tree.value), [{}])[0]
-            return [self._ratios[tree.value]] * len(rows)
-        left = self._ratio(parts[0], rows)
-        if kind == "negate":
-            return [each.negated() for each in left]
-        if kind == "**":
-            return list(map(Ratio.power, left, self._constant(parts[1], rows)))
-        right = self._ratio(parts[1], rows)
-        if kind == "if":
-            branches = zip(left, right, self._ratio(parts[2], rows), strict=True)
-            return [yes if condition.top else no for condition, yes, no in branches]
-        if kind in ("-", "/"):
-            right = list(map(Ratio.negated if kind == "-" else Ratio.inverse, right))
-        ratios = list(map(Ratio.plus if kind in ("+", "-") else Ratio.times, left, right))
+        if isinstance(tree, Name):
+            if tree.head not in self._ratios:
+                self._ratios[tree.head] = self._ratio(self._definition(tree.head), [{}])[0]
+            return [self._ratios[tree.head]] * len(rows)
+        parts = [self._ratio(part, rows) for part in tree.parts]
+        left, right = parts[0], parts[-1]
+        match tree:
+            case Unary():
+                return [each.negated() for each in left]
+            case Conditional():
+                return [yes if test.top else no for test, yes, no in zip(*parts, strict=True)]
+            case Arithmetic("**", (_, exponent)):
+                return list(map(Ratio.power, left, self._constant(exponent, rows)))
+            case Arithmetic("-" | "/" as operator):
+                right = list(map(Ratio.negated if operator == "-" else Ratio.inverse, right))
+        ratios = list(map(Ratio.plus if tree.head in ("+", "-") else Ratio.times, left, right))
         if max(len(part) for each in ratios for part in each) > HIGHEST_DIVISOR + 1:
             raise NotRational(INTRICATE)
         return ratios
 
 
 def _named(tree: Expression) -> str:
-    if tree.kind == "call":
-        return f"`{tree.value}`"
-    return {"compare": "a comparison", "**": "an exponent"}.get(tree.kind, f"`{tree.kind}`")
+    match tree:
+        case Comparison():
+            return "a comparison"
+        case Arithmetic("**"):
+            return "an exponent"
+        case Entry(table):
+            return f"the entries of {table}"
+    return f"`{tree.head}`"

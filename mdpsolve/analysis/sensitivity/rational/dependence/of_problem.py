@@ -17,7 +17,11 @@ from mdpsolve.analysis.sensitivity.rational.dependence.forms import (
 from mdpsolve.analysis.sensitivity.rational.dependence.of_rules import RuleForms
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
-from mdpsolve.readers.expressions.parser import NAME, Expression, parse
+from mdpsolve.readers.expressions.parser import NAME, parse
+from mdpsolve.readers.expressions.trees import (
+    Expression,
+    Name,
+)
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
 from mdpsolve.readers.problem import LoadedModel
@@ -72,7 +76,7 @@ def _expressions(node: Node) -> Iterator[Expression]:
         try:
             yield parse(node.text)
         except InputError:
-            yield from (Expression("name", value=name) for name in NAME.findall(node.text))
+            yield from map(Name, NAME.findall(node.text))
     elif isinstance(node, Items):
         for item in node.items:
             yield from _expressions(item)

@@ -21,7 +21,16 @@ from mdpsolve.analysis.sensitivity.rational.dependence.forms import (
     covering,
 )
 from mdpsolve.model.variables.domains import Domain, WholeNumbers
-from mdpsolve.readers.expressions.parser import Expression
+from mdpsolve.readers.expressions.trees import (
+    Comparison,
+    Conditional,
+    Entry,
+    Expression,
+    Label,
+    Membership,
+    Name,
+    Numeral,
+)
 from mdpsolve.readers.kinds.rules.distributions import finite
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula
@@ -151,7 +160,7 @@ class RuleForms:
 
     def _bounded(self, tree: Expression) -> Expression:
         size = sum(1 for _ in tree.walk())
-        if size <= LARGEST_WRITTEN_OUT and tree.depth <= DEEPEST_WRITTEN_OUT:
+        if size <= LARGEST_WRITTEN_OUT and tree.depth() <= DEEPEST_WRITTEN_OUT:
             return tree
         if self.forms.varies(tree):
             raise NotRational("a long chain of lets")
@@ -162,13 +171,13 @@ class RuleForms:
         name = f"unknown {self.unknown_count}"
         if values is not None:
             self.forms.domains[name] = values
-        return Expression("name", value=name)
+        return Name(name)
 
     def _one_of(self, trees: Sequence[Expression]) -> Expression:
         which, result = self._unknown(partial(range, len(trees))), trees[0]
         for position, tree in enumerate(trees[1:], 1):
-            is_this = Expression("compare", (which, _number(position)), ("==",))
-            result = _joined(Expression("if"), [is_this, tree, result])
+            is_this = Comparison(("==",), (which, _number(position)))
+            result = Conditional("if", (is_this, tree, result))
         return result
 
     def _written_out(self, formula: Formula) -> Expression:
@@ -177,37 +186,32 @@ class RuleForms:
 
     def _substituted(self, tree: Expression) -> Expression:
         context = self.rules.context
-        if tree.kind == "text":
-            return _number(context.labels.index(tree.value))
-        if tree.kind == "name" and tree.value in self.meaning:
-            return self.meaning[tree.value]
-        parts = list(map(self._substituted, tree.parts))
-        if tree.kind == "in":
-            if any(map(self.forms.varies, parts)):
+        if isinstance(tree, Label):
+            return _number(context.labels.index(tree.head))
+        if isinstance(tree, Name) and tree.head in self.meaning:
+            return self.meaning[tree.head]
+        tree = tree.with_each_part(self._substituted)
+        if isinstance(tree, Membership):
+            if self.forms.varies(tree):
                 raise NotRational("`in`")
             return self._unknown(partial(range, 2))
-        if tree.kind not in ("name", "index") or tree.value not in context.tables:
-            return _joined(tree, parts)
+        if not isinstance(tree, Name | Entry) or tree.head not in context.tables:
+            return tree
 
-        if any(map(self.forms.varies, parts)):
-            raise NotRational(f"a key of {tree.value}")
-        if tree.value not in self.entries:
-            return self._unknown(partial(_values_of, context.tables[tree.value].values))
-        entries = list(dict.fromkeys(self.entries[tree.value]))
+        if any(map(self.forms.varies, tree.parts)):
+            raise NotRational(f"a key of {tree.head}")
+        if tree.head not in self.entries:
+            return self._unknown(partial(_values_of, context.tables[tree.head].values))
+        entries = list(dict.fromkeys(self.entries[tree.head]))
         if len(entries) > MOST_DIFFERENT_ENTRIES:
             entries = [*filter(self.forms.varies, entries), self._unknown(None)]
         if len(entries) > MOST_DIFFERENT_ENTRIES:
-            raise NotRational(f"the many entries of {tree.value}")
+            raise NotRational(f"the many entries of {tree.head}")
         return self._one_of(entries)
 
 
-def _joined(tree: Expression, parts: list[Expression]) -> Expression:
-    depth = 1 + max((part.depth for part in parts), default=0)
-    return Expression(tree.kind, tuple(parts), tree.value, depth)
-
-
 def _number(value: int) -> Expression:
-    return Expression("number", value=Fraction(value))
+    return Numeral(Fraction(value))
 
 
 def _values_of(domain: Domain) -> Sequence[Fraction | int]:

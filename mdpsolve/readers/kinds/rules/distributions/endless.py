@@ -26,6 +26,7 @@ from mdpsolve.readers.kinds.rules.distributions.base import (
 WORTH_IMPORTING_SCIPY = 1_000_000
 # Its exponential is 0, and unlike -inf it gives 0 when it is multiplied by 0.
 LOG_OF_ZERO = -1e4
+NEWTON_STEPS = 4
 
 
 class Endless(Distribution):
@@ -59,10 +60,12 @@ class Poisson(Endless):
         yield Requirement(mean >= 0, "a mean cannot be negative, but is {}", mean)
 
     def span(self, chance: float) -> tuple[Numbers, Numbers]:
-        """By Bernstein's inequality."""
-        (mean,) = self.arguments
-        depth = -math.log(chance)
-        return np.zeros(len(mean)), np.ceil(mean + np.sqrt(2 * depth * mean) + depth / 3)
+        """By Chernoff's bound, the chance of k or more is at most exp(k - mean - k log(k/mean))."""
+        mean, depth = np.maximum(self.arguments[0], 1e-300), -math.log(chance)
+        k = mean + np.sqrt(2 * depth * mean) + depth  # which is too high
+        for _ in range(NEWTON_STEPS):  # and stays so, since the exponent is concave
+            k = (k + depth - mean) / (np.log(k) - np.log(mean))
+        return np.zeros(len(mean)), np.ceil(k)
 
     def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
         (mean,), k = self.arguments, values.astype(np.int64)

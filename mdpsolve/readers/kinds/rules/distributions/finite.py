@@ -24,14 +24,16 @@ from mdpsolve.readers.kinds.rules.distributions.base import (
 
 
 class Bernoulli(Distribution):
+    """As a binomial is, it is given 1 - p after its arguments."""
+
     signature: ClassVar = {"p": Argument.PROBABILITY}
 
     def counts(self) -> Numbers:
         return np.full(len(self.arguments[0]), 2.0)
 
     def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
-        p = self.arguments[0][cases]
-        return as_numbers(k, self.exact), np.where(k, p, 1 - p)
+        p, q = self.arguments
+        return as_numbers(k, self.exact), np.where(k, p[cases], q[cases])
 
 
 class Successes(Distribution):
@@ -76,13 +78,13 @@ class Binomial(Successes):
 
     @staticmethod
     def exact_chance(successes: int, failures: int, *others: Fraction) -> Fraction:
-        (p,) = others
-        return p**successes * (1 - p) ** failures
+        p, q = others
+        return p**successes * q**failures
 
     @staticmethod
     def log_chance(successes: Ints, failures: Ints, *others: Numbers) -> Numbers:
-        (p,) = others
-        return log_power(p, successes) + log_power(1 - p, failures)
+        p, q = others
+        return log_power(p, successes) + log_power(q, failures)
 
 
 class BetaBinomial(Successes):

@@ -1,15 +1,31 @@
 """The draws of a step."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, closest, counted
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels, require_number
-from mdpsolve.readers.expressions.parser import NAME, Expression, parse
+from mdpsolve.readers.expressions.parser import NAME, parse
 from mdpsolve.readers.expressions.tables import Table
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Call,
+    Conditional,
+    Expression,
+    Listing,
+    Name,
+    Numeral,
+)
 from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
 from mdpsolve.readers.kinds.rules.distributions.base import Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless
-from mdpsolve.readers.kinds.rules.distributions.finite import Bernoulli, Choice, Listed, Weighted
+from mdpsolve.readers.kinds.rules.distributions.finite import (
+    Bernoulli,
+    Binomial,
+    Choice,
+    Listed,
+    Weighted,
+)
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
@@ -21,6 +37,7 @@ from mdpsolve.readers.kinds.rules.syntax.variables import Options, read_options
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_mixed_commas
 
+ONE = Numeral(Fraction(1))
 WEIGHTED_KEYS = ("over", "weight")
 
 
@@ -33,6 +50,7 @@ class Draw(NamedTuple):
     table: Table | None = None  # of a choice
     weight: Formula | None = None  # of a weighted draw; it sees the value under the draw's name
     over: Options | None = None  # the values of a weighted draw
+    complement: Formula | None = None  # 1 - p, where that can be found more accurately than p
 
     @property
     def kind(self) -> str:
@@ -94,11 +112,25 @@ def read_draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -
             f"a {kind} draw has an endless tail, so its model cannot be exact", "leave out --exact"
         )
     arguments = [vocabulary.number(node, visible, part) for part in call.parts]
-    return Draw(name, node, distribution, arguments)
+    failing = _complement(arguments[-1].tree) if distribution in (Bernoulli, Binomial) else None
+    complement = vocabulary.unrecorded(node, visible, failing) if failing else None
+    return Draw(name, node, distribution, arguments, complement=complement)
+
+
+def _complement(chance: Expression) -> Expression | None:
+    """1 - chance, if it can be had without subtracting floats, which would lose a tiny one."""
+    match chance:
+        case Arithmetic("-", (Numeral(1), complement)):
+            return complement
+        case Conditional(_, (condition, *branches)):
+            yes, no = (_complement(each) or Arithmetic("-", (ONE, each)) for each in branches)
+            return Conditional("if", (condition, yes, no))
+    is_constant = chance.constant is not None or isinstance(chance, Numeral | Name)
+    return Arithmetic("-", (ONE, chance)) if is_constant else None
 
 
 def _called(tree: Expression) -> str:
-    return str(tree.value).lower() if tree.kind == "call" else ""
+    return tree.head.lower() if isinstance(tree, Call) else ""
 
 
 def _forms() -> dict[str, str]:
@@ -157,7 +189,7 @@ def _listed(name: str, node: Entries, vocabulary: Vocabulary, visible: Visible) 
 def _choice(
     name: str, node: Node, row: Expression, vocabulary: Vocabulary, visible: Visible
 ) -> Draw:
-    if row.kind == "list":
+    if isinstance(row, Listing):
         arguments = []
         for position, chance in enumerate(row.parts):
             for tree in (parse(str(position)), chance):

@@ -8,11 +8,16 @@ from mdpsolve import limits
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.variables.domains import Domain
 from mdpsolve.model.variables.space import Space
-from mdpsolve.readers.expressions.checking import Checker, Labels, marked_whole, require_number
+from mdpsolve.readers.expressions.checking import Checker, Labels, analysed, require_number
 from mdpsolve.readers.expressions.context import Context, check_name
-from mdpsolve.readers.expressions.evaluator import has_value
-from mdpsolve.readers.expressions.parser import Expression, parse
+from mdpsolve.readers.expressions.evaluator import Scope, has_value
+from mdpsolve.readers.expressions.parser import parse
 from mdpsolve.readers.expressions.rounding import scale_of
+from mdpsolve.readers.expressions.trees import (
+    Conditional,
+    Expression,
+    Label,
+)
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 # The variables that an expression may use, with the names that each can be.
@@ -139,7 +144,7 @@ class Vocabulary:
             return self.number(node, visible)
         text, tree = node.as_text("an expression"), None
         if text in domain.names and not visible.get(text):
-            tree = Expression("text", value=text)
+            tree = Label(text)
         formula = self.formula(node, visible, tree)
         if formula.labels.isdisjoint(domain.names):
             found = listing(sorted(formula.labels)) or "a number"
@@ -155,7 +160,8 @@ class Vocabulary:
         whole_tables = {
             name for name in tree.names() & tables.keys() if tables[name].values.is_whole
         }
-        tree = marked_whole(tree, self.whole | whole_tables)
+        constants = Scope(1, True, self.context.parameters, labels=self.context.labels)
+        tree = analysed(tree, self.whole | whole_tables, constants)
         return Formula(tree, node, self.columns_read(tree, visible), labels)
 
     def prepared(self, tree: Expression, visible: Visible) -> Expression:
@@ -178,8 +184,8 @@ class Vocabulary:
         try:
             tree = parse(text)
         except InputError:
-            return Expression("text", value=text)
-        return tree if all(map(checker.knows, tree.names())) else Expression("text", value=text)
+            return Label(text)
+        return tree if all(map(checker.knows, tree.names())) else Label(text)
 
 
 def check_new_name(key: Text, context: Context, visible: Visible) -> None:
@@ -197,9 +203,9 @@ def with_companions(names: Iterable[str]) -> set[str]:
 
 def _quoted_results(tree: Expression) -> list[str]:
     """The names in quotes that an expression can give, which a let may be the first to use."""
-    if tree.kind == "if":
+    if isinstance(tree, Conditional):
         return [name for branch in tree.parts[1:] for name in _quoted_results(branch)]
-    return [tree.value] if tree.kind == "text" else []
+    return [tree.head] if isinstance(tree, Label) else []
 
 
 def _numeric(formula: Formula) -> Formula:

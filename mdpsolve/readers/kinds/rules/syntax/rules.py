@@ -44,6 +44,9 @@ class Rules(Vocabulary):
         self.least_chance = LEAST_CHANCE
         # Set while compiling: a draw whose probabilities miss a sum of 1 by a little.
         self.rescaled_draw: Draw | None = None
+        # And the formulas that an endless draw still changes just before its cut, and after it.
+        self.changing_before_the_cut: set[Node] = set()
+        self.changing_after_the_cut: set[Node] = set()
 
         actions = _action_pairs(fields.get("action"))
         lets = pairs_of(fields.get("let"), "named expressions, such as {left: wealth - spent}")
@@ -102,6 +105,7 @@ class Rules(Vocabulary):
     def cut_at(self, least_chance: float) -> "Rules":
         cut = copy(self)
         cut.least_chance = least_chance
+        cut.changing_before_the_cut, cut.changing_after_the_cut = set(), set()
         return cut
 
     def dynamics(self) -> "Rules":

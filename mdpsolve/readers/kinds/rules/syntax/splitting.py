@@ -9,7 +9,12 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from mdpsolve.readers.expressions.parser import Expression
+from mdpsolve.readers.expressions.trees import (
+    Arithmetic,
+    Expression,
+    Name,
+    Unary,
+)
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula, Vocabulary, with_companions
 from mdpsolve.readers.kinds.rules.syntax.steps import Step, linked
 
@@ -47,9 +52,7 @@ def draws_apart(block: Block) -> Apart | None:
     if len(block) > 1 or step.when or not varying:
         return None
     kept = {
-        draw.name: Formula(
-            Expression("name", value=draw.name), draw.node, frozenset([draw.name]), draw.labels
-        )
+        draw.name: Formula(Name(draw.name), draw.node, frozenset([draw.name]), draw.labels)
         for draw in step.draws
     }
     drawing = Step(step.node, draws=step.draws, lets=kept)
@@ -102,7 +105,7 @@ class _Splitter:
             for name in read_later & part.sets.keys():
                 waiting, formula = f"the new {name}", part.sets.pop(name)
                 part.lets[waiting] = formula
-                tree = Expression("name", value=waiting)
+                tree = Name(waiting)
                 last.sets[name] = formula._replace(tree=tree, variables=frozenset([waiting]))
         return [*parts, last]
 
@@ -140,17 +143,18 @@ def _with_lets(part: Step, whole: Step, kept: frozenset[str]) -> Step:
 
 def _terms(tree: Expression) -> Iterator[Expression]:
     """What an expression is the sum of."""
-    if tree.kind not in ("+", "-"):
-        yield tree
-        return
-    yield from _terms(tree.parts[0])
-    for term in _terms(tree.parts[1]):
-        yield term if tree.kind == "+" else Expression("negate", (term,), is_whole=term.is_whole)
+    match tree:
+        case Arithmetic("+" | "-" as sign, (left, right)) if tree.constant is None:
+            yield from _terms(left)
+            for term in _terms(right):
+                yield term if sign == "+" else Unary("-", (term,), is_whole=term.is_whole)
+        case _:
+            yield tree
 
 
 def _sum(terms: list[Expression], whole: Formula) -> Formula:
     def plus(left: Expression, right: Expression) -> Expression:
-        return Expression("+", (left, right), is_whole=left.is_whole and right.is_whole)
+        return Arithmetic("+", (left, right), is_whole=left.is_whole and right.is_whole)
 
     tree = reduce(plus, terms)
     return whole._replace(tree=tree, variables=whole.variables & with_companions(tree.names()))

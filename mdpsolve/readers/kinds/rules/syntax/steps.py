@@ -8,6 +8,7 @@ from mdpsolve.errors import quote, suggest
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels
 from mdpsolve.readers.expressions.evaluator import has_value
 from mdpsolve.readers.expressions.parser import parse
+from mdpsolve.readers.expressions.trees import Name
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw, read_draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
@@ -52,6 +53,14 @@ class Step(NamedTuple):
         """What is worked out after the draws and the lets."""
         formulas = [*self.sets.values(), self.reward, *self.measures.values(), self.end]
         return [formula for formula in formulas if formula]
+
+    @property
+    def moves(self) -> list[Formula]:
+        """What decides the situation after it."""
+        named = [
+            each._replace(tree=Name(name)) for name, each in self.lets.items() if name in self.keeps
+        ]
+        return [*named, *self.sets.values(), *filter(None, [self.end])]
 
     @property
     def variables(self) -> set[str]:

@@ -13,7 +13,10 @@ from mdpsolve.model.variables.domains import Domain, ListedValues, WholeNumbers
 from mdpsolve.model.variables.space import Space
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels
 from mdpsolve.readers.expressions.context import Context, is_number
-from mdpsolve.readers.expressions.parser import Expression
+from mdpsolve.readers.expressions.trees import (
+    Name,
+    Numeral,
+)
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
@@ -68,7 +71,7 @@ def read_options(node: Node, vocabulary: Vocabulary, visible: Visible) -> Option
     if listed is None:
         low, high = (vocabulary.number(end, visible) for end in _ends(node))
         return Options((low, high))
-    first, last = (Expression("number", value=Fraction(code)) for code in (0, len(listed) - 1))
+    first, last = (Numeral(Fraction(code)) for code in (0, len(listed) - 1))
     return Options((vocabulary.number(node, {}, first), vocabulary.number(node, {}, last)), listed)
 
 
@@ -101,7 +104,7 @@ def _listed(node: Node, context: Context, keep_text: bool) -> ListedValues | Non
         table = context.tables[name]
         if len(table.levels) > 1 or not table.levels[0].is_list:
             raise node.error(f"{quote(name)} is not a plain list, so it cannot give the values")
-        context.note(Expression("name", value=name), is_reward=False)
+        context.note(Name(name), is_reward=False)
         values = table.values
     else:
         return None

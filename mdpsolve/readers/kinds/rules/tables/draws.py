@@ -26,7 +26,13 @@ from mdpsolve.readers.kinds.rules.batch import Batch
 from mdpsolve.readers.kinds.rules.columns import numbered
 from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless
-from mdpsolve.readers.kinds.rules.distributions.finite import Choice, Listed, Weighted
+from mdpsolve.readers.kinds.rules.distributions.finite import (
+    Bernoulli,
+    Binomial,
+    Choice,
+    Listed,
+    Weighted,
+)
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
@@ -63,21 +69,24 @@ class Support(NamedTuple):
 class RowDistributions:
     """A draw's distribution in each row of a batch."""
 
-    def __init__(self, step: Step, draw: Draw, batch: Batch, least_chance: float) -> None:
-        self._least_chance = least_chance if draw.is_endless else 0
+    def __init__(self, rules: Rules, step: Step, draw: Draw, batch: Batch) -> None:
+        self._least_chance = rules.least_chance if draw.is_endless else 0
         self.case: Ints = np.arange(batch.count)
         if not draw.variables and not draw.is_endless:
             self.case = np.zeros(batch.count, dtype=np.int64)
             batch = batch.take(self.case[:1])
         signature = cycle(draw.distribution.signature.items())
         arguments = [_argument(batch, formula, *next(signature)) for formula in draw.arguments]
+        if draw.distribution in (Bernoulli, Binomial):
+            complement = draw.complement
+            arguments.append(batch.probability(complement) if complement else 1 - arguments[-1])
         self.distribution = distribution = _distribution(draw, batch, arguments)
         for holds, cause, values in distribution.requirements():
             batch.require(holds, draw.node, cause, values)
         if isinstance(distribution, Endless):
             twins = numbered(arguments, batch.count)
             each_once = type(distribution)([each.take(examples(twins)) for each in arguments])
-            ends = ends_to_follow(step, draw, batch, each_once, twins, least_chance)
+            ends = ends_to_follow(rules, step, draw, batch, each_once, twins)
             distribution.follow(*ends)
             arguments = [*arguments, *ends]
         counts = distribution.counts()
@@ -170,7 +179,7 @@ def _continued(
         yield ways
         return
     draw = draws[0]
-    distributions = RowDistributions(step, draw, ways.batch, rules.least_chance)
+    distributions = RowDistributions(rules, step, draw, ways.batch)
     batch, counts = _with_its_scale(ways.batch, draw), distributions.counts
     total = counts.sum()
     excess = distributions.distribution.excess()
@@ -210,7 +219,7 @@ def most_outcomes(exact: bool) -> int:
 def at_random(rules: Rules, step: Step, rng: "np.random.Generator", batch: Batch) -> Iterator[Ways]:
     """One way for each row."""
     for draw in step.draws:
-        distributions = RowDistributions(step, draw, batch, rules.least_chance)
+        distributions = RowDistributions(rules, step, draw, batch)
         # With the rows of a case together, only the first of them costs a whole distribution.
         order = np.argsort(distributions.case, kind="stable")
         is_first = distributions.case[order] == order
