@@ -13,6 +13,7 @@ class Place(NamedTuple):
     line: int = 0
     column: int = 0
     text: str = ""
+    aside: str = ""  # to follow the cause, where one line is read several times
 
     def __str__(self) -> str:
         return f"{self.name}:{self.line}:{self.column}" if self.line else self.name
@@ -27,9 +28,13 @@ class MdpError(Exception):
         self.advice = advice
         self.place = place
 
+    @property
+    def whole_cause(self) -> str:
+        return self.cause + (self.place.aside if self.place else "")
+
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place else ""
-        return where + self.cause + (f"\n{self.advice}" if self.advice else "")
+        return where + self.whole_cause + (f"\n{self.advice}" if self.advice else "")
 
 
 class InputError(MdpError):

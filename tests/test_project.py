@@ -21,7 +21,7 @@ from mdpsolve.model.layout import COORDINATES, MOVES
 from mdpsolve.readers import keys as top_keys
 from mdpsolve.readers.kinds import gambler, grid
 from mdpsolve.readers.kinds.registry import KINDS
-from mdpsolve.readers.kinds.rules.syntax import draws, rules, steps
+from mdpsolve.readers.kinds.rules.syntax import draws, rules, steps, variables
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SCHEMA = json.loads((ROOT / "mdpsolve" / "problem.schema.json").read_text())
@@ -120,6 +120,9 @@ def test_the_schema_has_the_readers_keys():
     assert tuple(keys["slip"]["anyOf"][1]["properties"]) == grid.SLIPS
     step = top["rules"]["properties"]["steps"]["items"]["properties"]
     assert tuple(step) == steps.STEP_KEYS
+    variable = SCHEMA["definitions"]["variable"]["anyOf"][-1]["properties"]
+    assert tuple(variable) == variables.VARIABLE_KEYS
+    assert tuple(variable["between"]["enum"]) == variables.BETWEEN
     weighted = step["draw"]["additionalProperties"]["anyOf"][-1]
     assert tuple(weighted["properties"]) == draws.WEIGHTED_KEYS
     with pytest.raises(jsonschema.ValidationError):

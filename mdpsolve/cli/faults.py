@@ -51,7 +51,7 @@ def with_options(text: str) -> str:
 def _fail(error: MdpError) -> NoReturn:
     place = error.place
     where = f"{place}: " if place else ""
-    tell(with_options(f"{where}error: {error.cause}"))
+    tell(with_options(f"{where}error: {error.whole_cause}"))
     if place and place.text.strip():
         tell(*_excerpt(place))
     if error.advice:

@@ -1,11 +1,15 @@
 """The start of a model whose states are told by variables."""
 
+from functools import partial
+from itertools import count, takewhile
+
 from mdpsolve.arrays import Ints, numbers
 from mdpsolve.errors import quote
 from mdpsolve.model.variables.domains import Domain
 from mdpsolve.model.variables.space import Space, compound_name
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber, assignments
+from mdpsolve.readers.expressions.vectors import entry_name
+from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, WholeNumber, assignments
 
 
 def by_name(node: Node, space: Space, context: Context) -> Node:
@@ -15,7 +19,7 @@ def by_name(node: Node, space: Space, context: Context) -> Node:
     if isinstance(node, Text) and "=" in node.text and space.find(node.text) is None:
         node = assignments(node)
     if isinstance(node, Entries):
-        given = node.by_name()
+        given = _with_vectors_spread(node.by_name(), space)
         if not any(name in given and space.find(name) is None for name in space.domains):
             return node
         if given.keys() != space.domains.keys():
@@ -31,6 +35,23 @@ def by_name(node: Node, space: Space, context: Context) -> Node:
         for part, domain in zip(parts, space.domains.values(), strict=True)
     ]
     return Text(compound_name(labels), *place)
+
+
+def _with_vectors_spread(given: dict[str, Node], space: Space) -> dict[str, Node]:
+    """A vector may be given as a list, or as one value for all its entries."""
+    spread = {}
+    for name, value in given.items():
+        entries = list(
+            takewhile(space.domains.__contains__, map(partial(entry_name, name), count()))
+        )
+        values = value.items if isinstance(value, Items) else [value] * len(entries)
+        if name in space.domains or not entries:
+            spread[name] = value
+        elif len(values) == len(entries):
+            spread |= dict(zip(entries, values, strict=True))
+        else:
+            raise value.error(f"{quote(name)} has {len(entries)} entries, and not {len(values)}")
+    return spread
 
 
 def _label(part: Text, domain: Domain, context: Context) -> str:

@@ -34,6 +34,8 @@ MOST_SPLITS = 2
 MOST_TRIES = 3_000
 # Most quantities fail on a sample of this many states already.
 SAMPLE = 300
+# From this many states, the whole search is tried on a sample first.
+LARGE = 30_000
 
 
 def rule_of(model: Model, choice: Ints) -> list[Clause] | None:
@@ -43,6 +45,10 @@ def rule_of(model: Model, choice: Ints) -> list[Clause] | None:
         return None
     table = _table(model, choice)
     if table is None:
+        return None
+    if acting > LARGE and not _may_have_a_rule(
+        table.rows(spread_sample(acting, LARGE // 10)), MOST_SPLITS
+    ):
         return None
     room = min(MOST_CLAUSES, acting // STATES_FOR_EACH_CLAUSE)
     clauses = Search().shortest(table, room, MOST_SPLITS)
@@ -161,6 +167,17 @@ def _quantities(states: Columns) -> Iterator[Quantity]:
         yield Quantity(((1, first), (-1, second)))
     if len(whole) > 2:
         yield Quantity(tuple((1, name) for name in whole))
+
+
+def _may_have_a_rule(sample: Table, splits: int) -> bool:
+    """If some states have no rule, however long, then all the states together have none."""
+    if _hopeful(sample, list(_quantities(sample.states))).any():
+        return True
+    for column in sample.states.values() if splits else ():
+        parts = (sample.rows(np.flatnonzero(column == value)) for value in np.unique(column))
+        if all(_may_have_a_rule(part, splits - 1) for part in parts):
+            return True
+    return False
 
 
 def _hopeful(table: Table, quantities: list[Quantity]) -> Bools:

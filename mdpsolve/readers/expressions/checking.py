@@ -18,6 +18,7 @@ from mdpsolve.readers.expressions.trees import (
     Conditional,
     Entry,
     Expression,
+    Index,
     Label,
     Listing,
     Logic,
@@ -122,20 +123,26 @@ class Checker(NamedTuple):
                 _require_comparable([labels, self.labels_of(part)])
             return
         table = self.row(among)
-        if among.parts or not table.levels[0].is_list:
-            raise InputError("`in` needs a list, written out or named under `parameters`")
-        _require_comparable([labels, table.values.names])
+        if not (level := table.levels[-1]).is_list:
+            _require_comparable([labels, level.keys.names])
+        elif among.parts:
+            raise InputError("`in` needs a mapping, or a list that is written out or has a name")
+        else:
+            _require_comparable([labels, table.values.names])
 
 
 def analysed(tree: Expression, whole_names: Collection[str], constants: Scope) -> Expression:
-    """With `is_whole` and `constant` set wherever the text and the parameters show them.
+    """With `is_whole`, `is_safe` and `constant` set wherever the text and the parameters show them.
 
     A constant is worked out in fractions, so that it is rounded only once.
     """
-    if tree.parts and not isinstance(tree, Listing) and tree.names() <= constants.constants.keys():
+    is_known = all(name in constants.constants or name in constants.tables for name in tree.names())
+    if is_known and tree.parts and not isinstance(tree, Listing):
         with suppress(InputError):  # it is no fraction, or stands in a branch that is never taken
             value = constants.value(tree)[0]
-            return replace(tree, constant=value, is_whole=_is_whole(value))
+            return replace(
+                tree, constant=value, is_whole=_is_whole(value), is_safe=_is_whole(value)
+            )
     tree = tree.with_each_part(lambda part: analysed(part, whole_names, constants))
     has_whole_parts = all(part.is_whole for part in tree.parts)
     match tree:
@@ -151,7 +158,12 @@ def analysed(tree: Expression, whole_names: Collection[str], constants: Scope) -
             is_whole = has_whole_parts and operator not in ("/", "**")
         case _:
             is_whole = not isinstance(tree, Listing)
-    return replace(tree, is_whole=is_whole)
+    may_fail = isinstance(tree, Entry | Index | Membership) or tree.head in ("//", "%")
+    is_safe = is_whole and not may_fail and all(part.is_safe for part in tree.parts)
+    is_false = tree.head == "and" and is_safe and any(part.constant == 0 for part in tree.parts)
+    return replace(
+        tree, is_whole=is_whole, is_safe=is_safe, constant=Fraction(0) if is_false else None
+    )
 
 
 def _is_whole(value: Fraction) -> bool:
@@ -177,7 +189,7 @@ def _require_comparable(sides: list[Labels]) -> None:
 
 def _check_call(name: str, count: int) -> None:
     if name not in FUNCTIONS:
-        advice = suggest(name, list(FUNCTIONS))
+        advice = suggest(name, [*FUNCTIONS, "sum", "any", "all"])
         if name in OTHER_SPELLINGS:
             advice = f"write {OTHER_SPELLINGS[name]}"
         raise InputError(f"there is no function {quote(name)}", advice)

@@ -27,6 +27,7 @@ from mdpsolve.readers.expressions.trees import (
     Numeral,
     Unary,
 )
+from mdpsolve.readers.expressions.vectors import Expander
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 LARGEST = 10**limits.DECIMAL_EXPONENT
@@ -239,7 +240,15 @@ class Context:
         with node.blamed():
             tree = parse(text)
             self.read_sheets(tree)
+            tree = Expander(self.constant, self.tables, {}, {}).expanded(tree)
             return _value(tree, self.parameters, self.exact, self.tables, self.labels), tree
+
+    def constant(self, tree: Expression) -> Fraction | None:
+        """The value of an expression that reads no variable. It is taken to shape the model."""
+        if not all(name in self.parameters or name in self.tables for name in tree.names()):
+            return None
+        self.note(tree, is_reward=False)
+        return _value(tree, self.parameters, self.exact, self.tables, self.labels)
 
     def number(self, node: Node, is_reward: bool = False) -> Fraction:
         value, tree = self._evaluate(node)

@@ -23,9 +23,11 @@ from mdpsolve.readers.expressions.trees import (
     Conditional,
     Entry,
     Expression,
+    Index,
     Label,
     Listing,
     Logic,
+    Loop,
     Membership,
     Name,
     Numeral,
@@ -44,6 +46,7 @@ SIGN_TESTS: dict[Test, Callable[[Any, Any], Any]] = {
 LARGEST = 10.0**limits.DECIMAL_EXPONENT
 LARGEST_CONSTANT = 10 ** (2 * limits.DECIMAL_EXPONENT)  # an int compares quickly with fractions
 TOO_LARGE = "this number grows past the limit"
+FEW_ROWS = 1 / 16
 LEAVE_OUT_EXACT = "leave out --exact"
 
 
@@ -135,8 +138,17 @@ class Scope:
                 return self._not_too_long(self._call(function, values, rows), rows)
             case Arithmetic():
                 return self._not_too_long(self._arithmetic(tree, rows), rows)
-            case Listing():
-                raise AssertionError("the checker lets no list stand here")
+            case Index((vector, count), (index,)):
+                keys = _as_key(self._value(index, rows))
+                self._refuse(
+                    (keys < 0) | (keys >= count) | (not index.is_whole and keys != keys // 1),
+                    rows,
+                    lambda row: f"there is no entry {vector}[{spelt(keys[row])}]",
+                    f"its entries run from 0 to {count - 1}",
+                )
+                return Value(keys)
+            case Listing() | Loop():
+                raise AssertionError("none is left in an expression that was checked")
 
     def _not_too_long(self, result: Value, rows: Ints | None) -> Value:
         if self.exact:
@@ -202,8 +214,12 @@ class Scope:
         return table.values.at(found, self.exact)
 
     def _is_among(self, item: Value, among: Expression, rows: Ints | None) -> Bools:
-        if isinstance(among, Name):
-            return self.tables[among.head].values.positions(_as_key(item)) >= 0
+        if isinstance(among, Name | Entry):
+            table, key = self.tables[among.head], _as_key(item)
+            if (level := table.levels[-1]).is_list:
+                return table.values.positions(key) >= 0
+            row = self._entry(among, rows).astype(np.int64)
+            return level.entries(*np.broadcast_arrays(row, level.keys.positions(key))) >= 0
         tests = (rounding.minus(item, self._value(part, rows)).numbers == 0 for part in among.parts)
         is_among: Bools = reduce(np.logical_or, tests)
         return is_among
@@ -212,6 +228,12 @@ class Scope:
         """Each branch is evaluated only in the rows that take it."""
         first = self._value(tree.parts[0], rows)
         holds = first.numbers != 0
+        if self._is_quicker_in_every_row(tree, holds):
+            later = [self._value(part, rows).numbers for part in tree.parts[1:]]
+            yes, no = {"if": later, "and": [*later, first.numbers], "or": [first.numbers, *later]}[
+                tree.head
+            ]
+            return Value(np.where(holds, yes, no))
         takers = {"if": [holds, ~holds], "and": [holds], "or": [~holds]}[tree.head]
         result, scale = first.numbers.copy(), None if first.carried is None else first.scale.copy()
         for branch, taken in zip(tree.parts[1:], takers, strict=True):
@@ -225,6 +247,16 @@ class Scope:
                     scale = np.abs(result) if scale is None else scale
                     scale[chosen] = value.scale
         return Value(result, scale)
+
+    def _is_quicker_in_every_row(self, tree: Conditional | Logic, holds: Bools) -> bool:
+        """Picking rows out takes longer than a little arithmetic in all, unless few are left."""
+        is_safe = tree.is_whole and all(part.is_safe for part in tree.parts[1:])
+        if self.exact or not is_safe or len(holds) == 1:
+            return False
+        share = np.count_nonzero(holds) / len(holds)
+        return bool(
+            {"if": min(share, 1 - share), "and": share, "or": 1 - share}[tree.head] > FEW_ROWS
+        )
 
     def _call(self, name: str, arguments: list[Value], rows: Ints | None) -> Value:
         function, first = FUNCTIONS[name], arguments[0].numbers

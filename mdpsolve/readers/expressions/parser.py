@@ -17,12 +17,14 @@ from mdpsolve.readers.expressions.trees import (
     Label,
     Listing,
     Logic,
+    Loop,
     Membership,
     Name,
     Numeral,
     Operator,
     Test,
     Unary,
+    numeral,
 )
 from mdpsolve.readers.syntax.numbers import (
     UNSIGNED,
@@ -38,9 +40,10 @@ TYPOGRAPHY = str.maketrans(
     | {"≠": "!=", "‘": "'", "’": "'"}
 )
 OTHER_TOKENS = r"""|[^\W\d]\w*|'[^']*'|"[^"]*"|\*\*|//|[<>=!]=|\S"""
-TOKEN = re.compile(UNSIGNED + OTHER_TOKENS)
+RANGE_TOKENS = r"[0-9]+(?=\.\.)|\.\.|"  # so that 0..3 is not 0. and .3
+TOKEN = re.compile(RANGE_TOKENS + UNSIGNED + OTHER_TOKENS)
 # Between a function's brackets a comma separates arguments.
-TOKEN_IN_CALL = re.compile(UNSIGNED_WITH_POINT + OTHER_TOKENS)
+TOKEN_IN_CALL = re.compile(RANGE_TOKENS + UNSIGNED_WITH_POINT + OTHER_TOKENS)
 NAME = re.compile(r"[^\W\d]\w*")
 
 KEYWORDS = ("and", "or", "not", "if", "else")
@@ -146,6 +149,27 @@ class _Parser:
         self.nesting -= 1
         return left
 
+    def looped(self, term: Expression) -> Expression:
+        """The term with any `for` that follows it. The first `for` is the outermost."""
+        if self.token != "for":
+            return term
+        self.advance()
+        if not NAME.fullmatch(self.token) or self.token in KEYWORDS:
+            raise self.unexpected()
+        name, condition = self.advance(), cast(Expression, numeral(1))
+        self.expect("in")
+        low = self.expression(STRENGTH["in"])
+        if self.token != "..":
+            raise InputError(
+                f"in {quote(self.text)}, `for` needs a range", f"write for {name} in 0..5"
+            )
+        self.advance()
+        high = self.expression(STRENGTH["in"])
+        if self.token == "if":
+            self.advance()
+            condition = self.expression(STRENGTH["if"])
+        return Loop(name, (self.looped(term), low, high, condition))
+
     def membership(self, item: Expression) -> Expression:
         if self.token == "(":
             return Membership("in", (item, Listing("list", self.arguments(")"))))
@@ -203,7 +227,7 @@ class _Parser:
         self.calls += 1
         while not arguments or self.token == ",":
             self.advance()
-            arguments.append(self.expression(0))
+            arguments.append(self.looped(self.expression(0)))
         self.calls -= 1
         inside = self.text[start : self.offset]
         has_idle_number = function in ("min", "max") and has_two_numbers_side_by_side(inside)

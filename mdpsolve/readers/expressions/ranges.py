@@ -78,8 +78,9 @@ def range_of(tree: Expression, scope: Scope, ranges: Mapping[str, Range]) -> Ran
         return Range(values, values, fixed)
     if isinstance(tree, Name):
         return ranges[tree.head]
-    names_a_table = isinstance(tree, Membership) and isinstance(tree.parts[1], Name)
-    inner = tree.parts[:1] if names_a_table else tree.parts
+    inner: tuple[Expression, ...] = tree.parts
+    if isinstance(tree, Membership):  # of a table, only the keys can change
+        inner = (tree.parts[0], *tree.parts[1].parts)
     with np.errstate(all="ignore"):
         return _combined(tree, [range_of(part, scope, ranges) for part in inner])
 

@@ -24,6 +24,7 @@ class Tree(Generic[Head, Parts]):
 
     # What is known of its value before any variable has one. `analysed` fills these in.
     is_whole: bool = field(default=False, compare=False, kw_only=True)
+    is_safe: bool = field(default=False, compare=False, kw_only=True)  # no row can make it fail
     constant: Fraction | None = field(default=None, compare=False, kw_only=True)
 
     def walk(self) -> Iterator["Expression"]:
@@ -96,6 +97,14 @@ class Listing(Tree[Literal["list"], AnyParts]):
     """[a, b]."""
 
 
+class Loop(Tree[str, "tuple[Expression, Expression, Expression, Expression]"]):
+    """term for j in low..high if condition. `vectors.py` writes every loop out."""
+
+
+class Index(Tree[tuple[str, int], OnePart]):
+    """An index, which must fit the vector that has this name and count of entries."""
+
+
 Expression: TypeAlias = (
     Numeral
     | Label
@@ -109,4 +118,10 @@ Expression: TypeAlias = (
     | Comparison
     | Membership
     | Listing
+    | Loop
+    | Index
 )
+
+
+def numeral(value: int) -> Numeral:
+    return Numeral(Fraction(value))

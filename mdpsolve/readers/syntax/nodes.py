@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from copy import copy
+from typing import Any, cast
 
 import numpy as np
 
@@ -147,6 +148,20 @@ class Entries(Node):
 
 
 NOTHING = Text("", Origin(""))  # stands in for an absent key: an empty list or mapping
+
+
+def with_origin(node: Node, origin: Origin) -> Node:
+    """A copy, of all that is below it too."""
+    moved = copy(node)
+    moved.origin = origin
+    if isinstance(moved, Items):
+        moved.items = [with_origin(item, origin) for item in moved.items]
+    elif isinstance(moved, Entries):
+        moved.pairs = [
+            (cast(Text, with_origin(key, origin)), with_origin(value, origin))
+            for key, value in moved.pairs
+        ]
+    return moved
 
 
 def as_node(value: Any, source: str, positions: bool = True) -> Node:

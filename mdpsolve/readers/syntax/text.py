@@ -26,6 +26,7 @@ class Origin(NamedTuple):
     name: str
     text: str = ""
     notes: tuple[str, ...] = ()  # what was assumed in decoding it
+    aside: str = ""  # for the messages of a part that is repeated, such as " (for j = 3)"
 
     @property
     def is_option(self) -> bool:
@@ -38,8 +39,8 @@ class Origin(NamedTuple):
     def place(self, line: int, column: int = 0) -> Place:
         """Lines and columns count from 0 here."""
         if not self.text or line < 0:
-            return Place(self.name)
-        return Place(self.name, line + 1, column + 1, self.line(line))
+            return Place(self.name, aside=self.aside)
+        return Place(self.name, line + 1, column + 1, self.line(line), self.aside)
 
     def place_at(self, offset: int) -> Place:
         column = offset - self.text.rfind("\n", 0, offset) - 1

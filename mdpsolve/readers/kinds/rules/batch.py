@@ -194,8 +194,10 @@ class Batch:
         advice = f"it can be {domain.describe()}"
         if not domain.is_named:
             nearest = domain.floats[domain.nearest(values[row : row + 1])[0]]
-            advice = f"the nearest is {spelt(nearest)}; let an action or a draw pick from the same"
-            advice += " values"
+            advice = (
+                f"the nearest is {spelt(nearest)}; for a continuous quantity, give the variable "
+            )
+            advice += "`between: interpolate`"
         raise self.error(formula.node, row, f"{cause}, which is not one of its values", advice)
 
     def probability(self, formula: Formula) -> Numbers:

@@ -34,7 +34,7 @@ class StateFormulas:
             names = parse(node.as_text("an expression")).names()
         except InputError:
             return False
-        return not names.isdisjoint(self.vocabulary.of_state)
+        return not names.isdisjoint([*self.vocabulary.of_state, *self.vocabulary.vectors])
 
     def _batch(self, states: Ints, needed: frozenset[str]) -> Batch:
         return Batch.of_states(self.vocabulary, self.layout.states.keys_at(states)).knowing(needed)

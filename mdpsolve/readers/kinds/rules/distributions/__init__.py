@@ -15,5 +15,6 @@ BY_NAME: dict[str, type[Distribution]] = {
 # These are drawn inside rounded(...).
 CONTINUOUS: dict[str, type[Distribution]] = {
     "normal": endless.RoundedNormal,
+    "lognormal": endless.RoundedLognormal,
     "gamma": endless.RoundedGamma,
 }

@@ -27,6 +27,7 @@ WORTH_IMPORTING_SCIPY = 1_000_000
 # Its exponential is 0, and unlike -inf it gives 0 when it is multiplied by 0.
 LOG_OF_ZERO = -1e4
 NEWTON_STEPS = 4
+LARGEST_LOGARITHM = 700
 
 
 class Endless(Distribution):
@@ -125,6 +126,12 @@ class NegativeBinomial(Endless):
 class Rounded(Endless):
     """A continuous draw, taken to the nearest whole number."""
 
+    value_count: float = 0  # in all the cases together, once that is known
+
+    def follow(self, low: Numbers, high: Numbers) -> None:
+        super().follow(low, high)
+        self.value_count = self.counts().sum()
+
     @abstractmethod
     def quantiles(self, chance: float) -> tuple[Numbers, Numbers]:
         """For each case, the points below which and above which this chance lies."""
@@ -143,8 +150,11 @@ class Rounded(Endless):
         yield Requirement(is_in_range, "a draw of {} is past the limit", middle)
 
     def chance_of(self, cases: Ints, values: Numbers) -> Numbers:
-        below_start, above_start = self.tails(cases, values - 0.5)
-        below_end, above_end = self.tails(cases, values + 0.5)
+        return self.chance_between(cases, values - 0.5, values + 0.5)
+
+    def chance_between(self, cases: Ints, start: Numbers, end: Numbers) -> Numbers:
+        below_start, above_start = self.tails(cases, start)
+        below_end, above_end = self.tails(cases, end)
         # The difference of two small chances keeps its digits, and that of two near 1 does not.
         chance = np.where(below_end < above_start, below_end - below_start, above_start - above_end)
         return np.maximum(chance, 0)
@@ -168,13 +178,27 @@ class RoundedNormal(Rounded):
         mean, sd = (argument.take(cases) for argument in self.arguments)
         with np.errstate(all="ignore"):  # an sd of 0 is the limit of small ones
             z = np.where(x == mean, 0, (x - mean) / sd)
-        if 2 * self.counts().sum() >= WORTH_IMPORTING_SCIPY:
+        if 2 * self.value_count >= WORTH_IMPORTING_SCIPY:
             from scipy.special import ndtr
 
             farther = ndtr(-np.abs(z))
         else:
             farther = np.fromiter(map(math.erfc, (np.abs(z) / math.sqrt(2)).tolist()), float) / 2
         return np.where(z < 0, farther, 1 - farther), np.where(z < 0, 1 - farther, farther)
+
+
+class RoundedLognormal(RoundedNormal):
+    """Its logarithm is normal."""
+
+    signature: ClassVar = {"mu": Argument.NUMBER, "sigma": Argument.NUMBER}
+    least = 0
+
+    def quantiles(self, chance: float) -> tuple[Numbers, Numbers]:
+        _, high = super().quantiles(chance)
+        return np.full(len(high), 0.5), np.exp(np.minimum(high, LARGEST_LOGARITHM))
+
+    def tails(self, cases: Ints, x: Numbers) -> tuple[Numbers, Numbers]:
+        return super().tails(cases, np.log(x, out=np.full(len(x), -np.inf), where=x > 0))
 
 
 class RoundedGamma(Rounded):

@@ -182,6 +182,19 @@ class Listed(Typed):
         return columns[2 * k, cases], columns[2 * k + 1, cases]
 
 
+class Remainder(Listed):
+    """The last entry of a multinomial, which is certain. It is here that the chances are checked.
+
+    The arguments are as for `Listed`, with the same value for each chance.
+    """
+
+    def counts(self) -> Numbers:
+        return np.ones(len(self.arguments[0]))
+
+    def at(self, cases: Ints, k: Ints) -> tuple[Numbers, Numbers]:
+        return self.arguments[0].take(cases), self.totals.take(cases)
+
+
 class Choice(Typed):
     """The keys of a table's row, which holds their probabilities. The argument is its number."""
 

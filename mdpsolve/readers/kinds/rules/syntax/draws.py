@@ -1,9 +1,11 @@
 """The draws of a step."""
 
-from fractions import Fraction
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from mdpsolve import limits
 from mdpsolve.errors import InputError, closest, counted
+from mdpsolve.model.variables.domains import Domain
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels, require_number
 from mdpsolve.readers.expressions.parser import NAME, parse
 from mdpsolve.readers.expressions.tables import Table
@@ -15,6 +17,7 @@ from mdpsolve.readers.expressions.trees import (
     Listing,
     Name,
     Numeral,
+    numeral,
 )
 from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
 from mdpsolve.readers.kinds.rules.distributions.base import Distribution
@@ -24,8 +27,11 @@ from mdpsolve.readers.kinds.rules.distributions.finite import (
     Binomial,
     Choice,
     Listed,
+    Remainder,
     Weighted,
 )
+from mdpsolve.readers.kinds.rules.distributions.on_points import Interpolated
+from mdpsolve.readers.kinds.rules.syntax import rewriting
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
@@ -33,11 +39,16 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     parsed,
     variables_of,
 )
-from mdpsolve.readers.kinds.rules.syntax.variables import Options, read_options
+from mdpsolve.readers.kinds.rules.syntax.variables import (
+    Options,
+    entry_keys,
+    read_domain,
+    read_options,
+)
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_mixed_commas
 
-ONE = Numeral(Fraction(1))
+ONE = numeral(1)
 WEIGHTED_KEYS = ("over", "weight")
 
 
@@ -51,20 +62,23 @@ class Draw(NamedTuple):
     weight: Formula | None = None  # of a weighted draw; it sees the value under the draw's name
     over: Options | None = None  # the values of a weighted draw
     complement: Formula | None = None  # 1 - p, where that can be found more accurately than p
+    points: Domain | None = None  # that a continuous quantity is brought onto
 
     @property
     def kind(self) -> str:
         """What the file calls its distribution."""
+        if issubclass(self.distribution, Interpolated):
+            return "`between`"
         named = (BY_NAME | CONTINUOUS).items()
         return next((kind for kind, each in named if each is self.distribution), "listed")
 
     @property
     def is_endless(self) -> bool:
-        return issubclass(self.distribution, Endless)
+        return issubclass(self.distribution, Endless) and self.points is None
 
     @property
     def has_few_values(self) -> bool:
-        return self.distribution in (Bernoulli, Listed)
+        return issubclass(self.distribution, Bernoulli | Listed | Interpolated)
 
     @property
     def formulas(self) -> list[Formula]:
@@ -74,6 +88,8 @@ class Draw(NamedTuple):
     def is_whole(self) -> bool:
         if self.table:
             return self.table.levels[-1].keys.is_whole
+        if self.points:
+            return self.points.is_whole
         if self.over:
             return self.over.is_whole
         if self.distribution is Listed:
@@ -85,7 +101,41 @@ class Draw(NamedTuple):
         return variables_of(self.formulas) - {self.name}
 
 
-def read_draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -> Draw:
+def read_draws(
+    key: Text, node: Node, vocabulary: Vocabulary, visible: dict[str, Labels]
+) -> Iterator[Draw]:
+    """One draw, or one for each entry of a multinomial. Each is added to what is `visible`."""
+    name, call = vocabulary.new_name(key, visible), None
+    if not (isinstance(node, Entries) and node.pairs):
+        call = parsed(node, "a distribution")
+    if isinstance(call, Call) and _called(call) == "multinomial":
+        draws = _multinomial(key, node, call, vocabulary, visible)
+    else:
+        draws = iter([_draw(name, node, vocabulary, visible)])
+    for draw in draws:
+        visible[draw.name] = draw.labels
+        vocabulary.declare(draw.name, draw.is_whole)
+        yield draw
+
+
+def _multinomial(
+    key: Text, node: Node, call: Call, vocabulary: Vocabulary, visible: Visible
+) -> Iterator[Draw]:
+    with node.blamed():
+        chances = rewriting.chances_of(call, vocabulary, visible)
+        limits.require(len(chances), limits.VECTOR_ENTRIES, "entries of a vector")
+    for index, entry in enumerate(entry_keys(key, len(chances))):
+        name = vocabulary.new_name(entry, visible)
+        left = rewriting.trials_left(key.text, call.parts[0], index)
+        kind: type[Distribution] = Binomial
+        trees = [left, rewriting.share_of_the_rest(chances[index:])]
+        if index == len(chances) - 1:
+            kind, trees = Remainder, [each for chance in chances for each in (left, chance)]
+        yield Draw(name, node, kind, [vocabulary.number(node, visible, each) for each in trees])
+    vocabulary.vectors[key.text] = len(chances)
+
+
+def _draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -> Draw:
     if isinstance(node, Entries) and node.pairs:
         if _is_weighted(node, visible, vocabulary):
             return _weighted(name, node, vocabulary, visible)
@@ -94,8 +144,13 @@ def read_draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -
     if _called(call) == "choice" and len(call.parts) == 1:
         return _choice(name, node, call.parts[0], vocabulary, visible)
 
-    known = BY_NAME
-    if _called(call) == "rounded" and len(call.parts) == 1:
+    if isinstance(call, Call) and _called(call) == "quadrature":
+        with node.blamed():
+            listed = rewriting.quadrature(call, vocabulary)
+        return Draw(name, node, Listed, [vocabulary.number(node, visible, each) for each in listed])
+    known, points = BY_NAME, None
+    if _called(call) == "rounded" and len(call.parts) <= 2:
+        points = _points(call.parts[1], node, vocabulary) if call.parts[1:] else None
         call, known = call.parts[0], CONTINUOUS
     kind = _called(call)
     if kind not in known:
@@ -108,13 +163,30 @@ def read_draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -
             "a comma separates arguments, so write decimals with a point here",
         )
     if vocabulary.context.exact and issubclass(distribution, Endless):
+        cause = "has an endless tail" if points is None else "has chances that are not fractions"
         raise node.error(
-            f"a {kind} draw has an endless tail, so its model cannot be exact", "leave out --exact"
+            f"a {kind} draw {cause}, so its model cannot be exact", "leave out --exact"
         )
     arguments = [vocabulary.number(node, visible, part) for part in call.parts]
     failing = _complement(arguments[-1].tree) if distribution in (Bernoulli, Binomial) else None
     complement = vocabulary.unrecorded(node, visible, failing) if failing else None
-    return Draw(name, node, distribution, arguments, complement=complement)
+    return Draw(name, node, distribution, arguments, complement=complement, points=points)
+
+
+def _points(tree: Expression, node: Node, vocabulary: Vocabulary) -> Domain:
+    """What `rounded` rounds to: the values of a state variable, or a list under `parameters`."""
+    with node.blamed():
+        tree = vocabulary.expander._replace(entry=0).expanded(tree)
+    name = tree.head if isinstance(tree, Name) else ""
+    domain = vocabulary.space.domains.get(name)
+    if name in vocabulary.context.tables:
+        domain = read_domain(Text(name, node.origin, node.line, node.column), vocabulary.context)
+    if domain is None or domain.is_named:
+        raise node.error(
+            "a draw can be rounded to a state variable that is a number, or to a list of numbers",
+            "for example, rounded(normal(0.9*z, 0.3), z)",
+        )
+    return domain
 
 
 def _complement(chance: Expression) -> Expression | None:
@@ -139,13 +211,20 @@ def _forms() -> dict[str, str]:
 
     forms = {kind: form(kind, each) for kind, each in BY_NAME.items()}
     forms |= {kind: f"rounded({form(kind, each)})" for kind, each in CONTINUOUS.items()}
-    return forms | {"choice": "choice(row)"}
+    return forms | {
+        "choice": "choice(row)",
+        "multinomial": "multinomial(n, chances)",
+        "quadrature": "quadrature(normal(mean, sd), n)",
+    }
 
 
 def _unknown(kind: str) -> InputError:
     forms = _forms()
     if kind in CONTINUOUS:
-        return InputError(f"a {kind} draw has endlessly many values", f"write {forms[kind]}")
+        return InputError(
+            f"a {kind} draw has endlessly many values",
+            f"write {forms[kind]}, with a variable to round to or without",
+        )
     advice = f"write {', '.join(forms.values())} or a mapping from values to probabilities"
     if match := closest(kind, forms, 0.8):
         advice = f"did you mean {forms[match]}?"

@@ -1,7 +1,7 @@
 """Expressions that have been checked against the names that they may use."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from mdpsolve import limits
@@ -18,6 +18,7 @@ from mdpsolve.readers.expressions.trees import (
     Expression,
     Label,
 )
+from mdpsolve.readers.expressions.vectors import Expander
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 # The variables that an expression may use, with the names that each can be.
@@ -47,8 +48,10 @@ def pairs_of(node: Node | None, what: str) -> list[tuple[Text, Node]]:
 class Vocabulary:
     """The names of a problem: its parameters and tables, and its variables."""
 
-    def __init__(self, context: Context, space: Space) -> None:
+    def __init__(self, context: Context, space: Space, vectors: Mapping[str, int] = {}) -> None:
         self.context, self.space = context, space
+        self.vectors = dict(vectors)  # those in sight, each with its count of entries
+        self.expander = Expander(context.constant, context.tables, self.vectors, {})
         # Each is worked out at the decision, before the first step.
         self.lets: dict[str, Formula] = {}
         # The state variables, and the lets that need nothing else.
@@ -77,10 +80,19 @@ class Vocabulary:
         return tuple(text for _, text in sorted(self._notes.items()))
 
     def new_name(self, key: Text, visible: Visible) -> str:
-        check_new_name(key, self.context, visible)
+        check_new_name(key, self.context, {*visible, *self.vectors, *self.expander.indices})
         self._taken.add(key.text)
         self.whole.discard(key.text)  # an earlier step's draw may have had this name
         return key.text
+
+    @contextmanager
+    def expanding(self, expander: Expander) -> Iterator[None]:
+        """For the formulas of one round of a loop, or of one entry of a vector."""
+        outer, self.expander = self.expander, expander
+        try:
+            yield
+        finally:
+            self.expander = outer
 
     def lets_for(self, variables: Iterable[str]) -> dict[str, Formula]:
         """The lets among these variables, and those that they need, in order."""
@@ -160,14 +172,16 @@ class Vocabulary:
         whole_tables = {
             name for name in tree.names() & tables.keys() if tables[name].values.is_whole
         }
-        constants = Scope(1, True, self.context.parameters, labels=self.context.labels)
-        tree = analysed(tree, self.whole | whole_tables, constants)
+        constants = Scope(1, True, self.context.parameters, None, self.context.labels, tables)
+        # A let that may have no value is not counted as whole, since reading it is not safe.
+        whole = {name for name in self.whole if has_value(name) not in visible} | whole_tables
+        tree = analysed(tree, whole, constants)
         return Formula(tree, node, self.columns_read(tree, visible), labels)
 
     def prepared(self, tree: Expression, visible: Visible) -> Expression:
-        """With its tables read, and its bare labels in quotes."""
+        """With its tables read, its vectors written out, and its bare labels in quotes."""
         self.context.read_sheets(tree)
-        tree = self.checker(visible).resolved(tree)
+        tree = self.checker(visible).resolved(self.expander.expanded(tree))
         for name in sorted(tree.names() & self._taken - visible.keys()):
             raise InputError(
                 f"{quote(name)} has no value here",
@@ -188,9 +202,9 @@ class Vocabulary:
         return tree if all(map(checker.knows, tree.names())) else Label(text)
 
 
-def check_new_name(key: Text, context: Context, visible: Visible) -> None:
+def check_new_name(key: Text, context: Context, taken: Collection[str]) -> None:
     check_name(key)
-    if key.text in visible or context.is_defined(key.text):
+    if key.text in taken or context.is_defined(key.text):
         raise key.error(
             f"{quote(key.text)} is already a parameter or a variable", "use another name"
         )

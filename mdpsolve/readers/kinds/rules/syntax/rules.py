@@ -20,10 +20,12 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
 from mdpsolve.readers.kinds.rules.syntax.splitting import Block, blocks_of
 from mdpsolve.readers.kinds.rules.syntax.steps import Step, linked, read_steps
 from mdpsolve.readers.kinds.rules.syntax.variables import (
+    BETWEEN,
     Options,
+    Variable,
     read_options,
     read_space,
-    variable_pairs,
+    read_variables,
 )
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
@@ -37,7 +39,11 @@ class Rules(Vocabulary):
         fields = node.as_mapping("the keys of the rules").fields(
             "`rules`", KEYS, ("state", "steps")
         )
-        super().__init__(context, read_space(fields["state"], context))
+        state = read_variables(
+            fields["state"], "variables with ranges, such as {stock: 0..20}", context
+        )
+        vectors = {each.key.text: each.size for each in state if each.size}
+        super().__init__(context, read_space(state, context), vectors)
         self.node = node
         self.reachable = "reachable" in fields and fields["reachable"].as_flag()
         # Where endless tails are cut at the latest.
@@ -48,17 +54,13 @@ class Rules(Vocabulary):
         self.changing_before_the_cut: set[Node] = set()
         self.changing_after_the_cut: set[Node] = set()
 
-        actions = _action_pairs(fields.get("action"))
+        actions = _action_variables(fields.get("action"), context)
         lets = pairs_of(fields.get("let"), "named expressions, such as {left: wealth - spent}")
-        self._read_lets_of_state(lets, {key.text: Labels() for key, _ in actions})
+        self._read_lets_of_state(lets, {each.key.text: Labels() for each in actions})
         visible = dict(self.of_state)
         self.actions: dict[str, Options] = {}
-        for key, value in actions:
-            name = self.new_name(key, visible)
-            self.actions[name] = read_options(value, self, visible)
-            visible[name] = self.actions[name].names
-            if self.actions[name].is_whole:
-                self.whole.add(name)
+        for action in actions:
+            self._read_action(action, visible)
         self._read_other_lets(lets, visible)
         self.terminal = self.optional(fields.get("terminal"), self.of_state)
         self.allowed = self.optional(fields.get("allowed"), visible)
@@ -67,8 +69,28 @@ class Rules(Vocabulary):
                 "`allowed` chooses among actions, but there is no `action`",
                 "to stop in some states, write `terminal`",
             )
-        self.steps = read_steps(fields["steps"], self, visible)
+        between = {
+            key.text: each.between.as_word(BETWEEN)
+            for each in state
+            if each.between
+            for key in each.entries
+        }
+        self.steps = read_steps(fields["steps"], self, visible, between)
         self._note_what_is_unused()
+
+    def _read_action(self, action: Variable, visible: dict[str, Labels]) -> None:
+        if action.between:
+            raise action.between.error("`between` is for a state variable, which a step sets")
+        self.new_name(action.key, visible)
+        for index, key in enumerate(action.entries):
+            name = self.new_name(key, visible)
+            with self.expanding(self.expander._replace(entry=index if action.size else None)):
+                self.actions[name] = read_options(action.values, self, visible)
+            visible[name] = self.actions[name].names
+            if self.actions[name].is_whole:
+                self.whole.add(name)
+        if action.size:
+            self.vectors[action.key.text] = action.size
 
     def _read_lets_of_state(self, lets: list[tuple[Text, Node]], actions: Visible) -> None:
         """Those that need no action, which `terminal` and the actions' ranges may then use."""
@@ -160,9 +182,9 @@ class Rules(Vocabulary):
                 self.note(formula.node, "unused", f"nothing uses {quote(name)}")
 
 
-def _action_pairs(node: Node | None) -> list[tuple[Text, Node]]:
+def _action_variables(node: Node | None, context: Context) -> list[Variable]:
     if node is None:
         return []
     if isinstance(node, Items):
         node = Entries([(Text("action", node.origin, node.line, node.column), node)], node.origin)
-    return variable_pairs(node, "variables with ranges or lists of names")
+    return read_variables(node, "variables with ranges or lists of names", context)

@@ -1,26 +1,32 @@
 """The steps, and what each must keep for those after it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from mdpsolve import limits
-from mdpsolve.errors import quote, suggest
+from mdpsolve.errors import quote
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels
 from mdpsolve.readers.expressions.evaluator import has_value
 from mdpsolve.readers.expressions.parser import parse
-from mdpsolve.readers.expressions.trees import Name
-from mdpsolve.readers.kinds.rules.syntax.draws import Draw, read_draw
+from mdpsolve.readers.expressions.trees import (
+    Name,
+)
+from mdpsolve.readers.kinds.rules.syntax.draws import Draw, read_draws
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
     Vocabulary,
+    check_new_name,
     pairs_of,
+    parsed,
     variables_of,
     with_companions,
 )
-from mdpsolve.readers.syntax.nodes import Node, Text
+from mdpsolve.readers.kinds.rules.syntax.setting import between_points, new_values
+from mdpsolve.readers.kinds.rules.syntax.variables import range_ends
+from mdpsolve.readers.syntax.nodes import Node, Text, with_origin
 
-STEP_KEYS = ("when", "draw", "let", "set", "reward", "measures", "end")
+STEP_KEYS = ("for", "when", "draw", "let", "set", "reward", "measures", "end")
 TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
@@ -105,43 +111,64 @@ def linked(
     return result
 
 
-def read_steps(node: Node, vocabulary: Vocabulary, visible: Visible) -> list[Step]:
-    reader = _StepReader(vocabulary, visible)
-    steps = [reader.step(item) for item in node.as_list("a list of steps, each starting with -")]
+def read_steps(
+    node: Node, vocabulary: Vocabulary, visible: Visible, between: Mapping[str, str]
+) -> list[Step]:
+    """`between` says what becomes of a variable's new value that falls between two of its own."""
+    reader, steps = _StepReader(vocabulary, visible, between), list[Step]()
+    for item in node.as_list("a list of steps, each starting with -"):
+        loops = item.as_mapping("a step").fields("a step", STEP_KEYS).get("for")
+        for step in reader.repeated(item, pairs_of(loops, "ranges, such as {j: 0..5}")):
+            steps.append(step)
+            with item.blamed():
+                count = sum(1 + len(step.draws) for step in steps)
+                limits.require(count, limits.RULE_STEPS, "steps and draws")
     if not steps:
         raise node.error("there must be at least one step")
     with node.blamed():
-        count = sum(1 + len(step.draws) for step in steps)
-        limits.require(count, limits.RULE_STEPS, "steps and draws")
-        limits.require(sum(len(step.measures) for step in steps), limits.MEASURES, "measures")
+        names = {name for step in steps for name in step.measures}
+        limits.require(len(names), limits.MEASURES, "measures")
     return linked(steps, frozenset(vocabulary.space.domains))
 
 
 class _StepReader:
-    def __init__(self, vocabulary: Vocabulary, visible: Visible) -> None:
-        self.vocabulary = vocabulary
+    def __init__(
+        self, vocabulary: Vocabulary, visible: Visible, between: Mapping[str, str]
+    ) -> None:
+        self.vocabulary, self.between = vocabulary, between
         self.lasting = dict(visible)  # what the next step sees
         self.let_names: set[str] = set()
 
+    def repeated(self, node: Node, loops: list[tuple[Text, Node]]) -> Iterator[Step]:
+        """The step once for each value of the loops' indices. Its faults name those values."""
+        vocabulary, outer = self.vocabulary, self.vocabulary.expander
+        if not loops:
+            told = ", ".join(f"{name} = {index}" for name, index in outer.indices.items())
+            origin = node.origin._replace(aside=f" (for {told})")
+            yield self.step(with_origin(node, origin) if told else node)
+            return
+        (key, ends), *inner = loops
+        check_new_name(key, vocabulary.context, {*self.lasting, *vocabulary.vectors})
+        with ends.blamed():
+            indices = outer.steps_of(*map(parsed, range_ends(ends)))
+        for index in indices:
+            with vocabulary.expanding(outer._replace(indices={**outer.indices, key.text: index})):
+                yield from self.repeated(node, inner)
+
     def step(self, node: Node) -> Step:
         vocabulary, visible = self.vocabulary, dict(self.lasting)
+        lasting_vectors = set(vocabulary.vectors)
         fields = node.as_mapping("a step").fields("a step", STEP_KEYS)
         when = self._condition(fields.get("when"), visible)
-        draws = []
+        draws: list[Draw] = []
         for key, value in pairs_of(fields.get("draw"), "draws, such as {demand: poisson(3)}"):
-            draws.append(read_draw(vocabulary.new_name(key, visible), value, vocabulary, visible))
-            visible[key.text] = draws[-1].labels
-            vocabulary.declare(key.text, draws[-1].is_whole)
+            draws += read_draws(key, value, vocabulary, visible)
         lets = {}
         for key, value in pairs_of(fields.get("let"), "named expressions, such as {left: x - d}"):
             lets[key.text] = self._let(key, value, visible, is_sure=when is None)
-        sets = {}
+        sets: dict[str, Formula] = {}
         for key, value in pairs_of(fields.get("set"), "new values, such as {stock: stock + 1}"):
-            domains = vocabulary.space.domains
-            if key.text not in domains:
-                advice = suggest(key.text, list(domains))
-                raise key.error(f"{quote(key.text)} is not a state variable", advice)
-            sets[key.text] = vocabulary.value_for(key.text, domains[key.text], value, visible)
+            sets |= new_values(key, value, sets, vocabulary, visible)
         reward = vocabulary.reward(fields["reward"], visible) if "reward" in fields else None
         measures = {}
         for key, value in pairs_of(fields.get("measures"), "amounts, such as {sales: sold}"):
@@ -149,6 +176,14 @@ class _StepReader:
                 raise key.error("`reward` is a measure already", "use another name")
             measures[key.text] = vocabulary.number(value, visible)
         end = self._condition(fields.get("end"), visible)
+        for name in [name for name in sets if name in self.between]:
+            draw = between_points(
+                name, self.between[name], sets[name], lets, end, vocabulary, visible
+            )
+            draws.append(draw)
+            sets[name] = vocabulary.formula(draw.node, {draw.name: NUMERIC}, Name(draw.name))
+        for name in vocabulary.vectors.keys() - lasting_vectors:
+            del vocabulary.vectors[name]  # a draw lives for its own step only
         return Step(node, when, draws, lets, sets, reward, measures, end)
 
     def _condition(self, node: Node | None, visible: Visible) -> Formula | None:

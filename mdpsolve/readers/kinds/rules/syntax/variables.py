@@ -17,6 +17,7 @@ from mdpsolve.readers.expressions.trees import (
     Name,
     Numeral,
 )
+from mdpsolve.readers.expressions.vectors import entry_name
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
@@ -28,6 +29,27 @@ from mdpsolve.readers.syntax import yaml_traps
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 POINT_KEYS = ("from", "to", "points")
+VARIABLE_KEYS = (*POINT_KEYS, "values", "count", "between")
+BETWEEN = ("interpolate", "nearest")
+
+
+class Variable(NamedTuple):
+    """As it is declared under `state` or `action`."""
+
+    key: Text
+    values: Node
+    size: int | None = None  # for a vector, its count of entries
+    between: Node | None = None  # what becomes of a new value that falls between two of its own
+
+    @property
+    def entries(self) -> list[Text]:
+        """The names of the single variables that it stands for."""
+        return [self.key] if self.size is None else entry_keys(self.key, self.size)
+
+
+def entry_keys(key: Text, count: int) -> list[Text]:
+    names = (entry_name(key.text, index) for index in range(count))
+    return [Text(name, key.origin, key.line, key.column) for name in names]
 
 
 class Options(NamedTuple):
@@ -51,32 +73,57 @@ class Options(NamedTuple):
         return self.listed.at(codes, exact) if self.listed else as_numbers(codes, exact)
 
 
-def variable_pairs(node: Node, what: str) -> list[tuple[Text, Node]]:
+def read_variables(node: Node, what: str, context: Context) -> list[Variable]:
     pairs = pairs_of(node, what)
     if not pairs:
         raise node.error("there must be at least one variable here")
-    return pairs
+    return [_variable(key, value, context) for key, value in pairs]
 
 
-def read_space(node: Node, context: Context) -> Space:
+def _variable(key: Text, node: Node, context: Context) -> Variable:
+    if not isinstance(node, Entries):
+        return Variable(key, node)
+    fields, count = node.fields("a variable", VARIABLE_KEYS), None
+    if "count" in fields:
+        count = context.integer(fields["count"], "the count of entries", 1)
+        with fields["count"].blamed():
+            limits.require(count, limits.VECTOR_ENTRIES, "entries of a vector")
+    points = [pair for pair in node.pairs if pair[0].text.lower() in POINT_KEYS]
+    if bool(points) == ("values" in fields):
+        raise node.error("a variable needs either `values`, or `from`, `to` and `points`")
+    values = fields.get("values") or Entries(points, node.origin, node.line, node.column)
+    return Variable(key, values, count, fields.get("between"))
+
+
+def read_space(variables: list[Variable], context: Context) -> Space:
     domains: dict[str, Domain] = {}
-    for key, value in variable_pairs(node, "variables with ranges, such as {stock: 0..20}"):
-        check_new_name(key, context, {})
-        domains[key.text] = _listed(value, context, keep_text=False) or _range(value, context)
+    vectors = [each.key.text for each in variables if each.size]
+    for variable in variables:
+        check_new_name(variable.key, context, domains)
+        domain = read_domain(variable.values, context)
+        if variable.between and (domain.is_named or len(domain) < 2):
+            raise variable.between.error("`between` needs a variable with two or more numbers")
+        for key in variable.entries:
+            check_new_name(key, context, [*domains, *vectors])
+            domains[key.text] = domain
     return Space(domains)
+
+
+def read_domain(node: Node, context: Context) -> Domain:
+    return _listed(node, context, keep_text=False) or _range(node, context)
 
 
 def read_options(node: Node, vocabulary: Vocabulary, visible: Visible) -> Options:
     listed = _listed(node, vocabulary.context, keep_text=True)
     if listed is None:
-        low, high = (vocabulary.number(end, visible) for end in _ends(node))
+        low, high = (vocabulary.number(end, visible) for end in range_ends(node))
         return Options((low, high))
     first, last = (Numeral(Fraction(code)) for code in (0, len(listed) - 1))
     return Options((vocabulary.number(node, {}, first), vocabulary.number(node, {}, last)), listed)
 
 
 def _range(node: Node, context: Context) -> WholeNumbers:
-    low, high = (context.integer(end, "the end of a range") for end in _ends(node))
+    low, high = (context.integer(end, "the end of a range") for end in range_ends(node))
     if low > high:
         raise node.error(f"the range {low}..{high} is empty")
     if max(-low, high) > limits.WHOLE_NUMBER:
@@ -84,7 +131,7 @@ def _range(node: Node, context: Context) -> WholeNumbers:
     return WholeNumbers(low, high)
 
 
-def _ends(node: Node) -> list[Text]:
+def range_ends(node: Node) -> list[Text]:
     ends = node.as_text("a range such as 0..20").split("..")
     if len(ends) != 2 or not all(end.strip() for end in ends) or ends[1].startswith("."):
         raise node.error(

@@ -25,7 +25,7 @@ from mdpsolve.readers.expressions.rounding import scale_of
 from mdpsolve.readers.kinds.rules.batch import Batch
 from mdpsolve.readers.kinds.rules.columns import numbered
 from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
-from mdpsolve.readers.kinds.rules.distributions.endless import Endless
+from mdpsolve.readers.kinds.rules.distributions.endless import Endless, Rounded
 from mdpsolve.readers.kinds.rules.distributions.finite import (
     Bernoulli,
     Binomial,
@@ -33,6 +33,7 @@ from mdpsolve.readers.kinds.rules.distributions.finite import (
     Listed,
     Weighted,
 )
+from mdpsolve.readers.kinds.rules.distributions.on_points import Interpolated, RoundedToPoints
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw
 from mdpsolve.readers.kinds.rules.syntax.formulas import Formula
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
@@ -123,7 +124,12 @@ def _distribution(draw: Draw, batch: Batch, arguments: list[Numbers]) -> Distrib
         return Choice(arguments, draw.table)
     if draw.weight:
         return Weighted(arguments, partial(_weighed, draw, batch.having(draw.weight.variables)))
-    return draw.distribution(arguments)
+    if draw.points is None:
+        return draw.distribution(arguments)
+    if issubclass(draw.distribution, Interpolated):
+        return draw.distribution(arguments, draw.points)
+    assert issubclass(draw.distribution, Rounded)
+    return RoundedToPoints(draw.distribution(arguments), draw.points)
 
 
 def _weighed(draw: Draw, batch: Batch, rows: Ints, codes: Numbers) -> tuple[Numbers, Numbers]:
