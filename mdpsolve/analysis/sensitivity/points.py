@@ -3,145 +3,142 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
 from mdpsolve import progress
+from mdpsolve.analysis.sensitivity.parameter import Parameter, have_same_pairs
 from mdpsolve.analysis.sensitivity.results import Point
-from mdpsolve.analysis.sensitivity.thresholds import Family, Piece, piece_at
-from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, is_finite, offsets_of
-from mdpsolve.errors import NoAnswer, TooLarge
+from mdpsolve.analysis.sensitivity.thresholds.computing import FEW_TRANSITIONS, along_lines
+from mdpsolve.analysis.sensitivity.thresholds.lines import Lines
+from mdpsolve.arrays import EPSILON, Ints, Number, Numbers, offsets_of
+from mdpsolve.errors import MdpError
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
-from mdpsolve.model.process import Process, expected_rewards
+from mdpsolve.model.process import Process
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.results import Result
-from mdpsolve.solvers.bellman import backup
-from mdpsolve.solvers.iterations.stopping import DEFAULT_TOLERANCE, sweep_cap
+from mdpsolve.solvers import graph
+from mdpsolve.solvers.engine.choice import ready_for
+from mdpsolve.solvers.iterations.stopping import DEFAULT_TOLERANCE, StopRule, sweep_cap
 from mdpsolve.solvers.iterations.sweeping import run_value_iteration
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.solve import solve
+from mdpsolve.solvers.textbook.value_iteration import value_iteration
 
+Setting = TypeVar("Setting")
+Answer = TypeVar("Answer")
+
+# With fewer points than this, finding the thresholds first costs more than it saves.
+WORTH_THE_THRESHOLDS = 20
 # Copies of a model that are swept side by side have about this many transitions in all: enough to
 # outweigh the cost of a call, and few enough to stay in the cache.
-TRANSITIONS_IN_A_BATCH = 19_000
+TRANSITIONS_IN_A_BATCH = 10_000
 
 
-def _point(result: Result, at: Fraction) -> Point:
-    model = result.model
+def ask_at_each(
+    question: Callable[[Model, Setting], Answer],
+    model_at: Callable[[Setting], Model],
+    settings: Sequence[Setting],
+) -> list[Answer]:
+    """Put one question to the model at each setting. No point depends on another."""
+    answers = []
+    for index, setting in enumerate(settings):
+        progress.report("solving each point", index, len(settings))
+        answers.append(question(model_at(setting), setting))
+    return answers
+
+
+def ready_for_points(model: Model, count: int) -> Model:
+    """With numba, if loading it once is repaid over all the points. Otherwise each chooses."""
+    ready = ready_for(model, count * (model.horizon or StopRule().expected_sweeps(model)))
+    return ready if ready.engine == "numba" else model
+
+
+def point_of(result: Result, at: Number, swept: Model) -> Point:
     assert result.choice is not None
-    count = result.iterations or 0
-    return Point(model.number(at), count, model, result.values, result.choice, result.error_bound)
+    # A point needs its model only for the names, and many large models would fill the memory.
+    model = swept if have_same_pairs(result.model, swept) else result.model
+    at, count = result.model.number(at), result.iterations or 0
+    return Point(at, count, model, result.values, result.choice, result.error_bound)
 
 
-def solved(model: Model, at: Fraction, average: bool) -> Point:
-    return _point(solve(model, average=average), at)
+def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
+    """With value iteration's count of sweeps, where that is a way to solve the problem."""
+    model, average = parameter.model, parameter.average
+    parameter = Parameter(ready_for_points(model, len(at)), parameter.name, average)
+
+    def solution(there: Model, x: Fraction) -> Point:
+        by_sweeps = not (there.horizon or average)
+        result = run_value_iteration(there) if by_sweeps else solve(there, average=average)
+        return point_of(result, x, model)
+
+    found: dict[Fraction, Point] = {}
+    is_plain = not (model.exact or average or model.rescaled or model.cut_tail)
+    is_small = model.size <= FEW_TRANSITIONS
+    if parameter.linear and is_plain and is_small and len(set(at)) >= WORTH_THE_THRESHOLDS:
+        with suppress(MdpError):
+            found = _along_the_lines(parameter, sorted(at))
+    rest = [x for x in at if x not in found]
+    found.update(zip(rest, ask_at_each(solution, parameter.checked_at, rest), strict=True))
+    return [found[x] for x in at]
 
 
-def separately(
-    model_at: Callable[[Fraction], Model], at: Sequence[Fraction], average: bool = False
-) -> list[Point]:
-    """With value iteration's count of sweeps, where that is a way to solve it."""
-    points = []
-    for index, r in enumerate(at):
-        model = model_at(r)
-        if model.horizon or average:
-            points.append(solved(model, r, average))
-        else:
-            points.append(_point(run_value_iteration(model), r))
-        progress.report("solving each point", index, len(at))
-    return points
+def _along_the_lines(parameter: Parameter, at: list[Fraction]) -> dict[Fraction, Point]:
+    """Between two thresholds of a reward r the values are a + r b, so one solve serves them all.
 
-
-def together(
-    model: Model, model_at: Callable[[Fraction], Model], family: Family, at: Sequence[Fraction]
-) -> list[Point]:
-    """The same as `separately`, for a small model and a reward parameter.
-
-    Values are read off the exact pieces of `family`, and the sweeps are counted side by side.
+    Points at a threshold, with infinite values, or whose a and r b nearly cancel, are left out.
     """
-    rs = np.array([float(r) for r in at])
-    points: dict[int, Point] = {}
-    uncounted: list[int] = []
-    accuracy = Accuracy(family.base.reward_scale or np.abs(rs[rs != 0]).min(initial=1))
-    for index, r in enumerate(at):
-        if index in points:
+    model, lines, rs = parameter.model, Lines(parameter, exact=True), np.array(at, dtype=float)
+    accuracy = Accuracy(lines.base.reward_scale or np.abs(rs[rs != 0]).min())
+    found: dict[Fraction, Point] = {}
+    for interval in along_lines(parameter, at[0], at[-1], None).intervals:
+        inside = np.flatnonzero((rs > interval.low) & (rs < interval.high))
+        if interval.choice is None or np.any(interval.doomed) or not len(inside):
             continue
-        with suppress(NoAnswer, TooLarge):
-            piece = piece_at(family, r)
-            read = _read_off(model, piece, rs, accuracy)
-            if is_finite(piece.constant).all():  # otherwise the sweeps would never settle
-                uncounted += read.keys() - points.keys()
-            points = read | points
-        if index not in points:
-            points[index] = separately(model_at, [r])[0]
-    uncounted.sort()  # neighbours need about as many sweeps
-    size = max(TRANSITIONS_IN_A_BATCH // model.transition_count, 1)
-    base, slope = (part.as_floats() for part in family)
-    assert isinstance(base, Model) and isinstance(slope, Model)
-    for first in range(0, len(uncounted), size):
-        progress.report("counting sweeps", first, len(uncounted))
-        batch = uncounted[first : first + size]
-        by_outcome = base.rewards_by_outcome() + np.outer(rs[batch], slope.rewards_by_outcome())
-        rewards, _ = expected_rewards(base.probability, by_outcome, base.first_outcome)
-        counts = _count_sweeps(base, rewards, model.sign * model.first_values())
-        for index, count in zip(batch, counts.tolist(), strict=True):
-            points[index] = points[index]._replace(iterations=count)
-    return [points[index] for index in range(len(at))]
+        # Of actions that tie, the solver names the one that `vi` would.
+        choice = solve(parameter.model_at(at[inside[len(inside) // 2]])).choice
+        assert choice is not None
+        resting = graph.trapped(model.following(choice)) & model.undiscounted
+        a, b = (each.astype(float) for each in lines.values(np.where(resting, -1, choice)))
+        for index in inside:
+            values, errors = a + rs[index] * b, 2 * EPSILON * (np.abs(a) + np.abs(rs[index] * b))
+            if accuracy.met(values, errors):
+                r, signed, bound = float(rs[index]), model.sign * values + 0, float(errors.max())
+                found[at[index]] = Point(r, 0, model, signed, choice, bound)
+    base, slope, places = lines.base.as_floats(), lines.slope.reward.astype(float), list(found)
+    size = TRANSITIONS_IN_A_BATCH // model.size
+    for batch in (places[first : first + size] for first in range(0, len(places), size)):
+        rewards = base.reward + np.outer([found[x].at for x in batch], slope)
+        counts = _sweeps_to_settle(base, rewards, model.sign * model.first_values())
+        for x, count in zip(batch, counts.tolist(), strict=True):
+            found[x] = found[x]._replace(iterations=count)
+    return found
 
 
-def _read_off(model: Model, piece: Piece, rs: Numbers, accuracy: Accuracy) -> dict[int, Point]:
-    """The points strictly inside a piece, by position. At a threshold other actions tie."""
-    constant, slope = piece.constant.astype(float), piece.slope.astype(float)
-    finite = is_finite(constant)
-    if piece.unbounded and (finite & ~model.terminal).any():
-        return {}
-    inside = np.flatnonzero((rs > float(piece.low)) & (rs < float(piece.high)))
-    rise = np.outer(rs[inside], slope)
-    values = constant + rise
-    bounds = 2 * EPSILON * np.where(finite, np.abs(constant) + np.abs(rise), 0)
-    accurate = np.count_nonzero(bounds > accuracy.allowed(values), axis=1) == 0
-    values, worst = values * model.sign + 0, bounds.max(axis=1).tolist()
-    return {
-        index: Point(float(rs[index]), 0, model, values[row], piece.choice, worst[row])
-        for row, index in enumerate(inside.tolist())
-        if accurate[row]
-    }
-
-
-def _side_by_side(process: Process, rewards: Numbers) -> Process:
-    """Copies that do not touch each other, one for each row of rewards."""
-    copies, states = len(rewards), process.state_count
+def _sweeps_to_settle(process: Process, rewards: Numbers, first_values: Numbers) -> Ints:
+    """Value iteration's count for each row of rewards, from one run on copies side by side."""
+    copies, states, cap = len(rewards), process.state_count, sweep_cap(process)
     successor = process.successor + states * np.arange(copies, dtype=np.int32)[:, None]
     successor[:, process.successor == process.episode_end] = copies * states
-    return process.rebuilt(
+    first_outcome = offsets_of(np.tile(process.rows.lengths, copies))
+    side_by_side = process.rebuilt(
         Process,
         states=Names.numbered(copies * states),
         first_pair=offsets_of(np.tile(np.diff(process.first_pair), copies)),
-        transitions=Rows(
-            offsets_of(np.tile(process.rows.lengths, copies)),
-            successor.ravel(),
-            np.tile(process.probability, copies),
-        ),
+        transitions=Rows(first_outcome, successor.ravel(), np.tile(process.probability, copies)),
         reward=rewards.ravel(),
         reward_magnitude=np.abs(rewards).ravel(),
     )
-
-
-def _count_sweeps(process: Process, rewards: Numbers, first_values: Numbers) -> Ints:
-    """Value iteration's count for each row of rewards."""
-    cap = sweep_cap(process)
-    counts, running = np.full(len(rewards), cap), np.arange(len(rewards))
-    batch, values = _side_by_side(process, rewards), np.tile(first_values, (len(rewards), 1))
-    unsettled: Bools = np.ones(len(rewards), dtype=bool)
-    for k in range(1, cap + 1):
-        before, values = values, backup(batch, values.ravel()).reshape(values.shape)
-        settling = unsettled & (np.abs(values - before).max(axis=1) < DEFAULT_TOLERANCE)
-        counts[running[settling]] = k
-        unsettled &= ~settling
-        if not unsettled.any():
+    counts, updates = (
+        np.full(copies, cap),
+        value_iteration(side_by_side, np.tile(first_values, copies)),
+    )
+    for k, update in enumerate(islice(updates, cap), start=1):
+        changes = np.abs(update.values - update.before).reshape(copies, -1).max(axis=1)
+        counts[(changes < DEFAULT_TOLERANCE) & (counts > k)] = k
+        if (counts <= k).all():
             break
-        if 2 * np.count_nonzero(unsettled) <= len(running):
-            running, values = running[unsettled], values[unsettled]
-            batch, unsettled = _side_by_side(process, rewards[running]), unsettled[unsettled]
     return counts

@@ -10,7 +10,7 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.analysis.exercise import Exercise
-from mdpsolve.analysis.sensitivity.parameter_sweep import have_same_pairs
+from mdpsolve.analysis.sensitivity.parameter import have_same_pairs
 from mdpsolve.analysis.symbolic import equations, validity
 from mdpsolve.analysis.symbolic.equations import Row
 from mdpsolve.analysis.symbolic.problem import (

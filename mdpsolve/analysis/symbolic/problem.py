@@ -14,10 +14,10 @@ from sympy import QQ
 from sympy.polys.fields import field
 
 from mdpsolve import limits, progress
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter, have_same_pairs
-from mdpsolve.analysis.sensitivity.rational.dependence.forms import Form, NotRational
-from mdpsolve.analysis.sensitivity.rational.dependence.of_problem import form_of
-from mdpsolve.analysis.sensitivity.rational.samples import aligned
+from mdpsolve.analysis.sensitivity.dependence.forms import Form, NotRational
+from mdpsolve.analysis.sensitivity.dependence.of_problem import form_of
+from mdpsolve.analysis.sensitivity.dependence.samples import aligned
+from mdpsolve.analysis.sensitivity.parameter import Parameter, have_same_pairs
 from mdpsolve.arrays import Numbers
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model

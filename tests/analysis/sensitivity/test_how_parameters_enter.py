@@ -7,8 +7,9 @@ from conftest import model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.intervals import Method
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
+from mdpsolve.analysis.sensitivity.parameter import Parameter
+from mdpsolve.analysis.sensitivity.parameter_sweep import over
+from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 
 def bet(step, safe, parameters="p: 0.5", state="0..0"):
@@ -20,7 +21,7 @@ def bet(step, safe, parameters="p: 0.5", state="0..0"):
 
 
 def thresholds(text, method=None, low=0, high=1):
-    sweep = Parameter(model_of(text), "p", method=method).over(Fraction(low), Fraction(high))
+    sweep = over(Parameter(model_of(text), "p"), Fraction(low), Fraction(high), method)
     assert not sweep.sampled
     return sweep.thresholds
 

@@ -9,8 +9,9 @@ import pytest
 from conftest import model_of
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.intervals import Method
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
+from mdpsolve.analysis.sensitivity.parameter import Parameter
+from mdpsolve.analysis.sensitivity.parameter_sweep import over
+from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 
 @pytest.mark.parametrize("average", [False, True])
@@ -24,7 +25,9 @@ def test_sweep_intervals(seeds, method, average):
             continue
         model = model_of(text.replace("{", '{"parameters": {"r": 0}, ', 1))
         try:
-            intervals = Parameter(model, "r", average, method).over(-3, 3).intervals
+            intervals = over(
+                Parameter(model, "r", average), Fraction(-3), Fraction(3), method
+            ).intervals
         except mdpsolve.NoAnswer:
             continue
         swept += 1

@@ -10,8 +10,9 @@ import pytest
 from conftest import model_of
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.intervals import Method
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
+from mdpsolve.analysis.sensitivity.parameter import Parameter
+from mdpsolve.analysis.sensitivity.parameter_sweep import over
+from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 # What some of the oracle's numbers become: as text for the file, and as a function for the oracle.
 CHANCES = {
@@ -94,8 +95,8 @@ def swept(case, method, of_gamma, sign=1, average=False, **settings):
     if "T" in written:
         text += "terminals: [T]\n"
     model = model_of(text + "transitions:\n" + "".join(rows), **settings)
-    found = Parameter(model, "gamma" if of_gamma else "p", average, method)
-    return model, found.over(Fraction(0), Fraction(1))
+    found = Parameter(model, "gamma" if of_gamma else "p", average)
+    return model, over(found, Fraction(0), Fraction(1), method)
 
 
 def named(model, choice):

@@ -8,8 +8,9 @@ from conftest import ROOT, model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.intervals import Method
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
+from mdpsolve.analysis.sensitivity.parameter import Parameter
+from mdpsolve.analysis.sensitivity.parameter_sweep import over
+from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 
 def test_the_gambler_is_bold_below_a_half_and_timid_above():
@@ -59,7 +60,7 @@ def test_an_interval_below_rounding_is_found_in_fractions_or_noted():
 def test_a_change_close_to_gamma_one(method):
     # 1 for ever is worth 1 / (1 - gamma).
     text = "gamma: 0.5\nterminals: [T]\ntransitions: [[A, sell, T, 1, 1e7], [A, keep, A, 1, 1]]"
-    found = Parameter(model_of(text), "gamma", method=method).over(None, None)
+    found = over(Parameter(model_of(text), "gamma"), None, None, method)
     assert 1 - np.array(found.thresholds) == approx([1e-7], rel=1e-4)
 
 
@@ -79,7 +80,7 @@ def test_values_too_ill_conditioned_for_floats_are_sampled_and_say_so():
         "  - [A, try, T, 1e-14, -4*p*p]\n  - [A, try, B, 1 - 1e-14, 0]\n  - [B, back, A, 1, 0]\n"
     )
     assert mdpsolve.sweep(model_of(text), 0, 1, parameter="p").thresholds == approx([0.5**0.5])
-    found = Parameter(model_of(text), "p", method=Method.FLOATS).over(Fraction(0), Fraction(1))
+    found = over(Parameter(model_of(text), "p"), Fraction(0), Fraction(1), Method.FLOATS)
     assert found.sampled and found.thresholds == approx([0.5**0.5], abs=1e-5)
 
 
@@ -87,6 +88,6 @@ def test_values_that_grow_too_fast_at_an_end_get_a_note():
     # Waiting costs 1/p**3 in all, which is 8 at p = 1/2. Paying 8 is only possible in A.
     text = "gamma: 1\nparameters: {p: 0.5}\nterminals: [T]\ntransitions:\n  - [A, pay, T, 1, -8]\n"
     text += "  - [A, wait, B, 1, 0]\n  - [B, wait, T, p**3, -1]\n  - [B, wait, B, 1 - p**3, -1]\n"
-    found = Parameter(model_of(text), "p", method=Method.FLOATS).over(Fraction(0), Fraction(1))
+    found = over(Parameter(model_of(text), "p"), Fraction(0), Fraction(1), Method.FLOATS)
     assert found.thresholds == [0.5] and not found.sampled and "missed" in found.notes[0]
     assert not mdpsolve.sweep(model_of(text), parameter="p").notes

@@ -5,7 +5,7 @@ from conftest import model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.rational.dependence.of_problem import form_of
+from mdpsolve.analysis.sensitivity.dependence.of_problem import form_of
 
 
 def bet(steps, safe, parameters="", keys=""):

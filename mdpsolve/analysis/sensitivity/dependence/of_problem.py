@@ -6,7 +6,7 @@ that is met anywhere else raises NotRational, so a new key or draw is sampled un
 
 from collections.abc import Iterator
 
-from mdpsolve.analysis.sensitivity.rational.dependence.forms import (
+from mdpsolve.analysis.sensitivity.dependence.forms import (
     CONSTANT,
     LINEAR,
     Form,
@@ -14,7 +14,7 @@ from mdpsolve.analysis.sensitivity.rational.dependence.forms import (
     NotRational,
     covering,
 )
-from mdpsolve.analysis.sensitivity.rational.dependence.of_rules import RuleForms
+from mdpsolve.analysis.sensitivity.dependence.of_rules import RuleForms
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.readers.expressions.parser import NAME, Expression, parse

@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from mdpsolve.analysis.sensitivity.rational.dependence.forms import (
+from mdpsolve.analysis.sensitivity.dependence.forms import (
     CONSTANT,
     Form,
     Forms,

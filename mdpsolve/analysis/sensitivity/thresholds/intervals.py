@@ -4,17 +4,17 @@ Ties come and go, with rounding and at special points, and are no change of poli
 lasts as long as one policy stays optimal, and a state keeps its action for as long as it can.
 """
 
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.results import Interval
-from mdpsolve.arrays import Bools, Ints, Number, first_marked, is_finite, mask_of, pick
+from mdpsolve.arrays import Bools, Ints, Number, first_marked, is_finite, pick
 from mdpsolve.errors import NoAnswer, keyword
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.graphs.expansion import expanded
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.optimum import optimum
 
@@ -22,18 +22,18 @@ from mdpsolve.solvers.optimum.optimum import optimum
 LONG_RUN = 1_000_000
 
 
-class Method(Enum):
-    """The arithmetic in which thresholds are found."""
-
-    EXACT = auto()
-    FLOATS = auto()
-
-
 class Loops(NamedTuple):
     """With gamma = 1 a tied action may go round in a circle, and never earn its value."""
 
     process: Process  # with the transitions that there are here
     exempt: Bools  # states that need not end: they rest for ever at no reward, or are doomed
+
+    def heading(self, allowed: Bools) -> Ints:
+        """Allowed pairs that lead to an end or an exempt state. -1 there, and where none does."""
+        whole, count = expanded(self.process), len(self.exempt)
+        targets = whole.terminal | np.pad(self.exempt, (0, whole.state_count - count))
+        allowed = np.pad(allowed, (0, whole.pair_count - len(allowed)), constant_values=True)
+        return graph.approach(whole, targets, allowed)[:count]
 
 
 class Best(NamedTuple):
@@ -51,12 +51,6 @@ def first_in_each_state(process: Process, marked: Bools) -> Ints:
     offsets = np.append(starts + process.first_pair[:-1], marked.size)
     first = first_marked(marked.ravel(), offsets).reshape(len(marked), -1)
     return np.where(first < 0, -1, first - starts).astype(np.int32)
-
-
-def require_few(count: int, choices_in_each: int) -> None:
-    advice = f"narrow the range, or ask for one solution a point with {keyword('step')}"
-    limits.require(count, limits.SWEEP_INTERVALS, "policies", advice)
-    limits.require(count * choices_in_each, limits.KEPT_VALUES, "actions in the policies", advice)
 
 
 def loses_over_long_runs(process: Process, choice: Ints) -> bool:
@@ -129,10 +123,8 @@ class Joiner:
         if after.loops:
             own = after.stages[0]
             if not pick(tied[0], own, True).all():
-                process, exempt = after.loops
-                heading = graph.approach(process, exempt | process.terminal, tied[0])
-                own = np.where(exempt, stages[0], heading)
-                if ((own < 0) & ~process.terminal).any():
+                own = np.where(after.loops.exempt, stages[0], after.loops.heading(tied[0]))
+                if ((own < 0) & ~self.process.terminal).any():
                     return None
             stages = own[None]
         return after._replace(stages=stages, tied=tied)
@@ -152,7 +144,10 @@ class Joiner:
         kept = shared._replace(tied=shared.tied[:, :0].copy())
         first = first_in_each_state(process, self._lasting)
         self._closed.append(_Closed(self._low, kept, first, renewed))
-        require_few(len(self._closed), first.size)
+        count = len(self._closed)
+        advice = f"narrow the range, or ask for one solution a point with {keyword('step')}"
+        limits.require(count, limits.SWEEP_INTERVALS, "policies", advice)
+        limits.require(count * first.size, limits.KEPT_VALUES, "actions in the policies", advice)
 
     def intervals(self, low: Number, high: Number) -> list[Interval]:
         """All of them, once everything has been added."""
@@ -181,6 +176,5 @@ def _made_to_end(stages: Ints, best: Best) -> Ints:
     if best.loops is None or (stages == best.stages).all():
         return stages
     process, exempt = best.loops
-    used = mask_of(stages[0], process.pair_count)
-    circling = graph.distances(process, exempt | process.terminal, used) < 0
+    circling = graph.trapped(process.following(np.where(exempt, -1, stages[0])))
     return np.where(circling, best.stages, stages)

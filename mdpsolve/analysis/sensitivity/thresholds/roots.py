@@ -1,92 +1,85 @@
-"""Polynomials as their coefficients, lowest power first, and where they first turn positive."""
+"""Where polynomials first turn positive. Each is a row of coefficients, lowest power first."""
 
 import math
 from fractions import Fraction
 from functools import cache
-from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve.arrays import Numbers
 
-Polynomial: TypeAlias = tuple[Fraction, ...]  # with no leading zero, so that 0 is ()
-ONE: Polynomial = (Fraction(1),)
-X: Polynomial = (Fraction(0), Fraction(1))
-
-
-def trimmed(coefficients: list[Fraction]) -> Polynomial:
-    while coefficients and coefficients[-1] == 0:
-        coefficients.pop()
-    return tuple(coefficients)
-
-
-def plus(first: Polynomial, second: Polynomial) -> Polynomial:
-    return trimmed([a + b for a, b in zip_longest(first, second, fillvalue=Fraction(0))])
-
-
-def times(first: Polynomial, second: Polynomial) -> Polynomial:
-    product = [Fraction(0)] * (len(first) + len(second))
-    for i, a in enumerate(first):
-        for j, b in enumerate(second):
-            product[i + j] += a * b
-    return trimmed(product)
-
-
-def value_of(polynomial: Polynomial, x: Fraction) -> Fraction:
-    return sum((a * x**power for power, a in enumerate(polynomial)), Fraction(0))
+# A root is found to this many bits of its interval. In whole numbers that is more than a float
+# can show.
+EXACT_BITS = 80
+FLOAT_BITS = 46
 
 
 def restricted(rows: Numbers, start: Fraction, stop: Fraction) -> Numbers:
-    """A positive multiple of p(start + t (stop - start)), for each row p. Whole rows stay whole."""
-    terms = rows.shape[1]
-    scale = math.lcm(start.denominator, stop.denominator)
-    origin, width = int(start * scale), int((stop - start) * scale)
-    powers = np.zeros((terms, terms), dtype=object)
+    """p(start + t (stop - start)) for each row p. Whole rows are scaled up, so as to stay whole."""
+    terms, scale = rows.shape[1], 1
+    origin: float = float(start)
+    width: float = float(stop - start)
+    if rows.dtype == object:
+        scale = math.lcm(start.denominator, stop.denominator)
+        origin, width = int(start * scale), int((stop - start) * scale)
+    powers = np.zeros((terms, terms), dtype=rows.dtype)
     powers[0, 0] = scale ** (terms - 1)
     for k in range(1, terms):
-        before = powers[k - 1] // scale
+        before = powers[k - 1] // scale if scale > 1 else powers[k - 1]
         powers[k] = before * origin
         powers[k, 1:] += before[:-1] * width
     result: Numbers = rows @ powers
     return result
 
 
+def bernstein(rows: Numbers) -> Numbers:
+    """Bernstein coefficients. From 0 to 1, a polynomial lies between its least and its largest."""
+    result: Numbers = rows @ _matrices(rows.shape[1], rows.dtype == object)[0]
+    return result
+
+
 class Root(NamedTuple):
     just_past: Fraction
     row: int
+    error: Fraction  # the root lies no further back than this
 
 
-def first_positive(rows: Numbers, halvings: int) -> Root | None:
-    """The first t from 0 to 1 at which one of the polynomials is above 0, to within 2**-halvings.
+def first_positive(rows: Numbers) -> Root | None:
+    """The first t from 0 to 1 at which one of the polynomials rises above 0.
 
-    A polynomial lies below the largest of its Bernstein coefficients on an interval, and these
-    close in on it as the interval is halved (de Casteljau). So no excursion is overlooked, and a
-    root at which the polynomial only touches 0 is passed by. Rows hold floats or whole numbers.
+    The Bernstein coefficients close in on a polynomial as the interval is halved (de Casteljau),
+    and an interval is dropped only once they are all at most 0. So no excursion is overlooked,
+    however short, and a root at which the polynomial only touches 0 is passed by.
     """
     suspects = np.flatnonzero(rows[:, 0] + np.maximum(rows[:, 1:], 0).sum(axis=1) > 0)
     if not len(suspects):
         return None
-    terms = rows.shape[1]
-    to_bernstein, to_halves = _matrices(terms, rows.dtype == object)
-    pending = [(0, 0, suspects, rows[suspects] @ to_bernstein)]
+    terms, exact = rows.shape[1], rows.dtype == object
+    if terms == 2 and not (rows[:, 0] > 0).any():
+        # Lines cross where one division says. In fractions, that is the very root.
+        roots = -rows[suspects, 0] * (Fraction(1) if exact else 1) / rows[suspects, 1]
+        return Root(Fraction(roots.min()), int(suspects[roots.argmin()]), Fraction(0))
+    bits, to_halves = EXACT_BITS if exact else FLOAT_BITS, _matrices(terms, exact)[1]
+    error = Fraction(1, 2**bits)
+    pending = [(0, 0, suspects, bernstein(rows[suspects]))]
     while pending:
-        depth, position, suspects, bernstein = pending.pop()
-        above = bernstein > 0
+        depth, position, suspects, coefficients = pending.pop()
+        above = coefficients > 0
         kept = np.flatnonzero(above.any(axis=1))
         if not len(kept):
             continue
         if above[:, 0].any():
-            return Root(Fraction(position, 2**depth), int(suspects[above[:, 0].argmax()]))
+            return Root(Fraction(position, 2**depth), int(suspects[above[:, 0].argmax()]), error)
         if len(kept) == 1 and np.count_nonzero(np.diff(above[kept[0]])) == 1:
             row = int(suspects[kept[0]])  # one change of sign means one root (Descartes)
-            return Root(_bisected(rows[row].tolist(), position, depth, halvings), row)
-        if depth < halvings:
-            suspects, halves = suspects[kept], bernstein[kept] @ to_halves
+            return Root(_bisected(rows[row].tolist(), position, depth, bits), row, error)
+        if depth < bits:
+            suspects, halves = suspects[kept], coefficients[kept] @ to_halves
             pending.append((depth + 1, 2 * position + 1, suspects, halves[:, terms:]))
             pending.append((depth + 1, 2 * position, suspects, halves[:, :terms]))
         elif above[:, -1].any():
-            return Root(Fraction(position + 1, 2**depth), int(suspects[above[:, -1].argmax()]))
+            return Root((position + 1) * error, int(suspects[above[:, -1].argmax()]), error)
     return None
 
 

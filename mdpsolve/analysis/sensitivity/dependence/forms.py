@@ -8,7 +8,7 @@ from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
-from mdpsolve.analysis.sensitivity.rational.polynomials import ONE, Polynomial, X, plus, times
+from mdpsolve.analysis.sensitivity.dependence.polynomials import ONE, Polynomial, X, plus, times
 from mdpsolve.arrays import numbers
 from mdpsolve.errors import InputError
 from mdpsolve.readers.expressions.evaluator import Scope

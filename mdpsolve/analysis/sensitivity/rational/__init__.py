@@ -1,1 +1,0 @@
-"""Every change of policy with a parameter that enters by + - * / alone. Begin at `changes.py`."""
