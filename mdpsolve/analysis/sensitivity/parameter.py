@@ -58,7 +58,10 @@ class Parameter:
             raise
 
     def comparable_at(self, value: Fraction, exact: bool = False) -> Model:
-        """A model inside a range, whose policies can be set beside the others."""
+        """A model inside a range, whose policies can be set beside the others.
+
+        For the long-run average, it has no discount.
+        """
         try:
             model = self.model_at(value, exact)
         except InputError as error:
@@ -69,7 +72,7 @@ class Parameter:
                 )
             raise
         if have_same_pairs(model, self.model):
-            return model
+            return model.changed(gamma=Fraction(1)) if self.average else model
         raise InputError(
             f"{self.name} changes the states or actions, so its policies cannot be compared",
             f"ask for one solution a point, with {keyword('at')} or {keyword('step')}",

@@ -13,12 +13,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.dependence.forms import Form
 from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
 from mdpsolve.analysis.sensitivity.thresholds.exact import ExactPolynomials
-from mdpsolve.analysis.sensitivity.thresholds.fits import SPARE, Fit, fitted
+from mdpsolve.analysis.sensitivity.thresholds.fits import HELD_TRANSITIONS, SPARE, Fit, fitted
 from mdpsolve.analysis.sensitivity.thresholds.intervals import loses_over_long_runs
 from mdpsolve.analysis.sensitivity.thresholds.lines import Lines, past_every_change
 from mdpsolve.analysis.sensitivity.thresholds.policies import (
@@ -112,10 +111,10 @@ def along_curves(
 
 
 def _in_floats(parameter: Parameter, form: Form, low: Fraction, high: Fraction) -> Walk:
-    walk, model = Walk(parameter, low, high), parameter.model
+    walk, model = Walk(parameter, low, high, may_skip_ends=True), parameter.model
     for start, stop, fit in _stretches(parameter, form, low, high):
         walk.done = start
-        follow(walk, fit, stop, may_skip_ends=True)
+        follow(walk, fit, stop)
     if not parameter.average and not model.horizon:
         for share in CHECKED_PLACES:
             place = low + share * (high - low)
@@ -134,7 +133,7 @@ def _stretches(
     )
     # A polynomial needs more samples only if the reader rescaled a row that nearly sums to 1.
     needed = MOST_SAMPLES if form.factors else int(min(form.degree + 1 + SPARE, MOST_SAMPLES))
-    counts = [n for n in (needed, MOST_SAMPLES) if n * parameter.model.size <= limits.TRANSITIONS]
+    counts = [n for n in (needed, MOST_SAMPLES) if n * parameter.model.size <= HELD_TRANSITIONS]
     if parameter.is_gamma:  # its samples share their transitions
         counts = [needed]
     pending, tried = [(low, high)], 0

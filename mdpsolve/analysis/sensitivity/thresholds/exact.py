@@ -58,7 +58,7 @@ class ExactPolynomials:
         samples = aligned(self.models)
         self.shape = shape = samples.shape
         scale = np.array([[_denominator(form, place)] for place in places], dtype=object)
-        moves = samples.probability * (1 if self._average else samples.gamma[:, None])
+        moves = samples.gamma[:, None] * samples.probability
         # The two tables are made whole by different factors, which only changes the values' unit.
         left = _interpolated(nodes, np.hstack((scale, scale * moves)))
         right = _interpolated(nodes, scale * np.hstack((samples.reward, samples.initial_values)))

@@ -1,23 +1,28 @@
 """A model's numbers over a stretch of the range, as Chebyshev series through compiled samples."""
 
-from collections.abc import Callable, Iterator, Sequence
+import pickle
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import EPSILON, Numbers
+from mdpsolve.arrays import EPSILON, Ints, Numbers
 from mdpsolve.model.model import Model
-from mdpsolve.model.transitions.rows import Rows
-from mdpsolve.model.transitions.steps import RepeatedRows, Steps
+from mdpsolve.model.process import Process
 from mdpsolve.solvers.bellman import expect
+from mdpsolve.solvers.chains.solvers import with_cheapest_sweeps
 
 # The last coefficients of a series are not used, but tell its error. It takes two, since every
 # other coefficient of a symmetric function is 0.
 SPARE = 2
 # A fit is faithful if that error is no more than this share of the largest number.
 LARGEST_ERROR = 1e-12
+# The samples of a fit are in memory together, with at most this many transitions: about 2.5 GB.
+HELD_TRANSITIONS = 120_000_000
+# Values this far below the largest are not followed: each would take ever shorter series.
+SMALLEST_SHARE = 1e-30
 
 
 class Series(NamedTuple):
@@ -44,38 +49,127 @@ class Fit:
         )
         self.initial_values = self.series([each.sign * each.first_values() for each in models])
         errors = [self.gamma.error, self.reward.error, self.initial_values.error]
-        self.moves_transitions = not all(_alike(models[0], each) for each in models[1:])
-        if self.moves_transitions:
+        first = models[0].transitions
+        self.degree = 0  # of the transitions
+        if any(
+            each.transitions is not first and pickle.dumps(each.transitions) != pickle.dumps(first)
+            for each in models
+        ):
             # If the expected value of numbers with no pattern fits, so do the chances behind it.
             probe = 2 + np.sin(np.arange(1, models[0].state_count + 1) ** 2.0)
-            errors.append(self.series([expect(each, probe) for each in models]).error)
-        self.is_faithful = max(errors) <= LARGEST_ERROR
+            probed = self.series([expect(each, probe) for each in models])
+            self.degree = max(len(probed.coefficients) - 1, 1)
+            errors.append(probed.error)
+        self.error = max(errors)
+        self.is_faithful = self.error <= LARGEST_ERROR
 
-    def series(self, samples: Sequence[object], sizes: Sequence[Numbers] = ()) -> Series:
+    def series(
+        self, samples: Sequence[object], sizes: Sequence[Numbers] = (), degree: int | None = None
+    ) -> Series:
         """Through a row of numbers for each place, without the terms that are mere rounding."""
         values = np.array(samples)
         size = np.abs(sizes or values).max(axis=0)
         coefficients = self.to_series @ (values - values[0])
         coefficients[0] += values[0]
-        error = np.abs(coefficients[-SPARE:]).max(axis=0)
-        matters = (np.abs(coefficients[:-SPARE]) > 8 * EPSILON * size).any(axis=1)
-        degree = int(np.flatnonzero(matters).max(initial=0))
-        widened = np.maximum(size, error / (8 * EPSILON))
-        return Series(coefficients[: degree + 1].copy(), widened, error.max() / (size.max() or 1))
+        share = np.abs(coefficients[-SPARE:]).max() / (size.max() or 1)
+        if degree is None:
+            matters = np.abs(coefficients[:-SPARE]) > max(8 * EPSILON, 2 * share) * size
+            degree = int(np.flatnonzero(matters.any(axis=1)).max(initial=0))
+        widened = np.maximum(size, np.abs(coefficients[degree + 1 :]).max(axis=0) / (8 * EPSILON))
+        return Series(coefficients[: degree + 1].copy(), widened, share)
 
-    def powers_around(self, centre: Fraction, unit: Fraction) -> Numbers:
-        """A row for each Chebyshev polynomial: its change from the centre, in powers of the way
-        from there, measured in `unit`."""
+    def around(self, place: Fraction, model: Model, unit: Fraction) -> "Centre":
+        """In powers of (x - place) / unit. `model` is at that place, and gives the first terms."""
         count = len(self.places) - SPARE
-        origin, scale = float((centre - self._middle) / self._radius), float(unit / self._radius)
-        rows = np.zeros((count, count))
-        rows[0, 0] = 1
+        origin, scale = float((place - self._middle) / self._radius), float(unit / self._radius)
+        powers = np.identity(count)  # of each Chebyshev polynomial, by their recurrence
         for j in range(count - 1):
-            times_argument = origin * rows[j]
-            times_argument[1:] += scale * rows[j, :-1]
-            rows[j + 1] = 2 * times_argument - rows[j - 1] if j else times_argument
-        rows[:, 0] = 0
-        return rows
+            times_argument = origin * powers[j]
+            times_argument[1:] += scale * powers[j, :-1]
+            powers[j + 1] = 2 * times_argument - powers[j - 1] if j else times_argument
+        powers[1:, 0] = 0
+
+        def in_powers(value: Numbers, series: Series) -> Numbers:
+            terms = len(series.coefficients)
+            return np.vstack((value, powers[:terms, 1:terms].T @ series.coefficients))
+
+        gamma = in_powers(np.array([model.discount]), self.gamma)[:, 0]
+        parts = powers[: self.degree + 1, : self.degree + 1]
+        return Centre(
+            fit=self,
+            place=place,
+            unit=unit,
+            process=model.maximising(),
+            samples=self.models if self.degree else [],
+            factors=np.array([np.convolve(gamma, part) for part in parts]).T,
+            reward=in_powers(model.sign * model.reward, self.reward),
+            reward_size=self.reward.size,
+            initial_values=in_powers(model.sign * model.first_values(), self.initial_values),
+        )
+
+
+class Centre(NamedTuple):
+    """The model as a power series around one place. Arrays have a row for each power."""
+
+    fit: Fit
+    place: Fraction
+    unit: Fraction
+    process: Process
+    samples: Sequence[Process]  # none if the transitions stay the same
+    # The transitions have parts: those of `process`, and each later Chebyshev coefficient of the
+    # samples'. A column for each part has the series that multiplies it, with the discount.
+    factors: Numbers
+    reward: Numbers
+    reward_size: Numbers
+    initial_values: Numbers
+
+    @property
+    def degree(self) -> int:
+        """Of the discounted transitions."""
+        return len(self.factors) - 1
+
+    def only(self, pairs: Ints) -> "Centre":
+        process, *samples = (
+            with_cheapest_sweeps(each.only(pairs)) for each in (self.process, *self.samples)
+        )
+        reward, size = self.reward[:, pairs], self.reward_size[pairs]
+        return self._replace(process=process, samples=samples, reward=reward, reward_size=size)
+
+    def new_q(self, terms: int) -> Numbers:
+        """The rewards, with room for all that the look-ahead adds from so many terms of U."""
+        q = np.zeros((terms + self.degree, self.process.pair_count))
+        q[: len(self.reward)] = self.reward
+        return q
+
+    def look_ahead(self, q: Numbers, values: Numbers) -> None:
+        """Add the discounted expectation of some terms of the values to the series q."""
+        parts = expected(self.process, values).reshape(1, -1)
+        if self.samples:
+            changes = np.array([expected(each, values).ravel() for each in self.samples]) - parts
+            parts = np.vstack((parts, self.fit.to_series[1 : self.fit.degree + 1] @ changes))
+        for power, term in enumerate(self.factors @ parts):
+            q[power : power + len(values)] += term.reshape(len(values), -1)
+
+    def sizes(self, values: Numbers, gross: Numbers) -> Numbers:
+        """For each pair, the size of its advantage's terms, which sets its rounding.
+
+        `gross` is the size of each value before anything cancelled in it.
+        """
+        onward = expect(self.process, gross)
+        if self.samples:
+            series = self.fit.series(
+                [expect(each, values) for each in self.samples], (), self.fit.degree
+            )
+            onward = np.maximum(onward, series.size)
+        sizes: Numbers = self.reward_size + onward + gross[self.process.pair_state]
+        return sizes + (SMALLEST_SHARE * sizes.max() or 1)
+
+
+def expected(process: Process, values: Numbers) -> Numbers:
+    """For each row of values, each pair's expected value of the next state."""
+    if process.in_steps or len(values) == 1:
+        return np.array([expect(process, row, repeated=True) for row in values])
+    return process.rows.times(np.vstack((values.T, np.zeros(len(values))))).T
 
 
 def fitted(
@@ -93,19 +187,3 @@ def fitted(
         if (fit := Fit(places, [model_at(place) for place in places])).is_faithful:
             break
     return fit
-
-
-def _alike(first: Model, second: Model) -> bool:
-    """Whether two models have the very same transitions."""
-    one, other = (list(_arrays(each.transitions)) for each in (first, second))
-    return len(one) == len(other) and all(map(np.array_equal, one, other))
-
-
-def _arrays(transitions: Rows | RepeatedRows | Steps) -> Iterator[Numbers]:
-    if isinstance(transitions, Rows):
-        yield from (transitions.probability, transitions.successor, transitions.first_outcome)
-    elif isinstance(transitions, RepeatedRows):
-        yield from (*_arrays(transitions.table), transitions.onward)
-    else:
-        yield from (array for step in transitions.steps for array in _arrays(step))
-        yield transitions.first_row

@@ -66,22 +66,14 @@ def loses_over_long_runs(process: Process, choice: Ints) -> bool:
     return bool((np.abs(best[finite] - earned[finite]) > 2 * allowed).any())
 
 
-class _Closed(NamedTuple):
-    low: Number
-    best: Best | None  # without its ties, which would fill the memory
-    lasting: Ints  # of each state's best actions, the one that has been best the longest
-    renewed: Bools  # the states in which no action has lasted from the interval before
-
-
 class Joiner:
     """Takes what is best at rising values of the parameter. None stands for unbounded values."""
 
     def __init__(self, process: Process) -> None:
         self.process = process
-        self._closed: list[_Closed] = []
+        self._closed: list[Interval] = []
         self._low: Number | None = None
         self._shared: Best | None = None  # what has been optimal since `_low`
-        self._lasting: Bools | None = None
 
     def continues_with(self, best: Best | None) -> bool:
         if best is None or self._shared is None:
@@ -102,7 +94,7 @@ class Joiner:
                 return
         elif self.continues_with(None):
             return
-        self._close()
+        self._close(start)
         self._low, self._shared = start, best
 
     def _with_usable_ties(self, best: Best) -> Best:
@@ -129,52 +121,28 @@ class Joiner:
             stages = own[None]
         return after._replace(stages=stages, tied=tied)
 
-    def _close(self) -> None:
+    def _close(self, high: Number) -> None:
+        """End the present interval. A state keeps its action from the one before, if it can."""
         if self._low is None:
             return
-        shared, process = self._shared, self.process
-        if shared is None:
-            nothing = np.zeros(0, dtype=bool)
-            self._closed.append(_Closed(self._low, None, nothing.astype(np.int32), nothing))
-            self._lasting = None
+        if (best := self._shared) is None:
+            self._closed.append(Interval(self._low, high, None))
             return
-        lasting = shared.tied & (False if self._lasting is None else self._lasting)
-        renewed = first_in_each_state(process, lasting) < 0
-        self._lasting = np.where(renewed[:, process.pair_state], shared.tied, lasting)
-        kept = shared._replace(tied=shared.tied[:, :0].copy())
-        first = first_in_each_state(process, self._lasting)
-        self._closed.append(_Closed(self._low, kept, first, renewed))
+        stages = first_in_each_state(self.process, best.tied)
+        if self._closed and (before := self._closed[-1].stages) is not None:
+            kept = [pick(tied, choice) for tied, choice in zip(best.tied, before, strict=True)]
+            stages = np.where(kept, before, stages)
+        if best.loops and (stages != best.stages).any():
+            moving = np.where(best.loops.exempt, -1, stages[0])
+            circling = graph.trapped(best.loops.process.following(moving))
+            stages = np.where(circling, best.stages, stages).astype(np.int32)
+        self._closed.append(Interval(self._low, high, stages, best.doomed))
         count = len(self._closed)
         advice = f"narrow the range, or ask for one solution a point with {keyword('step')}"
         limits.require(count, limits.SWEEP_INTERVALS, "policies", advice)
-        limits.require(count * first.size, limits.KEPT_VALUES, "actions in the policies", advice)
+        limits.require(count * stages.size, limits.KEPT_VALUES, "actions in the policies", advice)
 
     def intervals(self, low: Number, high: Number) -> list[Interval]:
         """All of them, once everything has been added."""
-        self._close()
-        intervals: list[Interval] = []
-        later: _Closed | None = None
-        while self._closed:
-            each = self._closed.pop()
-            start = each.low if self._closed else low
-            if each.best is None:
-                intervals.append(Interval(start, high, None))
-            else:
-                if later is not None and later.best is not None:
-                    each = each._replace(
-                        lasting=np.where(later.renewed, each.lasting, later.lasting)
-                    )
-                assert each.best is not None
-                stages = _made_to_end(each.lasting, each.best)
-                intervals.append(Interval(start, high, stages, each.best.doomed))
-            later, high = each, start
-        return intervals[::-1]
-
-
-def _made_to_end(stages: Ints, best: Best) -> Ints:
-    """With the action of a policy that is known to end, in any state that would circle."""
-    if best.loops is None or (stages == best.stages).all():
-        return stages
-    process, exempt = best.loops
-    circling = graph.trapped(process.following(np.where(exempt, -1, stages[0])))
-    return np.where(circling, best.stages, stages)
+        self._close(high)
+        return [self._closed[0]._replace(low=low), *self._closed[1:]]

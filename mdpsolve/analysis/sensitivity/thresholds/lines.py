@@ -22,7 +22,7 @@ from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
 
 # In floats the noise of an advantage is this share of its own terms, and this of the largest value.
-NOISE = 1e-13
+NOISE = 32 * EPSILON
 SHARED_NOISE = 16 * EPSILON
 # In floats, thresholds that are closer together than this share of their size count as one.
 RESOLUTION = Fraction(1, 2**40)
@@ -38,12 +38,12 @@ class Part(NamedTuple):
 class Lines:
     def __init__(self, parameter: Parameter, exact: bool) -> None:
         self.average, self.exact = parameter.average, exact
-        at_zero = parameter.model_at(Fraction(0), exact)
+        at_zero = parameter.comparable_at(Fraction(0), exact)
         # The slopes are differences, which keep their digits if r outweighs the other rewards.
         far = 2 ** int(at_zero.largest_reward).bit_length()
-        self.samples = [at_zero, parameter.model_at(Fraction(far), exact)]
-        base, later = (each.maximising().rebuilt(Process) for each in self.samples)
-        self.base = base.rebuilt(Process, gamma=Fraction(1)) if self.average else base
+        self.samples = [at_zero, parameter.comparable_at(Fraction(far), exact)]
+        self.base, later = (each.maximising().rebuilt(Process) for each in self.samples)
+        base = self.base
         rise, size = later.reward - base.reward, later.reward_magnitude + base.reward_magnitude
         if not exact:
             rise[np.abs(rise) <= 4 * EPSILON * size] = 0
@@ -89,7 +89,7 @@ class Lines:
             rounding = process.rebuilt(Process, reward=unpaid.reward)
             in_gain.append(_part(rounding, choice, gain, 0))
             in_bias.append(_part(process, choice, bias, gain[process.pair_state]))
-        same_gain = (in_gain[0].advantage == 0) & (in_gain[1].advantage == 0)
+        same_gain = np.all([np.abs(part.advantage) <= part.noise for part in in_gain], axis=0)
         return [Part(*np.where(same_gain, *each)) for each in zip(in_bias, in_gain, strict=True)]
 
 
@@ -100,8 +100,7 @@ def _part(process: Process, choice: Ints, values: Numbers, gain: Numbers | int) 
     size, paid = np.abs(values), process.reward_magnitude
     terms = np.append(paid + bellman.expect(process, size) + size[process.pair_state], size)
     noise = NOISE * terms + SHARED_NOISE * (size.max() + paid[choice[choice >= 0]].max(initial=0))
-    # A slope that is mere rounding would put a threshold somewhere far out.
-    return Part(np.where(np.abs(advantage) <= noise, 0, advantage), noise)
+    return Part(advantage, noise)
 
 
 def past_every_change(
@@ -112,7 +111,8 @@ def past_every_change(
         r += direction * (1 + abs(r))
         stages, advantages, _ = settle(policies, lines, stages, r)
         constant, slope = advantages.coefficients.T
-        if not (rising := direction * slope > 0).any():
+        # A slope that is mere rounding would put a threshold somewhere far out.
+        if not (rising := direction * slope > advantages.noise).any():
             return r
         r += direction * int(
             advantages.reach * Fraction(np.abs(constant[rising] / slope[rising]).min())

@@ -14,11 +14,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.results import Interval
 from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
-from mdpsolve.analysis.sensitivity.thresholds.fits import fitted
+from mdpsolve.analysis.sensitivity.thresholds.fits import HELD_TRANSITIONS, fitted
 from mdpsolve.analysis.sensitivity.thresholds.intervals import Best, Loops, loses_over_long_runs
 from mdpsolve.analysis.sensitivity.thresholds.series import follow
 from mdpsolve.analysis.sensitivity.thresholds.walk import Walk
@@ -35,6 +34,8 @@ STRETCHES = 20
 SAMPLES = 200
 # A large model gets fewer first samples, so that they have about this many transitions in all.
 SAMPLED_TRANSITIONS = 50_000_000
+# A curve that misses by less than this will fit each half of its stretch, or soon will.
+NEARLY_FAITHFUL = 1e-5
 # In a smaller share of the range than this, no more curves are tried.
 NARROWEST_FIT = Fraction(1, 1000)
 RESOLUTION = Fraction(1, 10**10)
@@ -46,9 +47,8 @@ class Search:
         # The very ends of the range, such as gamma = 1 or a chance of 0, are often special.
         self._inset = min(10 * RESOLUTION, (high - low) / 1000)
         self._first, self._last, self._width = low + self._inset, high - self._inset, high - low
-        # The samples of one stretch are in memory together.
         size = parameter.model.size
-        self._counts = [count for count in COUNTS if count * size <= limits.TRANSITIONS] or [3]
+        self._counts = [count for count in COUNTS if count * size <= HELD_TRANSITIONS] or [3]
         affordable = SAMPLED_TRANSITIONS // (COUNTS[-1] * size)
         self._stretches = min(max(affordable, 1), STRETCHES)
         self._first_counts = self._counts[-1 if affordable else -2 :]
@@ -66,7 +66,13 @@ class Search:
         fit = fitted(self._model_at, walk.done, stop, counts)
         if fit.is_faithful:
             with suppress(Unsuited):
-                return follow(walk, fit, stop)
+                follow(walk, fit, stop)
+                return
+        elif fit.error < NEARLY_FAITHFUL and stop - walk.done > NARROWEST_FIT * self._width:
+            del fit
+            for place in ((walk.done + stop) / 2, stop):
+                self._sample_to(place, self._counts)
+            return
         places = [*fit.places[:-1], stop]
         samples = [(at, self._best_in(model)) for at, model in zip(places, fit.models, strict=True)]
         del fit  # to make room for closer samples

@@ -18,14 +18,13 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.parameter import Parameter
-from mdpsolve.analysis.sensitivity.thresholds.advantages import Advantages, Unsuited
-from mdpsolve.analysis.sensitivity.thresholds.fits import SPARE, Fit, Series
+from mdpsolve.analysis.sensitivity.thresholds.advantages import TIE, Advantages, Unsuited
+from mdpsolve.analysis.sensitivity.thresholds.fits import Centre, Fit, expected
 from mdpsolve.analysis.sensitivity.thresholds.policies import policies_for
-from mdpsolve.analysis.sensitivity.thresholds.walk import STRIDE, Walk
+from mdpsolve.analysis.sensitivity.thresholds.walk import Walk
 from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
 from mdpsolve.errors import keyword
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import expect
 from mdpsolve.solvers.chains.library import IllConditioned
 from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
@@ -34,7 +33,7 @@ from mdpsolve.solvers.chains.long_run import LongRun
 FEW_TERMS = 10
 MANY_TERMS = 24
 # The model compiled at a centre serves each policy that is sought within this share of its reach.
-REUSED = Fraction(4, 5)
+REUSED = 0.8
 # Thresholds that are closer together than this share of a stretch count as one.
 RESOLUTION = Fraction(1, 2**37)
 # No term of an advantage may be more than this many times the terms of its Bellman equation.
@@ -45,60 +44,10 @@ NOISE = 16 * EPSILON
 MOST_NOISE = 1e-6
 # With an error beyond this share, not even the estimate of the error can be trusted.
 MOST_ERROR = 1e-3
-# Values this far below the largest are not followed: each would take ever shorter series.
-SMALLEST_SHARE = 1e-30
-
-
-class Centre:
-    """The model as a power series around one place. Arrays have a row for each power."""
-
-    def __init__(self, parameter: Parameter, fit: Fit, place: Fraction, unit: Fraction) -> None:
-        self.fit, self.place, self.unit = fit, place, unit
-        model = parameter.comparable_at(place)
-        self.process = model.maximising()
-        powers = fit.powers_around(place, unit)
-
-        def series(value: Numbers, fitted: Series) -> Numbers:
-            count = len(fitted.coefficients)
-            return np.vstack((value, powers[:count, 1:count].T @ fitted.coefficients))
-
-        self.reward = series(self.process.reward, fit.reward)
-        self.initial_values = series(model.sign * model.first_values(), fit.initial_values)
-        gamma = series(np.array([model.discount]), fit.gamma)[:, 0]
-        if parameter.average:
-            gamma = np.ones(1)
-        self.discount = gamma[0]
-        # The transitions are the centre's, plus each Chebyshev coefficient times the change of its
-        # polynomial. A column for each of those parts has its factor, with the discount.
-        powers[0, 0] = 1
-        parts = powers if fit.moves_transitions else powers[:1, :1]
-        self._factors = np.array([np.convolve(gamma, part) for part in parts]).T
-        self.degree = len(self._factors) - 1
-
-    def new_q(self, terms: int) -> Numbers:
-        """The rewards, with room for all that the look-ahead adds from so many terms of U."""
-        return np.pad(self.reward, ((0, terms + self.degree - len(self.reward)), (0, 0)))
-
-    def look_ahead(self, q: Numbers, values: Numbers) -> None:
-        """Add W U to the series q, for some terms of U."""
-        parts = _expected(self.process, values)[None]
-        if self.fit.moves_transitions:
-            changes = np.array([_expected(each, values) for each in self.fit.models]) - parts
-            parts = np.vstack((parts, np.tensordot(self.fit.to_series[1:-SPARE], changes, 1)))
-        for power, term in enumerate(np.tensordot(self._factors, parts, 1)):
-            q[power : power + len(values)] += term
-
-    def sizes(self, values: Numbers, gross: Numbers) -> Numbers:
-        """For each pair, the size of its advantage's terms, which sets its rounding.
-
-        `gross` is the size of each value before anything cancelled in it.
-        """
-        fit, onward = self.fit, expect(self.process, gross)
-        if fit.moves_transitions:
-            fitted = fit.series([expect(each, values) for each in fit.models])
-            onward = np.maximum(onward, fitted.size)
-        sizes: Numbers = fit.reward.size + onward + gross[self.process.pair_state]
-        return sizes + (SMALLEST_SHARE * sizes.max() or 1)
+# Actions are eliminated where the states have more than this many on average.
+MANY_ACTIONS = 20
+# Those are kept that may lose less than this many times the largest gain in sight.
+WIDTH_OF_SHORTLIST = 8
 
 
 class Evaluated(NamedTuple):
@@ -108,109 +57,166 @@ class Evaluated(NamedTuple):
     is_sharp: bool = True
 
 
+class Shortlist(NamedTuple):
+    """The pairs that may become the best near a centre (action elimination, after MacQueen).
+
+    Under one policy, with the values V, all the others lose by more than `margin` within `reach`.
+    Under any policy with the values U, an advantage differs from that by W (U - V) - (U - V), which
+    is at most 2 max |U - V|. So the others still lose while U is within half the margin of V.
+    """
+
+    pairs: Ints
+    centre: Centre  # with these pairs alone
+    stopping: Numbers  # the series of -V
+    margin: float
+    reach: float
+
+    @classmethod
+    def of(cls, centre: Centre, found: Evaluated) -> "Shortlist":
+        series, stopping = np.hsplit(found.advantage, [centre.process.pair_count])
+        powers = found.reach ** np.arange(1, len(series))
+        highest = series[0] + powers @ np.abs(series[1:]) + TIE * found.noise[: series.shape[1]]
+        margin = WIDTH_OF_SHORTLIST * highest.max()
+        pairs = np.flatnonzero(highest >= -margin)
+        return cls(pairs, centre.only(pairs), stopping.copy(), margin, found.reach)
+
+    def reach_for(self, found: Evaluated) -> float:
+        """How far the values of another policy stay within half the margin of V."""
+        drift = np.abs(found.advantage[:, len(self.pairs) :] - self.stopping).max(axis=1)
+        reaches = min(self.reach, found.reach) * np.linspace(0, 1, 21)
+        return float(reaches[np.polyval(drift[::-1], reaches) < self.margin / 2].max(initial=0))
+
+
 class TaylorSeries:
     def __init__(self, parameter: Parameter, fit: Fit) -> None:
-        self.parameter, self.fit = parameter, fit
-        self._reach = self._width = fit.places[-1] - fit.places[0]
-        self._centre: Centre | None = None
+        self.parameter, self.fit, model = parameter, fit, parameter.model
         limits.require(
-            (parameter.model.horizon or 1)
-            * parameter.model.pair_count
-            * (MANY_TERMS + len(fit.places)),
+            (model.horizon or 1) * model.pair_count * (MANY_TERMS + len(fit.places)),
             limits.SWEEP_COEFFICIENTS,
             "coefficients of the actions' values",
             f"ask for one solution a point, with {keyword('at')} or {keyword('step')}",
         )
-
-    def __call__(self, stages: Ints, at: Fraction, far: bool) -> Advantages:
-        if self._centre and abs(at - self._centre.place) < REUSED * self._reach:
-            found = self._around(self._centre, stages, far)
-            if abs(at - found.centre) < REUSED * found.reach:
-                return found
-        # A unit near the last reach keeps the coefficients from overflowing.
-        unit = max(self._reach, self._width / 10**6)
-        self._centre = Centre(self.parameter, self.fit, Fraction(float(at)), unit)
-        return self._around(self._centre, stages, far)
+        self._reach = self._width = fit.places[-1] - fit.places[0]
+        self._centre: Centre | None = None
+        self._shortlist: Shortlist | None = None
+        self._eliminates = model.pair_count > MANY_ACTIONS * model.state_count and not (
+            model.horizon or parameter.average
+        )
+        self._roughly = True  # until a solve that is not refined turns out not to be enough
 
     @np.errstate(all="ignore")
-    def _around(self, centre: Centre, stages: Ints, far: bool) -> Advantages:
-        terms = max(len(centre.reward), len(centre.initial_values))
-        if centre.degree:  # otherwise the values are polynomials like the rewards
-            terms = max(terms, MANY_TERMS if far else FEW_TERMS)
+    def __call__(self, stages: Ints, at: Fraction, far: bool) -> Advantages:
+        """With as much as can be kept from the policy before."""
+
+        def covers(found: Advantages) -> bool:
+            return abs(at - found.centre) < REUSED * found.reach
+
+        if self._centre and abs(at - self._centre.place) < REUSED * self._reach:
+            if not far and (found := self._on_the_shortlist(stages[0])) and covers(found):
+                return found
+            if covers(found := self._in_full(self._centre, stages, far)):
+                return found
+        # A unit near the last reach keeps the coefficients from overflowing.
+        place, unit = Fraction(float(at)), max(self._reach, self._width / 10**6)
+        self._centre = self.fit.around(place, self.parameter.comparable_at(place), unit)
+        return self._in_full(self._centre, stages, far)
+
+    def _in_full(self, centre: Centre, stages: Ints, far: bool) -> Advantages:
+        found = self._evaluated(centre, stages, MANY_TERMS if far else FEW_TERMS)
+        self._shortlist = Shortlist.of(centre, found) if self._eliminates and not far else None
+        advantages = self._scaled(centre, found, np.arange(len(found.noise)))
+        self._reach = advantages.reach
+        return advantages
+
+    def _on_the_shortlist(self, choice: Ints) -> Advantages | None:
+        short, model = self._shortlist, self.parameter.model
+        if short is None or not np.isin(choice[choice >= 0], short.pairs).all():
+            return None
+        among_them = np.where(choice < 0, -1, np.searchsorted(short.pairs, choice))
+        found = self._evaluated(short.centre, among_them[None], FEW_TERMS)
+        found = found._replace(reach=short.reach_for(found))
+        rows = np.append(short.pairs, model.pair_count + np.arange(model.state_count))
+        return self._scaled(short.centre, found, rows)
+
+    def _evaluated(self, centre: Centre, stages: Ints, terms: int) -> Evaluated:
+        # Where only the rewards move, the values are polynomials like them.
+        terms = max(terms * (centre.degree > 0), len(centre.reward), len(centre.initial_values))
         try:
             if self.parameter.model.horizon:
-                advantage, noise, reach, is_sharp = _by_stages(centre, stages, terms)
+                found = _by_stages(centre, stages, terms)
             else:
-                solve = _solver(centre.process.following(stages[0]), self.parameter.average)
-                advantage, noise, reach, is_sharp = _stationary(centre, stages[0], terms, solve)
+                found = self._stationary(centre, stages[0], terms)
         except IllConditioned:
             raise Unsuited from None
-        reach = min(reach, float(self._width / centre.unit))
+        reach = min(found.reach, float(self._width / centre.unit))
         if max(centre.degree, len(centre.reward) - 1) > 1:
             # Large terms of a curve would cancel, and leave their rounding.
-            reach = min(reach, _reach(advantage, len(advantage), MOST_GROWTH * noise / NOISE))
-        advantage *= reach ** np.arange(len(advantage))[:, None]
-        if not (reach > 0 and np.isfinite(advantage).all() and np.isfinite(noise).all()):
+            sizes = MOST_GROWTH * found.noise / NOISE
+            reach = min(reach, _reach(found.advantage, len(found.advantage), sizes))
+        if not (
+            reach > 0 and np.isfinite(found.advantage).all() and np.isfinite(found.noise).all()
+        ):
             raise Unsuited
-        self._reach = Fraction(reach * centre.unit)
+        return found._replace(reach=reach)
+
+    def _scaled(self, centre: Centre, found: Evaluated, rows: Ints) -> Advantages:
+        coefficients = found.advantage.T * found.reach ** np.arange(len(found.advantage))
+        reach = Fraction(found.reach * centre.unit)
         resolution = max(RESOLUTION * self._width, abs(centre.place) / 2**50)
-        rows = np.arange(len(noise))
-        return Advantages(advantage.T, noise, rows, centre.place, self._reach, resolution, is_sharp)
+        return Advantages(
+            coefficients, found.noise, rows, centre.place, reach, resolution, found.is_sharp
+        )
+
+    def _stationary(self, centre: Centre, choice: Ints, terms: int) -> Evaluated:
+        process, pairs, q = centre.process, choice[choice >= 0], centre.new_q(terms)
+        solve = _solver(process.following(choice), self.parameter.average)
+        values = np.zeros((terms, process.state_count))
+        for k in range(terms):
+            values[k] = solve(q[k, pairs], self._roughly and k > 0)
+            centre.look_ahead(q[k:], values[k : k + 1])
+        # A value near 0 may be the difference of large rewards, and has their rounding.
+        gross = np.abs(values[0]) + np.abs(solve(centre.reward_size[pairs], True))
+        sizes = centre.sizes(values[0], gross)
+        reach = min(_reach(q[:, pairs], terms, sizes[pairs]), float(self._width / centre.unit))
+        if self._roughly and not self.parameter.average:
+            residual = reach ** np.arange(terms) @ np.abs(q[:terms, pairs] - values[:, choice >= 0])
+            if (residual > NOISE / 4 * sizes[pairs]).any():
+                self._roughly = False
+                return self._stationary(centre, choice, terms)
+        # What do the equations make of rounding? Solve for errors of one sign, and of mixed signs.
+        signs = np.sign(np.sin(np.outer([0, 1, 2], np.arange(1.0, len(pairs) + 1) ** 2) + 0.5))
+        errors = np.array([solve(each * sizes[pairs], True) for each in signs])
+        if not EPSILON * np.abs(errors).max() < MOST_ERROR * sizes.max():
+            raise Unsuited
+        carried = _less_the_chosen(
+            process, centre.factors[0, 0] * expected(process, errors), choice
+        )
+        own = np.append(sizes + pick(sizes, choice)[process.pair_state], gross)
+        noise = NOISE * (own + np.abs(carried).max(axis=0))
+        is_sharp = noise.max() <= MOST_NOISE * sizes.max()
+        return Evaluated(_less_the_chosen(process, q, choice), noise, reach, is_sharp)
 
 
-def follow(walk: Walk, fit: Fit, stop: Fraction, may_skip_ends: bool = False) -> None:
+def follow(walk: Walk, fit: Fit, stop: Fraction) -> None:
     """Walk on to `stop`, by series around places within a fit."""
     # A sample leaves out the transitions whose chance happens to be 0 there.
     fullest = max(fit.models, key=lambda model: model.size)
     policies = policies_for(fullest, fit.models, walk.parameter.average)
-    start = (
-        walk.parameter.comparable_at(walk.done + STRIDE * (stop - walk.done))
-        if may_skip_ends
-        else fit.models[0]
-    )
-    walk.over(
-        policies, TaylorSeries(walk.parameter, fit), policies.first(start), stop, may_skip_ends
-    )
+    walk.over(policies, TaylorSeries(walk.parameter, fit), policies.first(fit.models[0]), stop)
 
 
-def _solver(chain: Process, average: bool) -> Callable[[Numbers], Numbers]:
+def _solver(chain: Process, average: bool) -> Callable[[Numbers, bool], Numbers]:
     """From a reward for each state that acts: the values or, on average, the relative values."""
     if not average:
-        return LinearSystem(chain, patient=False).solve
+        system = LinearSystem(chain, patient=False)
+        return lambda reward, roughly: system.solve(reward, roughly=roughly)
     long_run = LongRun(chain, patient=False)
 
-    def relative_values(reward: Numbers) -> Numbers:
+    def relative_values(reward: Numbers, roughly: bool) -> Numbers:
         solved = long_run.poisson(chain.paying(reward))
         return solved.relative + solved.correction
 
     return relative_values
-
-
-def _stationary(
-    centre: Centre, choice: Ints, terms: int, solve: Callable[[Numbers], Numbers]
-) -> Evaluated:
-    process, pairs, q = centre.process, choice[choice >= 0], centre.new_q(terms)
-    values = np.zeros((terms, process.state_count))
-    for k in range(terms):
-        values[k] = solve(q[k, pairs])
-        centre.look_ahead(q[k:], values[k : k + 1])
-    # A value near 0 may be the difference of large rewards, and has their rounding.
-    gross = np.abs(values[0]) + np.abs(solve(centre.fit.reward.size[pairs]))
-    sizes = centre.sizes(values[0], gross)
-    # To see what the equations make of rounding, solve for errors of one sign, and of mixed signs.
-    signs = np.sign(np.sin(np.outer([0, 1, 2], np.arange(1.0, len(pairs) + 1) ** 2) + 0.5))
-    errors = np.array([solve(each * sizes[pairs]) for each in signs])
-    if not EPSILON * np.abs(errors).max() < MOST_ERROR * sizes.max():
-        raise Unsuited
-    carried = centre.discount * _expected(process, errors)
-    spread = np.abs(_less_the_chosen(process, carried, choice)).max(axis=0)
-    noise = NOISE * (np.append(sizes + pick(sizes, choice)[process.pair_state], gross) + spread)
-    return Evaluated(
-        _less_the_chosen(process, q, choice),
-        noise,
-        _reach(q[:, pairs], terms, sizes[pairs]),
-        is_sharp=noise.max() <= MOST_NOISE * sizes.max(),
-    )
 
 
 def _by_stages(centre: Centre, stages: Ints, terms: int) -> Evaluated:
@@ -219,7 +225,7 @@ def _by_stages(centre: Centre, stages: Ints, terms: int) -> Evaluated:
     for choice in stages[::-1]:
         centre.look_ahead(q := centre.new_q(terms), values)
         sizes = centre.sizes(values[0], np.abs(values[0]))
-        sizes += centre.discount * expect(process, errors)
+        sizes += centre.factors[0, 0] * expected(process, errors[None])[0]
         chosen, errors = q[:, choice] * (choice >= 0), pick(sizes, choice)
         values, reach = chosen[:terms], min(reach, _reach(chosen, terms, sizes[choice]))
         advantages.append(q - chosen[:, process.pair_state])
@@ -230,14 +236,7 @@ def _by_stages(centre: Centre, stages: Ints, terms: int) -> Evaluated:
 def _less_the_chosen(process: Process, q: Numbers, choice: Ints) -> Numbers:
     """For each row of Q: the advantage of each pair, and then that of stopping in each state."""
     chosen = q[:, choice] * (choice >= 0)
-    return np.hstack((q - chosen[:, process.pair_state], -chosen))
-
-
-def _expected(process: Process, values: Numbers) -> Numbers:
-    """For each row of values, each pair's expected value of the next state."""
-    if process.in_steps or len(values) == 1:
-        return np.array([expect(process, row, repeated=True) for row in values])
-    return process.rows.times(np.pad(values.T, ((0, 1), (0, 0)))).T
+    return np.hstack((q - chosen.take(process.pair_state, axis=1), -chosen))
 
 
 def _reach(series: Numbers, terms: int, sizes: Numbers) -> float:

@@ -55,8 +55,10 @@ def settle(
         advantages = advantages.only(policies.usable[advantages.rows])
         if not len(gains := advantages.gains(at)):
             return Settled(stages, advantages, False)
-        better = policies.taking(stages, gains)
-        if loop := policies.loop_of(better):
+        better = policies.taking(stages, advantages.gains(at, EAGER))
+        if policies.loop_of(better) and (
+            loop := policies.loop_of(better := policies.taking(stages, gains))
+        ):
             # An improvement that never ends goes round a loop that pays (Bertsekas and Tsitsiklis,
             # 1991). The values are unbounded until the reward of a round trip falls below 0.
             trip = arithmetic(loop.choice[None], at, far)
@@ -71,8 +73,11 @@ def settle(
 class Walk:
     """Gathers the intervals from low to high, over one stretch of that range after another."""
 
-    def __init__(self, parameter: Parameter, low: Fraction, high: Fraction) -> None:
+    def __init__(
+        self, parameter: Parameter, low: Fraction, high: Fraction, may_skip_ends: bool = False
+    ) -> None:
         self.parameter, self.low, self.high = parameter, low, high
+        self._may_skip_ends = may_skip_ends
         self.joiner = Joiner(parameter.model)
         self.done = low
         self.near_misses: list[float] = []  # where an interval could hide below rounding
@@ -85,17 +90,12 @@ class Walk:
         return self.joiner.intervals(number(self.low), number(self.high))
 
     def over(
-        self,
-        policies: Policies,
-        arithmetic: Arithmetic,
-        stages: Ints,
-        stop: Fraction,
-        may_skip_ends: bool = False,
+        self, policies: Policies, arithmetic: Arithmetic, stages: Ints, stop: Fraction
     ) -> None:
         """Go on to `stop`, from the policy `stages`. It raises Unsuited where it cannot."""
         waiting: tuple[Number, Best | None] | None = None
         try:
-            for start, best in self._steps(policies, arithmetic, stages, stop, may_skip_ends):
+            for start, best in self._steps(policies, arithmetic, stages, stop):
                 # A step that is too short for floats to tell its ends apart cannot be shown.
                 if waiting and start > waiting[0]:
                     self.joiner.add(*waiting)
@@ -111,12 +111,7 @@ class Walk:
         progress.report("following the optimal policy", int(1000 * share), 1000)
 
     def _steps(
-        self,
-        policies: Policies,
-        arithmetic: Arithmetic,
-        stages: Ints,
-        stop: Fraction,
-        may_skip_ends: bool,
+        self, policies: Policies, arithmetic: Arithmetic, stages: Ints, stop: Fraction
     ) -> Iterator[tuple[Number, Best | None]]:
         """Where each step starts, and what is optimal from there. None is for unbounded values."""
         first, width = self.done, stop - self.done
@@ -131,7 +126,7 @@ class Walk:
             except Unsuited as error:
                 from_an_end = min(at - first, stop - at) / width
                 if (
-                    not may_skip_ends
+                    not self._may_skip_ends
                     or from_an_end > WIDE_EDGE
                     or isinstance(error, SeveralClasses)
                 ):
