@@ -21,6 +21,7 @@ from mdpsolve.analysis.sensitivity.thresholds.sampling import SAMPLED_TRANSITION
 from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, MdpError, NoAnswer, keyword, listing
 from mdpsolve.model.model import Model
+from mdpsolve.solvers.chains.library import DIRECT_STATES
 from mdpsolve.solvers.solve import solve
 
 # A plot's lines go through this many even steps, and through the thresholds if there are no more.
@@ -41,8 +42,10 @@ def run_sweep(
     step: Fraction | None = None,
     average: bool = False,
 ) -> IntervalSweep | PointSweep:
-    swept = Parameter(model, parameter, average)
     if at is None and step is None:
+        # Without an LU, the walk's many linear solves repay numba as several points would.
+        is_large = model.state_count > DIRECT_STATES and not model.in_steps
+        swept = Parameter(points.ready_for_points(model, 5 * is_large), parameter, average)
         found = over(swept, low, high)
         if model.rescaled or model.cut_tail:
             _judge_repairs(swept, found)
@@ -57,6 +60,7 @@ def run_sweep(
     if not at:
         raise InputError(f"{keyword('at')} holds no number")
     limits.require(len(at) * model.state_count, limits.KEPT_VALUES, "values over all the points")
+    swept = Parameter(points.ready_for_points(model, len(at)), parameter, average)
     solutions = points.solutions(swept, at)
     return PointSweep(model=model, parameter=swept.name, average=average, points=solutions)
 

@@ -68,7 +68,6 @@ def point_of(result: Result, at: Number, swept: Model) -> Point:
 def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
     """With value iteration's count of sweeps, where that is a way to solve the problem."""
     model, average = parameter.model, parameter.average
-    parameter = Parameter(ready_for_points(model, len(at)), parameter.name, average)
 
     def solution(there: Model, x: Fraction) -> Point:
         by_sweeps = not (there.horizon or average)

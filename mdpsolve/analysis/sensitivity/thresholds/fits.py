@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -30,53 +30,48 @@ class Series(NamedTuple):
     size: Numbers  # for each column, a number whose rounding is as large as the column's error
     error: float  # as a share of the largest number
 
+    @classmethod
+    def through(cls, to_series: Numbers, values: Numbers, size: Numbers | None = None) -> "Series":
+        """Through a row of values for each place, without the terms that are mere rounding."""
+        size = np.abs(values).max(axis=0) if size is None else size
+        coefficients = to_series @ (values - values[0])
+        coefficients[0] += values[0]
+        error = np.abs(coefficients[-SPARE:]).max() / (size.max() or 1)
+        matters = np.abs(coefficients[:-SPARE]) > max(8 * EPSILON, 2 * error) * size
+        kept = 1 + np.flatnonzero(matters.any(axis=1)).max(initial=0)
+        errors = np.abs(coefficients[kept:]).max(axis=0)
+        return cls(coefficients[:kept].copy(), np.maximum(size, errors / (8 * EPSILON)), error)
+
 
 class Fit:
     """`places` are Chebyshev's points, at which interpolation hardly magnifies an error.
 
     The transitions are not fitted entry by entry, since the samples may be laid out differently,
-    or be products of steps. Instead `series` is applied to the samples' expected values.
+    or be products of steps. A series goes through the samples' expected values instead.
     """
 
     def __init__(self, places: Sequence[Fraction], models: list[Model]) -> None:
         self.places, self.models = places, models
         self._middle, self._radius = (places[0] + places[-1]) / 2, (places[-1] - places[0]) / 2
         angles = np.arccos([float((x - self._middle) / self._radius) for x in places])
-        self.to_series = np.linalg.inv(np.cos(np.outer(angles, np.arange(len(places)))))
-        self.gamma = self.series([[each.discount] for each in models])
-        self.reward = self.series(
-            [each.sign * each.reward for each in models], [each.reward_magnitude for each in models]
-        )
-        self.initial_values = self.series([each.sign * each.first_values() for each in models])
-        errors = [self.gamma.error, self.reward.error, self.initial_values.error]
-        first = models[0].transitions
-        self.degree = 0  # of the transitions
-        if any(
-            each.transitions is not first and pickle.dumps(each.transitions) != pickle.dumps(first)
-            for each in models
-        ):
+        series = partial(Series.through, _to_series(angles))
+        self.gamma = series(np.array([[each.discount] for each in models]))
+        self.initial_values = series(np.array([each.sign * each.first_values() for each in models]))
+        magnitude = reduce(np.maximum, (each.reward_magnitude for each in models))
+        self.reward = series(np.array([each.sign * each.reward for each in models]), magnitude)
+        self.error = max(self.gamma.error, self.reward.error, self.initial_values.error)
+        self.degree, used = 0, np.arange(0)  # for the transitions
+        if not all(_have_same_transitions(models[0], each) for each in models):
             # If the expected value of numbers with no pattern fits, so do the chances behind it.
             probe = 2 + np.sin(np.arange(1, models[0].state_count + 1) ** 2.0)
-            probed = self.series([expect(each, probe) for each in models])
+            probed = series(np.array([expect(each, probe) for each in models]))
+            self.error = max(self.error, probed.error)
             self.degree = max(len(probed.coefficients) - 1, 1)
-            errors.append(probed.error)
-        self.error = max(errors)
+            # Each sample costs a product in every look-ahead, so no more are used than needed.
+            count = min(self.degree + 1 + SPARE, len(models))
+            used = np.linspace(0, len(models) - 1, count).round().astype(int)
+        self.samples, self.to_series = [models[i] for i in used], _to_series(angles[used])
         self.is_faithful = self.error <= LARGEST_ERROR
-
-    def series(
-        self, samples: Sequence[object], sizes: Sequence[Numbers] = (), degree: int | None = None
-    ) -> Series:
-        """Through a row of numbers for each place, without the terms that are mere rounding."""
-        values = np.array(samples)
-        size = np.abs(sizes or values).max(axis=0)
-        coefficients = self.to_series @ (values - values[0])
-        coefficients[0] += values[0]
-        share = np.abs(coefficients[-SPARE:]).max() / (size.max() or 1)
-        if degree is None:
-            matters = np.abs(coefficients[:-SPARE]) > max(8 * EPSILON, 2 * share) * size
-            degree = int(np.flatnonzero(matters.any(axis=1)).max(initial=0))
-        widened = np.maximum(size, np.abs(coefficients[degree + 1 :]).max(axis=0) / (8 * EPSILON))
-        return Series(coefficients[: degree + 1].copy(), widened, share)
 
     def around(self, place: Fraction, model: Model, unit: Fraction) -> "Centre":
         """In powers of (x - place) / unit. `model` is at that place, and gives the first terms."""
@@ -100,7 +95,7 @@ class Fit:
             place=place,
             unit=unit,
             process=model.maximising(),
-            samples=self.models if self.degree else [],
+            samples=self.samples,
             factors=np.array([np.convolve(gamma, part) for part in parts]).T,
             reward=in_powers(model.sign * model.reward, self.reward),
             reward_size=self.reward.size,
@@ -147,8 +142,9 @@ class Centre(NamedTuple):
         if self.samples:
             changes = np.array([expected(each, values).ravel() for each in self.samples]) - parts
             parts = np.vstack((parts, self.fit.to_series[1 : self.fit.degree + 1] @ changes))
-        for power, term in enumerate(self.factors @ parts):
-            q[power : power + len(values)] += term.reshape(len(values), -1)
+        terms = (self.factors @ parts).reshape(len(self.factors), len(values), -1)
+        for k in range(len(values)):
+            q[k : k + len(terms)] += terms[:, k]
 
     def sizes(self, values: Numbers, gross: Numbers) -> Numbers:
         """For each pair, the size of its advantage's terms, which sets its rounding.
@@ -157,10 +153,8 @@ class Centre(NamedTuple):
         """
         onward = expect(self.process, gross)
         if self.samples:
-            series = self.fit.series(
-                [expect(each, values) for each in self.samples], (), self.fit.degree
-            )
-            onward = np.maximum(onward, series.size)
+            expectations = np.array([expect(each, values) for each in self.samples])
+            onward = np.maximum(onward, Series.through(self.fit.to_series, expectations).size)
         sizes: Numbers = self.reward_size + onward + gross[self.process.pair_state]
         return sizes + (SMALLEST_SHARE * sizes.max() or 1)
 
@@ -187,3 +181,14 @@ def fitted(
         if (fit := Fit(places, [model_at(place) for place in places])).is_faithful:
             break
     return fit
+
+
+def _to_series(angles: Numbers) -> Numbers:
+    """The matrix that turns values at the cosines of these angles into Chebyshev coefficients."""
+    matrix: Numbers = np.linalg.inv(np.cos(np.outer(angles, np.arange(len(angles)))))
+    return matrix
+
+
+def _have_same_transitions(first: Model, second: Model) -> bool:
+    one, other = first.transitions, second.transitions
+    return one is other or pickle.dumps(one) == pickle.dumps(other)

@@ -12,6 +12,7 @@ below the equation's own rounding, so it is as good there as a solve in floats w
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from mdpsolve.analysis.sensitivity.thresholds.walk import Walk
 from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
 from mdpsolve.errors import keyword
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.chains.library import IllConditioned
+from mdpsolve.solvers.chains.library import DIRECT_STATES, IllConditioned
 from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
 
@@ -44,8 +45,9 @@ NOISE = 16 * EPSILON
 MOST_NOISE = 1e-6
 # With an error beyond this share, not even the estimate of the error can be trusted.
 MOST_ERROR = 1e-3
-# Actions are eliminated where the states have more than this many on average.
-MANY_ACTIONS = 20
+# Actions are eliminated where the states have more than this many on average, and in all.
+MANY_ACTIONS = 10
+MANY_PAIRS = 10_000
 # Those are kept that may lose less than this many times the largest gain in sight.
 WIDTH_OF_SHORTLIST = 8
 
@@ -82,7 +84,8 @@ class Shortlist(NamedTuple):
 
     def reach_for(self, found: Evaluated) -> float:
         """How far the values of another policy stay within half the margin of V."""
-        drift = np.abs(found.advantage[:, len(self.pairs) :] - self.stopping).max(axis=1)
+        terms = zip_longest(found.advantage[:, len(self.pairs) :], self.stopping, fillvalue=0)
+        drift = [np.abs(u - v).max() for u, v in terms]
         reaches = min(self.reach, found.reach) * np.linspace(0, 1, 21)
         return float(reaches[np.polyval(drift[::-1], reaches) < self.margin / 2].max(initial=0))
 
@@ -99,10 +102,11 @@ class TaylorSeries:
         self._reach = self._width = fit.places[-1] - fit.places[0]
         self._centre: Centre | None = None
         self._shortlist: Shortlist | None = None
-        self._eliminates = model.pair_count > MANY_ACTIONS * model.state_count and not (
-            model.horizon or parameter.average
-        )
-        self._roughly = True  # until a solve that is not refined turns out not to be enough
+        self._eliminates = model.pair_count > max(
+            MANY_ACTIONS * model.state_count, MANY_PAIRS
+        ) and not (model.horizon or parameter.average)
+        # An LU seldom needs refining. Its residuals show whether it does.
+        self._roughly = model.state_count <= DIRECT_STATES and not parameter.average
 
     @np.errstate(all="ignore")
     def __call__(self, stages: Ints, at: Fraction, far: bool) -> Advantages:
@@ -123,9 +127,9 @@ class TaylorSeries:
 
     def _in_full(self, centre: Centre, stages: Ints, far: bool) -> Advantages:
         found = self._evaluated(centre, stages, MANY_TERMS if far else FEW_TERMS)
-        self._shortlist = Shortlist.of(centre, found) if self._eliminates and not far else None
+        self._shortlist = Shortlist.of(centre, found) if self._eliminates else None
         advantages = self._scaled(centre, found, np.arange(len(found.noise)))
-        self._reach = advantages.reach
+        self._reach = advantages.reach * (1 + RESOLUTION)
         return advantages
 
     def _on_the_shortlist(self, choice: Ints) -> Advantages | None:
@@ -170,17 +174,22 @@ class TaylorSeries:
     def _stationary(self, centre: Centre, choice: Ints, terms: int) -> Evaluated:
         process, pairs, q = centre.process, choice[choice >= 0], centre.new_q(terms)
         solve = _solver(process.following(choice), self.parameter.average)
-        values = np.zeros((terms, process.state_count))
-        for k in range(terms):
-            values[k] = solve(q[k, pairs], self._roughly and k > 0)
-            centre.look_ahead(q[k:], values[k : k + 1])
+        values = [solve(q[0, pairs], False)]
         # A value near 0 may be the difference of large rewards, and has their rounding.
         gross = np.abs(values[0]) + np.abs(solve(centre.reward_size[pairs], True))
-        sizes = centre.sizes(values[0], gross)
-        reach = min(_reach(q[:, pairs], terms, sizes[pairs]), float(self._width / centre.unit))
-        if self._roughly and not self.parameter.average:
-            residual = reach ** np.arange(terms) @ np.abs(q[:terms, pairs] - values[:, choice >= 0])
-            if (residual > NOISE / 4 * sizes[pairs]).any():
+        sizes, width = centre.sizes(values[0], gross), float(self._width / centre.unit)
+        for k in range(1, terms + 1):
+            centre.look_ahead(q[k - 1 :], values[-1][None])
+            # A few terms may reach across the whole of a narrow stretch.
+            if k == terms or self._reach >= self._width:
+                reach = min(_reach(q[:, pairs], k, sizes[pairs]), width)
+                if k == terms or reach == width:
+                    break
+            values.append(solve(q[k, pairs], self._roughly))
+        q = q[: max(k + centre.degree, len(centre.reward))]
+        if self._roughly:
+            residuals = np.abs(q[:k, pairs] - np.array(values)[:, choice >= 0])
+            if (reach ** np.arange(k) @ residuals > NOISE / 4 * sizes[pairs]).any():
                 self._roughly = False
                 return self._stationary(centre, choice, terms)
         # What do the equations make of rounding? Solve for errors of one sign, and of mixed signs.
