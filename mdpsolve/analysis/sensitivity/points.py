@@ -100,7 +100,7 @@ def _along_the_lines(parameter: Parameter, at: list[Fraction]) -> dict[Fraction,
         # Of actions that tie, the solver names the one that `vi` would.
         choice = solve(parameter.model_at(at[inside[len(inside) // 2]])).choice
         assert choice is not None
-        resting = graph.trapped(model.following(choice)) & model.undiscounted
+        resting = (graph.closed_classes(model.following(choice)) >= 0) & model.undiscounted
         a, b = (each.astype(float) for each in lines.values(np.where(resting, -1, choice)))
         for index in inside:
             values, errors = a + rs[index] * b, 2 * EPSILON * (np.abs(a) + np.abs(rs[index] * b))

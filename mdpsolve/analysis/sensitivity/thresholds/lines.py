@@ -22,8 +22,8 @@ from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
 
 # In floats the noise of an advantage is this share of its own terms, and this of the largest value.
-NOISE = 32 * EPSILON
-SHARED_NOISE = 16 * EPSILON
+NOISE = 16 * EPSILON
+SHARED_NOISE = 8 * EPSILON
 # In floats, thresholds that are closer together than this share of their size count as one.
 RESOLUTION = Fraction(1, 2**40)
 
@@ -113,7 +113,7 @@ def past_every_change(
         constant, slope = advantages.coefficients.T
         # A slope that is mere rounding would put a threshold somewhere far out.
         if not (rising := direction * slope > advantages.noise).any():
-            return r
+            return r + direction * (1 + abs(r))  # since r itself may be a threshold
         r += direction * int(
             advantages.reach * Fraction(np.abs(constant[rising] / slope[rising]).min())
         )

@@ -54,16 +54,19 @@ def settle(
         advantages = arithmetic(stages, at, far)
         advantages = advantages.only(policies.usable[advantages.rows])
         if not len(gains := advantages.gains(at)):
+            if not advantages.is_sharp or advantages.reach < advantages.resolution:
+                break
             return Settled(stages, advantages, False)
         better = policies.taking(stages, advantages.gains(at, EAGER))
-        if policies.loop_of(better) and (
-            loop := policies.loop_of(better := policies.taking(stages, gains))
-        ):
+        if loop := policies.loop_of(better):  # perhaps by a gain that is only noise
+            better = policies.taking(stages, gains)
+            loop = policies.loop_of(better)
+        if loop:
             # An improvement that never ends goes round a loop that pays (Bertsekas and Tsitsiklis,
             # 1991). The values are unbounded until the reward of a round trip falls below 0.
             trip = arithmetic(loop.choice[None], at, far)
             trip = trip.only(trip.rows == loop.pair)
-            if not len(trip.gains(at)):
+            if not len(trip.gains(at)) or trip.reach < trip.resolution:
                 break
             return Settled(stages, trip._replace(coefficients=-trip.coefficients), True)
         stages = better
@@ -119,10 +122,7 @@ class Walk:
         while (start := self.done) < stop - resolution:
             at = _a_little_past(start, max(min(stride, (stop - start) / 2), resolution))
             try:
-                stages, advantages, unbounded = settle(policies, arithmetic, stages, at, far)
-                resolution = advantages.resolution
-                if advantages.reach < resolution or not (unbounded or advantages.is_sharp):
-                    raise Unsuited
+                found, advantages, unbounded = settle(policies, arithmetic, stages, at, far)
             except Unsuited as error:
                 from_an_end = min(at - first, stop - at) / width
                 if (
@@ -135,8 +135,9 @@ class Walk:
                     self.skipped.append(float(at))
                 self.done, stride = 2 * at - first, at - first
                 continue
-            advantages, reach = advantages.contested(), advantages.reach
-            low, high = max(start, advantages.centre - reach), min(stop, advantages.centre + reach)
+            advantages = advantages.contested()
+            centre, reach, resolution = advantages.centre, advantages.reach, advantages.resolution
+            low, high = max(start, centre - reach), min(stop, centre + reach)
             if behind := advantages.first_gain(at, low):
                 low = behind.just_past
             if low - start > resolution:
@@ -144,16 +145,20 @@ class Walk:
                 continue
             if ahead := advantages.first_gain(at, high):
                 high = ahead.just_past
-            best = None if unbounded else self._best(policies, stages, advantages, low, high)
+            best = None if unbounded else self._best(policies, found, advantages, low, high)
             yield self._threshold(start, blur), best
             self.advance_to(high)
-            blur, stride, far = Fraction(0), reach / 2, ahead is None
+            stages, far = found, ahead is None
             if ahead:
                 blur, stride = ahead.blur, reach * STRIDE
                 # What these advantages say of the next place saves a round of improvement there.
                 better = policies.taking(stages, advantages.gains(high + stride, EAGER))
                 if not unbounded and policies.loop_of(better) is None:
                     stages = better
+            else:
+                # The same policy goes on. A new series is costly, so it is centred further ahead.
+                is_line = advantages.coefficients.shape[1] <= 2
+                blur, stride = Fraction(0), reach * (STRIDE**2 if is_line else Fraction(1, 2))
 
     def _best(
         self, policies: Policies, stages: Ints, found: Advantages, low: Fraction, high: Fraction
