@@ -11,6 +11,7 @@ import numpy as np
 from mdpsolve.arrays import EPSILON, Ints, Numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.process import Process
+from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers.bellman import expect
 from mdpsolve.solvers.chains.solvers import with_cheapest_sweeps
 
@@ -34,7 +35,8 @@ class Series(NamedTuple):
     def through(cls, to_series: Numbers, values: Numbers, size: Numbers | None = None) -> "Series":
         """Through a row of values for each place, without the terms that are mere rounding."""
         size = np.abs(values).max(axis=0) if size is None else size
-        coefficients = to_series @ (values - values[0])
+        values[1:] -= values[0]  # so that what does not change gets no rounding
+        coefficients = to_series[:, 1:] @ values[1:]
         coefficients[0] += values[0]
         error = np.abs(coefficients[-SPARE:]).max() / (size.max() or 1)
         matters = np.abs(coefficients[:-SPARE]) > max(8 * EPSILON, 2 * error) * size
@@ -73,93 +75,101 @@ class Fit:
         self.samples, self.to_series = [models[i] for i in used], _to_series(angles[used])
         self.is_faithful = self.error <= LARGEST_ERROR
 
-    def around(self, place: Fraction, model: Model, unit: Fraction) -> "Centre":
-        """In powers of (x - place) / unit. `model` is at that place, and gives the first terms."""
-        count = len(self.places) - SPARE
+    def powers_around(self, place: Fraction, unit: Fraction) -> Numbers:
+        """A row for each Chebyshev polynomial, in powers of (x - place) / unit."""
         origin, scale = float((place - self._middle) / self._radius), float(unit / self._radius)
-        powers = np.identity(count)  # of each Chebyshev polynomial, by their recurrence
-        for j in range(count - 1):
+        powers = np.identity(len(self.places) - SPARE)
+        for j in range(len(powers) - 1):
             times_argument = origin * powers[j]
             times_argument[1:] += scale * powers[j, :-1]
             powers[j + 1] = 2 * times_argument - powers[j - 1] if j else times_argument
+        return powers
+
+
+class Centre:
+    """The model as a power series around one place. Arrays have a row for each power.
+
+    `model` is compiled at that place and gives each first term, so the fit gives only the changes.
+    With `pairs`, only those pairs are kept.
+    """
+
+    def __init__(
+        self, fit: Fit, model: Model, place: Fraction, unit: Fraction, pairs: Ints | None = None
+    ) -> None:
+        self.fit, self.model, self.place, self.unit = fit, model, place, unit
+        processes, kept = (
+            [model.maximising(), *fit.samples],
+            slice(None) if pairs is None else pairs,
+        )
+        if pairs is not None:
+            processes = [with_cheapest_sweeps(each.only(pairs)) for each in processes]
+        self.process = processes[0]
+        self._row_of, (self._own, *self._samples) = _with_distinct_rows(processes)
+        powers = fit.powers_around(place, unit)
         powers[1:, 0] = 0
 
-        def in_powers(value: Numbers, series: Series) -> Numbers:
-            terms = len(series.coefficients)
-            return np.vstack((value, powers[:terms, 1:terms].T @ series.coefficients))
+        def in_powers(value: Numbers, series: Numbers) -> Numbers:
+            return np.vstack((value, powers[: len(series), 1 : len(series)].T @ series))
 
-        gamma = in_powers(np.array([model.discount]), self.gamma)[:, 0]
-        parts = powers[: self.degree + 1, : self.degree + 1]
-        return Centre(
-            fit=self,
-            place=place,
-            unit=unit,
-            process=model.maximising(),
-            samples=self.samples,
-            factors=np.array([np.convolve(gamma, part) for part in parts]).T,
-            reward=in_powers(model.sign * model.reward, self.reward),
-            reward_size=self.reward.size,
-            initial_values=in_powers(model.sign * model.first_values(), self.initial_values),
-        )
+        self.reward = in_powers(self.process.reward, fit.reward.coefficients[:, kept])
+        self.reward_size = fit.reward.size[kept]
+        first_values = model.sign * model.first_values()
+        self.initial_values = in_powers(first_values, fit.initial_values.coefficients)
+        gamma = in_powers(np.array([model.discount]), fit.gamma.coefficients)[:, 0]
+        # The transitions have parts: those of `model`, and each later Chebyshev coefficient of the
+        # samples'. A column for each part has the series that multiplies it, with the discount.
+        parts = powers[: fit.degree + 1, : fit.degree + 1]
+        self._factors = np.array([np.convolve(gamma, part) for part in parts]).T
+        self.degree = len(self._factors) - 1  # of the discounted transitions
 
+    def no_look_ahead(self, terms: int) -> Numbers:
+        """Zeros, with room for all that so many terms of the values add to the look-ahead."""
+        return np.zeros((terms + self.degree, self._own.pair_count))
 
-class Centre(NamedTuple):
-    """The model as a power series around one place. Arrays have a row for each power."""
+    def look_ahead(self, onward: Numbers, values: Numbers) -> None:
+        """Add the discounted expectation of some terms of the values to the series `onward`."""
+        parts = _expected(self._own, values).reshape(1, -1)
+        if self._samples:
+            changes = np.array([_expected(each, values).ravel() for each in self._samples]) - parts
+            parts = np.vstack((parts, self.fit.to_series[1 : self.fit.degree + 1] @ changes))
+        terms = (self._factors @ parts).reshape(self.degree + 1, len(values), -1)
+        for k in range(len(values)):
+            onward[k : k + self.degree + 1] += terms[:, k]
 
-    fit: Fit
-    place: Fraction
-    unit: Fraction
-    process: Process
-    samples: Sequence[Process]  # none if the transitions stay the same
-    # The transitions have parts: those of `process`, and each later Chebyshev coefficient of the
-    # samples'. A column for each part has the series that multiplies it, with the discount.
-    factors: Numbers
-    reward: Numbers
-    reward_size: Numbers
-    initial_values: Numbers
-
-    @property
-    def degree(self) -> int:
-        """Of the discounted transitions."""
-        return len(self.factors) - 1
-
-    def only(self, pairs: Ints) -> "Centre":
-        process, *samples = (
-            with_cheapest_sweeps(each.only(pairs)) for each in (self.process, *self.samples)
-        )
-        reward, size = self.reward[:, pairs], self.reward_size[pairs]
-        return self._replace(process=process, samples=samples, reward=reward, reward_size=size)
-
-    def new_q(self, terms: int) -> Numbers:
-        """The rewards, with room for all that the look-ahead adds from so many terms of U."""
-        q = np.zeros((terms + self.degree, self.process.pair_count))
-        q[: len(self.reward)] = self.reward
+    def q(self, onward: Numbers, pairs: Ints | slice = slice(None)) -> Numbers:
+        """The series of Q for these pairs."""
+        q = onward.take(self._row_of[pairs], axis=1)
+        q[: len(self.reward)] += self.reward[:, pairs]
         return q
 
-    def look_ahead(self, q: Numbers, values: Numbers) -> None:
-        """Add the discounted expectation of some terms of the values to the series q."""
-        parts = expected(self.process, values).reshape(1, -1)
-        if self.samples:
-            changes = np.array([expected(each, values).ravel() for each in self.samples]) - parts
-            parts = np.vstack((parts, self.fit.to_series[1 : self.fit.degree + 1] @ changes))
-        terms = (self.factors @ parts).reshape(len(self.factors), len(values), -1)
-        for k in range(len(values)):
-            q[k : k + len(terms)] += terms[:, k]
+    def discounted(self, values: Numbers) -> Numbers:
+        """For each row of values, each pair's discounted expectation at the centre itself."""
+        return self.model.discount * _expected(self._own, values).take(self._row_of, axis=1)
 
     def sizes(self, values: Numbers, gross: Numbers) -> Numbers:
         """For each pair, the size of its advantage's terms, which sets its rounding.
 
         `gross` is the size of each value before anything cancelled in it.
         """
-        onward = expect(self.process, gross)
-        if self.samples:
-            expectations = np.array([expect(each, values) for each in self.samples])
+        onward = expect(self._own, gross)
+        if self._samples:
+            expectations = np.array([expect(each, values) for each in self._samples])
             onward = np.maximum(onward, Series.through(self.fit.to_series, expectations).size)
-        sizes: Numbers = self.reward_size + onward + gross[self.process.pair_state]
+        sizes: Numbers = self.reward_size + onward[self._row_of] + gross[self.process.pair_state]
         return sizes + (SMALLEST_SHARE * sizes.max() or 1)
 
 
-def expected(process: Process, values: Numbers) -> Numbers:
+def _with_distinct_rows(processes: list[Process]) -> tuple[Ints, list[Process]]:
+    """Of pairs that begin their steps alike in every process, keep one. Also says which is whose."""
+    rows = [each.transitions.first_row for each in processes if isinstance(each.transitions, Steps)]
+    if len(rows) < len(processes) or not all(np.array_equal(rows[0], each) for each in rows):
+        return np.arange(processes[0].pair_count), processes
+    _, firsts, row_of = np.unique(rows[0], return_index=True, return_inverse=True)
+    kept = np.sort(firsts)
+    return np.searchsorted(kept, firsts)[row_of], [each.only(kept) for each in processes]
+
+
+def _expected(process: Process, values: Numbers) -> Numbers:
     """For each row of values, each pair's expected value of the next state."""
     if process.in_steps or len(values) == 1:
         return np.array([expect(process, row, repeated=True) for row in values])

@@ -20,7 +20,7 @@ import numpy as np
 from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.thresholds.advantages import TIE, Advantages, Unsuited
-from mdpsolve.analysis.sensitivity.thresholds.fits import Centre, Fit, expected
+from mdpsolve.analysis.sensitivity.thresholds.fits import Centre, Fit
 from mdpsolve.analysis.sensitivity.thresholds.policies import policies_for
 from mdpsolve.analysis.sensitivity.thresholds.walk import Walk
 from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
@@ -64,7 +64,8 @@ class Shortlist(NamedTuple):
 
     Under one policy, with the values V, all the others lose by more than `margin` within `reach`.
     Under any policy with the values U, an advantage differs from that by W (U - V) - (U - V), which
-    is at most 2 max |U - V|. So the others still lose while U is within half the margin of V.
+    is at most 2 max |U - V|; a change of the long-run gain adds as much as one more. So the others
+    still lose while U is within a third of the margin of V.
     """
 
     pairs: Ints
@@ -80,14 +81,20 @@ class Shortlist(NamedTuple):
         highest = series[0] + powers @ np.abs(series[1:]) + TIE * found.noise[: series.shape[1]]
         margin = WIDTH_OF_SHORTLIST * highest.max()
         pairs = np.flatnonzero(highest >= -margin)
-        return cls(pairs, centre.only(pairs), stopping.copy(), margin, found.reach)
+        return cls(
+            pairs,
+            Centre(centre.fit, centre.model, centre.place, centre.unit, pairs),
+            stopping.copy(),
+            margin,
+            found.reach,
+        )
 
     def reach_for(self, found: Evaluated) -> float:
-        """How far the values of another policy stay within half the margin of V."""
+        """How far the values of another policy stay within a third of the margin of V."""
         terms = zip_longest(found.advantage[:, len(self.pairs) :], self.stopping, fillvalue=0)
         drift = [np.abs(u - v).max() for u, v in terms]
         reaches = min(self.reach, found.reach) * np.linspace(0, 1, 21)
-        return float(reaches[np.polyval(drift[::-1], reaches) < self.margin / 2].max(initial=0))
+        return float(reaches[np.polyval(drift[::-1], reaches) < self.margin / 3].max(initial=0))
 
 
 class TaylorSeries:
@@ -102,9 +109,8 @@ class TaylorSeries:
         self._reach = self._width = fit.places[-1] - fit.places[0]
         self._centre: Centre | None = None
         self._shortlist: Shortlist | None = None
-        self._eliminates = model.pair_count > max(
-            MANY_ACTIONS * model.state_count, MANY_PAIRS
-        ) and not (model.horizon or parameter.average)
+        is_wide = model.pair_count > max(MANY_ACTIONS * model.state_count, MANY_PAIRS)
+        self._eliminates = is_wide and not model.horizon
         # An LU seldom needs refining. Its residuals show whether it does.
         self._roughly = model.state_count <= DIRECT_STATES and not parameter.average
 
@@ -122,7 +128,7 @@ class TaylorSeries:
                 return found
         # A unit near the last reach keeps the coefficients from overflowing.
         place, unit = Fraction(float(at)), max(self._reach, self._width / 10**6)
-        self._centre = self.fit.around(place, self.parameter.comparable_at(place), unit)
+        self._centre = Centre(self.fit, self.parameter.comparable_at(place), place, unit)
         return self._in_full(self._centre, stages, far)
 
     def _in_full(self, centre: Centre, stages: Ints, far: bool) -> Advantages:
@@ -172,23 +178,24 @@ class TaylorSeries:
         )
 
     def _stationary(self, centre: Centre, choice: Ints, terms: int) -> Evaluated:
-        process, pairs, q = centre.process, choice[choice >= 0], centre.new_q(terms)
+        process, pairs, onward = centre.process, choice[choice >= 0], centre.no_look_ahead(terms)
         solve = _solver(process.following(choice), self.parameter.average)
-        values = [solve(q[0, pairs], False)]
+        values = [solve(process.reward[pairs], False)]
         # A value near 0 may be the difference of large rewards, and has their rounding.
         gross = np.abs(values[0]) + np.abs(solve(centre.reward_size[pairs], True))
         sizes, width = centre.sizes(values[0], gross), float(self._width / centre.unit)
         for k in range(1, terms + 1):
-            centre.look_ahead(q[k - 1 :], values[-1][None])
+            centre.look_ahead(onward[k - 1 :], values[-1][None])
+            chosen = centre.q(onward, pairs)
             # A few terms may reach across the whole of a narrow stretch.
             if k == terms or self._reach >= self._width:
-                reach = min(_reach(q[:, pairs], k, sizes[pairs]), width)
+                reach = min(_reach(chosen, k, sizes[pairs]), width)
                 if k == terms or reach == width:
                     break
-            values.append(solve(q[k, pairs], self._roughly))
-        q = q[: max(k + centre.degree, len(centre.reward))]
+            values.append(solve(chosen[k], self._roughly))
+        q = centre.q(onward[: max(k + centre.degree, len(centre.reward))])
         if self._roughly:
-            residuals = np.abs(q[:k, pairs] - np.array(values)[:, choice >= 0])
+            residuals = np.abs(chosen[:k] - np.array(values)[:, choice >= 0])
             if (reach ** np.arange(k) @ residuals > NOISE / 4 * sizes[pairs]).any():
                 self._roughly = False
                 return self._stationary(centre, choice, terms)
@@ -197,9 +204,7 @@ class TaylorSeries:
         errors = np.array([solve(each * sizes[pairs], True) for each in signs])
         if not EPSILON * np.abs(errors).max() < MOST_ERROR * sizes.max():
             raise Unsuited
-        carried = _less_the_chosen(
-            process, centre.factors[0, 0] * expected(process, errors), choice
-        )
+        carried = _less_the_chosen(process, centre.discounted(errors), choice)
         own = np.append(sizes + pick(sizes, choice)[process.pair_state], gross)
         noise = NOISE * (own + np.abs(carried).max(axis=0))
         is_sharp = noise.max() <= MOST_NOISE * sizes.max()
@@ -223,7 +228,8 @@ def _solver(chain: Process, average: bool) -> Callable[[Numbers, bool], Numbers]
 
     def relative_values(reward: Numbers, roughly: bool) -> Numbers:
         solved = long_run.poisson(chain.paying(reward))
-        return solved.relative + solved.correction
+        values = solved.relative + solved.correction
+        return values - values[:1]
 
     return relative_values
 
@@ -232,9 +238,10 @@ def _by_stages(centre: Centre, stages: Ints, terms: int) -> Evaluated:
     process, values = centre.process, centre.initial_values
     errors, advantages, noises, reach = centre.fit.initial_values.size, [], [], np.inf
     for choice in stages[::-1]:
-        centre.look_ahead(q := centre.new_q(terms), values)
+        centre.look_ahead(onward := centre.no_look_ahead(terms), values)
+        q = centre.q(onward)
         sizes = centre.sizes(values[0], np.abs(values[0]))
-        sizes += centre.factors[0, 0] * expected(process, errors[None])[0]
+        sizes += centre.discounted(errors[None])[0]
         chosen, errors = q[:, choice] * (choice >= 0), pick(sizes, choice)
         values, reach = chosen[:terms], min(reach, _reach(chosen, terms, sizes[choice]))
         advantages.append(q - chosen[:, process.pair_state])
@@ -245,7 +252,8 @@ def _by_stages(centre: Centre, stages: Ints, terms: int) -> Evaluated:
 def _less_the_chosen(process: Process, q: Numbers, choice: Ints) -> Numbers:
     """For each row of Q: the advantage of each pair, and then that of stopping in each state."""
     chosen = q[:, choice] * (choice >= 0)
-    return np.hstack((q - chosen.take(process.pair_state, axis=1), -chosen))
+    q -= chosen.take(process.pair_state, axis=1)
+    return np.hstack((q, -chosen))
 
 
 def _reach(series: Numbers, terms: int, sizes: Numbers) -> float:
