@@ -1,10 +1,12 @@
 import json
+import math
 import shlex
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from mdpsolve.analysis.sensitivity.thresholds import computing
 from mdpsolve.cli import cli
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.syntax.text import Origin
@@ -66,6 +68,18 @@ def run(tmp_path, monkeypatch):
 def force_engine(monkeypatch, name):
     """With numba even on the smallest model, or without it on any."""
     monkeypatch.setattr(choice, "best_engine", lambda process, work: name)
+
+
+def force_arithmetic(monkeypatch, name):
+    """Find a sweep's thresholds in fractions or in floats, whatever the model's size."""
+    for limit in ("FEW_TRANSITIONS", "QUICK_BUDGET", "PATIENT_BUDGET"):
+        monkeypatch.setattr(computing, limit, math.inf if name == "fractions" else 0)
+
+
+@pytest.fixture(params=["fractions", "floats"])
+def arithmetic(request, monkeypatch):
+    force_arithmetic(monkeypatch, request.param)
+    return request.param
 
 
 def force_method(monkeypatch, method):

@@ -15,7 +15,7 @@ from mdpsolve.analysis.sensitivity.dependence.of_problem import form_of
 from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.results import Interval, IntervalSweep, Point, PointSweep, Sweep
 from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
-from mdpsolve.analysis.sensitivity.thresholds.computing import Method, along_curves, along_lines
+from mdpsolve.analysis.sensitivity.thresholds.computing import along_curves, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.policies import SeveralClasses
 from mdpsolve.analysis.sensitivity.thresholds.sampling import SAMPLED_TRANSITIONS, Search
 from mdpsolve.arrays import Number
@@ -46,7 +46,7 @@ def run_sweep(
         # Without an LU, the walk's many linear solves repay numba as several points would.
         is_large = model.state_count > DIRECT_STATES and not model.in_steps
         swept = Parameter(points.ready_for_points(model, 5 * is_large), parameter, average)
-        found = over(swept, low, high)
+        found = _intervals(swept, low, high)
         if model.rescaled or model.cut_tail:
             _judge_repairs(swept, found)
         return found
@@ -65,10 +65,7 @@ def run_sweep(
     return PointSweep(model=model, parameter=swept.name, average=average, points=solutions)
 
 
-def over(
-    swept: Parameter, low: Fraction | None, high: Fraction | None, method: Method | None = None
-) -> IntervalSweep:
-    """The intervals of one policy."""
+def _intervals(swept: Parameter, low: Fraction | None, high: Fraction | None) -> IntervalSweep:
     model = swept.model
     if not swept.linear:
         if model.exact:
@@ -83,7 +80,7 @@ def over(
             low, high = low or Fraction(0), Fraction(1) if high is None else high
     result = IntervalSweep(model=model, parameter=swept.name, average=swept.average)
     if low is None or high is None:
-        intervals = _with_round_ends(swept, low, high, method)
+        intervals = _with_round_ends(swept, low, high)
         return replace(result, intervals=intervals, open_below=low is None, open_above=high is None)
     if low >= high:
         raise InputError(
@@ -91,10 +88,10 @@ def over(
         )
     try:
         if swept.linear:
-            walk = along_lines(swept, low, high, method)
+            walk = along_lines(swept, low, high)
         else:
             swept.require_valid_ends(low, high)
-            walk = along_curves(swept, form_of(model, swept.name), low, high, method)
+            walk = along_curves(swept, form_of(model, swept.name), low, high)
     except NotRational as place:
         reason = f"{swept.name} enters through {place}"
     except SeveralClasses:
@@ -113,11 +110,11 @@ def over(
 
 
 def _with_round_ends(
-    swept: Parameter, low: Fraction | None, high: Fraction | None, method: Method | None
+    swept: Parameter, low: Fraction | None, high: Fraction | None
 ) -> list[Interval]:
     """The intervals of a reward. An end that is not given is a round number past every change."""
     try:
-        intervals = along_lines(swept, low, high, method).intervals
+        intervals = along_lines(swept, low, high).intervals
     except Unsuited:
         raise NoAnswer(
             "the values are too ill-conditioned for floats to find every change",

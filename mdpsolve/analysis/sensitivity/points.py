@@ -93,7 +93,7 @@ def _along_the_lines(parameter: Parameter, at: list[Fraction]) -> dict[Fraction,
     model, lines, rs = parameter.model, Lines(parameter, exact=True), np.array(at, dtype=float)
     accuracy = Accuracy(lines.base.reward_scale or np.abs(rs[rs != 0]).min())
     found: dict[Fraction, Point] = {}
-    for interval in along_lines(parameter, at[0], at[-1], None).intervals:
+    for interval in along_lines(parameter, at[0], at[-1]).intervals:
         inside = np.flatnonzero((rs > interval.low) & (rs < interval.high))
         if interval.choice is None or np.any(interval.doomed) or not len(inside):
             continue

@@ -1,15 +1,10 @@
 """Which parameters are computed and which are sampled, with thresholds known in closed form."""
 
-from fractions import Fraction
-
 import pytest
 from conftest import model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.parameter import Parameter
-from mdpsolve.analysis.sensitivity.parameter_sweep import over
-from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 
 def bet(step, safe, parameters="p: 0.5", state="0..0"):
@@ -20,13 +15,12 @@ def bet(step, safe, parameters="p: 0.5", state="0..0"):
     )
 
 
-def thresholds(text, method=None, low=0, high=1):
-    sweep = over(Parameter(model_of(text), "p"), Fraction(low), Fraction(high), method)
+def thresholds(text):
+    sweep = mdpsolve.sweep(model_of(text), 0, 1, parameter="p")
     assert not sweep.sampled
     return sweep.thresholds
 
 
-@pytest.mark.parametrize("method", Method)
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -58,15 +52,14 @@ def thresholds(text, method=None, low=0, high=1):
         (bet("{reward: -go*(p - 0.3)**2}", "0"), []),
     ],
 )
-def test_thresholds_in_rules(text, expected, method):
-    assert thresholds(text, method) == approx(expected, abs=1e-10)
+def test_thresholds_in_rules(text, expected, arithmetic):
+    assert thresholds(text) == approx(expected, abs=1e-10)
 
 
-@pytest.mark.parametrize("method", Method)
-def test_a_pole_inside_the_range(method):
+def test_a_pole_inside_the_range(arithmetic):
     text = "gamma: 1\nparameters: {p: 1}\nterminals: [T]\n"
     text += "transitions: [[A, sure, T, 1, 5], [A, vary, T, 1, 1/(p - 0.3)]]"
-    assert thresholds(text, method) == approx([0.3, 0.5], abs=1e-9)
+    assert thresholds(text) == approx([0.3, 0.5], abs=1e-9)
 
 
 def test_a_triple_root_is_one_change():

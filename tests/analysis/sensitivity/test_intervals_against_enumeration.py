@@ -9,14 +9,10 @@ import pytest
 from conftest import model_of
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.parameter import Parameter
-from mdpsolve.analysis.sensitivity.parameter_sweep import over
-from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 
 @pytest.mark.parametrize("average", [False, True])
-@pytest.mark.parametrize("method", Method)
-def test_sweep_intervals(seeds, method, average):
+def test_sweep_intervals(seeds, arithmetic, average):
     swept = 0
     for seed in seeds[: len(seeds) // (10 if average else 3)]:
         problem, gamma = oracle.random_problem(random.Random(seed), extreme=False)
@@ -25,9 +21,7 @@ def test_sweep_intervals(seeds, method, average):
             continue
         model = model_of(text.replace("{", '{"parameters": {"r": 0}, ', 1))
         try:
-            intervals = over(
-                Parameter(model, "r", average), Fraction(-3), Fraction(3), method
-            ).intervals
+            intervals = mdpsolve.sweep(model, -3, 3, average=average).intervals
         except mdpsolve.NoAnswer:
             continue
         swept += 1

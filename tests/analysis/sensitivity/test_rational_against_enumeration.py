@@ -10,9 +10,6 @@ import pytest
 from conftest import model_of
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.parameter import Parameter
-from mdpsolve.analysis.sensitivity.parameter_sweep import over
-from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 # What some of the oracle's numbers become: as text for the file, and as a function for the oracle.
 CHANCES = {
@@ -27,7 +24,7 @@ REWARDS = {
     -2: ("3*p - 2", lambda p: 3 * p - 2),
     2: ("-8*p*(1 - p) + 1", lambda p: 1 - 8 * p * (1 - p)),
 }
-NARROWEST = {Method.EXACT: 13, Method.FLOATS: 5}
+NARROWEST = {"fractions": 13, "floats": 5}
 
 
 class Case(NamedTuple):
@@ -40,10 +37,10 @@ def fixed(number):
     return str(number), lambda p: number
 
 
-def random_case(seed, method, of_gamma, ends=True):
+def random_case(seed, arithmetic, of_gamma, ends=True):
     rng = random.Random(seed)
     problem, gamma = oracle.random_problem(rng, extreme=False)
-    gamma = gamma if gamma == 1 or method is Method.EXACT else min(gamma, Fraction(99, 100))
+    gamma = gamma if gamma == 1 or arithmetic == "fractions" else min(gamma, Fraction(99, 100))
     states = [state for state in problem if problem[state]]
 
     def outcomes(rows):
@@ -57,7 +54,7 @@ def random_case(seed, method, of_gamma, ends=True):
 
     cells = {s: {a: outcomes(rows) for a, rows in problem[s].items()} for s in states}
     middle = Fraction(rng.randint(50, 950), 1000) + Fraction(1, 7919)
-    width = Fraction(1, 10 ** rng.randint(2, NARROWEST[method]))
+    width = Fraction(1, 10 ** rng.randint(2, NARROWEST[arithmetic]))
     one, zero = fixed(Fraction(1)), fixed(Fraction(0))
     if of_gamma:
         # Investing is worth width**2 - (gamma - middle)**2.
@@ -81,7 +78,7 @@ def problem_with(case, number):
     }
 
 
-def swept(case, method, of_gamma, sign=1, average=False, **settings):
+def swept(case, of_gamma, sign=1, average=False, **settings):
     """The model and its intervals. With a sign of -1 the file has costs."""
     written = problem_with(case, lambda cell: cell[0])
     rows = [
@@ -95,8 +92,8 @@ def swept(case, method, of_gamma, sign=1, average=False, **settings):
     if "T" in written:
         text += "terminals: [T]\n"
     model = model_of(text + "transitions:\n" + "".join(rows), **settings)
-    found = Parameter(model, "gamma" if of_gamma else "p", average)
-    return model, over(found, Fraction(0), Fraction(1), method)
+    name = "gamma" if of_gamma else "p"
+    return model, mdpsolve.sweep(model, 0, 1, parameter=name, average=average)
 
 
 def named(model, choice):
@@ -116,17 +113,16 @@ def check(case, sweep, is_optimal):
 
 
 @pytest.mark.parametrize("of_gamma", [True, False])
-@pytest.mark.parametrize("method", Method)
-def test_no_interval_is_missed(seeds, method, of_gamma):
+def test_no_interval_is_missed(seeds, arithmetic, of_gamma):
     for seed in seeds[: len(seeds) // 8]:
-        case = random_case(seed, method, of_gamma)
+        case = random_case(seed, arithmetic, of_gamma)
 
         def truth(p, case=case):
             problem, gamma = problem_with(case, lambda cell: cell[1](p)), case.gamma[1](p)
             return problem, gamma, oracle.optimum(problem, gamma)
 
         try:
-            model, sweep = swept(case, method, of_gamma, (-1) ** seed)
+            model, sweep = swept(case, of_gamma, (-1) ** seed)
         except mdpsolve.NoAnswer:
             assert any(truth(Fraction(k, 41))[2] is None for k in range(1, 41)), seed
             continue
@@ -143,11 +139,10 @@ def test_no_interval_is_missed(seeds, method, of_gamma):
 
 
 @pytest.mark.parametrize("of_gamma", [True, False])
-@pytest.mark.parametrize("method", Method)
-def test_every_stage_of_a_horizon(seeds, method, of_gamma):
+def test_every_stage_of_a_horizon(seeds, arithmetic, of_gamma):
     for seed in seeds[: len(seeds) // 15]:
-        case, horizon, last = random_case(seed, method, of_gamma), 3 + seed % 3, seed % 2
-        model, sweep = swept(case, method, of_gamma, horizon=horizon, initial_values=f"s0={last}")
+        case, horizon, last = random_case(seed, arithmetic, of_gamma), 3 + seed % 3, seed % 2
+        model, sweep = swept(case, of_gamma, horizon=horizon, initial_values=f"s0={last}")
 
         def is_optimal(interval, p, case=case, model=model, last=last):
             problem, gamma = problem_with(case, lambda cell: cell[1](p)), case.gamma[1](p)
@@ -169,16 +164,15 @@ def test_every_stage_of_a_horizon(seeds, method, of_gamma):
         check(case, sweep, is_optimal)
 
 
-@pytest.mark.parametrize("method", Method)
-def test_the_long_run_average(seeds, method):
+def test_the_long_run_average(seeds, arithmetic):
     computed = 0
     for seed in seeds[: len(seeds) // 15]:
-        case = random_case(seed, method, of_gamma=False, ends=False)
+        case = random_case(seed, arithmetic, of_gamma=False, ends=False)
         for actions in case.cells.values():  # a way back to s0 leaves one closed class
             for action, rows in actions.items():
                 halved = [(t, (f"({c})/2", lambda p, f=f: f(p) / 2), r) for t, (c, f), r in rows]
                 actions[action] = [*halved, ("gate", fixed(Fraction(1, 2)), fixed(Fraction(0)))]
-        model, sweep = swept(case, method, of_gamma=False, average=True)
+        model, sweep = swept(case, of_gamma=False, average=True)
         assert not sweep.sampled
         for each in sweep.intervals:
             low, high = Fraction(each.low), Fraction(each.high)

@@ -99,3 +99,31 @@ def test_bad_options(run, options, message):
 def test_a_problem_with_nothing_to_choose():
     model = model_of("gamma: 0.9\ngrid: {map: 'S +1', actions: [right]}")
     assert mdpsolve.sweep(model, parameter="gamma").thresholds == []
+
+
+def undiscounted(*rows):
+    listed = "".join(f"  - [{row}]\n" for row in rows)
+    return model_of(f"gamma: 1\nparameters: {{r: 0}}\nterminals: [T]\ntransitions:\n{listed}")
+
+
+def test_a_threshold_at_the_first_place_tried_is_inside_the_range(arithmetic):
+    found = mdpsolve.sweep(undiscounted("A, stop, T, 1, 0", "A, loop, A, 1, r + 1"))
+    assert found.thresholds == [-1]
+
+
+def test_a_huge_reward_elsewhere_hides_no_threshold(arithmetic):
+    found = mdpsolve.sweep(
+        undiscounted("A, sure, T, 1, 1", "A, vary, T, 1, r", "B, on, T, 1, 1e12")
+    )
+    assert found.thresholds == approx([1])
+
+
+def test_resting_and_ending_for_nothing_are_one_policy(arithmetic):
+    model = undiscounted("A, vary, T, 1, r - 8", "A, rest, A, 1, 0", "A, end, T, 1, 0")
+    assert mdpsolve.sweep(model).thresholds == [8]
+
+
+def test_many_points_count_what_is_earned_before_coming_to_rest():
+    model = undiscounted("A, go, B, 1, r", "A, end, T, 1, 1", "B, rest, B, 1, 0")
+    for point in mdpsolve.sweep(model, 0, 3, step=0.1).points:
+        assert point.values[0] == approx(max(point.at, 1))

@@ -4,13 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from conftest import ROOT, model_of
+from conftest import ROOT, force_arithmetic, model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.parameter import Parameter
-from mdpsolve.analysis.sensitivity.parameter_sweep import over
-from mdpsolve.analysis.sensitivity.thresholds.computing import Method
 
 
 def test_the_gambler_is_bold_below_a_half_and_timid_above():
@@ -56,11 +53,10 @@ def test_an_interval_below_rounding_is_found_in_fractions_or_noted():
     assert not found.thresholds and "Near gamma = 0.8999" in found.notes[0]
 
 
-@pytest.mark.parametrize("method", Method)
-def test_a_change_close_to_gamma_one(method):
+def test_a_change_close_to_gamma_one(arithmetic):
     # 1 for ever is worth 1 / (1 - gamma).
     text = "gamma: 0.5\nterminals: [T]\ntransitions: [[A, sell, T, 1, 1e7], [A, keep, A, 1, 1]]"
-    found = over(Parameter(model_of(text), "gamma"), None, None, method)
+    found = mdpsolve.sweep(model_of(text), parameter="gamma")
     assert 1 - np.array(found.thresholds) == approx([1e-7], rel=1e-4)
 
 
@@ -74,20 +70,22 @@ def test_a_free_wait_that_always_ties_hides_no_change(reward):
     assert [model.action_name(each.choice[0]) for each in found.intervals] == ["sure", "vary"]
 
 
-def test_values_too_ill_conditioned_for_floats_are_sampled_and_say_so():
+def test_values_too_ill_conditioned_for_floats_are_sampled_and_say_so(monkeypatch):
     text = "gamma: 1\nparameters: {p: 0.5}\nterminals: [T]\ntransitions:\n  - [A, stop, T, 1, -2]\n"
     text += (
         "  - [A, try, T, 1e-14, -4*p*p]\n  - [A, try, B, 1 - 1e-14, 0]\n  - [B, back, A, 1, 0]\n"
     )
     assert mdpsolve.sweep(model_of(text), 0, 1, parameter="p").thresholds == approx([0.5**0.5])
-    found = over(Parameter(model_of(text), "p"), Fraction(0), Fraction(1), Method.FLOATS)
+    force_arithmetic(monkeypatch, "floats")
+    found = mdpsolve.sweep(model_of(text), 0, 1, parameter="p")
     assert found.sampled and found.thresholds == approx([0.5**0.5], abs=1e-5)
 
 
-def test_values_that_grow_too_fast_at_an_end_get_a_note():
+def test_values_that_grow_too_fast_at_an_end_get_a_note(monkeypatch):
     # Waiting costs 1/p**3 in all, which is 8 at p = 1/2. Paying 8 is only possible in A.
     text = "gamma: 1\nparameters: {p: 0.5}\nterminals: [T]\ntransitions:\n  - [A, pay, T, 1, -8]\n"
     text += "  - [A, wait, B, 1, 0]\n  - [B, wait, T, p**3, -1]\n  - [B, wait, B, 1 - p**3, -1]\n"
-    found = over(Parameter(model_of(text), "p"), Fraction(0), Fraction(1), Method.FLOATS)
-    assert found.thresholds == [0.5] and not found.sampled and "missed" in found.notes[0]
     assert not mdpsolve.sweep(model_of(text), parameter="p").notes
+    force_arithmetic(monkeypatch, "floats")
+    found = mdpsolve.sweep(model_of(text), 0, 1, parameter="p")
+    assert found.thresholds == [0.5] and not found.sampled and "missed" in found.notes[0]

@@ -5,10 +5,8 @@ them rational functions, which small models have as exact polynomials, and large
 floats. If rounding leaves a doubt there, the walk is repeated exactly, where that can be afforded.
 """
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
-from enum import Enum, auto
 from fractions import Fraction
 
 import numpy as np
@@ -45,16 +43,7 @@ NARROWEST = Fraction(1, 2**34)
 MOST_STRETCHES = 300
 
 
-class Method(Enum):
-    """The kind of number in which thresholds are found. By default the model's size decides."""
-
-    EXACT = auto()
-    FLOATS = auto()
-
-
-def along_lines(
-    parameter: Parameter, low: Fraction | None, high: Fraction | None, method: Method | None
-) -> Walk:
+def along_lines(parameter: Parameter, low: Fraction | None, high: Fraction | None) -> Walk:
     """An end that is None is put where there are no more changes."""
 
     def walked(exact: bool) -> Walk:
@@ -72,17 +61,15 @@ def along_lines(
         return walk
 
     model = parameter.model
-    if model.exact or method is Method.EXACT:
+    if model.exact:
         return walked(exact=True)
-    if model.size <= FEW_TRANSITIONS and method is None:
+    if model.size <= FEW_TRANSITIONS:
         with suppress(InputError):  # the model has no fractions, or they grew too long
             return walked(exact=True)
     return walked(exact=False)
 
 
-def along_curves(
-    parameter: Parameter, form: Form, low: Fraction, high: Fraction, method: Method | None
-) -> Walk:
+def along_curves(parameter: Parameter, form: Form, low: Fraction, high: Fraction) -> Walk:
     """Raises Unsuited if neither arithmetic can do it."""
 
     def exactly(budget: float) -> Walk | None:
@@ -97,9 +84,7 @@ def along_curves(
             return None
         return walk
 
-    if method is Method.FLOATS:
-        return _in_floats(parameter, form, low, high)
-    if walk := exactly(QUICK_BUDGET if method is None else math.inf):
+    if walk := exactly(QUICK_BUDGET):
         return walk
     try:
         walk = _in_floats(parameter, form, low, high)

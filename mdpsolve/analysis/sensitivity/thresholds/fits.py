@@ -144,7 +144,8 @@ class Centre:
 
     def discounted(self, values: Numbers) -> Numbers:
         """For each row of values, each pair's discounted expectation at the centre itself."""
-        return self.model.discount * _expected(self._own, values).take(self._row_of, axis=1)
+        onward: Numbers = self.model.discount * _expected(self._own, values)
+        return onward.take(self._row_of, axis=1)
 
     def sizes(self, values: Numbers, gross: Numbers) -> Numbers:
         """For each pair, the size of its advantage's terms, which sets its rounding.
@@ -160,7 +161,7 @@ class Centre:
 
 
 def _with_distinct_rows(processes: list[Process]) -> tuple[Ints, list[Process]]:
-    """Of pairs that begin their steps alike in every process, keep one. Also says which is whose."""
+    """For each pair its row, and the processes with one pair for each row of their first step."""
     rows = [each.transitions.first_row for each in processes if isinstance(each.transitions, Steps)]
     if len(rows) < len(processes) or not all(np.array_equal(rows[0], each) for each in rows):
         return np.arange(processes[0].pair_count), processes
@@ -186,8 +187,9 @@ def fitted(
     model_at = cache(model_at)
     for count in counts:
         shares = (1 - np.cos(np.pi * (np.arange(count) / (count - 1)))) / 2
-        # Each place is a float, so that the compiler does not move it by rounding.
-        places = [Fraction(float(low + Fraction(share) * (high - low))) for share in shares]
+        places = [low + Fraction(share) * (high - low) for share in shares]
+        if high - low > abs(high) / 10**12:  # then floats can stand in, which no compiler rounds
+            places = [Fraction(float(place)) for place in places]
         if (fit := Fit(places, [model_at(place) for place in places])).is_faithful:
             break
     return fit

@@ -68,7 +68,7 @@ class Lines:
             np.arange(len(slope.noise)),
             at,
             reach,
-            Fraction(0) if self.exact else RESOLUTION * (abs(at) + min(self._scale, 1)),
+            Fraction(0) if self.exact else RESOLUTION * (abs(at) + min(self._scale, Fraction(1))),
         )
 
     def values(self, choice: Ints) -> list[Numbers]:

@@ -48,7 +48,7 @@ class Policies:
         """A policy to begin with: if possible, the optimum of a model near the start."""
         with suppress(NoAnswer):
             result = solve(model, average=self.average)
-            return np.array([each.choice for each in result.stages or [result]])
+            return np.array([stage.choice for stage in result.stages] or [result.choice])
         return np.tile(model.first_choice(), (self.stage_count, 1))
 
     def taking(self, stages: Ints, rows: Ints) -> Ints:
@@ -106,7 +106,7 @@ class ProperPolicies(Policies):
         choice[self.doomed | (self._may_stop & self._trapped(choice))] = -1
         if self._trapped(choice).any() or not pick(self._kept, choice, True).all():
             choice = Loops(self.shape, self._may_stop).heading(self.usable[: model.pair_count])
-        return choice[None]
+        return np.array([choice])
 
     def _trapped(self, choice: Ints) -> Bools:
         return graph.trapped(self.shape.following(choice))

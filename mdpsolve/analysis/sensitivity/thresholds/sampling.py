@@ -47,7 +47,7 @@ class Search:
         # The very ends of the range, such as gamma = 1 or a chance of 0, are often special.
         self._inset = min(10 * RESOLUTION, (high - low) / 1000)
         self._first, self._last, self._width = low + self._inset, high - self._inset, high - low
-        size = parameter.model.size
+        size = max(parameter.model.size, 1)
         self._counts = [count for count in COUNTS if count * size <= HELD_TRANSITIONS] or [3]
         affordable = SAMPLED_TRANSITIONS // (COUNTS[-1] * size)
         self._stretches = min(max(affordable, 1), STRETCHES)
@@ -92,7 +92,7 @@ class Search:
                 walk.advance_to(at)
             elif gap > NARROWEST_FIT * self._width and len(self._counts) > 1:
                 self._sample_to(at, self._counts)
-            elif gap > RESOLUTION * min(1, self._width):
+            elif gap > RESOLUTION * min(Fraction(1), self._width):
                 self._go_to(middle, self._best_in(self._model_at(middle)))
             else:
                 # Changes that are closer together than the inset count as one.
@@ -113,7 +113,7 @@ class Search:
         values = result.values * model.sign
         if (values == np.inf).any():
             return None
-        actions = [each.actions for each in result.stages or [result]]
+        actions = [stage.actions for stage in result.stages] or [result.actions]
         best = [each for each in actions if isinstance(each, BestActions)]
         stages = np.array([each.choice for each in best])
         doomed, loops = values == -np.inf, None
