@@ -181,7 +181,7 @@ def curve_of(sweep: Sweep) -> list[Point]:
     bounded = [each for each in sweep.intervals if each.stages is not None]
     low, high = float(sweep.intervals[0].low), float(sweep.intervals[-1].high)
     inset = (high - low) / (10 * CURVE_POINTS)  # an end is often special, as gamma = 1 is
-    affordable = SAMPLED_TRANSITIONS // max(sweep.model.size, 1)
+    affordable = SAMPLED_TRANSITIONS // sweep.model.size
     count = min(max(affordable, FEWEST_CURVE_POINTS), CURVE_POINTS)
     places = set(np.linspace(low + inset, high - inset, count + 1).tolist())
     if len(bounded) <= count:

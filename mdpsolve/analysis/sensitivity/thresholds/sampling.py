@@ -47,7 +47,7 @@ class Search:
         # The very ends of the range, such as gamma = 1 or a chance of 0, are often special.
         self._inset = min(10 * RESOLUTION, (high - low) / 1000)
         self._first, self._last, self._width = low + self._inset, high - self._inset, high - low
-        size = max(parameter.model.size, 1)
+        size = parameter.model.size
         self._counts = [count for count in COUNTS if count * size <= HELD_TRANSITIONS] or [3]
         affordable = SAMPLED_TRANSITIONS // (COUNTS[-1] * size)
         self._stretches = min(max(affordable, 1), STRETCHES)
