@@ -127,3 +127,11 @@ def test_many_points_count_what_is_earned_before_coming_to_rest():
     model = undiscounted("A, go, B, 1, r", "A, end, T, 1, 1", "B, rest, B, 1, 0")
     for point in mdpsolve.sweep(model, 0, 3, step=0.1).points:
         assert point.values[0] == approx(max(point.at, 1))
+
+
+@pytest.mark.parametrize("reward", ["1 - r", "1 - r*r", "1 - abs(r)"])
+def test_a_free_wait_is_best_only_once_nothing_can_be_earned(arithmetic, reward):
+    model = undiscounted("A, wait, A, 1, 0", f"A, sell, T, 1, {reward}")
+    found = mdpsolve.sweep(model, 0, 2)
+    assert found.thresholds == approx([1], abs=1e-9)
+    assert [model.action_name(each.choice[0]) for each in found.intervals] == ["sell", "wait"]

@@ -108,6 +108,9 @@ class Joiner:
     def _in_common(self, before: Best, after: Best) -> Best | None:
         if (before.doomed != after.doomed).any():
             return None
+        # A free wait ties all along, but earns the value only where that has come down to 0.
+        if before.loops and after.loops and (before.loops.exempt != after.loops.exempt).any():
+            return None
         tied = before.tied & after.tied
         stages = first_in_each_state(self.process, tied)
         if ((stages < 0) & ~self.process.terminal).any():

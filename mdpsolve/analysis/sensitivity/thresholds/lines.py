@@ -42,12 +42,12 @@ class Lines:
         # The slopes are differences, which keep their digits if r outweighs the other rewards.
         far = 2 ** int(at_zero.largest_reward).bit_length()
         self.samples = [at_zero, parameter.comparable_at(Fraction(far), exact)]
-        self.base, later = (each.maximising().rebuilt(Process) for each in self.samples)
-        base = self.base
+        base, later = (each.maximising().rebuilt(Process) for each in self.samples)
         rise, size = later.reward - base.reward, later.reward_magnitude + base.reward_magnitude
         if not exact:
             rise[np.abs(rise) <= 4 * EPSILON * size] = 0
-        self.slope = self.base.rebuilt(
+        self.base = base
+        self.slope = base.rebuilt(
             Process, reward=rise / far, reward_magnitude=size * (rise != 0) / far
         )
         # The r at which the two parts of the rewards are of one size.
@@ -83,11 +83,11 @@ class Lines:
     def _average_parts(self, choice: Ints) -> list[Part]:
         """No action may lead to a higher gain or, at the same gain, to a higher bias (Howard)."""
         long_run = LongRun(self.base.following(choice), Budget() if self.exact else None)
-        unpaid, in_gain, in_bias = self.base.paying(0 * self.base.reward), [], []
+        in_gain, in_bias = [], []
         for process in (self.base, self.slope):
             gain, bias = long_run.gain_and_bias(process.reward[choice[choice >= 0]])
-            rounding = process.rebuilt(Process, reward=unpaid.reward)
-            in_gain.append(_part(rounding, choice, gain, 0))
+            unpaid = process.rebuilt(Process, reward=0 * process.reward)
+            in_gain.append(_part(unpaid, choice, gain, 0))
             in_bias.append(_part(process, choice, bias, gain[process.pair_state]))
         same_gain = np.all([np.abs(part.advantage) <= part.noise for part in in_gain], axis=0)
         return [Part(*np.where(same_gain, *each)) for each in zip(in_bias, in_gain, strict=True)]
@@ -114,6 +114,5 @@ def past_every_change(
         # A slope that is mere rounding would put a threshold somewhere far out.
         if not (rising := direction * slope > advantages.noise).any():
             return r + direction * (1 + abs(r))  # since r itself may be a threshold
-        r += direction * int(
-            advantages.reach * Fraction(np.abs(constant[rising] / slope[rising]).min())
-        )
+        nearest_root = Fraction(np.abs(constant[rising] / slope[rising]).min())
+        r += direction * int(nearest_root * advantages.reach)

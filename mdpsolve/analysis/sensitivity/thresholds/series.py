@@ -135,7 +135,7 @@ class TaylorSeries:
         found = self._evaluated(centre, stages, MANY_TERMS if far else FEW_TERMS)
         self._shortlist = Shortlist.of(centre, found) if self._eliminates else None
         advantages = self._scaled(centre, found, np.arange(len(found.noise)))
-        self._reach = advantages.reach * (1 + RESOLUTION)
+        self._reach = advantages.reach * (1 + RESOLUTION)  # not short of the width by rounding
         return advantages
 
     def _on_the_shortlist(self, choice: Ints) -> Advantages | None:
@@ -178,6 +178,7 @@ class TaylorSeries:
         )
 
     def _stationary(self, centre: Centre, choice: Ints, terms: int) -> Evaluated:
+        """Solve for one term of the values after another, up to so many."""
         process, pairs, onward = centre.process, choice[choice >= 0], centre.no_look_ahead(terms)
         solve = _solver(process.following(choice), self.parameter.average)
         values = [solve(process.reward[pairs], False)]
