@@ -9,13 +9,10 @@ import pytest
 from conftest import model_of
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.intervals import Method
-from mdpsolve.analysis.sensitivity.parameter_sweep import Parameter
 
 
 @pytest.mark.parametrize("average", [False, True])
-@pytest.mark.parametrize("method", Method)
-def test_sweep_intervals(seeds, method, average):
+def test_sweep_intervals(seeds, arithmetic, average):
     swept = 0
     for seed in seeds[: len(seeds) // (10 if average else 3)]:
         problem, gamma = oracle.random_problem(random.Random(seed), extreme=False)
@@ -24,7 +21,7 @@ def test_sweep_intervals(seeds, method, average):
             continue
         model = model_of(text.replace("{", '{"parameters": {"r": 0}, ', 1))
         try:
-            intervals = Parameter(model, "r", average, method).over(-3, 3).intervals
+            intervals = mdpsolve.sweep(model, -3, 3, average=average).intervals
         except mdpsolve.NoAnswer:
             continue
         swept += 1

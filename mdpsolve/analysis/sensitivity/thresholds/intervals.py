@@ -4,17 +4,17 @@ Ties come and go, with rounding and at special points, and are no change of poli
 lasts as long as one policy stays optimal, and a state keeps its action for as long as it can.
 """
 
-from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.results import Interval
-from mdpsolve.arrays import Bools, Ints, Number, first_marked, is_finite, mask_of, pick
+from mdpsolve.arrays import Bools, Ints, Number, first_marked, is_finite, pick
 from mdpsolve.errors import NoAnswer, keyword
 from mdpsolve.model.process import Process
 from mdpsolve.solvers import graph
+from mdpsolve.solvers.graphs.expansion import expanded
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.optimum import optimum
 
@@ -22,18 +22,18 @@ from mdpsolve.solvers.optimum.optimum import optimum
 LONG_RUN = 1_000_000
 
 
-class Method(Enum):
-    """The arithmetic in which thresholds are found."""
-
-    EXACT = auto()
-    FLOATS = auto()
-
-
 class Loops(NamedTuple):
     """With gamma = 1 a tied action may go round in a circle, and never earn its value."""
 
     process: Process  # with the transitions that there are here
     exempt: Bools  # states that need not end: they rest for ever at no reward, or are doomed
+
+    def heading(self, allowed: Bools) -> Ints:
+        """Allowed pairs that lead to an end or an exempt state. -1 there, and where none does."""
+        whole, count = expanded(self.process), len(self.exempt)
+        targets = whole.terminal | np.pad(self.exempt, (0, whole.state_count - count))
+        allowed = np.pad(allowed, (0, whole.pair_count - len(allowed)), constant_values=True)
+        return graph.approach(whole, targets, allowed)[:count]
 
 
 class Best(NamedTuple):
@@ -53,12 +53,6 @@ def first_in_each_state(process: Process, marked: Bools) -> Ints:
     return np.where(first < 0, -1, first - starts).astype(np.int32)
 
 
-def require_few(count: int, choices_in_each: int) -> None:
-    advice = f"narrow the range, or ask for one solution a point with {keyword('step')}"
-    limits.require(count, limits.SWEEP_INTERVALS, "policies", advice)
-    limits.require(count * choices_in_each, limits.KEPT_VALUES, "actions in the policies", advice)
-
-
 def loses_over_long_runs(process: Process, choice: Ints) -> bool:
     """Whether actions that tie up to rounding in each step fall short of the optimum together."""
     if process.one_minus_gamma * LONG_RUN > 1:
@@ -72,22 +66,14 @@ def loses_over_long_runs(process: Process, choice: Ints) -> bool:
     return bool((np.abs(best[finite] - earned[finite]) > 2 * allowed).any())
 
 
-class _Closed(NamedTuple):
-    low: Number
-    best: Best | None  # without its ties, which would fill the memory
-    lasting: Ints  # of each state's best actions, the one that has been best the longest
-    renewed: Bools  # the states in which no action has lasted from the interval before
-
-
 class Joiner:
     """Takes what is best at rising values of the parameter. None stands for unbounded values."""
 
     def __init__(self, process: Process) -> None:
         self.process = process
-        self._closed: list[_Closed] = []
+        self._closed: list[Interval] = []
         self._low: Number | None = None
         self._shared: Best | None = None  # what has been optimal since `_low`
-        self._lasting: Bools | None = None
 
     def continues_with(self, best: Best | None) -> bool:
         if best is None or self._shared is None:
@@ -108,7 +94,7 @@ class Joiner:
                 return
         elif self.continues_with(None):
             return
-        self._close()
+        self._close(start)
         self._low, self._shared = start, best
 
     def _with_usable_ties(self, best: Best) -> Best:
@@ -122,6 +108,9 @@ class Joiner:
     def _in_common(self, before: Best, after: Best) -> Best | None:
         if (before.doomed != after.doomed).any():
             return None
+        # A free wait ties all along, but earns the value only where that has come down to 0.
+        if before.loops and after.loops and (before.loops.exempt != after.loops.exempt).any():
+            return None
         tied = before.tied & after.tied
         stages = first_in_each_state(self.process, tied)
         if ((stages < 0) & ~self.process.terminal).any():
@@ -129,58 +118,34 @@ class Joiner:
         if after.loops:
             own = after.stages[0]
             if not pick(tied[0], own, True).all():
-                process, exempt = after.loops
-                heading = graph.approach(process, exempt | process.terminal, tied[0])
-                own = np.where(exempt, stages[0], heading)
-                if ((own < 0) & ~process.terminal).any():
+                own = np.where(after.loops.exempt, stages[0], after.loops.heading(tied[0]))
+                if ((own < 0) & ~self.process.terminal).any():
                     return None
             stages = own[None]
         return after._replace(stages=stages, tied=tied)
 
-    def _close(self) -> None:
+    def _close(self, high: Number) -> None:
+        """End the present interval. A state keeps its action from the one before, if it can."""
         if self._low is None:
             return
-        shared, process = self._shared, self.process
-        if shared is None:
-            nothing = np.zeros(0, dtype=bool)
-            self._closed.append(_Closed(self._low, None, nothing.astype(np.int32), nothing))
-            self._lasting = None
+        if (best := self._shared) is None:
+            self._closed.append(Interval(self._low, high, None))
             return
-        lasting = shared.tied & (False if self._lasting is None else self._lasting)
-        renewed = first_in_each_state(process, lasting) < 0
-        self._lasting = np.where(renewed[:, process.pair_state], shared.tied, lasting)
-        kept = shared._replace(tied=shared.tied[:, :0].copy())
-        first = first_in_each_state(process, self._lasting)
-        self._closed.append(_Closed(self._low, kept, first, renewed))
-        require_few(len(self._closed), first.size)
+        stages = first_in_each_state(self.process, best.tied)
+        if self._closed and (before := self._closed[-1].stages) is not None:
+            kept = [pick(tied, choice) for tied, choice in zip(best.tied, before, strict=True)]
+            stages = np.where(kept, before, stages)
+        if best.loops and (stages != best.stages).any():
+            moving = np.where(best.loops.exempt, -1, stages[0])
+            circling = graph.trapped(best.loops.process.following(moving))
+            stages = np.where(circling, best.stages, stages).astype(np.int32)
+        self._closed.append(Interval(self._low, high, stages, best.doomed))
+        count = len(self._closed)
+        advice = f"narrow the range, or ask for one solution a point with {keyword('step')}"
+        limits.require(count, limits.SWEEP_INTERVALS, "policies", advice)
+        limits.require(count * stages.size, limits.KEPT_VALUES, "actions in the policies", advice)
 
     def intervals(self, low: Number, high: Number) -> list[Interval]:
         """All of them, once everything has been added."""
-        self._close()
-        intervals: list[Interval] = []
-        later: _Closed | None = None
-        while self._closed:
-            each = self._closed.pop()
-            start = each.low if self._closed else low
-            if each.best is None:
-                intervals.append(Interval(start, high, None))
-            else:
-                if later is not None and later.best is not None:
-                    each = each._replace(
-                        lasting=np.where(later.renewed, each.lasting, later.lasting)
-                    )
-                assert each.best is not None
-                stages = _made_to_end(each.lasting, each.best)
-                intervals.append(Interval(start, high, stages, each.best.doomed))
-            later, high = each, start
-        return intervals[::-1]
-
-
-def _made_to_end(stages: Ints, best: Best) -> Ints:
-    """With the action of a policy that is known to end, in any state that would circle."""
-    if best.loops is None or (stages == best.stages).all():
-        return stages
-    process, exempt = best.loops
-    used = mask_of(stages[0], process.pair_count)
-    circling = graph.distances(process, exempt | process.terminal, used) < 0
-    return np.where(circling, best.stages, stages)
+        self._close(high)
+        return [self._closed[0]._replace(low=low), *self._closed[1:]]
