@@ -48,6 +48,10 @@ def run(
 
     def load_and_make(view: View) -> Report:
         model, began = source.load(), time.monotonic()
+        if output.axes or output.where:  # a wrong name is refused before the work
+            from mdpsolve.output.plots.slices import Slice
+
+            Slice(model, view.plot, staged=True)
         report = make(model, view)
         if time.monotonic() - began > LONG_RUN_SECONDS:
             _suggest_numba(model)
@@ -71,6 +75,7 @@ def run_report(output: Output, make: Callable[[View], Report], has_arrays: bool 
         output.q,
         in_full=path is not None,
         answer_key=format in ("markdown", "latex"),
+        plot=output.plot_options,
     )
 
     def pack(parcel: Parcel) -> None:

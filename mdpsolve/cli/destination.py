@@ -7,8 +7,9 @@ from collections.abc import Collection
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from mdpsolve.errors import InputError, Place, missing_extra
+from mdpsolve.errors import InputError, Place, missing_extra, quote
 from mdpsolve.inputs import identity
+from mdpsolve.output.plots import PlotOptions
 
 FORMAT_OF_EXTENSION = {
     ".json": "json",
@@ -44,6 +45,9 @@ class Output(NamedTuple):
     digits: int = 4
     q: bool = False
     plot: str | None = None
+    title: str | None = None
+    axes: str | None = None
+    where: tuple[str, ...] = ()
 
     @property
     def destination(self) -> str | None:
@@ -57,6 +61,23 @@ class Output(NamedTuple):
     @property
     def for_people(self) -> bool:
         return self.chosen_format in FOR_PEOPLE
+
+    @property
+    def plot_options(self) -> PlotOptions:
+        axes = [] if self.axes is None else [name.strip() for name in self.axes.split(",")]
+        if len(axes) > 2:
+            raise InputError("a plot has one or two axes", "--where fixes others", Place("--axes"))
+        where = []
+        # A comma parts two settings only before a name, so that z=0,5 is one half.
+        for setting in (each for text in self.where for each in re.split(",(?=[^,]*=)", text)):
+            name, equals, value = setting.partition("=")
+            if not equals:
+                raise InputError("expected NAME=VALUE", "for example, stock=3", Place("--where"))
+            where.append((name.strip(), value.strip()))
+        names = [*axes, *(name for name, _ in where)]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"{quote(twice[0])} is given twice in --axes and --where")
+        return PlotOptions(self.title, tuple(axes), tuple(where))
 
     def check_report_extension(self, has_arrays: bool) -> None:
         suffix, place = extension(self.destination), Place(self.destination or "")
@@ -95,6 +116,8 @@ class Output(NamedTuple):
 
                 require_writable(path)
         if self.plot is None:
+            if self.title is not None or self.axes is not None or self.where:
+                raise InputError("--title, --axes and --where are for a plot", "add --plot FILE")
             return
         if extension(self.plot) not in PLOTS:
             raise InputError("a plot is a .png, .svg or .pdf file", "", Place(self.plot))

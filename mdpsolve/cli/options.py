@@ -155,7 +155,17 @@ output = group(
     ),
 )
 common = group(source, output)
-plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw a .png, .svg or .pdf.")
+plot = group(
+    click.option("--plot", type=PATH, metavar="FILE", help="Draw a .png, .svg or .pdf."),
+    click.option("--title", metavar="TEXT", help="The plot's title."),
+    click.option("--axes", metavar="X,Y", help="The one or two state variables to draw."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="NAME=VALUE",
+        help="Fix a variable that is not drawn. Repeatable.",
+    ),
+)
 q = click.option("--q", is_flag=True, help="Also print the table of Q.")
 tol = click.option(
     "--tol", type=NUMBER, metavar="T", help="Stop when the largest change is below T."

@@ -1,151 +1,134 @@
 """The figure of analyse: where the time goes, where episodes end, and the cohort's trace."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import Normalize
-from matplotlib.figure import FigureBase
-from matplotlib.ticker import MaxNLocator
 
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers
-from mdpsolve.model.columns import is_numeric, state_columns, value_name
-from mdpsolve.model.model import Model
-from mdpsolve.output.document import Image, printable
-from mdpsolve.output.plots.boards import draw_cells
-from mdpsolve.output.plots.slide import image_of, new_slide
-from mdpsolve.output.summaries import trace
-from mdpsolve.output.summaries.spread import bulk, marginal, shares_until_settled, spreads
+from mdpsolve.output.document import Image
+from mdpsolve.output.plots import PlotOptions, charts, colours, grids, text
+from mdpsolve.output.plots.slices import Axis, Slice
+from mdpsolve.output.plots.slide import Slide, render, title_of
+from mdpsolve.output.summaries import spread, trace
 
-MOST_VARIABLES = 4
-# A numeric variable with more values than this is drawn as a line, and else as bars.
-MOST_BARS = 12
-LONGEST_LABEL = 24
+MOST_VARIABLES, FEW_LINES, FEW_AMOUNTS = 4, 4, 12
+Panels = Iterator[tuple[str, Callable[[Any], None]]]  # the title of each, and what draws it
 
 
-def render(analyses: Mapping[str, Analysis], path: str) -> Image:
-    first = next(iter(analyses.values()))
-    with new_slide(first.model) as figure:
-        if first.distribution is None:
-            _draw_spreads(figure, analyses)
+def plot(analyses: Mapping[str, Analysis], path: str, options: PlotOptions, digits: int) -> Image:
+    (name, first), *others = analyses.items()
+    policy = "" if others or first.model.is_chain else f", policy {name}"
+    title = title_of(first.model) + policy
+    return render(_Picture(analyses, options, digits).draw, title, options, path)
+
+
+class _Picture:
+    """Chances add up, so a variable that is neither drawn nor fixed is summed over."""
+
+    def __init__(self, analyses: Mapping[str, Analysis], options: PlotOptions, digits: int) -> None:
+        self.analyses, self.digits, self.first = analyses, digits, next(iter(analyses.values()))
+        self.model, self.cut = self.first.model, Slice(self.first.model, options)
+        self.names, self.is_trace = self.cut.names, self.first.distribution is not None
+        if not self.names and len(self.cut.free) == 2 and len(analyses) == 1 and not self.is_trace:
+            self.names = self.cut.default_axes()
+
+    def draw(self, slide: Slide) -> None:
+        titles, fills = zip(*self._traces() if self.is_trace else self._totals(), strict=True)
+        rows, columns = self.model.grid.state_at.shape if self.model.grid else (3, 4)
+        slide.captions.append(self.cut.caption)
+        for axes, fill in zip(slide.panels(titles, columns / rows), fills, strict=True):
+            fill(axes)
+
+    def _under(self, title: str, policy: str) -> str:
+        return f"{title}: {policy}" if len(self.analyses) > 1 else title
+
+    def _summed(self, axes: Any, names: list[str], rows: Any) -> Numbers:
+        if others := [name for name in self.cut.free if name not in names]:
+            named = ", ".join(others) if self.names else "the other variables"
+            axes.figure.captions.append(f"Summed over {named}.")
+        self.cut.along(names)
+        return np.vstack([self.cut.take(row, summed=True) for row in rows])
+
+    def _totals(self) -> Panels:
+        each, horizon = self.analyses.items(), self.model.horizon
+        shares = {name: one.shares for name, one in each}
+        visits = {name: one.visits for name, one in each if one.visits is not None}
+        if len(visits) < len(each):
+            if any(one.until_settled for _, one in each):
+                early = {name: spread.shares_until_settled(one) for name, one in each}
+                yield from self._panels("share of time until it settles", early)
+            yield from self._panels("long-run share of time", shares)
+            return
+        yield from self._panels("expected steps taken there", visits)
+        if horizon:
+            yield from self._panels("chance at the horizon", shares)
+        elif np.count_nonzero(sum(shares.values())) > 1:  # a single bar of 1 would tell nothing
+            yield from self._panels("chance of ending there", shares, as_board=False)
+
+    def _panels(self, title: str, by_policy: charts.Series, as_board: bool = True) -> Panels:
+        if len(self.names) == 2 or (self.model.grid and as_board):
+            for policy, amounts in by_policy.items():
+                yield self._under(title, policy), partial(self._draw_map, amounts.astype(float))
         else:
-            _draw_traces(figure, analyses)
-        return image_of(figure, path)
+            for name in self.names or self.cut.free[:MOST_VARIABLES] or ["state"]:
+                yield title, partial(self._draw_along, name, by_policy)
 
+    def _draw_map(self, amounts: Numbers, axes: Any) -> None:
+        if self.model.grid:
+            scale = colours.value_scale(np.append(amounts, 0))
+            shades = np.where(self.model.grid.terminal & (amounts == 0), np.nan, amounts)
+            board = grids.Board(axes, self.model, scale, shades)
+            board.free |= amounts > 0  # a terminal gets its number too
+            board.draw_values(amounts, self.digits, np.zeros(0, dtype=int))
+            return
+        cells, across, up = self._summed(axes, self.names, [amounts]), self.cut.across, self.cut.up
+        if len(cells) <= FEW_LINES and len(across.positions) > FEW_AMOUNTS and not across.names:
+            charts.draw_lines(axes, across, dict(zip(up.labels, cells, strict=True)), up.name)
+        else:
+            charts.draw_numbers(axes, across, up, cells, self.digits)
 
-def _label(name: str) -> str:
-    """A leading underscore would hide it from a legend."""
-    text = printable(name)[:LONGEST_LABEL]
-    return f" {text}" if text.startswith("_") else text
-
-
-def _draw_spreads(figure: FigureBase, analyses: Mapping[str, Analysis]) -> None:
-    model = next(iter(analyses.values())).model
-    shares = {name: each.shares for name, each in analyses.items()}
-    visits = {name: each.visits for name, each in analyses.items() if each.visits is not None}
-    if len(visits) < len(analyses):
-        if any(each.until_settled for each in analyses.values()):
-            before, figure = figure.subfigures(1, 2, squeeze=False)[0]
-            early = {name: shares_until_settled(each) for name, each in analyses.items()}
-            _draw_amounts(before, model, "share of time until it settles", early, as_map=True)
-        _draw_amounts(figure, model, "long-run share of time", shares, as_map=True)
-        return
-    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[3, 2])[0]
-    _draw_amounts(left, model, "expected steps taken there", visits, as_map=True)
-    title = "chance at the horizon" if model.horizon else "chance of ending there"
-    _draw_amounts(right, model, title, shares, as_map=bool(model.horizon))
-
-
-def _draw_amounts(
-    figure: FigureBase, model: Model, title: str, by_policy: Mapping[str, Numbers], as_map: bool
-) -> None:
-    if model.grid and as_map:
-        _draw_maps(figure, model, title, by_policy)
-        return
-    amounts = np.column_stack(list(by_policy.values())).astype(float)
-    variables = list(state_columns(model).items())[:MOST_VARIABLES] if amounts.any() else []
-    panels = figure.subplots(max(len(variables), 1), squeeze=False)[:, 0]
-    for axes, (name, column) in zip(panels, variables, strict=False):
-        values, sums = marginal(column, amounts)
-        used = sums.any(axis=1)
-        if is_numeric(column) and used.sum() > MOST_BARS:
-            shown = slice(*bulk(sums))
-            axes.plot(values[shown], sums[shown], label=_one_or_all(by_policy), linewidth=2)
+    def _draw_along(self, name: str, by_policy: charts.Series, axes: Any) -> None:
+        keys = list(by_policy) if len(by_policy) > 1 else [""]
+        if self.model.grid or self.cut.columns[name].dtype == object:
+            _, labels, table = spread.spreads(self.model, by_policy, in_full=False)[0]
+            axis, sums = Axis.named(name, labels), table.T.astype(float)
+        else:
+            sums, axis = self._summed(axes, [name], by_policy.values()), self.cut.across
+        used = np.flatnonzero(sums.any(axis=0) | ~sums.any())
+        is_line = not axis.names and len(used) > FEW_AMOUNTS
+        shown = slice(*spread.bulk(sums.T)) if is_line else used
+        series = dict(zip(keys, sums[:, shown], strict=True))
+        if is_line:
+            charts.draw_lines(axes, Axis(name, axis.positions[shown]), series)
             axes.set_ylim(bottom=0)
         else:
-            _draw_bars(axes, list(map(value_name, values[used].tolist())), sums[used], by_policy)
-        axes.set_xlabel(printable(name))
-    if not variables:
-        _, labels, sums = spreads(model, by_policy, in_full=False)[0]
-        _draw_bars(panels[0], labels, sums.astype(float), by_policy)
-    panels[0].set_title(title)
-    if len(by_policy) > 1:
-        panels[0].legend(fontsize=12)
+            texts = next(text.numerals(sums[:, used].ravel(), self.digits))
+            charts.draw_bars(axes, Axis.named(name, [*np.take(axis.labels, used)]), series, texts)
 
+    def _traces(self) -> Panels:
+        """The chances under each policy, and then each variable's mean under all the policies."""
+        tables: Any = {name: each.distribution for name, each in self.analyses.items()}
+        steps = Axis("step", np.arange(len(next(iter(tables.values()))), dtype=float))
 
-def _one_or_all(names: Mapping[str, Numbers]) -> str | list[str]:
-    labels = [_label(name) for name in names]
-    return labels if len(labels) > 1 else labels[0]
+        def draw_spread(name: str, table: Numbers, axes: Any) -> None:
+            cells = self._summed(axes, [name], table).T
+            charts.draw_numbers(axes, steps, self.cut.across, cells, self.digits)
 
-
-def _draw_bars(axes: Any, labels: list[str], heights: Numbers, names: Mapping[str, Any]) -> None:
-    positions, width = np.arange(len(labels)), 0.8 / len(names)
-    for index, name in enumerate(names):
-        offset = (index - (len(names) - 1) / 2) * width
-        axes.bar(positions + offset, heights[:, index], width, label=_label(name))
-    crowded = sum(map(len, labels)) > 40
-    axes.set_xticks(positions, list(map(_label, labels)), rotation=90 if crowded else 0)
-
-
-def _draw_maps(
-    figure: FigureBase, model: Model, title: str, by_policy: Mapping[str, Numbers]
-) -> None:
-    columns = int(np.sqrt(len(by_policy)))
-    panels = figure.subplots(-(-len(by_policy) // columns), columns, squeeze=False).ravel()
-    for axes, (name, amounts) in zip(panels, by_policy.items(), strict=False):
-        scale = Normalize(0, float(amounts.max()) or 1)
-        image = draw_cells(axes, model, amounts, colormaps["Blues"], scale)
-        figure.colorbar(image, ax=axes, shrink=0.7)
-        axes.set_title(f"{title}: {_label(name)}" if len(by_policy) > 1 else title)
-    for axes in panels[len(by_policy) :]:
-        axes.set_axis_off()
-
-
-def _draw_traces(figure: FigureBase, analyses: Mapping[str, Analysis]) -> None:
-    """The chances under each policy, and then each variable's mean under all of them."""
-    traces = {name: trace.summarised(analysis) for name, analysis in analyses.items()}
-    with_chances = {name: each.chances for name, each in traces.items() if each.chances}
-    means = list(dict.fromkeys(name for each in traces.values() for name in each.means))
-    count = len(with_chances) + len(means[:MOST_VARIABLES])
-    rows = int(np.sqrt(count))
-    panels = list(figure.subplots(rows, -(-count // rows), squeeze=False).ravel())
-    colours: dict[str, Any] = {}
-    for (name, chances), axes in zip(with_chances.items(), panels, strict=False):
-        for state, column in chances.items():
-            colour = colours.setdefault(state, _colour(len(colours)))
-            _draw_line(axes, column, state, colour)
-        axes.set_title(f"chance: {_label(name)}" if len(traces) > 1 else "chance")
-        axes.legend(fontsize=11, loc="center left", bbox_to_anchor=(1, 0.5))
-    for mean, axes in zip(means[:MOST_VARIABLES], panels[len(with_chances) :], strict=False):
-        for name, each in traces.items():
-            if mean in each.means:
-                _draw_line(axes, each.means[mean], name)
-        axes.set_title(printable(mean))
-        if len(traces) > 1:
-            axes.legend(fontsize=11)
-    for axes in panels[count:]:
-        axes.set_axis_off()
-
-
-def _colour(index: int) -> Any:
-    """The ten strong colours first, and then their pale twins."""
-    return colormaps["tab20"](2 * index % 20 + index // 10 % 2)
-
-
-def _draw_line(axes: Any, column: Numbers, name: str, colour: Any = None) -> None:
-    marker = "o" if len(column) <= 25 else ""
-    axes.plot(column.astype(float), label=_label(name), marker=marker, linewidth=2, color=colour)
-    axes.set_xlabel("step")
-    axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+        if self.names or self.cut.fixed:
+            for policy, name in product(tables, self.names or self.cut.free[:1]):
+                yield self._under("chance", policy), partial(draw_spread, name, tables[policy])
+            return
+        traces = {name: trace.summarised(each) for name, each in self.analyses.items()}
+        # Each panel lists the same states, so that a state keeps its colour.
+        zeros = {state: 0 * steps.positions for each in traces.values() for state in each.chances}
+        draw = partial(charts.draw_lines, across=steps)
+        for name, each in traces.items() if zeros else ():
+            yield self._under("chance", name), partial(draw, lines=zeros | each.chances)
+        means = {name: each.means for name, each in traces.items() if each.means}
+        for mean in list(next(iter(means.values()), ()))[:MOST_VARIABLES]:
+            lines = {name if len(traces) > 1 else "": each[mean] for name, each in means.items()}
+            yield mean, partial(draw, lines=lines)

@@ -1,89 +1,108 @@
-"""A figure fit for a lecture slide. Needs matplotlib. Users' names are never read as math."""
+"""A figure fit for a lecture slide: its title, captions, panels and file. Names are never math."""
 
 import io
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
+from matplotlib import rc_context, rcsetup
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from mdpsolve.arrays import Numbers, is_finite
 from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Image, printable
-from mdpsolve.output.plots import fonts
+from mdpsolve.output.document import Image
+from mdpsolve.output.plots import PlotOptions, colours, text
 
 STYLE: Any = {
-    "font.size": 14,
+    "font.size": text.COMFORTABLE,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": rcsetup.cycler(color=colours.DISTINCT * 2, ls=["-"] * 8 + ["--"] * 8),
+    "axes.formatter.limits": (-5, 9),
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.08,
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "path",
-    "legend.frameon": False,
-}
-INCHES = (12.8, 7.2)
-LONGEST_TITLE = 110
-# In one row above its panel, where its marks cannot be taken for data.
-LEGEND_ABOVE: Any = {
-    "loc": "lower left",
-    "bbox_to_anchor": (0, 1),
-    "ncols": 5,
-    "fontsize": 12,
-    "borderaxespad": 0,
-    "columnspacing": 1,
-    "handletextpad": 0.3,
 }
 
 
-@contextmanager
-def new_slide(model: Model) -> Iterator[Figure]:
-    """An empty figure under the model's title. Draw and save it inside the block, for its style."""
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # image_of finds other fonts, or tells
-        figure = Figure(figsize=INCHES, layout="constrained")
-        figure.suptitle(printable(pictures.summary(model).text)[:LONGEST_TITLE])
-        yield figure
+class Slide(Figure):
+    """A slide is drawn twice: a draft tells how much room each panel has for its text."""
+
+    def __init__(self, draft: "Slide | None" = None) -> None:
+        super().__init__(figsize=(12.8, 7.2), dpi=72, layout="constrained")  # a pixel is a point
+        self.draft, self.captions, self.notes = draft, list[str](), list[str]()
+
+    def room(self, axes: Any) -> Any:
+        """A panel's width and height in points. The draft guesses, before its margins shrink."""
+        place = (self.draft or self).axes[self.axes.index(axes)].get_position()
+        return np.multiply(place.size, self.bbox.size) * (1 if self.draft else 1.2)
+
+    def panels(self, titles: Sequence[str], shape: float = 1.3, within: Any = None) -> list[Any]:
+        """In the rows and columns that give most room to panels of this width over height."""
+        within, rows = within or self.add_gridspec()[0], np.arange(len(titles)) + 1
+        width, height = within.get_position(self).size * self.bbox.size
+        columns = -(-len(titles) // rows)
+        best = np.minimum(width / columns / shape, height / rows - 30).argmax()
+        places = within.subgridspec(rows[best], columns[best])
+        return [self.add_subplot(places[n], title=title) for n, title in enumerate(titles)]
+
+    def fill(self, draw: Callable[["Slide"], None], title: str) -> "Slide":
+        draw(self)
+        if titled := [axes for axes in self.axes if axes.get_title()]:
+            titles = [text.label(axes.get_title(), 70) for axes in titled]
+            room = min(self.room(axes)[0] for axes in titled), 40
+            fitted, size = text.fit(text.wrapped(titles, 70, 45, 32, 24, 16, 11), room, 18)
+            for axes, words in zip(titled, fitted, strict=True):
+                axes.set_title(words, fontsize=max(size, text.LEGIBLE))
+        caption = " ".join(filter(None, dict.fromkeys(self.captions)))
+        for write, words, most in ((self.suptitle, title, 20), (self.supxlabel, caption, 14)):
+            if words:
+                wordings = text.wrapped([text.label(words, 400)], 400, 140, 110, 80, 50)
+                (words,), size = text.fit(wordings, (0.95 * self.bbox.width, 60), most)
+                write(words, fontsize=size)
+        return self
 
 
-def image_of(figure: Figure, path: str) -> Image:
-    """The figure in the format of the path's extension."""
-    image = _saved(figure, path)
-    texts = figure.findobj(Text)  # only drawing puts the labels on the axes
-    characters = fonts.lacking_in_default(text.get_text() for text in texts)
-    if not characters:
-        return image
-    families, lacking = fonts.families_for(characters)
-    if families:
-        for text in texts:
-            text.set_fontfamily([*matplotlib.rcParams["font.family"], *families])
-        image = _saved(figure, path)
+def render(draw: Callable[[Slide], None], title: str, options: PlotOptions, path: str) -> Image:
+    """Draw a slide, and save it in the format of the path's extension."""
+    title, content = title if options.title is None else options.title, io.BytesIO()
+    with rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # other fonts are found, or a note tells
+        draft: Any = Slide().fill(draw, title)
+        draft.get_layout_engine().execute(draft)
+        families, lacking = text.fonts_for({*"".join(map(Text.get_text, draft.findobj(Text)))})
+        with rc_context({"font.family": families}):
+            slide, about = Slide(draft).fill(draw, title), {"Title": text.label(title, 400)}
+            slide.savefig(content, format=Path(path).suffix[1:].lower(), dpi=125, metadata=about)
     if lacking:
-        image.notes = [
+        slide.notes.append(
             f"No installed font has {listing(sorted(lacking))}, so the plot shows boxes there. "
             "Install a font that does, such as one of the Noto family."
-        ]
+        )
+    image = Image(content.getvalue())
+    image.notes = slide.notes
     return image
 
 
-def _saved(figure: Figure, path: str) -> Image:
-    content = io.BytesIO()
-    figure.savefig(content, format=Path(path).suffix[1:].lower(), dpi=125)
-    return Image(content.getvalue())
+def title_of(model: Model, *left_out: str) -> str:
+    """The model's name and its main settings, but for those that the plot varies or ignores."""
+    gamma, step = float(model.gamma), model.grid.step_reward if model.grid else 0
+    if gamma != round(gamma, 5):  # it was not typed, so give just enough to tell it from 1
+        gamma = round(gamma, max(2, -int(np.log10(1 - gamma) // 1)))
+    settings = {
+        "gamma": not model.missing_gamma and f"gamma {gamma:.15g}",
+        "r": step and text.signed(f"{float(step):.4g} per step"),
+        "horizon": model.horizon and f"horizon {model.horizon:,}",
+    }
+    shown = [str(words) for name, words in settings.items() if words and name not in left_out]
+    return ", ".join([text.label(model.name or "model", 60), *shown])
 
 
 def quantity(model: Model) -> str:
-    if model.minimise:
-        return "cost"
-    return "utility" if model.notation == "U" else "value"
-
-
-def plottable(values: Numbers) -> Numbers:
-    """Floats, with a gap where a value is infinite."""
-    return np.where(is_finite(values), values, np.nan).astype(float)
+    return "cost" if model.minimise else "utility" if model.notation == "U" else "value"

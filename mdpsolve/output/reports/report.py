@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from mdpsolve.output.document import Block, Image
+from mdpsolve.output.plots import PlotOptions
 
 # More states than this are summarised on the screen.
 MOST_PRINTED = 1_600
@@ -17,6 +18,7 @@ class View(NamedTuple):
     q: bool = False
     in_full: bool = False  # true for a file, which has room for any model
     answer_key: bool = False  # true for Markdown and LaTeX, which need no remarks about options
+    plot: PlotOptions = PlotOptions()
 
 
 class Report(ABC):

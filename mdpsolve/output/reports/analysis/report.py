@@ -55,9 +55,9 @@ class AnalysisReport(Report):
         return as_records(self.analyses)
 
     def plot(self, path: str) -> Image:
-        from mdpsolve.output.plots.analysis import render
+        from mdpsolve.output.plots.analysis import plot
 
-        return render(self.analyses, path)
+        return plot(self.analyses, path, self.view.plot, self.view.digits)
 
     def document(self) -> list[Block]:
         model = self.model

@@ -47,7 +47,7 @@ class LearningReport(Report):
     def plot(self, path: str) -> Image:
         from mdpsolve.output.plots import learning
 
-        return learning.render(self.learnt, path)
+        return learning.plot(self.learnt, path, self.view.plot, self.view.digits)
 
     def document(self) -> list[Block]:
         learnt = self.learnt

@@ -47,9 +47,9 @@ class SolutionReport(Report):
         return as_arrays(self.result, self.view.q)
 
     def plot(self, path: str) -> Image:
-        from mdpsolve.output.plots.figures import render
+        from mdpsolve.output.plots.solution import plot
 
-        return render(self.result, path, self.view.digits, self.view.q)
+        return plot(self.result, path, self.view.plot, self.view.digits, self.view.q)
 
     def notes(self) -> list[str]:
         on_cycles = sentences.notes_on_cycles(self.result, self.numerals, self.view.answer_key)

@@ -51,9 +51,9 @@ class IntervalsReport(Report):
 
     def plot(self, path: str) -> Image:
         from mdpsolve.analysis.sensitivity.parameter_sweep import curve_of
-        from mdpsolve.output.plots.sweep import render
+        from mdpsolve.output.plots.sweep import plot
 
-        return render(self.sweep, curve_of(self.sweep), path)
+        return plot(self.sweep, curve_of(self.sweep), path, self.view.plot)
 
     def _steps_left(self, step: int) -> int:
         return (self.model.horizon or 0) - step

@@ -31,9 +31,9 @@ class PointsReport(Report):
         self.quantity = "gain" if sweep.average else sweep.model.notation
 
     def plot(self, path: str) -> Image:
-        from mdpsolve.output.plots.sweep import render
+        from mdpsolve.output.plots.sweep import plot
 
-        return render(self.sweep, self.sweep.points, path)
+        return plot(self.sweep, self.sweep.points, path, self.view.plot)
 
     def data(self) -> dict[str, Any]:
         namer = cache(Namer)
