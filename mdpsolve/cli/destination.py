@@ -6,6 +6,7 @@ import sys
 from collections.abc import Collection
 from importlib.util import find_spec
 from typing import NamedTuple
+from unicodedata import normalize
 
 from mdpsolve.errors import InputError, Place, missing_extra, quote
 from mdpsolve.inputs import identity
@@ -64,7 +65,10 @@ class Output(NamedTuple):
 
     @property
     def plot_options(self) -> PlotOptions:
-        axes = [] if self.axes is None else [name.strip() for name in self.axes.split(",")]
+        def tidy(text: str) -> str:
+            return normalize("NFC", text.strip())
+
+        axes = [] if self.axes is None else [tidy(name) for name in self.axes.split(",")]
         if len(axes) > 2:
             raise InputError("a plot has one or two axes", "--where fixes others", Place("--axes"))
         where = []
@@ -73,7 +77,7 @@ class Output(NamedTuple):
             name, equals, value = setting.partition("=")
             if not equals:
                 raise InputError("expected NAME=VALUE", "for example, stock=3", Place("--where"))
-            where.append((name.strip(), value.strip()))
+            where.append((tidy(name), tidy(value)))
         names = [*axes, *(name for name, _ in where)]
         if twice := [name for name in names if names.count(name) > 1]:
             raise InputError(f"{quote(twice[0])} is given twice in --axes and --where")

@@ -15,7 +15,8 @@ from mdpsolve.output.plots.slices import Axis, Slice
 from mdpsolve.output.plots.slide import Slide, render, title_of
 from mdpsolve.output.summaries import spread, trace
 
-MOST_VARIABLES, FEW_LINES, FEW_AMOUNTS = 4, 4, 12
+MOST_PANELS, FEW_LINES, FEW_AMOUNTS = 4, 4, 12
+ENDINGS = "chance of ending there"
 Panels = Iterator[tuple[str, Callable[[Any], None]]]  # the title of each, and what draws it
 
 
@@ -57,25 +58,21 @@ class _Picture:
         each, horizon = self.analyses.items(), self.model.horizon
         shares = {name: one.shares for name, one in each}
         visits = {name: one.visits for name, one in each if one.visits is not None}
+        found = {"expected steps taken there": visits}
         if len(visits) < len(each):
-            if any(one.until_settled for _, one in each):
-                early = {name: spread.shares_until_settled(one) for name, one in each}
-                yield from self._panels("share of time until it settles", early)
-            yield from self._panels("long-run share of time", shares)
-            return
-        yield from self._panels("expected steps taken there", visits)
-        if horizon:
-            yield from self._panels("chance at the horizon", shares)
-        elif np.count_nonzero(sum(shares.values())) > 1:  # a single bar of 1 would tell nothing
-            yield from self._panels("chance of ending there", shares, as_board=False)
-
-    def _panels(self, title: str, by_policy: charts.Series, as_board: bool = True) -> Panels:
-        if len(self.names) == 2 or (self.model.grid and as_board):
-            for policy, amounts in by_policy.items():
-                yield self._under(title, policy), partial(self._draw_map, amounts.astype(float))
-        else:
-            for name in self.names or self.cut.free[:MOST_VARIABLES] or ["state"]:
-                yield title, partial(self._draw_along, name, by_policy)
+            early = {name: spread.shares_until_settled(one) for name, one in each}
+            found = {"share of time until it settles": early} if np.any([*early.values()]) else {}
+            found["long-run share of time"] = shares
+        elif horizon or np.count_nonzero(sum(shares.values())) > 1:  # one ending tells nothing
+            found["chance at the horizon" if horizon else ENDINGS] = shares
+        for title, by_policy in found.items():
+            if len(self.names) == 2 or (self.model.grid and title != ENDINGS):
+                for policy in [name for name, one in by_policy.items() if one.any()] or by_policy:
+                    amounts = by_policy[policy].astype(float)
+                    yield self._under(title, policy), partial(self._draw_map, amounts)
+            else:
+                for name in self.names or self.cut.free[: MOST_PANELS // len(found)] or ["state"]:
+                    yield title, partial(self._draw_along, name, by_policy)
 
     def _draw_map(self, amounts: Numbers, axes: Any) -> None:
         if self.model.grid:
@@ -120,15 +117,21 @@ class _Picture:
 
         if self.names or self.cut.fixed:
             for policy, name in product(tables, self.names or self.cut.free[:1]):
-                yield self._under("chance", policy), partial(draw_spread, name, tables[policy])
+                yield (
+                    self._under("chance of being there", policy),
+                    partial(draw_spread, name, tables[policy]),
+                )
             return
         traces = {name: trace.summarised(each) for name, each in self.analyses.items()}
         # Each panel lists the same states, so that a state keeps its colour.
         zeros = {state: 0 * steps.positions for each in traces.values() for state in each.chances}
         draw = partial(charts.draw_lines, across=steps)
         for name, each in traces.items() if zeros else ():
-            yield self._under("chance", name), partial(draw, lines=zeros | each.chances)
+            yield (
+                self._under("chance of being there", name),
+                partial(draw, lines=zeros | each.chances),
+            )
         means = {name: each.means for name, each in traces.items() if each.means}
-        for mean in list(next(iter(means.values()), ()))[:MOST_VARIABLES]:
+        for mean in list(next(iter(means.values()), ()))[:MOST_PANELS]:
             lines = {name if len(traces) > 1 else "": each[mean] for name, each in means.items()}
             yield mean, partial(draw, lines=lines)

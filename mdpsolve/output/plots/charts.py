@@ -19,18 +19,20 @@ Series = Mapping[str, Numbers]  # one with no name gets no legend
 
 def mark_axis(axes: Any, side: Any, axis: Axis) -> None:
     """Name an axis, and give it round numbers, or as many names as the panel has room for."""
-    side.set_label_text(text.label(axis.name))
     is_across, is_whole = side.axis_name == "x", bool((axis.positions % 1 == 0).all())
     length = axes.figure.room(axes)[0 if is_across else 1]
+    side.set_label_text(text.label(axis.name, int(max(12, length / 9))))
     if not axis.names:
         digits = len(f"{np.abs(axis.positions).max():.0f}") + (0 if is_whole else 3)
         most = np.clip(length // (20 + 10 * digits if is_across else 30), 2, 12)
         locator = MaxNLocator(most, steps=ROUND_STEPS, integer=is_whole, min_n_ticks=1)
         side.set_major_locator(locator)
         return
-    stride = 1 if length / len(axis.names) > 12 else -(-len(axis.names) // int(length / 70 + 1))
+    count, longest = len(axis.names), min(max(map(len, axis.names)), 18)
+    all_fit = length / count > (max(14, 4 * longest) if is_across and count > 8 else 12.5)
+    stride = 1 if all_fit else -(-count // int(length / (80 if is_across else 30) + 1))
     names = [text.label(name, 44) for name in axis.names[::stride]]
-    room = 0.9 * length / len(names)
+    room = (0.9 if is_whole else 0.72) * length / len(names)  # bars in groups stand closer
     box = (room, 50) if is_across else (190, room)
     texts, size = text.fit(text.wrapped(names, 44, 26, 20, 14, 10), box, text.COMFORTABLE)
     if upright := is_across and size < 11:
@@ -62,7 +64,7 @@ def draw_bars(axes: Any, rows: Axis, bars: Series, texts: Sequence[str], **style
         axes.barh(row, finite, thickness, label=text.label(name), **style)
     spare = max(0.6, (5 - places.size) / 2)  # or one bar would fill the panel
     axes.set_ylim(len(rows.names) - 1 + spare, -spare)
-    axes.locator_params("x", nbins=4, steps=ROUND_STEPS)
+    axes.locator_params("x", nbins=axes.figure.room(axes)[0] // 130 + 1, steps=ROUND_STEPS)
     mark_axis(axes, axes.yaxis, rows)
     if places.size <= MOST_BARS:
         mark_axis(axes, axes.secondary_yaxis("right").yaxis, Axis("", places.ravel(), texts))
@@ -130,10 +132,11 @@ def is_amount(kinds: Axis) -> bool:
 
 def draw_kinds(panels: Sequence[Any], across: Axis, up: Axis, kinds: Axis, maps: Any) -> None:
     """Maps of places on `kinds`, such as actions: a colour for each of a few, or else a scale."""
+    shades: Any = kinds.positions
     labels, last = [text.label(each) for each in kinds.labels], panels[-1]
     used = np.unique(np.array(maps)[~np.isnan(maps)]).astype(int)
     if len(used) > len(colours.DISTINCT) or (is_amount(kinds) and len(used) > 1):
-        scale, shades = colours.amount_scale(*kinds.positions[used[[0, -1]]]), kinds.positions
+        scale = colours.amount_scale(*shades[used[[0, -1]]])
         shown = Axis(kinds.name, shades[used], kinds.names and [labels[each] for each in used])
         mark_axis(last, add_colour_bar(last, scale, shades).yaxis, shown)
     else:

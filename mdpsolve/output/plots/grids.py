@@ -100,7 +100,7 @@ class Board:
 
     def draw_q(self, q: Numbers, digits: int, best: Bools) -> None:
         """Each action's triangle points to the middle from the side that the action moves to."""
-        self._mark_special_cells(0, 0.15)
+        self._mark_special_cells(0, 0.13)
         pairs, states, ways = self._moves(np.arange(len(q)))
         centres, ahead, aside = self.centres[states], ways / 2, ways[:, ::-1] / 2
         corners = np.stack((centres, centres + ahead + aside, centres + ahead - aside), axis=1)

@@ -19,12 +19,13 @@ def plot(learnt: Learnt, path: str, options: PlotOptions, digits: int) -> Image:
     rates = {"alpha": settings.alpha, "epsilon": run.epsilon}
     method = [f"{name} {float(rate):.3g}" for name, rate in rates.items() if rate is not None]
     titles = [f"root mean square error in {'Q' if settings.method.learns_q else model.notation}"]
-    groups = np.array_split(run.totals, min(REWARD_POINTS, len(run.totals)))
+    size = -(-len(run.totals) // REWARD_POINTS)
+    groups = np.split(run.totals, range(size, len(run.totals), size))
     cut = Slice(model, options).fixing_the_rest() if options.axes or options.where else None
     if cut:
         titles.append(f"learnt {quantity(model)} of the visited states")
     elif settings.method.learns_q:
-        means = f" (means of {len(groups[0]):,})" if len(groups[0]) > 1 else ""
+        means = f" (means of {size:,})" if size > 1 else ""
         titles.append(f"total {'cost' if model.minimise else 'reward'} of an episode{means}")
 
     def draw(slide: Slide) -> None:

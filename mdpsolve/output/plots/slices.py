@@ -14,6 +14,7 @@ from mdpsolve.model.variables.domains import Column, WholeNumbers
 from mdpsolve.output.plots import PlotOptions
 
 MOST_CELLS_ALONG = 2_000  # more than a map has pixels for
+FEW_VALUES = 12
 
 
 class Axis(NamedTuple):
@@ -42,7 +43,9 @@ def _axis_of(name: str, column: Column, most: float = np.inf) -> tuple[Axis, Int
     values, first, places = np.unique(column, return_index=True, return_inverse=True)
     stride = int(len(values) / most) + 1
     if columns.is_numeric(column):
-        return Axis(name, values[::stride].astype(float)), places // stride
+        axis, gaps = Axis(name, values[::stride].astype(float)), np.diff(values)
+        is_uneven = 2 < len(values) <= FEW_VALUES and gaps.max() > 3 * gaps.min()  # as 1, 10, 100
+        return Axis.named(name, axis.labels) if is_uneven else axis, places // stride
     order = np.argsort(first)  # names keep the file's order
     return Axis.named(name, values[order][::stride].tolist()), np.argsort(order)[places] // stride
 

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -90,18 +90,22 @@ def render(draw: Callable[[Slide], None], title: str, options: PlotOptions, path
     return image
 
 
-def title_of(model: Model, *left_out: str) -> str:
-    """The model's name and its main settings, but for those that the plot varies or ignores."""
-    gamma, step = float(model.gamma), model.grid.step_reward if model.grid else 0
-    if gamma != round(gamma, 5):  # it was not typed, so give just enough to tell it from 1
-        gamma = round(gamma, max(2, -int(np.log10(1 - gamma) // 1)))
-    settings = {
-        "gamma": not model.missing_gamma and f"gamma {gamma:.15g}",
-        "r": step and text.signed(f"{float(step):.4g} per step"),
-        "horizon": model.horizon and f"horizon {model.horizon:,}",
-    }
-    shown = [str(words) for name, words in settings.items() if words and name not in left_out]
-    return ", ".join([text.label(model.name or "model", 60), *shown])
+def title_of(*models: Model, average: bool = False) -> str:
+    """The name and the main settings that all these models share. An average has no gamma."""
+
+    def settings(model: Model) -> Iterator[str]:
+        gamma = float(model.gamma)
+        if gamma != round(gamma, 5):  # it was not typed, so give just enough to tell it from 1
+            gamma = round(gamma, max(2, -int(np.log10(1 - gamma) // 1)))
+        if not (model.missing_gamma or average):
+            yield f"gamma {gamma:.15g}"
+        if model.grid and model.grid.step_reward:
+            yield text.signed(f"{float(model.grid.step_reward):.4g} per step")
+        if model.horizon:
+            yield f"horizon {model.horizon:,}"
+
+    shared = [each for each in settings(models[0]) if all(each in settings(m) for m in models)]
+    return ", ".join([text.label(models[0].name or "model", 40), *shared])
 
 
 def quantity(model: Model) -> str:

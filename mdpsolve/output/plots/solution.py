@@ -19,7 +19,7 @@ SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 def plot(result: results.Result, path: str, options: PlotOptions, digits: int, q: bool) -> Image:
-    title = title_of(result.model, "" if result.bias is None else "gamma")
+    title = title_of(result.model, average=result.bias is not None)
     if result.evaluated and not result.model.is_chain:
         title += f", policy {result.evaluated.name}"
     return render(_Picture(result, options, digits, q).draw, title, options, path)
@@ -38,7 +38,7 @@ class _Picture:
         if isinstance(result, results.AverageReward):
             low, high = next(text.numerals(np.sort(result.values)[[0, -1]], digits))
             self.name = "gain"
-            if low == high:  # then only the bias tells states apart
+            if low == high and result.bias.any():  # then only the bias tells states apart
                 self.name, result = f"bias (the gain is {low})", replace(result, values=result.bias)
         elif isinstance(result, results.Approximation):
             self.name = f"{result.model.notation}{result.k}".translate(SUBSCRIPTS)
@@ -91,7 +91,8 @@ class _Picture:
             return
         slide.captions.append(cut.caption)
         values, policy = cut.take(lambda step: self.stages[step].values), cut.take(self._policy_at)
-        with_policy = not self.model.has_no_choices and not np.isnan(policy).all()
+        is_mixed = self.result.evaluated and self.result.evaluated.shares is not None
+        with_policy = not (self.model.has_no_choices or is_mixed or np.isnan(policy).all())
         is_named = cut.across.names or cut.across.name == "state"
         is_short = len(cut.across.positions) <= (charts.MOST_BARS if is_named else FEW_AMOUNTS)
         if cut.up.name and (is_short or len(values) > FEW_LINES):
@@ -100,6 +101,8 @@ class _Picture:
                 charts.draw_kinds(others, cut.across, cut.up, self.actions, [policy])
             charts.draw_numbers(last, cut.across, cut.up, values, self.digits, self.model.minimise)
             last.label_outer()
+        elif is_short and self.with_q:
+            self._draw_q_bars()
         elif is_short and len(cut.steps) == 1:
             self._draw_bars(values[0], policy[0])
         else:
@@ -145,9 +148,7 @@ class _Picture:
                 board.draw_values(stage.values, self.digits, _pairs(stage.actions))
 
     def _draw_bars(self, values: Numbers, policy: Numbers) -> None:
-        """Each bar has its action's colour and name. With Q, a state has a bar for each action."""
-        titles, states = [self.name] + [self.q_name] * self.with_q, self.cut.across
-        first, *others = self.slide.panels(titles, 0.5, self._beside_changes())
+        """A bar for each state, with its action's colour and name."""
         texts, names = next(text.numerals(values, self.digits)), self.actions.labels
         _, across, actions = self._placed(_pairs(self.stage.actions))
         for state, row in zip(self.cut.states, self.cut.x, strict=True):
@@ -159,11 +160,15 @@ class _Picture:
                 texts[row] += f"  {noun}{listing(named, 2)}"
         colour_of = dict(enumerate(colours.DISTINCT)) if len(names) <= len(colours.DISTINCT) else {}
         paint = [colour_of.get(each, colours.NEUTRAL) for each in policy]
-        charts.draw_bars(first, states, {"": values}, texts, color=paint)
-        for axes in others:
-            q = self._q_by_action()
-            numbers = next(text.numerals(np.concatenate([*q.values()]), self.digits))
-            charts.draw_bars(axes, states, q, [each.replace("undefined", "") for each in numbers])
+        axes = self.slide.add_subplot(self._beside_changes(), title=self.name)
+        charts.draw_bars(axes, self.cut.across, {"": values}, texts, color=paint)
+
+    def _draw_q_bars(self) -> None:
+        q, axes = self._q_by_action(), self.slide.add_subplot(title=self.q_name)
+        numbers = next(text.numerals(np.concatenate([*q.values()]), self.digits))
+        named = zip(numbers, np.repeat([*q], len(self.cut.states)), strict=True)
+        texts = ["" if number == "undefined" else f"{number}  {name}" for number, name in named]
+        charts.draw_bars(axes, self.cut.across, q, texts)
 
     def _draw_curves(self, values: Numbers, policy: Numbers | None) -> None:
         """Panels one above another, which share their horizontal axis."""

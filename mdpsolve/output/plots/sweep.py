@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.analysis.sensitivity.results import Interval, Point, Sweep
+from mdpsolve.errors import NoAnswer
 from mdpsolve.output.document import Image
 from mdpsolve.output.plots import PlotOptions, charts, colours, grids, text
 from mdpsolve.output.plots.slices import Axis, Slice, action_axis
 from mdpsolve.output.plots.slide import Slide, quantity, render, title_of
 from mdpsolve.results import watched_states
 
-MOST_BOARDS, MOST_LARGE_BOARDS, SMALL_BOARD, MOST_THRESHOLDS = 12, 4, 30, 40
+MOST_BOARDS, MOST_LARGE_BOARDS, SMALL_BOARD, MOST_THRESHOLDS = 12, 5, 30, 40
 # Values may run off to infinity at an end of the range, as they do at gamma = 1. The axis follows
 # them within this share of an end only if that stretches it by less than this factor.
 END_SHARE, MOST_STRETCH = 0.05, 3
@@ -26,7 +27,9 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
     policies = [(_range(each), each.stages) for each in sweep.intervals if each.stages is not None]
     unbounded = [each for each in sweep.intervals if each.stages is None]
     curve = [each for each in curve if not any(one.low <= each.at <= one.high for one in unbounded)]
-    models = [model, *(point.model for point in sweep.points)]
+    if not curve:
+        raise NoAnswer("the values are unbounded, so nothing can be drawn", "leave out --plot")
+    models = [model, *(point.model for point in curve)]
     shapes = {(each.pair_count, each.states[-1], *each.actions) for each in models}
     if sweep.points and len(shapes) == 1:  # the parameter changes no state or action
         policies = [(text.signed(f"{float(each.at):.4g}"), each.choice[None]) for each in curve]
@@ -37,16 +40,17 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
         slide.captions += [f"Values are unbounded from {_range(each)}." for each in unbounded]
         with_policies = bool(policies) and not model.has_no_choices and not is_large
         places = slide.add_gridspec(1 + with_policies, height_ratios=[3, 2][: 1 + with_policies])
-        if curve:
-            _draw_values(slide.add_subplot(places[0]), sweep, curve, cut)
+        _draw_values(slide.add_subplot(places[0]), sweep, curve, cut)
         if with_policies:
             _draw_policies(slide, places[1], sweep.symbol, cut, policies)
 
-    return render(draw, title_of(model, sweep.symbol, "gamma" * sweep.average), options, path)
+    return render(draw, title_of(*models, average=sweep.average), options, path)
 
 
 def _range(interval: Interval) -> str:
-    return text.signed(f"{float(interval.low):z.4g} to {float(interval.high):z.4g}")
+    low, high = float(interval.low), float(interval.high)
+    digits = next((n for n in range(4, 12) if f"{low:.{n}g}" != f"{high:.{n}g}"), 4)
+    return text.signed(f"{low:z.{digits}g} to {high:z.{digits}g}")
 
 
 def _draw_values(axes: Any, sweep: Sweep, curve: Sequence[Point], cut: Slice) -> None:
@@ -65,6 +69,7 @@ def _draw_values(axes: Any, sweep: Sweep, curve: Sequence[Point], cut: Slice) ->
         thresholds = [float(each.low) for each in bounded[1:]]
         height = 1 if len(thresholds) <= MOST_THRESHOLDS else 0.04  # or they would hide the values
         axes.vlines(thresholds, 0, height, "0.3", "--", lw=1, transform=axes.get_xaxis_transform())
+        axes.figure.captions += ["Dashes mark where the policy changes."] if thresholds else []
         inside = low + (high - low) * np.linspace(END_SHARE, 1 - END_SHARE)
         inner = np.array([np.interp(inside, along.positions, line) for line in lines.values()])
         spread = np.ptp(inner) if np.isfinite(inner).all() else 0
@@ -89,9 +94,11 @@ def _draw_policies(slide: Slide, within: Any, symbol: str, cut: Slice, policies:
             board = grids.Board(axes, model, colours.listed_scale(["w", colours.CHANGED]), shades)
             board.draw_arrows(choice[choice >= 0])
             axes.set(xticks=[], yticks=[])
-        slide.captions += ["Yellow cells differ from the board before."] if len(names) > 1 else []
+            slide.captions += ["Yellow cells have changed."] if np.nansum(shades) else []
     elif cut.up.name:
         charts.draw_kinds(slide.panels(names, 0.5, within), cut.across, cut.up, actions, boards)
     else:
         axes, ranges = slide.add_subplot(within), Axis.named(f"policy, by {symbol}", names)
         charts.draw_kinds([axes], ranges, cut.across, actions, [np.vstack(boards).T])
+        for edge in charts.edges(ranges)[1:-1] if len(names) <= MOST_THRESHOLDS else ():
+            axes.axvline(edge, color="white")

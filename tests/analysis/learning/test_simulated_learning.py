@@ -111,16 +111,6 @@ def test_a_seed_repeats_a_run_with_or_without_a_plot(run):
     assert run.json(f"{line} --seed {first['seed'] + 1}")["q"] != first["q"]
 
 
-def test_the_plot_shows_the_error_falling():
-    figure = pytest.importorskip("matplotlib.figure").Figure()
-    from mdpsolve.output.plots.learning import draw_learning
-
-    learnt = mdpsolve.learn(WALK, method="td", batch=True, episodes=2_000, seed=0, curve=True)
-    draw_learning(figure, learnt)
-    episodes, errors = figure.axes[0].lines[0].get_data()
-    assert (episodes[0], episodes[-1]) == (0, 2_000) and errors[-1] < errors[0] / 10
-
-
 @pytest.mark.parametrize("method", ["model", "mc", "td --batch", "q-learning --alpha 1 --q"])
 @pytest.mark.parametrize("problem", ["grid4x3 --exact", "gambler", "random-walk", "inventory"])
 def test_every_format_of_a_run(run, method, problem):

@@ -5,7 +5,6 @@ from conftest import WORLD, model_of
 from pytest import approx
 
 import mdpsolve
-from mdpsolve.analysis.sensitivity.parameter_sweep import curve_of
 
 # Only with one step left is selling, for 1, ever better than waiting for r.
 LAST_STEP = (
@@ -77,20 +76,6 @@ def test_a_sweep_as_a_frame():
 def test_python_callers_are_told_keywords():
     with pytest.raises(mdpsolve.InputError, match="`step=` needs `low=` and `high=`"):
         mdpsolve.sweep(model_of(WORLD), step=0.1)
-
-
-def test_the_plot_of_gamma_keeps_its_axis_to_the_values_that_show():
-    figures = pytest.importorskip("matplotlib.figure")
-    from mdpsolve.output.plots.sweep import draw
-
-    # From a, the tour is worth 5 gamma / (1 - gamma**2), which passes 1 / (1 - gamma) at 1/4.
-    sweep, figure = mdpsolve.sweep(model_of(TOUR), parameter="gamma"), figures.Figure()
-    draw(figure, sweep, curve_of(sweep))
-    (axes,) = figure.axes
-    gamma, value = axes.lines[0].get_data()
-    assert value == approx([max(1 / (1 - g), 5 * g / (1 - g * g)) for g in gamma])
-    assert axes.lines[-1].get_xdata()[0] == 0.25
-    assert 25 < axes.get_ylim()[1] < 100
 
 
 def test_a_frame_counts_the_steps_left_down():

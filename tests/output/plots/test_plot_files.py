@@ -44,7 +44,7 @@ def test_a_gain_that_is_the_same_everywhere_gives_way_to_the_bias(run):
     # The chain alternates, so it earns (1 + 4)/2 a step from either state.
     swing = "transitions: [[A, go, B, 1, 1], [B, go, A, 1, 4]]"
     run("solve - --average --plot p.svg", swing)
-    assert "bias (the gain is 2.5000)" in Path("p.svg").read_text("utf-8")
+    assert "bias (the gain is 2.5)" in Path("p.svg").read_text("utf-8")
 
 
 def test_a_sweep_says_what_its_small_boards_show(run):
@@ -58,4 +58,4 @@ def test_a_sweep_says_what_its_small_boards_show(run):
     """
     run("sweep-r - --plot p.svg", problem)
     picture = Path("p.svg").read_text("utf-8")
-    assert all(text in picture for text in ("idle", "toil", "by x (upward) and y (across)"))
+    assert all(text in picture for text in ("idle", "toil", "job", "<!-- x -->", "<!-- y -->"))
