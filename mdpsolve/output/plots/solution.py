@@ -44,7 +44,7 @@ class _Picture:
             self.name = f"{result.model.notation}{result.k}".translate(SUBSCRIPTS)
             self.q_name = f"Q{result.k - 1 if result.k else ''}".translate(SUBSCRIPTS)
         self.result, self.model, self.digits = result, result.model, digits
-        self.cut = Slice(self.model, options, bool(result.stages)).fixing_the_rest(not q)
+        self.cut = Slice(self.model, options, len(result.stages) > 1).fixing_the_rest(not q)
         self.stages: Any = result.stages or [result]
         self.stage, self.is_fixed = self.stages[self.cut.steps[0]], bool(options.where)
         self.actions, self.place_of_pair = action_axis(self.model)

@@ -13,7 +13,7 @@ from mdpsolve.output.plots.slices import Axis, Slice, action_axis
 from mdpsolve.output.plots.slide import Slide, quantity, render, title_of
 from mdpsolve.results import watched_states
 
-MOST_BOARDS, MOST_LARGE_BOARDS, SMALL_BOARD, MOST_THRESHOLDS = 12, 5, 30, 40
+MOST_BOARDS, MOST_LARGE_BOARDS, SMALL_BOARD, LONGEST_SIDE, MOST_THRESHOLDS = 12, 5, 30, 12, 40
 # Values may run off to infinity at an end of the range, as they do at gamma = 1. The axis follows
 # them within this share of an end only if that stretches it by less than this factor.
 END_SHARE, MOST_STRETCH = 0.05, 3
@@ -33,7 +33,7 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
     shapes = {(each.pair_count, each.states[-1], *each.actions) for each in models}
     if sweep.points and len(shapes) == 1:  # the parameter changes no state or action
         policies = [(text.signed(f"{float(each.at):.4g}"), each.choice[None]) for each in curve]
-    is_large = model.grid and max(model.grid.state_at.shape) > grids.ARROWS_UP_TO / 2
+    is_large = model.grid and max(model.grid.state_at.shape) > LONGEST_SIDE
 
     def draw(slide: Slide) -> None:
         slide.captions.append(cut.caption)
