@@ -23,6 +23,8 @@ from mdpsolve.solvers.iterations.stopping import Shown, StopRule, require_count
 from mdpsolve.solvers.iterations.sweeping import run_evaluation, run_value_iteration
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.policies import PolicyLike
     from mdpsolve.analysis.sensitivity.results import Sweep
@@ -44,17 +46,20 @@ Show: TypeAlias = int | Iterable[int] | str | None
 
 
 def load(
-    path: str | os.PathLike[str] | Mapping[str, Any],
+    path: "str | os.PathLike[str] | Mapping[Any, Any] | DataFrame",
     /,
     *,
     terminals: "Terminals" = (),
     fully_observed: bool = False,
     **parameters: Any,
 ) -> Model:
-    """Read a problem file, or a dict shaped like one. `parameters` are what `--set` takes."""
-    from mdpsolve.readers import files
+    """Read a problem file, a dict shaped like one, Gymnasium's P[s][a], or a frame of transitions.
 
-    return files.load(path, terminals=terminals, fully_observed=fully_observed, **parameters)
+    `parameters` are what `--set` takes.
+    """
+    from mdpsolve.readers.files import open_problem
+
+    return open_problem(path, terminals, fully_observed).compile(parameters, exact=False)
 
 
 def solve(
@@ -176,7 +181,8 @@ def analyse(
     """What happens under a policy: where it ends, how long it takes, and its long run.
 
     It begins at `start`, the model's own, or else evenly. `steps` adds the chances after each step.
-    With `average`, "optimal" is the best policy for the long run.
+    With `average`, "optimal" is the best policy for the long run. The start "each" is an even one,
+    and adds `by_state`.
     """
     from mdpsolve.analysis.markov_chain import analyse as chain
     from mdpsolve.analysis.policies import read_policy
@@ -194,15 +200,16 @@ def analyse(
         model = model.changed(gamma=model.gamma)  # where nothing is paid, any discount will do
     if steps is not None:
         require_count(steps, "steps", least=0, unit="steps")
+    each = isinstance(start, str) and start.lower() == "each" and model.states.find(start) is None
     if start is not None or model.start is None:
-        given = as_node("uniform" if start is None else start, "start")
+        given = as_node("uniform" if start is None or each else start, "start")
         model = model.starting(read_start(given, model, Context(model.exact)))
     followed, chances = read_policy(model, policy, average), model.start
     assert chances is not None
-    found = chain.analyse(with_notes_of(followed, model), followed, chances, steps)
+    found = chain.analyse(with_notes_of(followed, model), followed, chances, steps, each)
     solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
     if solved and found.value in (np.inf, -np.inf):
-        found = chain.analyse(model, read_policy(model, OPTIMAL, average=True), chances, steps)
+        found = chain.analyse(model, read_policy(model, OPTIMAL, True), chances, steps, each)
         note = "The best total is infinite, so optimal is the policy with the best gain."
         found = replace(found, remarks=[*found.remarks, note])
     return checked_analysis(found)

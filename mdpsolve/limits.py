@@ -6,6 +6,8 @@ from mdpsolve.errors import TooLarge
 YAML_BYTES = 64_000_000
 TABLE_BYTES = 256_000_000
 ARRAY_BYTES = 4_000_000_000
+WORKBOOK_BYTES = 128_000_000  # unpacked
+WORKBOOK_PACKING = 200  # real workbooks unpack to about 10 times their size
 ANSWER_BYTES = 1_000_000
 EPISODE_BYTES = 32_000_000  # about a million steps
 TABLE_CELLS = 2_000_000

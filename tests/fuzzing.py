@@ -10,12 +10,15 @@ import tempfile
 import time
 import traceback
 import warnings
+from contextlib import suppress
+from datetime import date
 from fractions import Fraction
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import yaml
+from workbooks import sheet_xml, workbook_with
 
 from mdpsolve import MdpError, evaluate, limits, load
 from mdpsolve.analysis.learning.given import by_their_own_names, in_problem
@@ -25,10 +28,12 @@ from mdpsolve.readers import table
 from mdpsolve.readers.examples import example_text, examples
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.files import yaml_problem
-from mdpsolve.readers.formats import cassandra, csv_table
-from mdpsolve.readers.formats.csv_sheet import CsvSheet
+from mdpsolve.readers.formats import cassandra, num_states, transition_sheet
+from mdpsolve.readers.formats.lookup import Lookup
+from mdpsolve.readers.sheets.delimited import TextSheet
+from mdpsolve.readers.sheets.workbook import first_sheet
 from mdpsolve.readers.student import policies
-from mdpsolve.readers.student.policy_tables import as_mappings
+from mdpsolve.readers.student.policy_tables import stages_in
 from mdpsolve.readers.student.roster import read_roster
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Text
@@ -132,6 +137,28 @@ SHOP = load(
 )
 
 
+def sheet_of(data):
+    return TextSheet(text.decoded("fuzz.csv", data))
+
+
+def read_transitions(sheet):
+    table.build(transition_sheet.read(sheet), {}, Context())
+
+
+def read_course_file(data):
+    fields, rows = num_states.read(text.decoded("fuzz.txt", data))
+    table.build(rows, fields, Context(len(data) % 4 == 0))
+
+
+def read_workbook(data):
+    """The data is the XML of its sheet."""
+    packed = workbook_with(data)
+    readers = (read_transitions, lambda sheet: by_their_own_names(sheet, Fraction(1), False))
+    for read in (*readers, lambda sheet: Lookup("t", sheet).part(None), lambda s: s.as_text()):
+        with suppress(MdpError):
+            read(first_sheet("fuzz.xlsx", packed))
+
+
 def read_problem(data):
     origin = text.decoded("fuzz.yaml", data)
     if "gymnasium" not in origin.text.lower():
@@ -149,7 +176,7 @@ def read_rules(data):
 
 def read_sheet(data):
     origin, context = text.decoded("fuzz.csv", data), Context()
-    context.sheets["t"] = CsvSheet("t", Text(origin.text, origin, 0))
+    context.sheets["t"] = Lookup("t", TextSheet(origin))
     for expression in ("t.x[1]", "t[2][y]"):
         context.number(Text(expression, origin))
 
@@ -181,7 +208,7 @@ def read_formula(data):
 
 
 def read_policy_table(data):
-    for stage in as_mappings(text.decoded("policy.csv", data), ROBOT):
+    for stage in stages_in(sheet_of(data), ROBOT):
         policies.read(stage, ROBOT, Context(), "policy")
 
 
@@ -189,12 +216,12 @@ def read_class(data):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "roster.csv")
         path.write_bytes(data)
-        for student in read_roster(str(path), WORLD.problem):
+        for student in read_roster(str(path), WORLD.problem)[0]:
             WORLD.problem.compile(student.settings, exact=False)
 
 
 def read_episodes(data):
-    origin = text.decoded("episodes", data)
+    origin = sheet_of(data)
     if b"high" in data:
         in_problem(origin, ROBOT)
     else:
@@ -251,11 +278,48 @@ TARGETS = {
         ],
     ),
     "csv": (
-        lambda data: table.build(csv_table.parse(text.decoded("fuzz.csv", data)), {}, Context()),
+        lambda data: read_transitions(sheet_of(data)),
         [
             'state,action,next_state,probability,reward\nA,go,A,"0,5",1\nA,go,B,0.5,2\nB,go,B,1,0\n',
             "Title;;\n\nReward;P;Next "
             "state;Action;State;Note\n1;1/3;A;x;A;\n2,5;2/3;A;x;A;n\n;;;;;\n",
+        ],
+    ),
+    "chain": (
+        lambda data: read_transitions(sheet_of(data)),
+        [
+            ",b,a\na,0.1,0.9\nb,1/2,50%\n",
+            "Sky;;\nfrom;1;2\n1;;1\n2;0,5;0,5\n",
+            "from,to,p\na,b,1\nb,a,1\n",
+        ],
+    ),
+    "course file": (
+        read_course_file,
+        [
+            "numStates 3\nnumActions 2\nstart 0\nend 2\ntransition 0 0 1 -0.5 1\n"
+            "transition 1 1 2 3 0.25\ntransition 1 1 0 0 0.75\nmdptype episodic\ndiscount  1.0\n"
+        ],
+    ),
+    "workbook": (
+        read_workbook,
+        [
+            sheet_xml(
+                [
+                    ["Shop"],
+                    ["s", "a", "next", "p", "r"],
+                    [1, "go", 1, 0.5, True],
+                    [None, "go", 1, 0.5, 2],
+                ],
+                "A3:A4",
+            ),
+            sheet_xml([[None, "a", "b"], ["a", 0.5, 0.5], ["b", 1, date(2024, 1, 3)]]),
+            sheet_xml([["A", "go", 1, "B"], ["B", "go", 2.5, "C"]]),
+        ],
+    ),
+    "P[s][a]": (
+        read_dict,
+        [
+            "0: {0: [[0.5, 0, 1, false], [0.5, 1, -1, true]], 1: [[1, 2, 0, true]]}\n1: [[[1, 0, 0, 0]]]"
         ],
     ),
     "policy": (

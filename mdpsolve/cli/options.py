@@ -110,7 +110,7 @@ changes = group(
         "terminals",
         multiple=True,
         metavar="STATE",
-        help="A terminal of a CSV, TSV or .npz model; STATE=VALUE gives it a value. Repeatable.",
+        help="End the episode there; in a table, STATE=VALUE gives it a value. Repeatable.",
     ),
     click.option(
         "--fully-observed",

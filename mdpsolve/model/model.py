@@ -189,11 +189,13 @@ class Model(DecisionProcess):
         P has the shape (A,S,S), or is a list of A sparse matrices, and R the shape (S,), (S,A) or
         (A,S,S), tried in that order. With `s_indices` and `a_indices`, P has a row and R a number
         for each state-action pair. `states` and `actions` are their names. The labels of a pandas
-        Series or frame say which state or action is meant.
+        Series or frame say which state or action is meant. A P of shape (S,S) is a chain.
         """
-        from mdpsolve.model.python.from_arrays import read_arrays
+        from mdpsolve.model.python.from_arrays import pair_rows, terminal_states
+        from mdpsolve.model.python.labels import Labels
 
-        arguments = read_arrays((P, R, s_indices, a_indices), terminals, states, actions)
+        rows = pair_rows(P, R, s_indices, a_indices, Labels(states, actions))
+        arguments = rows.checked(terminal_states(terminals, rows.states))
         return cls.build(**arguments).changed(**_settings(gamma, horizon, objective))
 
     @classmethod

@@ -22,7 +22,7 @@ class RescaledRows(NamedTuple):
 
     rows: Ints
     totals: Numbers  # what each of them summed to, as a float
-    place: Callable[[int], Place] | None = None  # of a row
+    place: Callable[[int], Place | None] | None = None  # of a row
     single_precision: bool = False  # whether storing them as float32 explains it all
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -33,7 +33,7 @@ class RescaledRows(NamedTuple):
 def rescaled_rows(
     totals: Numbers,
     offsets: Ints,
-    place: Callable[[int], Place] | None = None,
+    place: Callable[[int], Place | None] | None = None,
     single_precision: bool = False,
 ) -> RescaledRows | None:
     """From each row's sum of probabilities. None if all are 1, but for the rounding of floats."""

@@ -63,6 +63,7 @@ def analysis_frame(analysis: "Analysis") -> "DataFrame":
         "visits": analysis.visits,
         "until_settled": analysis.until_settled.shares if analysis.until_settled else None,
     }
+    numbers |= analysis.state_columns()
     if analysis.distribution is not None:
         numbers |= {f"step_{step}": row[:-1] for step, row in enumerate(analysis.distribution)}
     given = {name: values for name, values in numbers.items() if values is not None}

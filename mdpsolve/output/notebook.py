@@ -54,6 +54,12 @@ def analysis_table(analysis: "Analysis") -> str:
             rows.append([f"{name} per step until settled", cell(measure.per_step)])
         rows += [[f"mean {name} until settled", cell(mean)] for name, mean in until.means.items()]
         by_state += _shares_table(analysis.model, "until settled", "share", until.shares)
+    if columns := analysis.state_columns():
+        cells = (
+            [name, *map(cell, row)]
+            for name, *row in zip(analysis.model.states, *columns.values(), strict=True)
+        )
+        by_state += html_table("by state", ["state", *columns], cells, len(analysis.start))
     figures = html_table(f"policy {analysis.policy.name}", ["quantity", "amount"], rows, len(rows))
     return figures + by_state + paragraphs(analysis.notes)
 

@@ -1,48 +1,19 @@
 """The columns of a table of transitions, read a batch of cells at a time: names and numbers."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Ints, Number, Numbers
-from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.errors import InputError, Place, blame, quote, suggest
 from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.sheets.cells import Cell, name_in, number_in, read_each, refuse_brackets
+from mdpsolve.readers.syntax import numbers
 from mdpsolve.readers.syntax.nodes import Node, Text
-from mdpsolve.readers.syntax.numbers import may_group_thousands, with_point
 from mdpsolve.readers.syntax.text import Origin
-
-BRACKETED = re.compile(r"\s*\([0-9.,\s]+\)\s*")
-
-
-class Numbering:
-    """Number names in their order of first appearance, or in that of a list given for them."""
-
-    def __init__(self, what: str, listed: Node | None, tidy: Callable[[str], str]) -> None:
-        self.what, self.tidy = what, tidy
-        self.closed = listed is not None  # whether the list has all the names that there are
-        self.index: dict[str, int] = {}
-        if listed is not None:
-            self.index = {name: at for at, name in enumerate(listed_names(listed, what))}
-
-    def unknown(self, name: str, node: Node) -> InputError:
-        if not name:
-            return node.error(f"the {self.what} is missing here")
-        return node.error(
-            f"{quote(name)} is not in the list of {self.what}s", suggest(name, list(self.index))
-        )
-
-    def numbers(self, column: "NameColumn", cell: Callable[[int], Node]) -> Ints:
-        """The number of the name in each row of the column."""
-        codes, numbers = np.concatenate(column.codes), []
-        for code, name in enumerate(map(self.tidy, column.spellings)):
-            if not name or (self.closed and name not in self.index):
-                raise self.unknown(name, cell(int(np.argmax(codes == code))))
-            numbers.append(self.index.setdefault(name, len(self.index)))
-        return np.array(numbers, dtype=np.int32).take(codes)
 
 
 def listed_names(node: Node, what: str) -> list[str]:
@@ -56,30 +27,57 @@ def listed_names(node: Node, what: str) -> list[str]:
 
 
 class NameColumn:
-    """A code for each cell, so that each spelling is held once."""
+    """A code for each cell, so that each different cell is held once."""
 
-    def __init__(self) -> None:
-        self.spellings: defaultdict[str, int] = defaultdict(count().__next__)
-        self.codes: list[Ints] = []
+    def __init__(self, what: str, place: Callable[[int], Place]) -> None:
+        self.what, self._place = what, place
+        self._cells: defaultdict[Cell, int] = defaultdict(count().__next__)
+        self._codes: list[Ints] = []
 
-    def add(self, cells: Sequence[str]) -> None:
-        codes = map(self.spellings.__getitem__, cells)
-        self.codes.append(np.fromiter(codes, np.int32, len(cells)))
+    def add(self, cells: Sequence[Cell]) -> None:
+        self._codes.append(np.fromiter(map(self._cells.__getitem__, cells), np.int32, len(cells)))
+
+    def _first_place(self, code: int) -> Place:
+        return self._place(int(np.argmax(np.concatenate(self._codes) == code)))
+
+    def names(self) -> list[str]:
+        if set(map(type, self._cells)) == {str}:
+            return list(self._cells)
+        return read_each(name_in, self._cells, self._first_place)
+
+    def numbers(self, index: dict[str, int], is_closed: bool, spelling: Mapping[str, str]) -> Ints:
+        """Each row's number in the index, which takes in new names unless it is closed."""
+        found = []
+        for code, name in enumerate(self.names()):
+            name = spelling.get(name, name)
+            if not name:
+                advice = "name one, or remove the row if it holds totals, units or a note"
+                raise InputError(
+                    f"the {self.what} is missing here", advice, self._first_place(code)
+                )
+            if is_closed and name not in index:
+                cause = f"{quote(name)} is not in the list of {self.what.split()[-1]}s"
+                raise InputError(cause, suggest(name, list(index)), self._first_place(code))
+            found.append(index.setdefault(name, len(index)))
+        return np.array(found, dtype=np.int32).take(np.concatenate(self._codes))
 
 
 class NumberColumn:
-    def __init__(self, cell: Callable[[int], Node], context: Context, chances: bool) -> None:
-        self.cell, self.context, self.chances = cell, context, chances
+    def __init__(self, place: Callable[[int], Place], context: Context, chances: bool) -> None:
+        self._place, self.context, self.chances = place, context, chances
+        self.has_commas = False
+        self.grouped: tuple[int, str] | None = None  # the first such as 1.500, and its row
         self._parts: list[Numbers] = []
         self._known: dict[str, Number] = {}
         self._rows = 0
 
     def numbers(self) -> Numbers:
-        return np.concatenate(self._parts)
+        parts, self._parts = self._parts, []
+        return np.concatenate(parts)
 
-    def add(self, cells: Sequence[str]) -> None:
-        values = None if self.context.exact else _plain_floats(cells)
-        if values is None:
+    def add(self, cells: Sequence[Cell]) -> None:
+        values = self._plain_floats(cells)
+        if values is None or self.context.exact:
             values = np.empty(len(cells), dtype=object if self.context.exact else float)
             unread = list(range(len(cells)))
         else:
@@ -90,38 +88,51 @@ class NumberColumn:
             unread = np.flatnonzero(~usual).tolist()
         known = self._known
         values[unread] = [
-            known[cells[row]] if cells[row] in known else self._read(cells[row], row)
+            known[key] if (key := repr(cells[row])) in known else self._read(cells[row], row)
             for row in unread
         ]
         self._parts.append(values)
         self._rows += len(cells)
 
-    def _read(self, text: str, row: int) -> Number:
+    def _read(self, cell: Cell, row: int) -> Number:
         read = self.context.probability if self.chances else self.context.reward
         try:
-            if BRACKETED.fullmatch(text):
-                raise InputError(
-                    f"{quote(text)} could be an accountant's negative number",
-                    "write it with no brackets, and with a minus sign if it is negative",
-                )
-            value = read(Text(text.strip(), Origin("")))
+            text = cell.strip() if isinstance(cell, str) else str(number_in(cell))
+            refuse_brackets(text)
+            is_one = self.chances and text == "1,000"  # a probability cannot be a thousand
+            value = read(Text("1" if is_one else text, Origin("")))
         except InputError as error:
-            error.place = self.cell(self._rows + row).place
+            error.place = self._place(self._rows + row)
             raise
-        self._known[text] = value if self.context.exact else float(value)
-        return self._known[text]
+        self._known[repr(cell)] = value if self.context.exact else float(value)
+        return self._known[repr(cell)]
 
-
-def _plain_floats(cells: Sequence[str]) -> Numbers | None:
-    """The fast way for many different numbers, if all are plain decimals."""
-    joined = "\n".join(cells)
-    if "_" in joined or not joined.isascii() or joined.count("\n") != len(cells) - 1:
-        return None
-    if "," in joined:
-        if may_group_thousands(joined):
+    def _plain_floats(self, cells: Sequence[Cell]) -> Numbers | None:
+        """The fast way for many different numbers, if all are floats or plain decimals."""
+        try:
+            joined, texts = "\n".join(cells), cells
+        except TypeError:
+            if set(map(type, cells)) <= {int, float} and max(map(abs, cells)) < 1e300:
+                return np.array(cells, dtype=float)
+            texts = [cell if isinstance(cell, str) else "" for cell in cells]
+            joined = "\n".join(texts)
+        self.has_commas |= "," in joined
+        if not (self.chances or self.grouped):
+            row = numbers.first_grouped_by_point(texts)
+            self.grouped = None if row is None else (self._rows + row, texts[row])
+        if "_" in joined or not joined.isascii() or joined.count("\n") != len(cells) - 1:
             return None
-        cells = with_point(joined, surely_decimal=True).split("\n")
-    try:
-        return np.fromiter(map(float, cells), np.float64, len(cells))
-    except ValueError:
-        return None
+        if "," in joined:
+            if numbers.may_group_thousands(joined):
+                return None
+            texts = numbers.with_point(joined, surely_decimal=True).split("\n")
+        try:
+            return np.fromiter(map(float, texts), np.float64, len(cells))
+        except ValueError:
+            return None
+
+    def refuse_grouped(self) -> None:
+        """For a table with decimal commas."""
+        if self.grouped:
+            with blame(self._place(self.grouped[0])):
+                raise numbers.grouped_by_point_error(self.grouped[1])

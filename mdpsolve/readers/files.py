@@ -2,95 +2,107 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mdpsolve import limits, progress
-from mdpsolve.errors import InputError, Place
 from mdpsolve.model.model import Model
-from mdpsolve.model.python.labels import list_or_mapping
-from mdpsolve.readers.keys import top_fields
-from mdpsolve.readers.problem import SPREADSHEETS, Problem
+from mdpsolve.model.python.labels import is_pandas, list_or_mapping
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.keys import KEYS, top_fields
+from mdpsolve.readers.kinds.cut_off import with_option
+from mdpsolve.readers.problem import Problem
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Node, as_node
 from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.readers.terminals import OPTION
 
-DICT_NAME = "<dict>"
+if TYPE_CHECKING:
+    from mdpsolve.readers.sheets.sheet import Sheet
+    from mdpsolve.readers.table import Table
+
+DICT_NAME, FRAME_NAME = "<dict>", "frame"
+SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".numbers")
 # Names or positions, or a mapping from names to values.
 Terminals: TypeAlias = Iterable[str | int] | Mapping[str, object] | str | int
 
 
-def load(
-    path: str | os.PathLike[str] | Mapping[str, Any],
-    /,
-    *,
-    terminals: Terminals = (),
-    fully_observed: bool = False,
-    **parameters: Any,
-) -> Model:
-    """Read a problem file, or a dict shaped like one. `parameters` are what `--set` takes."""
-    if isinstance(path, Mapping):
-        _refuse_terminals(_terminals_node(terminals))
-        fields = top_fields(as_node(path, DICT_NAME, positions=False))
-        problem = Problem(Origin(DICT_NAME), fields, fully_observed=fully_observed)
-    else:
-        problem = open_problem(os.fspath(path), terminals, fully_observed)
-    return problem.compile(parameters, exact=False)
+def open_problem(source: Any, terminals: Terminals = (), fully_observed: bool = False) -> Problem:
+    """From a file, a dict shaped like one, Gymnasium's P[s][a], or a frame."""
+    option = _option(terminals)
+    if is_pandas(source, "DataFrame"):
+        return _sheet_problem(_frame_sheet(source), option)
+    if isinstance(source, Mapping):
+        from mdpsolve.readers.kinds import gym
 
-
-def open_problem(path: str, terminals: Terminals = (), fully_observed: bool = False) -> Problem:
+        if gym.is_table(source) and not any(str(key).lower() in KEYS for key in source):
+            return _table_problem(Origin("P"), *gym.table_of(source), option)
+        fields = top_fields(as_node(source, DICT_NAME, positions=False))
+        return Problem(Origin(DICT_NAME), fields | option, fully_observed=fully_observed)
+    path = os.fspath(source)
     suffix = os.path.splitext(path)[1].lower()
-    listed = _terminals_node(terminals)
-    fields: dict[str, Node] = {} if listed is None else {"terminals": listed}
     if path != text.STANDARD_INPUT:
         progress.report(f"reading {os.path.basename(path)}")
-    if suffix in SPREADSHEETS:
-        raise InputError("a spreadsheet cannot be read as it is", "save it as CSV", Place(path))
-    if suffix in (".csv", ".tsv"):
-        from mdpsolve.readers import table
-        from mdpsolve.readers.formats import csv_table
+    if suffix in SHEETS:
+        from mdpsolve.readers.sheets import open_sheet
 
-        origin = text.read(path, limits.TABLE_BYTES)
-        rows = csv_table.parse(origin)
-        return Problem(
-            Origin(path),
-            fields,
-            reader=lambda keys, context: table.build(rows, keys, context),
-        )
+        return _sheet_problem(open_sheet(path, limits.TABLE_BYTES), option)
     if suffix == ".npz":
         from mdpsolve.readers.formats import npz
 
-        arrays = npz.open_arrays(path)
-        return Problem(
-            Origin(path), fields, reader=lambda keys, context: npz.read(arrays, keys, context)
-        )
-    if suffix in (".mdp", ".pomdp"):
-        from mdpsolve.readers.formats import cassandra
+        archive = npz.open_arrays(path)
+        return Problem(Origin(path), archive.fields | option, reader=partial(npz.read, archive))
+    origin = text.read(path, limits.YAML_BYTES)
+    if origin.text[:1_000].lower().split()[:1] == ["numstates"]:
+        from mdpsolve.readers.formats import num_states
 
-        _refuse_terminals(listed)
-        origin = text.read(path, limits.YAML_BYTES)
-        return Problem(
-            origin, {}, {}, fully_observed, lambda _, context: cassandra.read(origin, context)
-        )
-    _refuse_terminals(listed)
-    return yaml_problem(text.read(path, limits.YAML_BYTES), fully_observed)
+        return _table_problem(origin, *num_states.read(origin), option)
+    if suffix in (".mdp", ".pomdp"):
+        return Problem(origin, option, {}, fully_observed, partial(_read_cassandra, origin))
+    problem = yaml_problem(origin, fully_observed)
+    return replace(problem, fields=problem.fields | option)
 
 
 def yaml_problem(origin: Origin, fully_observed: bool = False) -> Problem:
     return Problem(origin, top_fields(yaml_tree.parse(origin)), fully_observed=fully_observed)
 
 
-def _terminals_node(terminals: Terminals) -> Node | None:
+def _read_cassandra(origin: Origin, fields: dict[str, Node], context: Context) -> Model:
+    from mdpsolve.readers.formats import cassandra
+
+    return with_option(cassandra.read(origin, context), fields, context)
+
+
+def _frame_sheet(frame: Any) -> "Sheet":
+    """The index holds the states, unless a column does."""
+    from mdpsolve.readers.sheets import frames, headings
+
+    if "state" not in headings.known_columns([*frame.index.names, *frame.columns]):
+        frame = frames.with_index_as("state", frame)
+    return frames.sheet_of(frames.columns_of(frame), Origin(FRAME_NAME))
+
+
+def _sheet_problem(sheet: "Sheet", option: dict[str, Node]) -> Problem:
+    from mdpsolve.readers.formats import transition_sheet
+
+    rows = transition_sheet.read(sheet)
+    if option and not rows.is_chain:  # such a table has no other way to name its own terminals
+        option = {"terminals": option[OPTION]}
+    return _table_problem(Origin(sheet.origin.name), {}, rows, option)
+
+
+def _table_problem(
+    origin: Origin, fields: dict[str, Node], rows: "Table", option: dict[str, Node]
+) -> Problem:
+    from mdpsolve.readers import table
+
+    return Problem(origin, fields | option, reader=partial(table.build, rows))
+
+
+def _option(terminals: Terminals) -> dict[str, Node]:
     terminals = list_or_mapping(terminals, "terminals")
-    if isinstance(terminals, Mapping):
-        return as_node(terminals, "--terminal") if terminals else None
     if isinstance(terminals, str) or not isinstance(terminals, Iterable):
         terminals = [terminals]
-    listed = list(terminals)
-    return as_node(listed, "--terminal") if listed else None
-
-
-def _refuse_terminals(terminals: Node | None) -> None:
-    if terminals is not None:
-        raise InputError(
-            "--terminal is for .csv, .tsv and .npz files", "other files name their own terminals"
-        )
+    given = terminals if isinstance(terminals, Mapping) else list(terminals)
+    return {OPTION: as_node(given, OPTION)} if given else {}

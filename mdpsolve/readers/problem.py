@@ -15,15 +15,14 @@ from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context, check_name
 from mdpsolve.readers.keys import SETTABLE
 from mdpsolve.readers.kinds.registry import Kind, kinds_in
-from mdpsolve.readers.syntax import text, yaml_tree
+from mdpsolve.readers.syntax import yaml_tree
 from mdpsolve.readers.syntax.nodes import NOTHING, Entries, Node, Text, as_node
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.readers.syntax.words import course_repair
 
 if TYPE_CHECKING:
-    from mdpsolve.readers.formats.csv_sheet import CsvSheet
+    from mdpsolve.readers.formats.lookup import Lookup
 
-SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
 STATE_MAPS = {
     "initial_values": state_maps.read_initial_values,
     "observations": state_maps.read_observations,
@@ -220,26 +219,21 @@ class Problem:
         return self.context.parameters.get(name)
 
 
-def _sheet(key: Text, setting: Node | None, written: Node, context: Context) -> "CsvSheet":
+def _sheet(key: Text, setting: Node | None, written: Node, context: Context) -> "Lookup":
     """A file beside the problem, one that --set names, or the table itself as a block of text."""
-    from mdpsolve.readers.formats.csv_sheet import CsvSheet
+    from mdpsolve.readers.formats.lookup import Lookup
+    from mdpsolve.readers.sheets import sheet_named
+    from mdpsolve.readers.sheets.delimited import TextSheet
 
     check_name(key)
     node = setting or written
-    path = node.as_text("the name of a CSV file")
-    if "\n" in path:
-        source = Text(path, node.origin, node.line + 1)
+    if "\n" in (block := node.as_text("the name of a CSV or .xlsx file")):
+        lookup = Lookup(key.text, TextSheet(node.origin, block, node.line + 1))
     else:
-        if os.path.splitext(path)[1].lower() in SPREADSHEETS:
-            raise node.error("a spreadsheet cannot be read as it is", "save it as CSV")
-        path = path if setting else os.path.join(context.folder, path)
-        try:
-            origin = text.read("./-" if path == "-" else path, limits.YAML_BYTES)
-        except InputError as error:  # told at the line that names the file
-            raise node.error(f"{path}: {error.cause}", error.advice) from None
-        source = Text(origin.text, origin, 0)
-    context.sheets[key.text] = sheet = CsvSheet(key.text, source)
-    return sheet
+        folder = "" if setting else context.folder
+        lookup = Lookup(key.text, sheet_named(node, folder, limits.YAML_BYTES))
+    context.sheets[key.text] = lookup
+    return lookup
 
 
 def _as_written(setting: Node, written: Node) -> Node:

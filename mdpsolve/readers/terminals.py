@@ -1,35 +1,48 @@
 """The key `terminals` and the option --terminal: states, with or without values of their own."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from fractions import Fraction
 
-from mdpsolve.readers.syntax.nodes import Entries, Node, Text
+from mdpsolve.errors import InputError, quote
+from mdpsolve.model.names import Names
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber
+
+OPTION = "--terminal"  # its key among the fields of a problem
 
 
-class Terminal(NamedTuple):
-    name: str
-    node: Node
-    worth: Node | None = None
-
-
-def listed_terminals(node: Node | None, is_state: Callable[[str], bool]) -> list[Terminal]:
-    """From one name, a list of names, or a mapping from names to values."""
+def terminal_nodes(node: Node | None) -> list[tuple[Node, Node | None]]:
+    """Each name and its value, from one name, a list of names, or a mapping to values."""
     if node is None or node.is_empty:
         return []
     if isinstance(node, Entries):
-        return [
-            Terminal(key.text, key, None if worth.is_empty or worth.is_null else worth)
-            for key, worth in node.pairs
-        ]
-    terminals = []
+        return [(key, None if each.is_empty or each.is_null else each) for key, each in node.pairs]
+    terminals: list[tuple[Node, Node | None]] = []
     for item in [node] if isinstance(node, Text) else node.as_list("a list of states"):
-        if isinstance(item, Entries):  # as in [win: 1, draw]
-            terminals += listed_terminals(item, is_state)
-            continue
-        name = item.as_name("the name of a state")
-        if item.origin.is_option and "=" in name and not is_state(name):
-            name, _, worth = name.rpartition("=")
-            terminals.append(Terminal(name.strip(), item, Text(worth.strip(), item.origin)))
-        else:
-            terminals.append(Terminal(name, item))
+        # A list may hold mappings, as in [win: 1, draw].
+        terminals += terminal_nodes(item) if isinstance(item, Entries) else [(item, None)]
     return terminals
+
+
+def find_terminals(
+    node: Node | None, state_count: int, find_state: Callable[[str], int], context: Context
+) -> dict[int, Fraction | None]:
+    """Each terminal, with its own value if it has one. An option writes that as STATE=VALUE."""
+    worths: dict[int, Fraction | None] = {}
+    for item, value in terminal_nodes(node):
+        name = item.as_name("the name of a state")
+        with item.blamed():
+            try:
+                if isinstance(item, WholeNumber):
+                    state = Names.numbered(state_count).checked_position(int(name))
+                else:
+                    state = find_state(name)
+            except InputError:
+                if value or "=" not in name or not item.origin.is_option:
+                    raise
+                name, _, typed = name.rpartition("=")
+                state, value = find_state(name.strip()), Text(typed.strip(), item.origin)
+        worth = None if value is None else context.reward(value)
+        if worths.setdefault(state, worth) != worth:
+            raise item.error(f"the terminal {quote(name)} has two values")
+    return worths

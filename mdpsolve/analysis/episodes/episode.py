@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,13 +15,11 @@ from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
 from mdpsolve.model.policy import Policy
-from mdpsolve.readers.student.episodes.transcript import reward_in
+from mdpsolve.readers.sheets.cells import number_in
 from mdpsolve.readers.student.episodes.words import STARTS_A_NUMBER, split_words
 
 # `simulate` prints a long reward to four decimals, and its episodes may be given back.
 PRINTED_ROUNDING = 5.1e-5
-
-ReadNumber: TypeAlias = Callable[[str], Fraction]
 
 
 class Step(NamedTuple):
@@ -54,20 +52,19 @@ class GivenEpisode(NamedTuple):
         return sum(self.model.discount**t * step.reward for t, step in enumerate(self.steps))
 
 
-def follow(
-    model: Model, policy: Policy | None, text: str, read_number: ReadNumber = reward_in
-) -> GivenEpisode:
+def follow(model: Model, policy: Policy | None, text: str) -> GivenEpisode:
     """`text` is state, action, reward, state and so on. Rewards may be left out."""
-    steps = EpisodeReader(model, policy, read_number).read(split_words(text))
+    steps = EpisodeReader(model, policy).read(split_words(text))
     return GivenEpisode(model, policy, steps)
 
 
 class EpisodeReader:
     """Reads only what can happen in the model. A chain's episodes have no actions."""
 
-    def __init__(self, model: Model, policy: Policy | None, read_number: ReadNumber) -> None:
-        self.model, self.policy, self.read_number = model, policy, read_number
+    def __init__(self, model: Model, policy: Policy | None) -> None:
+        self.model, self.policy = model, policy
         # A long file asks the same few questions again and again.
+        self.read_number = cache(number_in)
         self.find_state = cache(model.find_state)
         self.find_pair = cache(self._find_pair)
         self.outcome = cache(self._outcome)

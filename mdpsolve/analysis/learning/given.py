@@ -19,15 +19,15 @@ from mdpsolve.errors import InputError, blame, counted
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
-from mdpsolve.readers.formats.csv_names import respellings
-from mdpsolve.readers.student.episodes.guessing import WITH_ACTIONS, WITHOUT_ACTIONS
+from mdpsolve.readers.sheets.cells import Cell, respellings
+from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.student.episodes.layouts import Layout
-from mdpsolve.readers.student.episodes.pieces import IMPOSSIBLE, LACKS_ACTIONS, POSSIBLE
+from mdpsolve.readers.student.episodes.pieces import WITH_ACTIONS, WITHOUT_ACTIONS
 from mdpsolve.readers.student.episodes.reading import read_episodes
-from mdpsolve.readers.student.episodes.transcript import Transcript, TypedStep, reward_in
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.student.episodes.transcript import Transcript
+from mdpsolve.readers.syntax.text import many_objects
 
-Source: TypeAlias = Origin | Any  # a file's text, or a program's lists or frame
+Source: TypeAlias = Sheet | Any  # a file, or a program's lists or frame
 PairOf: TypeAlias = Callable[[int, str | None], int]  # from a state and the name of an action
 
 
@@ -122,7 +122,7 @@ class _Translator:
         """`own_pairs` comes with a model of mere names, against which no step can be checked."""
         self.model, self.checks = model, own_pairs is None
         self.layout = WITHOUT_ACTIONS if model.is_chain else WITH_ACTIONS
-        self.reader = EpisodeReader(model, None, reward_in)
+        self.reader = EpisodeReader(model, None)
         self._find_pair = own_pairs or self.reader.find_pair
         self._translated = cache(self._translate)
 
@@ -135,34 +135,30 @@ class _Translator:
         whole = respellings([word]).get(word)
         return word if whole is None or word in self else whole
 
-    def doubt(self, transcript: Transcript) -> int:
-        if self._translated_episodes(transcript)[1]:
-            return IMPOSSIBLE
-        has_actions = self.model.is_chain or transcript.episodes[0][0].action
-        return POSSIBLE if has_actions else LACKS_ACTIONS
+    def allows(self, transcript: Transcript) -> bool:
+        """A step with no action is no sign that the problem is wrong, but that the layout is."""
+        _, impossible = self._translated_episodes(transcript)
+        if impossible and not (self.model.is_chain or transcript.episodes[0][0].action):
+            line, objection = impossible[0]
+            raise InputError(objection, "", transcript.place(line))
+        return not impossible
 
-    def completed(self, words: list[str], line: int) -> list[TypedStep]:
+    def completed(self, words: list[str]) -> list[Cell]:
         """A line as `simulate --episode` reads it, so with any rewards that were left out."""
-        model, next_action = self.model, None
+        model, next_action = self.model, []
         try:
             steps = self.reader.read(words)
         except InputError:
             if (plain := [self._whole(word) for word in words]) != words:
-                return self.completed(plain, line)
+                return self.completed(plain)
             if len(words) < 4 or model.is_chain or model.actions.find(words[-1]) is None:
                 raise
-            steps, next_action = self.reader.read(words[:-1]), words[-1]
-        typed = [
-            TypedStep(
-                model.states[model.pair_state[step.pair]],
-                None if model.is_chain else model.action_name(step.pair),
-                Fraction(step.reward),
-                model.successor_name(step.next_state),
-                line,
-            )
-            for step in steps
-        ]
-        return [*typed[:-1], typed[-1]._replace(next_action=next_action)]
+            steps, next_action = self.reader.read(words[:-1]), words[-1:]
+        cells: list[Cell] = [model.states[model.pair_state[steps[0].pair]]]
+        for step in steps:
+            cells += [] if model.is_chain else [model.action_name(step.pair)]
+            cells += [Fraction(step.reward), model.successor_name(step.next_state)]
+        return cells + next_action
 
     def given(self, transcript: Transcript, notes: list[str]) -> Given:
         episodes, impossible = self._translated_episodes(transcript)

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
 from typing import Any, TypeAlias, cast
@@ -21,9 +20,9 @@ from mdpsolve.errors import InputError, Place, blame, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers.expressions.context import number
+from mdpsolve.readers.sheets import open_sheet
+from mdpsolve.readers.sheets.cells import is_amount, number_in
 from mdpsolve.readers.student.episodes.layouts import read_layout
-from mdpsolve.readers.student.episodes.words import Numeral
-from mdpsolve.readers.syntax import text
 
 DEFAULT_EPSILON = 0.1
 
@@ -162,7 +161,7 @@ def read_given(
         )
     source: Source = episodes
     if isinstance(episodes, str | os.PathLike):
-        source = text.read(os.fspath(episodes), limits.EPISODE_BYTES)
+        source = open_sheet(os.fspath(episodes), limits.EPISODE_BYTES)
     if model is not None:
         return in_problem(source, _prepared(model, gamma, exact), fields)
     discount = checked_gamma(_amount(gamma, "gamma"))
@@ -186,8 +185,8 @@ def _amount(given: object, name: str) -> Fraction:
     with blame(Place(name)):
         if isinstance(given, str):
             return number(given.strip())
-        if isinstance(given, Real | Decimal) and not isinstance(given, bool) and given == given:
-            return Numeral(given).as_fraction()
+        if is_amount(given) and given == given:
+            return number_in(given)
     raise InputError(f"{keyword(name)} takes a number, not {quote(repr(given))}")
 
 

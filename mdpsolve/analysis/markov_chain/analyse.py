@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from mdpsolve.analysis.markov_chain.cohort import Followed, distribution, steps_from
+from mdpsolve.analysis.markov_chain.each_start import from_each_state
 from mdpsolve.analysis.markov_chain.results import (
     REWARD,
     SLOW_TO_SETTLE,
     Analysis,
+    ClosedClass,
     Measure,
     UntilSettled,
 )
-from mdpsolve.arrays import EPSILON, Bools, Number, Numbers, sum_by
+from mdpsolve.arrays import EPSILON, Bools, Ints, Number, Numbers, sum_by
 from mdpsolve.errors import InputError, NoAnswer, TooLarge, keyword
 from mdpsolve.model.columns import numeric_state_columns
 from mdpsolve.model.model import Model
@@ -27,7 +29,9 @@ from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 USE_FRACTIONS = "floating point holds about 16 digits: use --exact, or a smaller model"
 
 
-def analyse(model: Model, policy: Policy, start: Numbers, steps: int | None) -> Analysis:
+def analyse(
+    model: Model, policy: Policy, start: Numbers, steps: int | None, each: bool = False
+) -> Analysis:
     if steps is not None and model.horizon and steps > model.horizon:
         raise InputError(
             f"{keyword('steps')} cannot go past the horizon of {model.horizon}",
@@ -35,7 +39,9 @@ def analyse(model: Model, policy: Policy, start: Numbers, steps: int | None) -> 
         )
     trace = None if steps is None else distribution(model, policy, start, steps)
     found = _to_horizon(model, policy, start) if model.horizon else _for_ever(model, policy, start)
-    return replace(found, distribution=trace)
+    by_state, error = from_each_state(model, policy) if each else (None, 0)
+    error = max(error, found.error_bound)
+    return replace(found, distribution=trace, by_state=by_state, error_bound=error)
 
 
 def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
@@ -43,7 +49,7 @@ def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
     followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
     found = _proved_fate(followed, start, amounts)
-    classes = int(found.closed_class.max()) + 1
+    classes = _classes(followed, found.closed_class)
     until_settled, remarks = _until_settled(followed, start, amounts, found)
     visits = None if classes or not found.visits else found.visits.values
     measures = {}
@@ -65,13 +71,30 @@ def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
         expected_steps=np.inf if visits is None else visits.sum(),
         visits=visits,
         long_run=long_run,
-        closed_classes=classes,
+        classes=classes,
         means=_means(model, long_run),
         measures=measures,
         until_settled=until_settled,
         error_bound=float(found.endings.errors.sum() + found.shares.errors.sum()),
         remarks=remarks,
     )
+
+
+def _classes(followed: Followed, label: Ints) -> list[ClosedClass]:
+    """In the order of their first states.
+
+    With depths from a search that starts at one state of a class, its period is the greatest common
+    divisor of depth(s) + 1 - depth(s') over its transitions.
+    """
+    if not len(states := np.flatnonzero(label >= 0)):
+        return []
+    chain, inside = followed.chain, label[followed.source] >= 0
+    _, firsts, sizes = np.unique(label[states], return_index=True, return_counts=True)
+    depth, source = graph.steps_to_reach(chain, states[firsts]), followed.source[inside]
+    periods = np.zeros(len(firsts), dtype=np.int64)
+    np.gcd.at(periods, label[source], depth[source] + 1 - depth[chain.successor[inside]])
+    members = np.split(states[np.argsort(label[states], kind="stable")], np.cumsum(sizes)[:-1])
+    return [ClosedClass(members[each], int(periods[each])) for each in np.argsort(firsts)]
 
 
 def _within(model: Model, policy: Policy, states: Bools) -> Policy:

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mdpsolve.arrays import Number, Numbers
+import numpy as np
+
+from mdpsolve.arrays import Ints, Number, Numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 
@@ -31,6 +33,20 @@ class UntilSettled(NamedTuple):
     error_bound: float  # on any sum of the shares
 
 
+class ClosedClass(NamedTuple):
+    """A set of states that can be entered and never left."""
+
+    states: Ints
+    period: int  # a return to any of its states takes a multiple of this many steps
+
+
+class ByState(NamedTuple):
+    """Each array has an entry for each state that the episode may start in."""
+
+    expected_steps: Numbers
+    endings: Mapping[int, Numbers]  # for each state where it may end, the chance of ending there
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Analysis:
     """Arrays follow `model.states`. An episode that has ended counts where it ended."""
@@ -43,7 +59,8 @@ class Analysis:
     visits: Numbers | None  # the expected steps taken from each state, unless some are infinite
     long_run: Numbers | None = None  # each state's share of time, where there is no horizon
     at_horizon: Numbers | None = None  # each state's chance when time runs out
-    closed_classes: int = 0  # the sets of states that can be entered and never left
+    classes: Sequence[ClosedClass] = ()  # those that can be reached, where there is no horizon
+    by_state: ByState | None = None  # if the start is `each`
     means: Mapping[str, Number]  # of each numeric state variable, under `shares`
     measures: Mapping[str, Measure]  # the reward first
     until_settled: UntilSettled | None = None  # None with a horizon, or if it starts settled
@@ -51,6 +68,10 @@ class Analysis:
     distribution: Numbers | None = None
     error_bound: float  # on any sum of the chances in `endings` or `shares`
     remarks: Sequence[str] = ()
+
+    @property
+    def closed_classes(self) -> int:
+        return len(self.classes)
 
     @property
     def value(self) -> Number | None:
@@ -67,6 +88,18 @@ class Analysis:
     @property
     def notes(self) -> list[str]:
         return [*self.model.notes, *self.remarks]
+
+    def state_columns(self) -> dict[str, Any]:
+        """`classes` and `by_state`, as columns. Classes count from 1, and 0 is outside them all."""
+        columns = {
+            name: np.zeros(len(self.start), int) for name in ("class", "period") if self.classes
+        }
+        for number, (states, period) in enumerate(self.classes, 1):
+            columns["class"][states], columns["period"][states] = number, period
+        if self.by_state is None:
+            return columns
+        endings = {f"ends_in_{self.model.states[at]}": x for at, x in self.by_state.endings.items()}
+        return {**columns, "steps_from_here": self.by_state.expected_steps, **endings}
 
     def to_frame(self) -> "DataFrame":
         """A row for each state. Needs pandas."""

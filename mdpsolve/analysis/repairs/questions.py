@@ -18,6 +18,7 @@ from mdpsolve.model.names import CHAIN_ACTION, Names
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.rescaled import LARGEST_CHANGE
 from mdpsolve.results import Result
+from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.solve import solve
 
 SMALLEST_SIZE = 1e-7  # of a share of time, or of a value relative to the rewards
@@ -46,8 +47,12 @@ def judge_analysis(found: Analysis) -> None:
     for name, by_pair in trials.model.measures.items():
         _judge(trials, partial(_total, f"the total {name}", by_pair, model.gamma, None))
     stop = None if model.horizon else settled & (found.endings == 0)
-    steps = partial(_total, "the expected number of steps", np.ones(model.pair_count), Fraction(1))
-    _judge(trials, partial(steps, stop))
+    each_step = np.ones(model.pair_count), Fraction(1)
+    _judge(trials, partial(_total, "the expected number of steps", *each_step, stop))
+    if found.by_state:
+        _judge(trials, partial(_total, "the expected number of steps from {}", *each_step, None))
+        for place in found.by_state.endings:
+            _judge(trials, partial(_ending, place))
     trials.may_end = False  # the steps have shown what a forgotten ending would do
     with suppress(NoAnswer):
         own = _shares(trials.model, policy)
@@ -109,11 +114,25 @@ def _total(
     model: Model,
     policy: Policy | None,
 ) -> Answer:
-    """The total of an amount other than the reward, from the start until a state in `stop`."""
+    """The total of an amount other than the reward, from the start until a state in `stop`.
+
+    A name with {} asks for the total from each state.
+    """
     paying = replace(model, reward=by_pair, reward_magnitude=np.abs(by_pair), outcome_reward=None)
     paying = paying.changed(gamma=gamma, initial_values=None)
-    (figure,), (guide,) = _values(paying, policy, False, True, stop)
+    (figure,), (guide,) = _values(paying, policy, False, "{}" not in name, stop)
     return Answer([figure._replace(name=name)], [guide._replace(counts_rewards=False)])
+
+
+def _ending(place: int, model: Model, policy: Policy | None) -> Answer:
+    """The chance of ending there, from each state. An exit ends in the state that it left."""
+    exits = (model.successor == model.episode_end) & (outcome_states(model) == place)
+    ends = exits | ((model.successor == place) & model.terminal[place])
+    by_pair = np.add.reduceat(model.probability * ends, model.first_outcome[:-1])
+    name = "the chance of an ending from {}"
+    figures, (guide,) = _total(name, by_pair, Fraction(1), None, model, policy)
+    prize = model.terminal & (np.arange(model.state_count) == place)
+    return Answer(figures, [guide._replace(values=guide.values + prize)])
 
 
 def _shares(model: Model, policy: Policy | None) -> Answer:

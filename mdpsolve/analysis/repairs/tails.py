@@ -25,7 +25,7 @@ def judge_values(model: Model, policy: Policy | None, average: bool) -> None:
 
 
 def judge_analysis(found: Analysis) -> None:
-    other = analyse(_cut_sooner(found.model), found.policy, found.start, None)
+    other = analyse(_cut_sooner(found.model), found.policy, found.start, None, bool(found.by_state))
     for (name, own), (_, its) in zip(_figures(found), _figures(other), strict=False):
         _require_same(found.model, name, own, its)
 
@@ -38,6 +38,11 @@ def _figures(found: Analysis) -> Iterator[tuple[str, Numbers]]:
     yield "shares of the states", found.shares
     for name, measure in found.measures.items():
         yield f"figures for {name}", as_array(*measure)
+    if each := found.by_state:
+        yield (
+            "figures from each start",
+            np.concatenate([each.expected_steps, *each.endings.values()]),
+        )
     if found.until_settled:
         yield "steps until it settles", as_array(found.until_settled.steps)
         yield "shares until it settles", found.until_settled.shares

@@ -32,6 +32,7 @@ def analyse(
     """Where a policy ends, how long it takes, and its long run.
 
     Everything is computed, not sampled. It begins at --start, the problem's start, or else evenly.
+    --start each also gives the expected steps and the endings from every state.
 
     \b
     Example:
@@ -39,12 +40,19 @@ def analyse(
       mdpsolve analyse problems/machine.yaml --policy optimal --policy uniform
     """
 
+    each = source.start if (source.start or "").lower() == "each" else None
+    if each:
+        source = source._replace(start=None)
+
     def make(model: "Model", view: View) -> Report:
         from mdpsolve import api
         from mdpsolve.output.reports.analysis.report import AnalysisReport
 
         names = list(dict.fromkeys(policy or ["optimal"]))
-        analyses = {name: api.analyse(model, name, steps=steps, average=average) for name in names}
+        analyses = {
+            name: api.analyse(model, name, start=each, steps=steps, average=average)
+            for name in names
+        }
         return AnalysisReport(analyses, view, compared=len(policy) > 1)
 
     delivery.run(source.for_solver(), output, make)

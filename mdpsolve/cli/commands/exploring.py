@@ -88,7 +88,6 @@ def simulate(
         from mdpsolve.analysis.episodes.episode import follow
         from mdpsolve.analysis.policies import as_policy
         from mdpsolve.output.reports.exploring.episodes import EpisodeReport, SimulationReport
-        from mdpsolve.readers.expressions.context import number
 
         if episode is None:
             followed = as_policy(model, policy or "optimal")
@@ -96,7 +95,7 @@ def simulate(
             return WithModelNotes(SimulationReport(run, view), followed.notes)
         given_policy = as_policy(model, policy) if policy else None
         with blame(Place("--episode")):
-            given = follow(model, given_policy, episode, number)
+            given = follow(model, given_policy, episode)
         for_runs = {"--episodes": episodes, "--seed": seed, "--max-steps": max_steps}
         notes = [
             f"{option} has no effect with --episode, which runs nothing."

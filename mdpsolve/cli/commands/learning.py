@@ -206,9 +206,9 @@ def _marked(
     from mdpsolve.analysis.learning.hand_work.tables import check
     from mdpsolve.analysis.marking.comparing import Strictness
     from mdpsolve.output.reports.learning.marks import HandWorkReport
-    from mdpsolve.readers.syntax import text
+    from mdpsolve.readers.sheets import open_sheet
 
-    origin = text.read(answers, limits.ANSWER_BYTES)
+    origin = open_sheet(answers, limits.ANSWER_BYTES).as_text()
     return HandWorkReport(check(given, learnt, origin, Strictness(tolerance)), view)
 
 

@@ -100,7 +100,8 @@ def check(
 
         if roster or len(answers) > 1:
             if roster:
-                students = read_roster(roster, model.problem)
+                students, ignored = read_roster(roster, model.problem)
+                notes.extend(ignored)
             else:
                 students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
             marked = _mark_class(model, students, marker_for)

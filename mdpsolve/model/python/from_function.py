@@ -1,18 +1,18 @@
 """Explore a problem that is given as Python functions, from its start states."""
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import Numbers
+from mdpsolve.arrays import Numbers, mask_of
 from mdpsolve.errors import InputError, TooLarge
-from mdpsolve.model.python.array_checks import Rows, floats
-from mdpsolve.model.python.from_arrays import BuildArguments, PairRows, build_arguments
+from mdpsolve.model.python.array_checks import floats
 from mdpsolve.model.python.labels import list_or_mapping
 from mdpsolve.model.python.objects import ObjectNames
+from mdpsolve.model.python.pair_rows import PairRows
 from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 
@@ -24,33 +24,54 @@ OutcomesOf: TypeAlias = Callable[[Any, Any], Iterable[tuple[Any, Hashable, Any]]
 STATES_BETWEEN_CHECKS = 1_000
 
 
-class Explored(NamedTuple):
-    arguments: BuildArguments
-    start: Start
+def explore(
+    starts: Starts, actions: ActionsOf, outcomes: OutcomesOf
+) -> tuple[dict[str, Any], Start]:
+    """The arguments of `Model.build`, and the start.
 
-
-def explore(starts: Starts, actions: ActionsOf, outcomes: OutcomesOf) -> Explored:
-    """States and actions are numbered in the order in which they are met."""
-    first_states, chances = _starts(starts)
-    explorer = Explorer(first_states, actions, outcomes)
-    explorer.run()
-    if not explorer.action_number:
+    The search is breadth first, and numbers states and actions in the order in which it meets them.
+    A fault inside the user's own functions is passed on as it is.
+    """
+    states, chances = _starts(starts)
+    state_number = {state: number for number, state in enumerate(states)}
+    action_number: dict[Hashable, int] = {}
+    pair_state, pair_action, first_outcome = array("q"), array("q"), array("q", [0])
+    successor, probability, reward = array("q"), array("d"), array("d")
+    for number, state in enumerate(states):  # the list grows as it is read
+        if number % STATES_BETWEEN_CHECKS == 0:
+            _check_size(states, number, len(successor))
+        for action in _legal(actions, state):
+            pair_state.append(number)
+            pair_action.append(action_number.setdefault(action, len(action_number)))
+            for chance, next_state, paid in _possible(outcomes, state, action):
+                successor.append(state_number.setdefault(next_state, len(states)))
+                probability.append(chance)
+                reward.append(paid)
+                if successor[-1] == len(states):
+                    states.append(next_state)
+            first_outcome.append(len(successor))
+    if not action_number:
         raise InputError("no start state has an action, so there is nothing to solve")
-    states = ObjectNames(explorer.states, "states")
-    action_names = ObjectNames(list(explorer.action_number), "actions")
-    terminals = dict.fromkeys(explorer.terminals)
-    arguments = build_arguments(explorer.rows(), terminals, states, action_names)
-    return Explored(arguments, rescaled_start(np.pad(chances, (0, len(states) - len(chances)))))
+    rows = PairRows(
+        states=ObjectNames(states, "states"),
+        actions=ObjectNames(list(action_number), "actions"),
+        state=np.array(pair_state),
+        action=np.array(pair_action),
+        first_outcome=np.array(first_outcome),
+        successor=np.array(successor),
+        probability=np.array(probability),
+        reward=np.array(reward),
+    )
+    terminals = np.flatnonzero(~mask_of(rows.state, len(states))).tolist()
+    start = rescaled_start(np.pad(chances, (0, len(states) - len(chances))))
+    return rows.checked(dict.fromkeys(terminals)), start
 
 
 def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
     starts = list_or_mapping(starts, "starts")
     if isinstance(starts, str) or not isinstance(starts, Iterable):
         raise InputError("starts is a list of states", f"for one state, write [{starts!r}]")
-    listed = list(starts)
-    for state in listed:
-        _require_hashable(state, "the start state")
-    states = list(dict.fromkeys(listed))
+    states = list(dict.fromkeys(_hashable(state, "the start state") for state in starts))
     if not states:
         raise InputError("starts holds no state")
     if not isinstance(starts, Mapping):
@@ -63,7 +84,7 @@ def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
     return states, chances
 
 
-def _require_hashable(value: object, what: str) -> None:
+def _hashable(value: Hashable, what: str) -> Hashable:
     try:
         hash(value)
     except TypeError:
@@ -71,95 +92,41 @@ def _require_hashable(value: object, what: str) -> None:
             f"{what} {value!r} could be changed, so it cannot be told from the others",
             "use numbers, strings and tuples, rather than lists, sets or arrays",
         ) from None
+    return value
 
 
-class Explorer:
-    """Breadth first. A fault inside the user's own functions is passed on as it is."""
+def _check_size(states: list[Hashable], done: int, transitions: int) -> None:
+    progress.report("exploring the states", done)
+    try:
+        check_size(len(states), transitions)
+    except TooLarge as error:
+        error.advice = f"the latest state is {states[-1]!r}: does it lack a bound?"
+        raise
 
-    def __init__(self, starts: list[Hashable], actions: ActionsOf, outcomes: OutcomesOf) -> None:
-        self._actions, self._outcomes = actions, outcomes
-        self.states = list(starts)
-        self.terminals: list[int] = []
-        self.action_number: dict[Hashable, int] = {}
-        self._state_number = {state: number for number, state in enumerate(starts)}
-        self._pair_state, self._pair_action = array("q"), array("q")
-        self._first_outcome, self._successor = array("q", [0]), array("q")
-        self._probability, self._reward = array("d"), array("d")
 
-    def run(self) -> None:
-        for number, state in enumerate(self.states):  # the list grows as it is read
-            if number % STATES_BETWEEN_CHECKS == 0:
-                self._check_size(number)
-            legal = self._actions(state)
-            if isinstance(legal, str) or not isinstance(legal, Iterable):
-                raise InputError(
-                    f"actions({state!r}) gave {legal!r}, not a list of actions",
-                    "at a terminal, give an empty list",
-                )
-            pairs_before = len(self._pair_state)
-            for action in legal:
-                _require_hashable(action, "the action")
-                self._pair_state.append(number)
-                known = self.action_number
-                self._pair_action.append(known.setdefault(action, len(known)))
-                self._add_outcomes(state, action)
-            if len(self._pair_state) == pairs_before:
-                self.terminals.append(number)
+def _legal(actions: ActionsOf, state: Hashable) -> Iterator[Hashable]:
+    legal = actions(state)
+    if isinstance(legal, str) or not isinstance(legal, Iterable):
+        cause = f"actions({state!r}) gave {legal!r}, not a list of actions"
+        raise InputError(cause, "at a terminal, give an empty list")
+    return (_hashable(action, "the action") for action in legal)
 
-    def _check_size(self, done: int) -> None:
-        progress.report("exploring the states", done)
+
+def _possible(
+    outcomes: OutcomesOf, state: Hashable, action: Hashable
+) -> Iterator[tuple[float, Hashable, float]]:
+    listed = outcomes(state, action)
+    for outcome in listed if isinstance(listed, Iterable) else [listed]:
         try:
-            check_size(len(self.states), len(self._successor))
-        except TooLarge as error:
-            error.advice = f"the latest state is {self.states[-1]!r}: does it lack a bound?"
-            raise
-
-    def _add_outcomes(self, state: Hashable, action: Hashable) -> None:
-        numbers, outcomes = self._state_number, self._outcomes(state, action)
-        if not isinstance(outcomes, Iterable):
-            raise _bad_outcome(state, action, outcomes)
-        for outcome in outcomes:
-            try:
-                probability, next_state, reward = outcome
-                if probability == 0:  # where it leads may be no state at all
-                    continue
-                self._probability.append(probability)
-                self._reward.append(reward)
-            except (TypeError, ValueError, OverflowError):
-                raise _bad_outcome(state, action, outcome) from None
-            try:
-                number = numbers.setdefault(next_state, len(numbers))
-            except TypeError:
-                _require_hashable(next_state, "the next state")
-                raise
-            if not -np.inf < self._reward[-1] < np.inf:
-                raise InputError(f"outcomes({state!r}, {action!r}) gave the reward {reward}")
-            if number == len(self.states):
-                self.states.append(next_state)
-            self._successor.append(number)
-        self._first_outcome.append(len(self._successor))
-
-    def rows(self) -> PairRows:
-        check_size(len(self.states), len(self._successor))
-        matrix = Rows(
-            data=np.array(self._probability),
-            indices=np.array(self._successor),
-            indptr=np.array(self._first_outcome),
-            columns=len(self.states),
-        )
-        return PairRows(
-            matrix=matrix,
-            state=np.array(self._pair_state),
-            action=np.array(self._pair_action),
-            reward=np.array(self._reward),
-            by_outcome=True,
-            single_precision=False,
-            notes=[],
-        )
-
-
-def _bad_outcome(state: Hashable, action: Hashable, found: object) -> InputError:
-    return InputError(
-        f"outcomes({state!r}, {action!r}) gave {found!r}",
-        "it must give a list of (probability, next state, reward), each with two numbers",
-    )
+            chance, next_state, reward = outcome
+            if chance == 0:  # where it leads may be no state at all
+                continue
+            chance, reward = array("d", (chance, reward))
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(
+                f"outcomes({state!r}, {action!r}) gave {outcome!r}",
+                "it must give a list of (probability, next state, reward), each with two numbers",
+            ) from None
+        if not -np.inf < reward < np.inf:
+            raise InputError(f"outcomes({state!r}, {action!r}) gave the reward {reward}")
+        yield chance, _hashable(next_state, "the next state"), reward

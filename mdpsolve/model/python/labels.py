@@ -166,7 +166,7 @@ class Labels:
     def _plain(self, values: Any, whose: str, kinds: tuple[str, ...]) -> Any:
         """`kinds` says what each axis runs over. A list's items have the later axes."""
         if not is_pandas(values):
-            is_list = isinstance(values, list | tuple) or is_object_array(values)
+            is_list = type(values) in (list, tuple) or is_object_array(values)
             if is_list and len(kinds) > 1 and "pandas" in sys.modules:
                 return [self._plain(each, whose, kinds[1:]) for each in values]
             return values

@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +15,18 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names, case_notes, composed
 from mdpsolve.model.python import from_arrays
 from mdpsolve.model.python.array_checks import Rows, floats, integers
+from mdpsolve.model.python.labels import Labels
 from mdpsolve.model.rescaled import Start, rescaled_start
 from mdpsolve.model.terminals import vanishing_initial_value
-from mdpsolve.model.validation import checked_gamma, first_bad_sum
+from mdpsolve.model.validation import first_bad_sum
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.formats.unused import sounds_like_the_model
-from mdpsolve.readers.syntax.nodes import Node, WholeNumber
+from mdpsolve.readers.sheets.frames import as_cell
+from mdpsolve.readers.sheets.headings import MODEL_WORDS, has_word
+from mdpsolve.readers.syntax.nodes import Node, as_node
 from mdpsolve.readers.syntax.text import unreadable
 from mdpsolve.readers.syntax.words import our_word
-from mdpsolve.readers.terminals import listed_terminals
+from mdpsolve.readers.table import NO_REWARDS
+from mdpsolve.readers.terminals import OPTION, find_terminals
 
 PAIRS = ("s_indices", "a_indices")
 SPARSE = ("data", "indices", "indptr", "shape")
@@ -35,13 +39,14 @@ DAMAGE = (OSError, ValueError, EOFError, MemoryError, RuntimeError, zipfile.BadZ
 class Archive(NamedTuple):
     arrays: dict[str, Any]
     unknown: list[str]
+    fields: dict[str, Node]  # the settings, as the keys of a problem file
 
 
 def open_arrays(path: str) -> Archive:
     try:
         with blame(Place(path)), open(path, "rb") as packed, zipfile.ZipFile(packed) as members:
             inputs.remember(packed)
-            return _unpacked(members)
+            return _with_settings(_unpacked(members), path)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise unreadable(path, error) from None
     except DAMAGE as error:
@@ -57,7 +62,7 @@ def _unpacked(members: zipfile.ZipFile) -> Archive:
     limits.require(size, limits.ARRAY_BYTES, "bytes of arrays")
     known = {name.lower(): name for name in KNOWN}
     stored = {member.removesuffix(".npy"): member for member in members.namelist()}
-    archive = Archive({}, [])
+    archive = Archive({}, [], {})
     for spelling, member in stored.items():
         name = known.get(spelling.lower())
         if name is None or name in archive.arrays or (name != spelling and name in stored):
@@ -68,25 +73,36 @@ def _unpacked(members: zipfile.ZipFile) -> Archive:
     return archive
 
 
+def _with_settings(archive: Archive, path: str) -> Archive:
+    _refuse_misspelt(archive)
+    settings: dict[str, Any] = {}
+    for name in filter(archive.arrays.__contains__, ("objective", "horizon", *DISCOUNTS)):
+        array = np.ravel(archive.arrays.pop(name))
+        if array.size != 1:
+            raise InputError(f"{name} must be one value")
+        value = as_cell(array[0])
+        if settings.setdefault("gamma" if name in DISCOUNTS else name, value) != value:
+            raise InputError(f"{name} gives a second discount, unlike the first", "keep one")
+    return archive._replace(fields={key: as_node(each, path) for key, each in settings.items()})
+
+
 def read(archive: Archive, fields: dict[str, Node], context: Context) -> Model:
     arrays = dict(archive.arrays)  # each is taken out as it is used
-    _refuse_misspelt(archive)
     P = _transitions(arrays)
-    rows = from_arrays.pair_rows(P, arrays.pop("R"), *(arrays.pop(name, None) for name in PAIRS))
-    states = _names(arrays, "states", rows.state_count, context)
-    actions = _names(arrays, "actions", int(rows.action.max()) + 1, context)
-    if len(states) != rows.state_count:
-        raise InputError(f"states must hold {rows.state_count} different names")
-    worths = from_arrays.terminal_states(np.ravel(arrays.pop("terminals", [])), states)
-    worths |= _terminals_of_option(fields.get("terminals"), states, context)
-    model = Model.build(**from_arrays.build_arguments(rows, worths, states, actions))
-    _read_gamma(arrays, context)
-    model = replace(
-        model,
-        minimise=_is_minimising(arrays),
-        horizon=_horizon(arrays),
-        initial_values=_initial_values(arrays, model),
-    ).starting(_start(arrays, model))
+    notes = [] if "R" in arrays else [NO_REWARDS]
+    R, s_indices, a_indices = (arrays.pop(name, None) for name in ("R", *PAIRS))
+    rows = from_arrays.pair_rows(P, R, s_indices, a_indices, Labels(None, None))
+    states = _names(arrays, "states", rows.states, notes)
+    actions = _names(arrays, "actions", rows.actions, notes)
+    if len(states) != len(rows.states):
+        raise InputError(f"states must hold {len(rows.states)} different names")
+    rows = replace(rows, states=states, actions=actions, notes=[*rows.notes, *notes])
+    worths = from_arrays.terminal_states(np.ravel(arrays.pop("terminals", [])), rows.states)
+    find = partial(_state_named, rows.states)
+    option = find_terminals(fields.get(OPTION), len(rows.states), find, context)
+    model = Model.build(**rows.checked(worths | option, option if rows.is_chain else ()))
+    model = replace(model, initial_values=_initial_values(arrays, model))
+    model = model.starting(_start(arrays, model))
     if ignored := [*archive.unknown, *arrays]:
         context.notes.append(
             f"These arrays were ignored: {listing(list(map(quote, ignored)), 100)}."
@@ -98,7 +114,7 @@ def _refuse_misspelt(archive: Archive) -> None:
     absent = [name for name in (*PAIRS, *SETTINGS, "gamma") if name not in archive.arrays]
     for name in archive.unknown:
         meant = our_word(name, absent) or closest(name, absent, likeness=0.75)
-        if meant or sounds_like_the_model(name) or name.upper() in ("P", "R"):
+        if meant or has_word(name, MODEL_WORDS) or name.upper() in ("P", "R"):
             raise InputError(
                 f"the array {quote(name)} would be ignored, though it may matter",
                 f"did you mean {quote(meant)}?"
@@ -112,14 +128,13 @@ def _transitions(arrays: dict[str, Any]) -> Any:
     sparse = bool(arrays.keys() & set(SPARSE[1:3]))
     if sparse and "P" in arrays:
         raise InputError("the archive has both P and a sparse matrix", "keep one of the two")
+    needed: tuple[str, ...] = ("Q", "R") if "Q" in arrays and "P" not in arrays else ("P",)
     if sparse or not arrays.keys() & {"P", "Q"} and arrays.keys() & set(PAIRS):
-        needed: tuple[str, ...] = (*PAIRS, "R", *SPARSE)
-    else:
-        needed = ("Q" if "Q" in arrays and "P" not in arrays else "P", "R")
+        needed = (*PAIRS, "R", *SPARSE)
     if missing := [name for name in needed if name not in arrays]:
         raise InputError(
             f"the archive has no array named {listing(missing)}",
-            f"a model needs P and R, or Q and R, or {listing([*PAIRS, 'R', *SPARSE])}",
+            f"a model needs P, or Q and R, or {listing([*PAIRS, 'R', *SPARSE])}",
         )
     if sparse:
         return _sparse_rows(arrays)
@@ -148,12 +163,10 @@ def _sparse_rows(arrays: dict[str, Any]) -> Rows:
     return Rows(data, indices, indptr, int(shape[1]))
 
 
-def _names(arrays: dict[str, Any], key: str, fewest: int, context: Context) -> Names:
-    if key not in arrays:
-        return Names.numbered(fewest)
-    array = arrays.pop(key)
+def _names(arrays: dict[str, Any], key: str, numbered: Names, notes: list[str]) -> Names:
+    array, fewest = arrays.pop(key, np.array(len(numbered))), len(numbered)
     if array.size == 1 and array.dtype.kind in "iu" and array.item() == fewest:
-        return Names.numbered(fewest)  # it only says how many there are
+        return numbered  # it only says how many there are
     if array.dtype.kind == "S":
         array = np.char.decode(array, errors="replace")
     if array.ndim == 2 and len(array) >= fewest and array.shape[1] > 1:
@@ -163,54 +176,14 @@ def _names(arrays: dict[str, Any], key: str, fewest: int, context: Context) -> N
     names = list(map(composed, names))
     if len(set(names)) != len(names) or len(names) < fewest:
         raise InputError(f"{key} must hold {fewest} different names")
-    context.notes += case_notes(names, key)
+    notes += case_notes(names, key)
     return Names.listed(names)
 
 
-def _terminals_of_option(
-    node: Node | None, states: Names, context: Context
-) -> dict[int, float | None]:
-    worths: dict[int, float | None] = {}
-    for terminal in listed_terminals(node, lambda name: states.find(name) is not None):
-        with terminal.node.blamed():
-            if isinstance(terminal.node, WholeNumber):
-                state: int | None = states.checked_position(int(terminal.name))
-            else:
-                state = states.find(terminal.name)
-            if state is None:
-                cause = f"there is no state {quote(terminal.name)}"
-                raise InputError(cause, suggest(terminal.name, states))
-        worths[state] = None if terminal.worth is None else float(context.reward(terminal.worth))
-    return worths
-
-
-def _read_gamma(arrays: dict[str, Any], context: Context) -> None:
-    for name in DISCOUNTS:
-        if name in arrays:
-            array = np.ravel(arrays.pop(name))
-            if array.size != 1 or array.dtype.kind not in "iuf":
-                raise InputError(f"{name} must be one number")
-            # By way of its digits, so that a float32 0.9 is 0.9.
-            gamma = checked_gamma(float(str(array[0])))
-            if context.file_gamma not in (None, gamma):
-                raise InputError(f"{name} gives a second discount, unlike the first", "keep one")
-            context.file_gamma = gamma
-
-
-def _is_minimising(arrays: dict[str, Any]) -> bool:
-    objective = str(arrays.pop("objective", "max"))
-    if objective not in ("max", "min"):
-        raise InputError("objective must be 'max' or 'min'")
-    return objective == "min"
-
-
-def _horizon(arrays: dict[str, Any]) -> int | None:
-    if "horizon" not in arrays:
-        return None
-    horizon = integers(arrays.pop("horizon"), "horizon", limits.SWEEPS + 1)
-    if horizon.size != 1 or not horizon.all():
-        raise InputError("horizon must be one number, 1 or more")
-    return int(horizon.item())
+def _state_named(states: Names, name: str) -> int:
+    if (state := states.find(name)) is None:
+        raise InputError(f"there is no state {quote(name)}", suggest(name, states))
+    return state
 
 
 def _by_state(array: Any, key: str, model: Model) -> Numbers:

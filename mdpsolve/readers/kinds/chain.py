@@ -5,6 +5,7 @@ from contextlib import suppress
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION
+from mdpsolve.model.python.pair_rows import NEXT, STATE
 from mdpsolve.readers import table
 from mdpsolve.readers.columns import listed_names
 from mdpsolve.readers.expressions.context import Context, number
@@ -12,7 +13,7 @@ from mdpsolve.readers.kinds.matrices import MatrixReader
 from mdpsolve.readers.kinds.transitions import outcome_rows, pay, terminal_names
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
-from mdpsolve.readers.table import NEXT, STATE, Row
+from mdpsolve.readers.table import Row
 
 ROW_KEYS = ("state", "next_state", "probability", "reward")
 ROW = "a row of [state, next state, probability, reward]"
@@ -40,7 +41,7 @@ def read(fields: dict[str, Node], context: Context) -> Model:
         fields = fields | {"rewards": _keyed_by_state(rewards, fields)}
     if rewards is not None:
         pay(fields, rows, (STATE, NEXT), context)
-    return table.build(table.of_rows(rows), fields, context, is_chain=True)
+    return table.build(table.of_rows(rows, is_chain=True), fields, context)
 
 
 def _nested(node: Entries, step: Text, fields: dict[str, Node]) -> list[Row]:

@@ -1,10 +1,7 @@
 """The `matrices` kind: for each action, a matrix with a row for each state."""
 
-import numpy as np
-
 from mdpsolve.errors import counted, quote, suggest
 from mdpsolve.model.model import Model
-from mdpsolve.model.validation import first_bad_sum
 from mdpsolve.readers import table
 from mdpsolve.readers.columns import listed_names
 from mdpsolve.readers.expressions.context import Context
@@ -73,20 +70,13 @@ class MatrixReader:
             raise self.first.error("there are no transitions")
         states = Items(list(self.states), self.first.origin, self.first.line)
         fields = {"states": states} | self.fields
-        return table.build(table.of_rows(rows), fields, self.context, is_chain)
+        return table.build(table.of_rows(rows, is_chain), fields, self.context)
 
     def rows(self, action: Text, node: Node, reward: Node | None) -> list[Row]:
         """An empty line of the matrix means that the state lacks the action."""
         matrix, rewards = self._square(node), self._rewards(reward)
         self._refuse_counts(matrix)
         chances = [[self.context.probability(cell) for cell in line] for line in matrix]
-        if all(chances):
-            square = np.array(chances, dtype=float)
-            if first_bad_sum(square) is not None and first_bad_sum(square.T) is None:
-                raise node.error(
-                    "the columns of this matrix sum to 1, but its rows do not",
-                    "transpose it: a row holds the chances of leaving one state for each other",
-                )
         rows: list[Row] = []
         for state, line, numbers, paid in zip(self.states, matrix, chances, rewards, strict=True):
             if state.text in self.terminals:

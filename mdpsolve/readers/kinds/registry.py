@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mdpsolve.model.model import Model
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.kinds import gambler, grid
+from mdpsolve.readers.kinds.cut_off import with_option
 from mdpsolve.readers.syntax.nodes import Node
 
 TABLE_KEYS = ("terminals", "states", "actions", "rewards")
@@ -26,7 +27,7 @@ class Kind(NamedTuple):
         module = import_module(f"mdpsolve.readers.kinds.{self.module}")
         reads_all = self.beside or self.reads_shared_keys
         model: Model = module.read(fields if reads_all else fields[self.name], context)
-        return model
+        return model if "terminals" in self.beside else with_option(model, fields, context)
 
 
 KINDS = {

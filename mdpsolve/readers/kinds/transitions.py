@@ -1,19 +1,20 @@
 """The `transitions` kind: rows, nested mappings, or a table in a file beside the problem."""
 
-import os
+import re
 from typing import TypeAlias
 
 from mdpsolve import limits
-from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.errors import quote, suggest
 from mdpsolve.model.model import Model
+from mdpsolve.model.python.pair_rows import ACTION, NEXT, REWARD, STATE
 from mdpsolve.model.terminals import vanishing_reward
 from mdpsolve.readers import table
 from mdpsolve.readers.expressions.context import Context, is_number
-from mdpsolve.readers.syntax import text
+from mdpsolve.readers.sheets import sheet_named
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
-from mdpsolve.readers.table import ACTION, COLUMNS, NEXT, REWARD, STATE, Row, Table
-from mdpsolve.readers.terminals import listed_terminals
+from mdpsolve.readers.table import COLUMNS, Row, Table
+from mdpsolve.readers.terminals import terminal_nodes
 
 ROW = "a row of [state, action, next state, probability, reward]"
 NO_ACTIONS = "if there is nothing to choose anywhere, write `chain` for `transitions`"
@@ -40,17 +41,12 @@ def read(fields: dict[str, Node], context: Context) -> Model:
 
 
 def _beside(node: Text, context: Context) -> Table:
-    from mdpsolve.readers.formats import csv_table
+    from mdpsolve.readers.formats import transition_sheet
 
-    if not node.text.lower().endswith((".csv", ".tsv", ".txt")):
-        raise node.error(
-            f"expected rows, a mapping or the name of a .csv or .tsv file, found {quote(node.text)}"
-        )
-    try:
-        origin = text.read(os.path.join(context.folder, node.text), limits.TABLE_BYTES)
-    except InputError as error:
-        raise node.error(f"{quote(node.text)}: {error.cause}", error.advice) from None
-    return csv_table.parse(origin)
+    if not re.search(r"(?i)\.(csv|tsv|txt|xlsx)$", node.text):
+        wanted = "rows, a mapping or the name of a .csv, .tsv or .xlsx file"
+        raise node.error(f"expected {wanted}, found {quote(node.text)}")
+    return transition_sheet.read(sheet_named(node, context.folder, limits.TABLE_BYTES))
 
 
 def _row(node: Node) -> Row:
@@ -70,7 +66,7 @@ def _row(node: Node) -> Row:
 
 
 def terminal_names(fields: dict[str, Node]) -> set[str]:
-    return {each.name for each in listed_terminals(fields.get("terminals"), lambda _: True)}
+    return {name.as_name("a state") for name, _ in terminal_nodes(fields.get("terminals"))}
 
 
 def outcome_rows(state: Text, action: Text, outcomes: Node) -> list[Row]:

@@ -19,9 +19,10 @@ from mdpsolve.model.policy import OPTIMAL, Policy, mix_name
 from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.rescaled import rescaled_rows, rescaling_notes
 from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.sheets import open_sheet
 from mdpsolve.readers.state_maps import split_default, state_formulas
-from mdpsolve.readers.student.policy_tables import as_mappings, is_plain_array, labelled_stages
-from mdpsolve.readers.syntax import cell_text, text, yaml_tree
+from mdpsolve.readers.student.policy_tables import is_plain_array, labelled_stages, stages_in
+from mdpsolve.readers.syntax import cell_text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, as_node, assignments
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.readers.syntax.words import course_repair
@@ -55,8 +56,7 @@ def from_python(policy: Any, model: Model) -> Policy:
     if isinstance(policy, Mapping):
         return read(as_node(policy, "policy"), model, Context(), "given")
     if is_pandas(policy) and not is_plain_array(policy, model):
-        stages = [as_node(stage, "policy") for stage in labelled_stages(policy, model)]
-        return _from_table(stages, model, "given")
+        return _staged(labelled_stages(policy, model), model, "given")
     if np.ma.is_masked(policy):
         raise InputError("the policy is a masked array, and the mask would be ignored")
     actions = np.asarray(policy)
@@ -78,9 +78,11 @@ def _from_option(spec: str, model: Model) -> Policy:
     inline = spec in model.policies or spec.lower() in ("uniform", "optimal")
     if inline or model.actions.find(spec) is not None or not (spec == "-" or _is_file(spec)):
         return read(node, model, Context(), spec)
-    origin = text.read(spec, limits.YAML_BYTES)
-    if spec.lower().endswith((".csv", ".tsv")) and (stages := as_mappings(origin, model)):
-        return _from_table(stages, model, spec)
+    sheet = open_sheet(spec, limits.YAML_BYTES)
+    if spec.lower().endswith((".csv", ".tsv", ".xlsx")) and (stages := stages_in(sheet, model)):
+        policy = _staged(stages, model, spec)
+        return replace(policy, notes=(*policy.notes, *sheet.notes()))
+    origin = sheet.as_text()
     if model.grid and not re.search(r"[{=]|:\s*\S", origin.text) and len(origin.text.split()) > 1:
         return read(Text(origin.text, origin, 0), model, Context(), spec)
     root = yaml_tree.parse(origin)
@@ -92,19 +94,13 @@ def _from_option(spec: str, model: Model) -> Policy:
     if "stages" not in fields:
         return read(fields["policy"], model, Context(), spec)
     listed = [stage.as_mapping("a stage").by_name() for stage in fields["stages"].as_list("stages")]
-    return _staged([stage.get("policy", root) for stage in listed], model, spec, fields["stages"])
+    return _staged([stage.get("policy", root) for stage in listed] or [root], model, spec)
 
 
-def _from_table(stages: Sequence[Node], model: Model, name: str) -> Policy:
-    if len(stages) == 1:
-        return read(stages[0], model, Context(), name)
-    return _staged(stages, model, name, stages[0])
-
-
-def _staged(stages: Sequence[Node], model: Model, name: str, whole: Node) -> Policy:
-    """From a policy for each step of the horizon."""
-    if len(stages) != model.horizon:
-        raise whole.error(
+def _staged(stages: Sequence[Node], model: Model, name: str) -> Policy:
+    """From one policy, or one for each step of the horizon."""
+    if len(stages) not in (1, model.horizon):
+        raise stages[0].error(
             f"this policy is for a horizon of {len(stages)}", f"add --horizon {len(stages)}"
         )
     return Policy.staged([read(stage, model, Context(), name) for stage in stages], name)
@@ -112,7 +108,9 @@ def _staged(stages: Sequence[Node], model: Model, name: str, whole: Node) -> Pol
 
 def _is_file(spec: str) -> bool:
     try:
-        return Path(spec).exists() or bool(re.search(r"\.(txt|ya?ml|json)$", spec, re.IGNORECASE))
+        return Path(spec).exists() or bool(
+            re.search(r"\.(txt|ya?ml|json|[ct]sv|xlsx)$", spec, re.IGNORECASE)
+        )
     except (OSError, ValueError):
         return False
 

@@ -8,49 +8,40 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
 from mdpsolve.model.python.labels import by_label, fit, is_default, is_unlabelled
 from mdpsolve.model.python.objects import name_of
-from mdpsolve.readers.formats.csv_header import LINES_BEFORE_HEADER, SEPARATORS, split_line
-from mdpsolve.readers.formats.csv_names import respellings
-from mdpsolve.readers.syntax.nodes import Entries, Text
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.sheets import frames
+from mdpsolve.readers.sheets.cells import respellings
+from mdpsolve.readers.sheets.headings import headed, one_of_each
+from mdpsolve.readers.sheets.sheet import Sheet
+from mdpsolve.readers.syntax.nodes import Entries, Node, Text, as_node
 from mdpsolve.readers.syntax.text import Origin
 
 
-def as_mappings(origin: Origin, model: Model) -> list[Entries]:
-    """From states to actions, for each value of `steps_left`. Empty for any other text."""
-    lines = origin.text.split("\n")
-    for number, line in enumerate(lines[:LINES_BEFORE_HEADER]):
-        for separator in SEPARATORS:
-            header = [cell.strip().lower() for cell in split_line(line, separator)]
-            if "state" in header and "action" in header:
-                return _stages(origin, lines, number, header, separator, model)
-    return []
+def stages_in(sheet: Sheet, model: Model) -> list[Node]:
+    """From states to actions, for each value of `steps_left`. Empty for any other sheet."""
+    if not sheet.find_header(headed("state", "action")):
+        return []
+    found = {
+        name: [at for at, heading in enumerate(sheet.header) if heading.lower().strip() == name]
+        for name in ("state", "action", "steps_left")
+    }
+    at = one_of_each(sheet, {name: positions for name, positions in found.items() if positions})
+    stages: dict[str, Entries] = {}
+    for row, action in enumerate(sheet.columns[at["action"]]):
+        if action != "":  # a terminal has none
+            left = sheet.node(row, at["steps_left"]).text if "steps_left" in at else "0"
+            stage = stages.setdefault(left, Entries([], sheet.origin, sheet.header_line))
+            state = _known(sheet.node(row, at["state"]), model.states)
+            stage.pairs.append((state, _known(sheet.node(row, at["action"]), model.actions)))
+    by_number = {left: Context().number(Text(left, sheet.origin)) for left in stages}
+    return [stages[left] for left in sorted(stages, key=by_number.__getitem__, reverse=True)]
 
 
-def _stages(
-    origin: Origin,
-    lines: list[str],
-    header_line: int,
-    header: list[str],
-    separator: str,
-    model: Model,
-) -> list[Entries]:
-    by_steps_left: dict[str, Entries] = {}
-    for number, line in enumerate(lines[header_line + 1 :], header_line + 1):
-        row = dict(zip(header, map(str.strip, split_line(line, separator)), strict=False))
-        if row.get("action"):  # a terminal has none
-            stage = Entries([], origin, header_line)
-            stage = by_steps_left.setdefault(row.get("steps_left", ""), stage)
-            state = Text(_known(row.get("state", ""), model.states), origin, number)
-            action = Text(_known(row["action"], model.actions), origin, number)
-            stage.pairs.append((state, action))
-    if all(map(str.isdecimal, by_steps_left)):
-        return [by_steps_left[steps] for steps in sorted(by_steps_left, key=float, reverse=True)]
-    return list(by_steps_left.values())
-
-
-def _known(cell: str, names: Names) -> str:
+def _known(cell: Text, names: Names) -> Text:
     """1 for pandas' 1.0, unless the model has that very name."""
-    whole = respellings([cell]).get(cell)
-    return whole if whole and names.find(cell) is None else cell
+    if names.find(cell.text) is None:
+        cell.text = respellings([cell.text]).get(cell.text, cell.text)
+    return cell
 
 
 def is_plain_array(policy: Any, model: Model) -> bool:
@@ -62,51 +53,36 @@ def is_plain_array(policy: Any, model: Model) -> bool:
     )
 
 
-def labelled_stages(policy: Any, model: Model) -> list[dict[str, Any]]:
+def labelled_stages(policy: Any, model: Model) -> list[Node]:
     """From a Series of actions, or a frame with a column `action` or a column for each action."""
-    if policy.ndim == 1:
-        return [_actions_by_state(policy, model)]
-    if policy.shape[1] and fit(policy.columns, model.actions):
-        rows = by_label(_with_states(policy, model).dropna(how="all").fillna(0), "the policy")
-        return [{state: {a: p for a, p in row.items() if p != 0} for state, row in rows.items()}]
-    table = policy.rename(columns=_heading).rename_axis(list(map(_heading, policy.index.names)))
-    levels = [name for name in ("state", "steps_left") if name in table.index.names]
-    if levels := [name for name in levels if name not in table]:
-        table = table.reset_index(levels)
-    if list(table).count("action") != 1 or list(table).count("state") > 1:
-        raise InputError(
-            "a policy as a frame needs a column `action`, or a column of chances for each action",
-            "the states are its index, or a column `state`",
-        )
-    if "state" in table:
-        table = table.set_index("state")
-    stages = [table]
-    if "steps_left" in table:
-        stages = [stage for _, stage in table.groupby(table.steps_left.astype(float).to_numpy())][
-            ::-1
-        ]
-    return [_actions_by_state(stage["action"], model, are_names=True) for stage in stages]
-
-
-def _heading(label: Any) -> Any:
-    return label.strip().lower() if isinstance(label, str) else label
-
-
-def _with_states(policy: Any, model: Model) -> Any:
+    has_states = "state" in map(str.lower, map(str, chain(*policy.axes[1:], policy.index.names)))
+    are_by_position = is_default(policy.index)
     if len(policy) == model.state_count and is_unlabelled(policy.index, model.states):
-        return policy.set_axis(list(model.states))
-    return policy
+        policy = policy.set_axis(list(model.states))
+    if policy.ndim == 1:
+        return [as_node(_actions_by_state(policy.dropna(), model, are_by_position), "policy")]
+    if policy.shape[1] and fit(policy.columns, model.actions):
+        rows = by_label(policy.dropna(how="all").fillna(0), "the policy")
+        mixes = {state: {a: p for a, p in row.items() if p != 0} for state, row in rows.items()}
+        return [as_node(mixes, "policy")]
+    columns = frames.columns_of(policy if has_states else frames.with_index_as("state", policy))
+    if stages := stages_in(frames.sheet_of(columns, Origin("policy")), model):
+        return stages
+    raise InputError(
+        "a policy as a frame needs a column `action`, or a column of chances for each action",
+        "the states are its index, or a column `state`",
+    )
 
 
-def _actions_by_state(actions: Any, model: Model, are_names: bool = False) -> dict[str, Any]:
+def _actions_by_state(actions: Any, model: Model, are_by_position: bool) -> dict[str, Any]:
     """A terminal may have no action. Whole numbers that are not all names are action numbers."""
-    given = by_label(_with_states(actions, model).dropna(), "the policy")
+    given = by_label(actions, "the policy")
     named = {
         state: each if isinstance(each, dict) else name_of(each)
         for state, each in given.items()
         if each != ""
     }
-    if are_names or actions.dtype.kind not in "iu":
+    if actions.dtype.kind not in "iu":
         return named
     acting = [state for state in given if not model.terminal[model.find_state(state)]]
     if not all(0 <= given[state] < len(model.actions) for state in acting):
@@ -114,7 +90,7 @@ def _actions_by_state(actions: Any, model: Model, are_names: bool = False) -> di
     numbered = named | {state: model.actions[given[state]] for state in acting}
     if not fit((named[state] for state in acting), model.actions):
         return numbered
-    if numbered != named and is_default(actions.index):
+    if numbered != named and are_by_position:
         raise InputError(
             "the policy's numbers could be the names of actions or their positions",
             "add .astype(str) for names, or .to_numpy() for positions",

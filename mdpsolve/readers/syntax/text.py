@@ -5,7 +5,7 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -26,10 +26,12 @@ class Origin(NamedTuple):
     name: str
     text: str = ""
     notes: tuple[str, ...] = ()  # what was assumed in decoding it
+    # In a sheet a column is the position of a cell, and this finds the cell's place.
+    locate: Callable[[int, int], Place] | None = None
 
     @property
     def is_option(self) -> bool:
-        return not self.text
+        return not (self.text or self.locate)
 
     def line(self, number: int) -> str:
         lines = self.text.split("\n", number + 1)
@@ -37,6 +39,8 @@ class Origin(NamedTuple):
 
     def place(self, line: int, column: int = 0) -> Place:
         """Lines and columns count from 0 here."""
+        if self.locate and line >= 0:
+            return self.locate(line, column)
         if not self.text or line < 0:
             return Place(self.name)
         return Place(self.name, line + 1, column + 1, self.line(line))
@@ -57,7 +61,10 @@ def unreadable(path: str, error: OSError) -> InputError:
 
 
 def read(path: str, limit: int) -> Origin:
-    name = "<stdin>" if path == STANDARD_INPUT else path
+    return decoded("<stdin>" if path == STANDARD_INPUT else path, read_bytes(path, limit))
+
+
+def read_bytes(path: str, limit: int) -> bytes:
     try:
         if path == STANDARD_INPUT:
             inputs.remember(sys.stdin.buffer)
@@ -71,8 +78,8 @@ def read(path: str, limit: int) -> Origin:
     except ValueError:
         raise InputError(f"{quote(path)} is not a file name") from None
     if len(data) > limit:
-        raise TooLarge(f"the file is larger than the limit of {limit:,} bytes", "", Place(name))
-    return decoded(name, data)
+        raise TooLarge(f"the file is larger than the limit of {limit:,} bytes", "", Place(path))
+    return data
 
 
 def decoded(name: str, data: bytes) -> Origin:
@@ -84,7 +91,7 @@ def decoded(name: str, data: bytes) -> Origin:
     if "\0" in text:
         raise InputError(
             "this is not text in UTF-8, UTF-16 or Windows-1252",
-            "save it as plain text in UTF-8; from a spreadsheet, as CSV",
+            "save it as plain text in UTF-8; from a spreadsheet, as CSV or .xlsx",
             Place(name),
         )
     text = text.replace("\r\n", "\n").replace("\r", "\n")

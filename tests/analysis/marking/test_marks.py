@@ -236,7 +236,7 @@ def test_a_roster_gives_each_student_their_own_problem(run, roster):
     [
         ("name,gamma\nAnn,0.9", "needs a column `file`"),
         ("file,gama\na,0.9", "did you mean 'gamma'"),
-        ("file,gamma\na,0,9", ":2:1: error: this row has a cell under no heading"),
+        ("file,gamma\na,0,9", ":2:1: error: this row has 3 cells"),
         ("file,gamma\na,7", ":2:3:"),
         ("file,gamma\na,0.9\na,0.8", "listed twice"),
         ("file,gamma\n,0.9", "names no file"),

@@ -13,6 +13,7 @@ from mdpsolve.analysis.learning.hand_work.tables import check
 from mdpsolve.analysis.learning.learn import settings_of
 from mdpsolve.analysis.learning.replay import replay
 from mdpsolve.analysis.marking.comparing import Strictness
+from mdpsolve.readers.sheets.delimited import TextSheet
 from mdpsolve.readers.student.episodes.layouts import read_layout
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.syntax.text import Origin, decoded
@@ -33,13 +34,17 @@ LAYOUTS = [
     "high search -0.5 low; low wait 2 z\nlow wait 3 z",
     "state action reward next\nhigh search -0.5 low\nlow wait 2 z\nlow wait 3 z",
     HEADER + "1,high,search,-0.5,low\n1,low,wait,2,z\n2,low,wait,3,z",
-    "Log;;;;\n\nR;S';A;S;Trial;t\n-0,5;low;search;high;a;0\n2;z;wait;low;;1\n;;;;\n3;z;wait;low;b;0",
+    "Log;;;;\n\nt;R;S';A;S;Trial\n0;-0,5;low;search;high;a\n1;2;z;wait;low;\n;;;;\n0;3;z;wait;low;b",
     "| s | a | r | s' |\n|---|---|---|---|\n|high|search|-0.5|low|\n|low|wait|2|z|\n|low|wait|3|z|",
 ]
 
 
+def sheet(text):
+    return TextSheet(Origin("e.txt", text))
+
+
 def read(text, layout=None):
-    episodes = read_episodes(Origin("e.txt", text), layout and read_layout(layout)).episodes
+    episodes = read_episodes(sheet(text), layout and read_layout(layout)).episodes
     return [[step[:4] for step in episode] for episode in episodes]
 
 
@@ -63,12 +68,10 @@ def test_done_ends_an_episode_and_truncated_only_stops_it():
 
 
 def test_what_is_passed_over_is_noted():
-    assert (
-        "'Homework 3', '# two runs', '# short'" in read_episodes(Origin("e", LAYOUTS[1])).notes[0]
-    )
-    notes = " ".join(read_episodes(Origin("e", LAYOUTS[13])).notes)
+    assert "'Homework 3', '# two runs', '# short'" in read_episodes(sheet(LAYOUTS[1])).notes[0]
+    notes = " ".join(read_episodes(sheet(LAYOUTS[13])).notes)
     assert "'Log'" in notes and "'t'" in notes
-    assert "read as 2 episodes" in read_episodes(Origin("e", LAYOUTS[11])).notes[-1]
+    assert "read as 2 episodes" in read_episodes(sheet(LAYOUTS[11])).notes[-1]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +114,7 @@ def test_damaged_files_get_a_result_or_a_clear_error(seeds):
         method = rng.choice(["model", "mc", "td", "sarsa", "q-learning"])
         settings, _ = settings_of(method, 0.5, rng.random() < 0.3, False)
         try:
-            origin = decoded("e.txt", damaged(rng, samples))
+            origin = TextSheet(decoded("e.txt", damaged(rng, samples)))
             if seed % 3:
                 given = by_their_own_names(origin, robot.gamma, exact=seed % 3 == 1)
             else:

@@ -67,7 +67,7 @@ def test_a_chain_is_fitted_to_states_alone(run):
         "1 2 2 3 1\n2 3 1 2 end",
         "0,1,-1,4\n4,1,-1,8",
         "0 go 1 2",
-        "A, 0, B, 1",
+        "A 0 B 1\nB 1 C 2\nA 0 B 1\nB 1 C 2",
         "(0, 1, 2), (2, 1, 3)",
     ],
 )
@@ -152,7 +152,7 @@ def test_an_unused_column_of_flags_is_refused_whatever_its_heading(run, heading,
 
 
 def test_the_numbers_of_rows_and_steps_are_no_flags(run):
-    assert len(read(",state,reward,next_state,step\n0,A,1,B,0\n1,B,1,C,1")[0]) == 2
+    assert len(read(",step,state,reward,next_state\n0,1,A,1,B\n1,2,B,1,C")[0]) == 2
     Path("t.csv").write_text(",s,a,next,p,r\n0,A,go,B,1,1\n1,B,go,A,1,1")
     assert run.json("solve t.csv --gamma 0.5")["values"] == approx({"A": 2, "B": 2})
 
@@ -196,5 +196,21 @@ def test_amounts_keep_their_spelling():
 
 
 def test_other_numbers_in_a_log_are_only_noted():
-    text = "episode,state,reward,next_state,epsilon\n1,A,1,A,0.9\n1,A,2,z,0.8"
-    assert read(text) == [[("A", None, 1, "A"), ("A", None, 2, "z")]]
+    text = "episode,state,reward,next_state,epsilon\n1,A,1,A,0.9\n1,A,2,z,0.8\n2,A,3,z,0.7"
+    assert read(text) == [[("A", None, 1, "A"), ("A", None, 2, "z")], [("A", None, 3, "z")]]
+
+
+@pytest.mark.parametrize("cells", [("ONWAAR", "WAAR"), ("N", "J"), ("", "x"), ("nie", "tak")])
+def test_two_values_may_be_flags_in_any_language(run, cells):
+    no, yes = cells
+    rows = f"A,go,1,B,{no}\nB,go,1,A,{yes}\nA,go,1,B,{no}"
+    with pytest.raises(InputError, match="may end episodes"):
+        read(f"s,a,r,next,klaar\n{rows}")
+    assert len(read(f"s,a,r,next,ignore klaar\n{rows}")[0]) == 3
+    # A table of transitions has no episodes to end.
+    Path("t.csv").write_text(f"s,a,r,next,p,group\nA,go,1,B,1,{no}\nB,go,1,A,1,{yes}")
+    assert run.json("solve t.csv --gamma 0.5")["values"] == approx({"A": 2, "B": 2})
+
+
+def test_a_line_with_no_actions_and_no_last_state():
+    assert read("A, 0, B, 1") == [[("A", None, 0, "B"), ("B", None, 1, END)]]

@@ -37,7 +37,7 @@ def returns(episodes, **options):
         [[(s, a, t, r) for s, a, r, t in STEPS]],
         [[step[:3] for step in STEPS]],
         [[(s, r) for s, _, r, _ in STEPS]],
-        [["0", -1, "4", Decimal(-2), "8", Fraction(10)]],
+        [["0", "a", -1, "4", "a", Decimal(-2), "8", "b", Fraction(10)]],
         [[Transition(s, a, t, r) for s, a, r, t in STEPS]],
         [FRAME.to_dict("records")],
         FRAME.to_dict("records"),
@@ -65,7 +65,15 @@ def test_each_tuple_is_one_step_whatever_its_numbers(seeds):
         steps = [(s, rng.randrange(2), rng.randrange(3), t) for s, t in pairs]
         flagged = [(*step, int(at == len(steps))) for at, step in enumerate(steps, 1)]
         for episode in (steps, flagged):
-            assert returns([episode])[str(states[0])] == sum(step[2] for step in steps)
+            total, layout = (
+                sum(step[2] for step in steps),
+                "s,a,r,s'" + ",done" * (episode is flagged),
+            )
+            assert returns([episode], layout=layout)[str(states[0])] == total
+            try:
+                assert returns([episode])[str(states[0])] == total
+            except InputError as error:
+                assert "several ways" in error.cause
 
 
 @pytest.mark.parametrize(
@@ -104,11 +112,12 @@ def test_layouts_in_python():
     ("episodes", "message"),
     [
         ([[0, 1, -1, 4, 1, -2, 8]], "several ways"),
+        ([[(0, 1, 1, 1.0), (1, 1, 2, 10.5)]], "several ways"),
         ([[(0, 1, -1, 4), (5, 1, -1, 6)]], r"episodes\[0\]\[1\]: .* led to '4'"),
         ([[(0, 1, -1, 4), (4, 1, -1)]], r"episodes\[0\]\[1\]: this step has 3 values"),
         ([[tuple(range(8))]], "8 values"),
         ([[("A", "go", float("nan"), "B")]], "reward"),
-        ([[("A", "go", float("inf"), "B")]], "reward"),
+        ([[("A", "go", float("inf"), "B")]], "past the limit"),
         ([[("A", "go", 10**400, "B")]], "past the limit"),
         ([["A", None, 1, "B"]], "no action"),
         (FRAME.assign(won=[False, False, True]), "may end episodes"),

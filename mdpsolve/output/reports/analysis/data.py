@@ -46,6 +46,20 @@ def as_data(name: str, analysis: Analysis) -> dict[str, Any]:
         },
         "error_bound": analysis.error_bound,
     }
+    if analysis.long_run is not None:
+        found["classes"] = [
+            {"states": [states[state] for state in members], "period": period}
+            for members, period in analysis.classes
+        ]
+    if each := analysis.by_state:
+        endings = {states[place]: by_name(chances) for place, chances in each.endings.items()}
+        found["by_state"] = {
+            state: {
+                "expected_steps": steps,
+                "endings": {to: of[state] for to, of in endings.items()},
+            }
+            for state, steps in by_name(each.expected_steps).items()
+        }
     if until := analysis.until_settled:
         found["until_settled"] = {
             "steps": datum(until.steps, exact),
@@ -112,6 +126,9 @@ def _by_state(analysis: Analysis) -> Iterator[tuple[str, int | None, Numbers, In
     count = analysis.model.state_count
     yield "ending", None, analysis.endings, ending_states(analysis)
     yield shares_key(analysis), None, analysis.shares, np.arange(count)
+    for quantity, values in analysis.state_columns().items():
+        states = np.flatnonzero(values) if quantity in ("class", "period") else np.arange(count)
+        yield records.cell(quantity), None, values, states
     if analysis.until_settled:
         yield "until_settled", None, analysis.until_settled.shares, np.arange(count)
     if analysis.visits is not None:

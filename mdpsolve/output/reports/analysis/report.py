@@ -1,13 +1,15 @@
 """What analyse prints, for one policy or several side by side."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from mdpsolve.analysis.markov_chain.results import REWARD, SLOW_TO_SETTLE, Analysis, UntilSettled
 from mdpsolve.arrays import Number, Numbers
+from mdpsolve.errors import listing
 from mdpsolve.output import pictures
 from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
 from mdpsolve.output.numerals import Numerals, bound, datum, fixed
@@ -79,6 +81,7 @@ class AnalysisReport(Report):
         elif self.waits:
             blocks += self._until_settled()
         blocks[:0] = [pictures.summary(model), Paragraph(self._setting())]
+        blocks += [table for name in self.analyses for table in self._classes_and_starts(name)]
         blocks += map(self._trace_table, self._traces)
         blocks += [Paragraph(sentence) for sentence in self._remarks()]
         blocks += [Paragraph(note, "note") for note in self.notes()]
@@ -136,6 +139,40 @@ class AnalysisReport(Report):
         header = ["quantity", *self._headings("amount")]
         cells = [[label, *row] for label, row in rows.items()]
         return Table(title, header, cells, "l" + "r" * len(self.analyses))
+
+    def _classes_and_starts(self, name: str) -> Iterator[Block]:
+        analysis, states = self.analyses[name], self.model.states
+        under, most = (
+            f", under {name}" * self.compared,
+            None if self.view.in_full else MOST_STEP_ROWS,
+        )
+
+        def table(title: str, header: list[str], rows: Iterable[list[str]], count: int) -> Table:
+            cut = f" (the first {most} of {count:,})" if most and count > most else ""
+            return Table(
+                title + under + cut, header, list(islice(rows, most)), "l".ljust(len(header), "r")
+            )
+
+        if classes := analysis.classes:
+            shown = len(states) if self.view.in_full else 6
+            rows = (
+                [listing([states[s] for s in members[:shown]], shown, len(members)), str(period)]
+                for members, period in classes
+            )
+            yield table(
+                "Closed classes, which it never leaves", ["states", "period"], rows, len(classes)
+            )
+        if each := analysis.by_state:
+            header = ["start", "expected steps", *(f"ends in {states[at]}" for at in each.endings)]
+            rows = (
+                [
+                    states[s],
+                    self._text(each.expected_steps[s]),
+                    *(self._chance(x[s]) for x in each.endings.values()),
+                ]
+                for s in np.flatnonzero(~self.model.terminal)
+            )
+            yield table("From each start", header, rows, int((~self.model.terminal).sum()))
 
     def _slowness(self) -> str:
         what = "Settling" if self.endless else "An episode"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from mdpsolve.output.document import Block, Paragraph, Table
 from mdpsolve.output.reports.report import MOST_ROWS
 from mdpsolve.output.reports.statement.words import Wording, series
-from mdpsolve.readers.formats.csv_sheet import CsvSheet
+from mdpsolve.readers.formats.lookup import Lookup
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 
@@ -112,17 +112,17 @@ def _constants(words: Wording) -> Iterator[Block]:
         if rows:
             yield Table("", ["parameter", "value"], rows, "ll")
     for sheet in problem.context.sheets.values():
-        if isinstance(sheet, CsvSheet) and sheet.used:
+        if isinstance(sheet, Lookup) and sheet.used:
             yield from _data_table(words, sheet)
 
 
-def _data_table(words: Wording, sheet: CsvSheet) -> Iterator[Block]:
+def _data_table(words: Wording, sheet: Lookup) -> Iterator[Block]:
     """The columns that the problem uses, as they were typed."""
-    name, key, header = sheet.name, sheet.key_heading or "key", sheet.header.cells
-    columns = sorted(sheet.used | {0})
+    name, key, header = sheet.name, sheet.key_heading or "key", sheet.sheet.header
+    columns = sorted(sheet.used | {sheet.key_at})
     if len(sheet.rows) > MOST_ROWS and not words.in_full:
         yield Paragraph(f"The table {name} is too long for a screen: add -o FILE.", "aside")
         return
-    rows = [[row.cells[at] if at < len(row.cells) else "" for at in columns] for row in sheet.rows]
+    rows = [[sheet.sheet.node(row, at).text for at in columns] for row in sheet.rows]
     title = f"The table {name}, where {name}.column[x] is in the row whose {key} is x"
     yield Table(title, [header[at] for at in columns], rows, "l" + "r" * (len(columns) - 1))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, blame, quote
 from mdpsolve.model.model import Model
+from mdpsolve.readers.sheets import open_sheet
 from mdpsolve.readers.student.answers.labels import Entry, Label
 from mdpsolve.readers.student.answers.lines import Cell, Line, read_lines
 from mdpsolve.readers.student.answers.markup import plain
@@ -18,7 +19,6 @@ from mdpsolve.readers.student.answers.sheet import (
     TypedNumber,
 )
 from mdpsolve.readers.student.answers.vocabulary import Vocabulary
-from mdpsolve.readers.syntax import text
 from mdpsolve.readers.syntax.numbers import shows_decimal_commas
 from mdpsolve.readers.syntax.text import Origin
 
@@ -36,7 +36,7 @@ class AnswerReader:
         self.vocabulary = Vocabulary(model)
 
     def from_file(self, path: str) -> Submission:
-        return self.from_text(text.read(path, limits.ANSWER_BYTES))
+        return self.from_text(open_sheet(path, limits.ANSWER_BYTES).as_text())
 
     def from_text(self, origin: Origin, may_be_blank: bool = False) -> Submission:
         placer = Placer(self.vocabulary)

@@ -1,23 +1,24 @@
 """Episodes as a program holds them. Each value stays one cell, and each tuple one step."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
-from decimal import Decimal
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from mdpsolve.errors import InputError, Place, keyword, listing
+from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.python.objects import name_of
-from mdpsolve.readers.student.episodes.guessing import layouts_of_tuples, read_pieces
-from mdpsolve.readers.student.episodes.layouts import Layout, fields_in
+from mdpsolve.readers.sheets.frames import as_cell, columns_of, sheet_of, with_index_as
+from mdpsolve.readers.sheets.headings import known_columns
+from mdpsolve.readers.sheets.sheet import Row, ignored_notes
+from mdpsolve.readers.student.episodes.layouts import HEADINGS, Layout
 from mdpsolve.readers.student.episodes.lines import split_lines
 from mdpsolve.readers.student.episodes.pieces import Piece, Pieces, Problem
-from mdpsolve.readers.student.episodes.table import StepTable, read_table
-from mdpsolve.readers.student.episodes.transcript import Transcript, ignored_notes
-from mdpsolve.readers.student.episodes.words import Numeral, split_words
+from mdpsolve.readers.student.episodes.table import read_table
+from mdpsolve.readers.student.episodes.transcript import Transcript
+from mdpsolve.readers.student.episodes.words import split_words
+from mdpsolve.readers.syntax.text import Origin
 
 NAME = "episodes"
 SEQUENCES = (tuple, list, np.ndarray)
@@ -25,112 +26,89 @@ Position = tuple[int, ...]  # in the caller's lists
 
 
 def read_objects(episodes: Any, layout: Layout | None, problem: Problem | None) -> Transcript:
-    if _is_table(episodes):
-        return _from_tables({(): episodes}, layout, problem)
-    listed = _items(episodes, f"{keyword(NAME)} takes a whole number, a file or a list of episodes")
-    if _are_records(listed):
+    cause = f"{keyword(NAME)} takes a whole number, a file or a list of episodes"
+    listed = _items(episodes, cause)
+    if _is_table(listed):
         return _from_tables({(): listed}, layout, problem)
     if str(layout) == "s" and all(map(_is_one_state, listed)):
         listed = [listed]
     are_rows = isinstance(episodes, np.ndarray) or all(isinstance(each, tuple) for each in listed)
-    by_position: dict[Position, Any] = {}
-    for index, each in enumerate(listed):
-        if not (isinstance(each, str) or _is_table(each)):
-            each = _items(each, f"{NAME}[{index}] is no episode: each is a list or a line of text")
-        if len(each):
-            by_position[index,] = each
-    if by_position and all(_is_table(each) or _are_records(each) for each in by_position.values()):
+    cause = "is no episode: each is a list or a line of text"
+    each_one = (_items(each, f"{NAME}[{at}] {cause}") for at, each in enumerate(listed))
+    by_position: dict[Position, Any] = {
+        (at,): each for at, each in enumerate(each_one) if len(each)
+    }
+    if by_position and all(map(_is_table, by_position.values())):
         return _from_tables(by_position, layout, problem)
     return _from_lists(by_position, are_rows, layout, problem)
 
 
-def _items(given: Any, cause: str) -> list[Any]:
+def _items(given: Any, cause: str) -> Any:
+    """A list, unless it is text or a table."""
+    if isinstance(given, str) or _is_table(given):
+        return given
     if not isinstance(given, Iterable) or isinstance(given, bytes | set | Mapping):
         raise InputError(cause)
     return list(given)
 
 
 def _is_table(given: Any) -> bool:
-    """A frame, or a mapping from headings to columns."""
+    """A frame, a mapping from headings to columns, or a list of dicts or named tuples."""
     if isinstance(given, Mapping):
-        return all(isinstance(each, SEQUENCES) or hasattr(each, "iloc") for each in given.values())
-    return hasattr(given, "columns") and hasattr(given, "iloc")
+        return all(isinstance(each, SEQUENCES) or is_pandas(each) for each in given.values())
+    if not (isinstance(given, list) and given):
+        return is_pandas(given, "DataFrame")
+    if isinstance(given[0], Mapping):
+        return not _is_table(given[0]) and all(isinstance(each, Mapping) for each in given)
+    has_names = all(hasattr(each, "_asdict") for each in given)
+    return has_names and "state" in known_columns(given[0]._fields)
 
 
 def _is_one_state(item: Any) -> bool:
     return len(split_words(item)) == 1 if isinstance(item, str) else not isinstance(item, Iterable)
 
 
-def _are_records(steps: Sequence[Any]) -> bool:
-    """Whether these are dicts or named tuples, which say what each of their values is."""
-    first = steps[0] if steps else None
-    if isinstance(first, Mapping):
-        return not _is_table(first) and all(isinstance(each, Mapping) for each in steps)
-    names_a_state = "state" in fields_in(getattr(first, "_fields", ()))
-    return names_a_state and all(hasattr(each, "_asdict") for each in steps)
-
-
-def _word(value: Any) -> str:
-    """Empty for a missing value. A tuple, list or array is one name, such as (1,2)."""
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, tuple | list):
-        return name_of(tuple(value))
-    return _single_word(value) if isinstance(value, Hashable) else name_of(value)
-
-
-@lru_cache(maxsize=10_000, typed=True)
-def _single_word(value: Any) -> str:
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' own
-        return ""
-    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
-        return name_of(value)
-    return Numeral(value) if value == value else ""
-
-
-def _place(positions: Sequence[Position], line: int) -> Place:
-    return Place(NAME + "".join(f"[{each}]" for each in positions[line]) if line >= 0 else NAME)
+def _origin(positions: Sequence[Position]) -> Origin:
+    """A line is an index into the positions."""
+    return Origin(
+        NAME, locate=lambda line, _: Place(NAME + "".join(f"[{at}]" for at in positions[line]))
+    )
 
 
 def _from_lists(
     episodes: Mapping[Position, Any], are_rows: bool, layout: Layout | None, problem: Problem | None
 ) -> Transcript:
-    pieces: list[Piece] = []
-    positions: list[Position] = []
-    comments: list[str] = []
+    pieces, positions, comments = list[Piece](), list[Position](), list[str]()
     for position, episode in episodes.items():
         if isinstance(episode, str):
-            lines, ignored, _ = split_lines(episode, layout)
+            lines, ignored, _ = split_lines((Row(0, [x]) for x in episode.split("\n")), layout)
             comments += ignored
-            own = [(piece.words, piece.is_step, position) for piece in lines]
+            own = [(piece.cells, piece.is_step, position) for piece in lines]
         elif all(isinstance(each, SEQUENCES) for each in episode) and str(layout) != "s":
-            own = [([*map(_word, step)], True, (*position, at)) for at, step in enumerate(episode)]
+            own = [(as_cell(step), True, (*position, at)) for at, step in enumerate(episode)]
         else:
-            own = [([*map(_word, episode)], are_rows, position)]
-        for index, (words, is_step, where) in enumerate(own):
-            pieces.append(Piece(words, len(positions), index > 0, is_step))
+            own = [(as_cell(list(episode)), are_rows, position)]
+        for index, (cells, is_step, where) in enumerate(own):
+            pieces.append(Piece(cells, len(positions), index > 0, is_step))
             positions.append(where)
-    is_nested = any(len(each) > 1 for each in positions)
-    found = Pieces(pieces, partial(_place, positions), is_nested or not are_rows, problem)
-    if is_nested:
-        _require_one_step_each(found, positions, layout)
-    transcript = read_pieces(found, layout)
+    steps = [piece for piece in pieces if len(positions[piece.line]) > 1]
+    found = Pieces(pieces, _origin(positions), bool(steps) or not are_rows, problem)
+    if steps:
+        _require_one_step_each(found._replace(pieces=steps), layout)
+    transcript = found.transcript(layout)
     return transcript._replace(notes=transcript.notes + ignored_notes(comments))
 
 
-def _require_one_step_each(found: Pieces, positions: list[Position], layout: Layout | None) -> None:
-    steps = [piece for piece in found.pieces if len(positions[piece.line]) > 1]
-    width = layout.width if layout else len(steps[0].words)
-    odd = next((piece for piece in steps if len(piece.words) != width), None)
-    if odd or not (layout or layouts_of_tuples(found._replace(pieces=steps))):
-        odd = odd or steps[0]
+def _require_one_step_each(steps: Pieces, layout: Layout | None) -> None:
+    width = layout.width if layout else len(steps.pieces[0].cells)
+    odd = next((piece for piece in steps.pieces if len(piece.cells) != width), None)
+    if odd or not (layout or steps.layouts_of_tuples()):
         expected = f"{keyword('layout')} names {width}" if layout else f"the first has {width}"
         raise InputError(
-            f"this step has {len(odd.words)} values"
-            + (f", but {expected}" if len(odd.words) != width else ""),
+            f"this step has {f'{len(odd.cells)} values, but {expected}' if odd else f'{width} values'}",
             "give each step as (state, action, reward, next state), or name its values with "
             f"{keyword('layout')}, with - for one to set aside",
-            found.place(odd.line),
+            steps.origin.place((odd or steps.pieces[0]).line),
         )
 
 
@@ -138,50 +116,30 @@ def _from_tables(
     tables: Mapping[Position, Any], layout: Layout | None, problem: Problem | None
 ) -> Transcript:
     """One table of all the steps, or one for each episode."""
-    headings: list[str] = []
-    rows: list[Sequence[str]] = []
+    joined: list[tuple[Any, list[Any]]] = []
     positions: list[Position] = []
     for position, table in tables.items():
-        columns = _columns(table)
-        own = [str(heading) for heading, _ in columns]
-        if headings and own != headings:
-            if sorted(own) != sorted(headings):
-                cause = f"this episode has {listing(own)}, but the first has {listing(headings)}"
-                raise InputError(cause, "give them the same fields", _place([position], 0))
-            columns.sort(key=lambda column: headings.index(str(column[0])))  # noqa: B023
-        headings = headings or own
-        if len({len(values) for _, values in columns}) > 1:
-            raise InputError("the columns differ in length", "", _place([position], 0))
-        steps = list(zip(*(map(_word, values) for _, values in columns), strict=True))
-        rows += steps
-        positions += [(*position, row) for row in range(len(steps))]
-    labels = [] if () in tables else [str(each[0]) for each in positions]
-    table = StepTable(headings, rows, range(len(rows)), -1, partial(_place, positions), labels)
-    transcript = read_table(table, layout, problem or ())
-    if hasattr(tables.get(()), "iloc") and "episode" not in fields_in(headings):
+        if is_pandas(table) and table.index.names == [None] and table.index.dtype.kind not in "iu":
+            table = (
+                table if "state" in known_columns(list(table)) else with_index_as("state", table)
+            )
+        columns = columns_of(table)
+        joined = joined or [(heading, []) for heading, _ in columns]
+        own, first = ([str(heading) for heading, _ in each] for each in (columns, joined))
+        if sorted(own) != sorted(first):
+            cause = f"this episode has {listing(own)}, but the first has {listing(first)}"
+            raise InputError(cause, "give them the same fields", _origin([position]).place(0))
+        if len({len(values) for _, values in columns}) != 1:
+            raise InputError("the columns differ in length", "", _origin([position]).place(0))
+        for at, (heading, values) in enumerate(joined):
+            values.extend(columns[at if own == first else own.index(str(heading))][1])
+        positions += [(*position, row) for row in range(len(columns[0][1]))]
+    sheet = sheet_of(joined, _origin(positions))
+    labels = [] if () in tables else [each[0] for each in positions]
+    transcript = read_table(sheet, layout, problem or (), labels)
+    if is_pandas(tables.get(())) and "episode" not in known_columns(sheet.header, HEADINGS):
         _require_index_to_agree(tables[()].index, transcript)
     return transcript
-
-
-def _columns(table: Any) -> list[tuple[Any, Any]]:
-    """Each heading and its values. The named levels of a frame's index come first."""
-    if isinstance(table, Mapping):
-        return list(table.items())
-    if isinstance(table, list):
-        records = [each if isinstance(each, Mapping) else each._asdict() for each in table]
-        headings = dict.fromkeys(heading for each in records for heading in each)
-        return [(heading, [each.get(heading) for each in records]) for heading in headings]
-    index = table.index
-    columns = [
-        (name, index.get_level_values(level))
-        for level, name in enumerate(index.names)
-        if name is not None and name not in table.columns
-    ]
-    columns += table.items()
-    has_states = "state" in fields_in([str(heading) for heading, _ in columns])
-    if not has_states and index.names == [None] and index.dtype.kind not in "iu":
-        columns.insert(0, ("state", index))
-    return [(heading, values.to_numpy()) for heading, values in columns]
 
 
 def _require_index_to_agree(index: Any, transcript: Transcript) -> None:
@@ -193,7 +151,7 @@ def _require_index_to_agree(index: Any, transcript: Transcript) -> None:
         values = labels.tolist()
         for episode in transcript.episodes:
             own = [values[step.line] for step in episode]
-            is_states = list(map(_word, own)) == [step.state for step in episode]
+            is_states = list(map(name_of, own)) == [step.state for step in episode]
             rises = labels.dtype.kind in "iu" and all(a < b for a, b in pairwise(own))
             if not (len(set(own)) == 1 or is_states or (rises and level == index.nlevels - 1)):
                 raise InputError(

@@ -1,133 +1,108 @@
-"""Episodes as a table with a row for each step, from a file or a frame."""
+"""Episodes as a sheet with a row for each step."""
 
 from collections.abc import Container, Sequence
 from itertools import chain
-from typing import NamedTuple
 
-from mdpsolve import progress
-from mdpsolve.errors import InputError, blame, keyword, listing, quote
-from mdpsolve.readers.expressions.context import is_number
-from mdpsolve.readers.formats import unused
-from mdpsolve.readers.student.episodes.layouts import UNUSED, Layout, fields_in
-from mdpsolve.readers.student.episodes.transcript import (
-    PlaceOf,
-    Transcript,
-    TypedStep,
-    by_label,
-    transcript_of,
-)
-from mdpsolve.readers.syntax import numbers
+from mdpsolve.errors import keyword, listing, quote
+from mdpsolve.model.python.objects import name_of
+from mdpsolve.readers.sheets import headings
+from mdpsolve.readers.sheets.cells import Cell, holds_number
+from mdpsolve.readers.sheets.sheet import Sheet
+from mdpsolve.readers.student.episodes.layouts import HEADINGS, Layout
+from mdpsolve.readers.student.episodes.transcript import Steps, Transcript
 
 REQUIRED = ("state", "reward", "next_state")
 HOW_TO_USE = {
-    "flags": "if yes means that the episode ended, name it done; if it was cut short, truncated",
-    "counts": "repeat each row as often as it happened, and remove the column",
-    "model": "remove it if it is no part of the steps",
+    headings.FLAGS: "if it says that the episode ended, name it done, and write true and false; if "
+    "that it was cut short, truncated",
+    headings.COUNTS: "repeat each row as often as it happened, and remove the column",
+    headings.MODEL: "remove it if it is no part of the steps",
 }
 
 
-class StepTable(NamedTuple):
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]  # each has a cell for each heading, which is "" if empty
-    lines: Sequence[int]  # where each row stands
-    header_line: int
-    place: PlaceOf
-    labels: Sequence[str] = ()  # each row's episode, where that is known from outside the table
+def is_header(cells: list[Cell], layout: Layout | None) -> bool:
+    # The episode `s, a, 1, r` has the names of columns in it, but a number too.
+    if str(cells[0]).startswith("#") or any(map(holds_number, cells)):
+        return False
+    found = headings.known_columns(cells, HEADINGS)
+    if layout and "state" in found and "state" in cells[found["state"][0]].lower():
+        return True
+    # States alone may well be s, r and p.
+    return (
+        "state" in found and len(found) >= len(REQUIRED) and (not layout or "reward" in layout.at)
+    )
 
 
-def read_table(table: StepTable, given: Layout | None, known: Container[str]) -> Transcript:
-    with blame(table.place(table.header_line)):
-        layout = _layout_of(table.headings, given)
-    steps = _steps(table, layout)
-    labels = table.labels or [cell for row in table.rows for cell in layout.column("episode", row)]
-    runs = by_label(labels, steps, table.place) if any(labels) else []
-    transcript = transcript_of(runs or [steps], table.place, not runs, known)
-    if layout is given:  # whoever wrote it has set the other columns aside
-        return transcript
-    with blame(table.place(table.header_line)):
-        others = (at for at, field in enumerate(layout.fields) if field == UNUSED)
-        is_a_log = 0 < len(runs) < len(steps)  # labelled episodes, and no mere list of steps
-        names = [_unused(table, at, transcript, is_a_log) for at in others]
-    if names := list(filter(None, names)):
-        transcript.notes.append(f"These columns were ignored: {listing(names, 100)}.")
-    return transcript
+def read_table(
+    sheet: Sheet, given: Layout | None, known: Container[str], labels: Sequence[int] = ()
+) -> Transcript:
+    """`labels` has each row's episode, where that is known from outside the sheet."""
+    positions = _positions(sheet, given)
+    sheet.needed = [positions[field] for field in REQUIRED if field in positions]
+    columns = {field: sheet.columns[at] for field, at in positions.items()}
+    lines = list(map(sheet.line, range(len(columns["state"]))))
+    if labels:
+        columns["episode"] = [labels[line] for line in lines]
+    transcript = Steps(columns, lines, sheet.origin.place, positions).transcript(known)
+    if not (given and given.width == len(sheet.header)):  # which sets the other columns aside
+        why = {
+            at: _why_it_matters(sheet, at, positions, transcript, "episode" in columns)
+            for at, column in enumerate(sheet.columns)
+            if at not in positions.values() and (sheet.header[at] or set(column) - {""})
+        }
+        headings.pass_over(sheet, why, HOW_TO_USE)
+    return transcript._replace(notes=sheet.notes() + transcript.notes)
 
 
-def _layout_of(headings: Sequence[str], given: Layout | None) -> Layout:
+def _positions(sheet: Sheet, given: Layout | None) -> dict[str, int]:
     """A given layout names every column, or else the same fields as the header does."""
-    found = fields_in(headings)
+    if given and given.width == len(sheet.header):
+        return given.at
+    found = headings.known_columns(sheet.header, HEADINGS)
     if given and found.keys() - {"episode"} != given.at.keys() - {"episode"}:
-        if given.width == len(headings):
-            return given
-        raise InputError(
+        raise sheet.error(
             f"{keyword('layout')} names {given.width} fields, but the table has the "
-            f"{len(headings)} columns {listing(list(map(quote, headings)), 20)}",
+            f"{len(sheet.header)} columns {listing(list(map(quote, sheet.header)), 20)}",
             "name each column in turn, with - for one to set aside",
         )
-    if given and given.width == len(headings):
-        return given
     if "probability" in found:
-        raise InputError(
+        raise sheet.error(
             "this table has probabilities, so it holds a model and not episodes",
             "remove that column, or solve the table with `mdpsolve solve`",
         )
     if not given and (missing := [name for name in REQUIRED if name not in found]):
-        raise InputError(
+        raise sheet.error(
             f"the header has no column for {listing(missing)}",
             f"name the columns {listing(REQUIRED)}, with action and episode if there are any; "
             f"or name each in turn with {keyword('layout')}",
         )
-    fields = [UNUSED] * len(headings)
-    for field, positions in found.items():
-        if len(positions) > 1:
-            twins = " and ".join(quote(headings[at]) for at in positions[:2])
-            raise InputError(f"a column stands twice, as {twins}", "remove or rename one")
-        fields[positions[0]] = field
-    return Layout(fields)
+    return headings.one_of_each(sheet, found)
 
 
-def _steps(table: StepTable, layout: Layout) -> list[TypedStep]:
-    rewards = [row[layout.at["reward"]] for row in table.rows] if "reward" in layout.at else []
-    joined = "\n".join(rewards)
-    if "," in joined and (at := numbers.first_grouped_by_point(rewards)) is not None:
-        with blame(table.place(table.lines[at])):
-            raise numbers.grouped_by_point_error(rewards[at])
-    decimal_commas = numbers.shows_decimal_commas(joined)
-    steps: list[TypedStep] = []
-    with blame(lambda: table.place(table.lines[len(steps)])):
-        for line, row in zip(table.lines, table.rows, strict=True):
-            progress.report("reading the episodes", len(steps), len(table.rows))
-            steps += layout.steps(row, line, decimal_commas)
-    return steps
+def _why_it_matters(
+    sheet: Sheet, at: int, positions: dict[str, int], transcript: Transcript, is_labelled: bool
+) -> str | None:
+    """Two different values may be yes and no, in any language."""
+    column, distinct = sheet.columns[at], set(sheet.columns[at])
+    if _numbers_the_steps(column, transcript) and (at < positions["state"] or len(distinct) > 2):
+        return None
+    if why := headings.why_it_matters(sheet.header[at], distinct):
+        return why
+    if len(distinct) > 1 and not is_labelled and all(map(holds_number, distinct)):
+        # Beside a list of outcomes, in which no step is repeated, amounts may be their counts.
+        steps = [step[:4] for step in chain.from_iterable(transcript.episodes)]
+        if len({step[:2] for step in steps}) < len(steps) == len(set(steps)):
+            return headings.COUNTS
+    return headings.FLAGS if len(distinct) == 2 else None
 
 
-def _unused(table: StepTable, at: int, transcript: Transcript, is_a_log: bool) -> str:
-    """The column's name for a note, or "" if it is empty. One that matters is refused."""
-    heading, cells = table.headings[at], [row[at] for row in table.rows]
-    if not (unused.sounds_like_a_counter(heading) and _numbers_the_steps(cells, transcript)):
-        why = unused.why_it_matters(heading, set(cells))
-        if why is None and not is_a_log and _could_be_tallies(heading, cells, transcript):
-            why = "counts"
-        if why:
-            raise unused.refusal(heading, at, why, HOW_TO_USE[why])
-    return unused.column_name(heading, at) if heading or any(cells) else ""
-
-
-def _numbers_the_steps(cells: list[str], transcript: Transcript) -> bool:
+def _numbers_the_steps(column: Sequence[Cell], transcript: Transcript) -> bool:
     """Whether the cells count up from 0 or 1, through the table or within each episode."""
     within = [count for episode in transcript.episodes for count in range(len(episode))]
     return any(
-        all(cell == str(first + count) for cell, count in zip(cells, counts, strict=False))
-        for counts in (range(len(cells)), within if any(within) else [-1])
+        all(
+            name_of(cell) == str(first + count) for cell, count in zip(column, counts, strict=False)
+        )
+        for counts in (range(len(column)), within if any(within) else [-1])
         for first in (0, 1)
     )
-
-
-def _could_be_tallies(heading: str, cells: list[str], transcript: Transcript) -> bool:
-    """Whatever its heading: amounts beside a list of outcomes, in which no step is repeated."""
-    amounts = set(cells)
-    if len(amounts) < 2 or unused.is_set_aside(heading) or unused.sounds_like_a_counter(heading):
-        return False
-    steps = [step[:4] for step in chain.from_iterable(transcript.episodes)]
-    lists_outcomes = len({step[:2] for step in steps}) < len(steps) == len(set(steps))
-    return lists_outcomes and all(is_number(cell) and cell[0] != "-" for cell in amounts)

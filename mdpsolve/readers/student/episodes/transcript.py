@@ -1,22 +1,17 @@
 """Episodes as they were given: steps by name, and where each stands."""
 
-import re
-from collections.abc import Callable, Container, Sequence, Set
+from collections.abc import Callable, Container, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
-from itertools import chain
-from typing import NamedTuple, TypeAlias
+from functools import partial
+from typing import Any, NamedTuple
 
-from mdpsolve.errors import InputError, Place, counted, listing, quote
+from mdpsolve import progress
+from mdpsolve.errors import InputError, Place, counted, quote
 from mdpsolve.model.decisions import END_NAME
-from mdpsolve.readers.columns import BRACKETED
-from mdpsolve.readers.expressions.context import number
-from mdpsolve.readers.formats.csv_names import respellings
-from mdpsolve.readers.student.episodes.words import Numeral
-from mdpsolve.readers.syntax.numbers import with_point
-
-PlaceOf: TypeAlias = Callable[[int], Place]  # from a line; -1 stands for the whole input
-UNSAID = ""  # a next state that only the following step can tell
+from mdpsolve.model.python.objects import name_of
+from mdpsolve.readers.sheets import cells
+from mdpsolve.readers.sheets.cells import Cell, name_in, read_each, respellings
+from mdpsolve.readers.student.episodes.layouts import FLAG_FIELDS
 
 
 class TypedStep(NamedTuple):
@@ -25,140 +20,132 @@ class TypedStep(NamedTuple):
     reward: Fraction | None  # None where they have no rewards
     next_state: str  # END_NAME where the episode ends
     line: int
-    next_action: str | None = None  # where the step itself names one
-    is_cut: bool = False  # whether the episode breaks off here, as at a time limit
+    next_action: str | None  # where the step itself names one
 
 
 class Transcript(NamedTuple):
-    place: PlaceOf
+    place: Callable[[int], Place]  # from a line; -1 stands for the whole input
     episodes: list[list[TypedStep]]
     notes: list[str]
+    breaks: int = 0  # the episodes that begin only because a step does not follow the one before
+
+    @property
+    def has_links(self) -> bool:
+        return any(len(episode) > 1 for episode in self.episodes)
 
 
-@lru_cache(maxsize=10_000, typed=True)  # a long file has few different rewards
-def reward_in(text: str, decimal_commas: bool = False) -> Fraction:
-    """`decimal_commas` says that the writer's 1,250 is 1.25."""
-    if BRACKETED.fullmatch(text):
-        raise InputError(
-            f"{quote(text)} could be an accountant's negative number",
-            "write it with no brackets, and with a minus sign if it is negative",
-        )
-    if not re.search("[0-9]", text):
-        raise InputError(f"the reward {quote(text)} is not a finite number")
-    if isinstance(text, Numeral):
-        return text.as_fraction()
-    return number(with_point(text, surely_decimal=True) if decimal_commas else text)
+class Steps(NamedTuple):
+    """A column of cells for each field. With no `episode`, steps are joined where they meet."""
 
+    columns: Mapping[str, Sequence[Cell]]  # a next state of None is the state of the next step
+    lines: Sequence[int]
+    place: Callable[..., Place]  # from a line, and perhaps the position of a cell
+    positions: Mapping[str, int] = {}
 
-def transcript_of(
-    runs: list[list[TypedStep]], place: PlaceOf, is_loose: bool, known: Container[str]
-) -> Transcript:
-    """Each run is an episode or, with `is_loose`, nothing says where episodes begin.
-
-    The `known` names are a problem's own, and keep their spelling.
-    """
-    episodes: list[list[TypedStep]] = []
-    for run in _respelt(list(map(_completed, runs)), known):
-        for before, step in zip([None, *run], run, strict=False):
-            if before is None or before.is_cut:
+    def transcript(self, known: Container[str]) -> Transcript:
+        """The `known` names are a problem's own, and keep their spelling."""
+        states, reached = self._names("state", "next_state", known)
+        actions, next_actions = self._names("action", "next_action", known)
+        commas = cells.has_decimal_commas(self.columns.get("reward", ()), self._place("reward"))
+        rewards = self._read("reward", partial(cells.number_in, decimal_commas=commas), needed=True)
+        labels, (ended, cut) = self._labels(), self._endings()
+        is_loose, breaks = not labels[0], 0
+        are_alone = "action" not in self.columns and "reward" not in self.columns
+        episodes: list[list[TypedStep]] = []
+        for row, line in enumerate(self.lines):
+            next_state, next_action = reached[row], next_actions[row] or None
+            if next_state is None and not cut[row] and labels[row + 1] == labels[row]:
+                next_state = states[row + 1]
+            if next_state is None and are_alone and not (ended[row] or cut[row]):
+                continue  # the last of some states alone is only arrived at
+            if ended[row] or not next_state:
+                next_state, next_action = END_NAME, None
+            if cut[row] and next_state == END_NAME:
+                cause = "this step was cut short, so its next state counts, but none is given"
+                advice = "give the state that it reached, or remove the step"
+                raise InputError(cause, advice, self.place(line))
+            step = TypedStep(states[row], actions[row], rewards[row], next_state, line, next_action)
+            if labels[row] != labels[row - 1] or cut[row - 1]:
+                progress.report("reading the episodes", row, len(states))
                 episodes.append([])
-            elif objection := _why_not_next(before, step):
+            elif objection := _why_not_next(episodes[-1][-1], step):
                 if not is_loose:
                     advice = "correct it, or begin a new episode here"
-                    raise InputError(objection, advice, place(step.line))
+                    raise InputError(objection, advice, self.place(line))
+                breaks += episodes[-1][-1].next_state != END_NAME
                 episodes.append([])
-            if step.is_cut and step.next_state == END_NAME:
-                raise InputError(
-                    "this step was cut short, so its next state counts, but none is given",
-                    "give the state that it reached, or remove the step",
-                    place(step.line),
-                )
             episodes[-1].append(step)
-    steps, notes = sum(map(len, episodes)), []
-    if is_loose and steps > len(episodes):
-        notes.append(
-            f"The {steps:,} steps were read as {counted(len(episodes), 'episode')}: a new one "
-            "begins wherever a step does not start in the state that the one before led to."
+        count, notes = sum(map(len, episodes)), []
+        if is_loose and count > len(episodes):
+            notes.append(
+                f"The {count:,} steps were read as {counted(len(episodes), 'episode')}: a new one "
+                "begins wherever a step does not start in the state that the one before led to."
+            )
+        return Transcript(self.place, episodes, notes, breaks)
+
+    def _place(self, field: str) -> Callable[[int], Place]:
+        return lambda row: self.place(self.lines[row], self.positions.get(field, 0))
+
+    def _read(self, field: str, read: Callable[[Cell], Any], needed: bool = False) -> list[Any]:
+        """All None if there is no such field."""
+        column = self.columns.get(field)
+        if column is None:
+            return [None] * len(self.lines)
+        if needed and "" in column:
+            place = self._place(field)(column.index(""))
+            raise InputError(f"this step has no {field}", "fill it in, or remove the step", place)
+        return read_each(
+            lambda cell: cell if cell is None else read(cell), column, self._place(field)
         )
-    return Transcript(place, episodes, notes)
+
+    def _names(self, field: str, next_field: str, known: Container[str]) -> list[list[Any]]:
+        """Both columns, with 1 for 1.0."""
+        both = [self._read(field, name_in, needed=True), self._read(next_field, name_in)]
+        names = {*both[0], *both[1]} - {None}
+        whole = {name: digits for name, digits in respellings(names).items() if name not in known}
+        whole |= {name: f"{name}.0" for name in names if f"{name}.0" in known and name not in known}
+        return [list(map(whole.get, each, each)) for each in both] if whole else both
+
+    def _endings(self) -> tuple[list[bool], list[bool]]:
+        """Whether each step ended its episode, and whether it was only cut short.
+
+        As in Gymnasium, `done` means that it was `terminated` or `truncated`.
+        """
+        done, ended, truncated = (self._read(field, partial(_flag, field)) for field in FLAG_FIELDS)
+        if "terminated" not in self.columns:
+            ended = [over and not early for over, early in zip(done, truncated, strict=True)]
+        flags = zip(done, truncated, ended, strict=True)
+        return ended, [(over or early) and not end for over, early, end in flags]
+
+    def _labels(self) -> list[str | None]:
+        """An empty one goes on with the one above. A last None stands before and after them all."""
+        labels = [label or "" for label in self._read("episode", name_of)]
+        whole, seen, current = respellings(set(labels)), set(), "?" if any(labels) else ""
+        for row, label in enumerate(labels):
+            label = labels[row] = whole.get(label, label) or current
+            if label != current and label in seen:
+                raise InputError(
+                    f"episode {quote(label)} goes on here, after another has begun",
+                    "keep each episode's rows together, in the order in which they happened",
+                    self.place(self.lines[row]),
+                )
+            seen.add(current := label)
+        return [*labels, None]
 
 
-def by_label(
-    labels: Sequence[str], steps: list[TypedStep], place: PlaceOf
-) -> list[list[TypedStep]]:
-    """The steps of each episode. An empty label goes on with the one above, as if merged."""
-    spelling = respellings(set(labels))
-    episodes: dict[str, list[TypedStep]] = {}
-    current = ""
-    for label, step in zip(labels, steps, strict=True):
-        label = spelling.get(label, label) or current
-        if label != current and label in episodes:
-            raise InputError(
-                f"episode {quote(label)} goes on here, after another has begun",
-                "keep each episode's rows together, in the order in which they happened",
-                place(step.line),
-            )
-        current = label
-        episodes.setdefault(label, []).append(step)
-    return list(episodes.values())
-
-
-def _completed(run: list[TypedStep]) -> list[TypedStep]:
-    """With every next state filled in. A last state that stands alone is only arrived at."""
-    for index, step in enumerate(run):
-        if step.next_state == UNSAID:
-            goes_on = index + 1 < len(run) and not step.is_cut
-            if not goes_on and step.action is None and step.reward is None and not step.is_cut:
-                return run[:-1]
-            run[index] = step._replace(next_state=run[index + 1].state if goes_on else END_NAME)
-    return run
-
-
-def _respelt(runs: list[list[TypedStep]], known: Container[str]) -> list[list[TypedStep]]:
-    """With 1 for 1.0, among the states and among the actions."""
-
-    def spelling_of(names: Set[str | None]) -> dict[str | None, str]:
-        found = respellings({name for name in names if name})
-        return {name: whole for name, whole in found.items() if name not in known}
-
-    steps = list(chain.from_iterable(runs))
-    states = spelling_of({step.state for step in steps} | {step.next_state for step in steps})
-    actions = spelling_of({step.action for step in steps} | {step.next_action for step in steps})
-    if not states and not actions:
-        return runs
-    return [
-        [
-            TypedStep(
-                states.get(state, state),
-                actions.get(action, action),
-                reward,
-                states.get(reached, reached),
-                line,
-                actions.get(next_action, next_action),
-                is_cut,
-            )
-            for state, action, reward, reached, line, next_action, is_cut in run
-        ]
-        for run in runs
-    ]
+def _flag(field: str, cell: Cell) -> bool:
+    if (flag := cells.flag_in(cell)) is None:
+        raise InputError(f"{field} must be true or false, not {quote(name_in(cell))}")
+    return flag
 
 
 def _why_not_next(before: TypedStep, step: TypedStep) -> str | None:
-    if before.next_state == END_NAME:
-        differs = f"starts in {quote(step.state)}, but the one before ended it"
-    elif before.next_state != step.state:
-        led = quote(before.next_state)
-        differs = f"starts in {quote(step.state)}, but the one before led to {led}"
+    if before.next_state != step.state:
+        led = "ended it" if before.next_state == END_NAME else f"led to {quote(before.next_state)}"
+        differs = f"starts in {quote(step.state)}, but the one before {led}"
     elif before.next_action and before.next_action != step.action:
         named = quote(before.next_action)
         differs = f"takes {quote(step.action or '')}, but the one before named {named} as the next"
     else:
         return None
     return f"this step of the episode {differs}"
-
-
-def ignored_notes(lines: list[str]) -> list[str]:
-    if not lines:
-        return []
-    shown = listing(list(map(quote, lines[:3])), total=len(lines))
-    return [f"Ignored {counted(len(lines), 'line')} of titles or comments: {shown}."]

@@ -1,0 +1,171 @@
+"""A sheet of transitions: a row for each, with or without actions, or a chain's square matrix."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from mdpsolve.errors import InputError, listing, quote
+from mdpsolve.model.names import CHAIN_ACTION
+from mdpsolve.readers.sheets import cells, headings
+from mdpsolve.readers.sheets.cells import Cell, holds_number, name_in, read_each
+from mdpsolve.readers.sheets.sheet import Columns, Row, Sheet
+from mdpsolve.readers.table import COLUMNS, NO_REWARDS, Table
+
+REQUIRED = ("state", "next_state", "probability")
+# An unused column is judged by about this many of its different cells.
+CELLS_TO_JUDGE = 1_000
+HOW_TO_USE = {
+    headings.FLAGS: "let a row that ends the episode lead to a state of its own, such as end, and "
+    "give that with --terminal",
+    headings.COUNTS: "divide each count by the total of its state and action, and give that as the "
+    "probability",
+    headings.MODEL: f"keep only {listing(COLUMNS)}; --terminal and --gamma give the rest",
+}
+# A matrix's header is likelier than one that names two of our columns, and less so than three.
+MATRIX, MERE_WORDS = 2.5, 0.5
+
+
+def read(sheet: Sheet) -> Table:
+    likeness = sheet.find_header(_likeness)
+    if MATRIX - 0.25 < likeness <= MATRIX:
+        return _matrix(sheet)
+    if not likeness:
+        cause = "the table has no header" if sheet.header else "the file is empty"
+        raise sheet.error(cause, _how_to_head())
+    return _ListedRows(sheet).table()
+
+
+def _likeness(row: list[Cell], below: list[Row]) -> float:
+    known = len(headings.known_columns(row))
+    if known >= len(REQUIRED):
+        return known
+    labels = set(Row(0, row).filled)
+    rows = [filled for each in below if (filled := each.filled)[1:]]
+    if rows and labels and not holds_number(row[0]) and holds_number(rows[0][1]):
+        names = set(map(str, labels))
+        if found := sum(str(filled[0]) in names for filled in rows):
+            return MATRIX - 0.2 / found
+    if len(labels) < len(REQUIRED) or any(map(holds_number, row[:20])):
+        return 0
+    return known or MERE_WORDS
+
+
+def _how_to_head() -> str:
+    return (
+        f"name the columns {listing(COLUMNS)}, in any order, on a line above the rows; for a "
+        "chain, leave out the action, or label a matrix's rows and columns with the states"
+    )
+
+
+def _matrix(sheet: Sheet) -> Table:
+    """An empty cell is a probability of 0."""
+    sheet.require_headings()
+    first, header = sheet.margin, sheet.header
+    states = read_each(name_in, sheet.columns[first], partial(sheet.place, position=first))
+    columns = [at for at in range(first + 1, len(header)) if header[at]]
+    by_row, by_column = Counter(states), Counter(header[at] for at in columns)
+    for name in by_row | by_column:
+        if not by_row[name] == by_column[name] == 1:
+            raise sheet.error(
+                f"a chain's matrix has one row and one column for each state, but {quote(name)} "
+                f"labels {by_row[name]} of the rows and {by_column[name]} of the columns",
+                "remove any totals and notes; for rewards, list the transitions in rows",
+                *((states.index(name), first) if by_row[name] else (-1, header.index(name))),
+            )
+    # The diagonal stays, so that every state has a row.
+    entries = [
+        (row, at, chance or 0)
+        for at in columns
+        for row, chance in enumerate(sheet.columns[at])
+        if chance not in ("", "0", 0) or states[row] == header[at]
+    ]
+    entries.sort()
+    rows = [(states[row], CHAIN_ACTION, header[at], chance, 0) for row, at, chance in entries]
+    return Table(
+        lambda: [list(zip(*rows, strict=True))],
+        lambda entry, _: sheet.place(*entries[entry][:2]),
+        lambda: [*sheet.notes(), NO_REWARDS],
+        is_chain=True,
+    )
+
+
+class _ListedRows:
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.at = headings.one_of_each(sheet, headings.known_columns(sheet.header))
+        self.others = [at for at in range(len(sheet.header)) if at not in self.at.values()]
+        if missing := [name for name in REQUIRED if name not in self.at]:
+            raise self._lacking(missing, self.others)
+        sheet.needed = list(self.at.values())
+
+    def table(self) -> Table:
+        sheet, unpaid = self.sheet, [] if "reward" in self.at else [NO_REWARDS]
+        return Table(
+            self._batches,
+            lambda row, column: sheet.place(row, self.at.get(COLUMNS[column], 0)),
+            lambda: [*sheet.notes(), *unpaid],
+            is_chain="action" not in self.at,
+            respells=True,
+        )
+
+    def _lacking(self, missing: list[str], candidates: list[int]) -> InputError:
+        names = [quote(self.sheet.header[at]) for at in candidates if self.sheet.header[at]]
+        advice = _how_to_head()
+        if missing == ["reward"]:
+            advice = "begin its heading with `ignore`, and every step pays 0"
+        if names:
+            advice = f"if it is among {listing(names)}, rename it; else {advice}"
+        if missing == ["reward"] and "cost" in "".join(names).lower():
+            advice = "name the column of costs `reward`, and add --set objective=min"
+        return self.sheet.error(f"the header has no column for {listing(missing)}", advice)
+
+    def _batches(self) -> Iterator[Columns]:
+        unused: dict[int, set[Cell]] = {at: set() for at in self.others}  # and what each holds
+        absent, count = {"action": CHAIN_ACTION, "reward": 0}, 0
+        for batch in self.sheet.batches():
+            for at, distinct in unused.items():
+                distinct.update(batch[at] if len(distinct) < CELLS_TO_JUDGE else ())
+            count += len(batch[0])
+            yield [
+                batch[self.at[name]] if name in self.at else [absent[name]] * len(batch[0])
+                for name in COLUMNS
+            ]
+        if not count:
+            raise self.sheet.error("the table has no rows below its header")
+        why = {
+            at: self._why_it_matters(at, distinct, count)
+            for at, distinct in unused.items()
+            if self.sheet.header[at] or distinct != {""}
+        }
+        headings.pass_over(self.sheet, why, HOW_TO_USE)
+
+    def _why_it_matters(self, at: int, distinct: set[Cell], count: int) -> str | None:
+        heading = self.sheet.header[at]
+        why = headings.why_it_matters(heading, distinct)
+        if at < self.at["state"] and len(distinct) >= min(count, CELLS_TO_JUDGE):
+            # A column that numbers the rows may look like flags, if there are only two.
+            if not headings.has_word(heading, headings.MODEL_WORDS) and why != headings.COUNTS:
+                return None
+        if why == headings.COUNTS and self._gave_the_probabilities(at):
+            return None
+        may_pay = why != headings.COUNTS and not headings.is_set_aside(heading)
+        if "reward" not in self.at and may_pay and headings.has_amounts(distinct):
+            raise self._lacking(["reward"], [at])
+        return why
+
+    def _gave_the_probabilities(self, at: int) -> bool:
+        """Whether each probability is its count's share, as in the table that `learn` writes."""
+        columns = self.sheet.columns
+        keys = [columns[self.at[name]] for name in ("state", "action") if name in self.at]
+        totals: dict[tuple[Cell, ...], float] = defaultdict(float)
+        with suppress(InputError, ZeroDivisionError):
+            counts, chances = (
+                read_each(lambda cell: float(cells.number_in(cell)), column, self.sheet.place)
+                for column in (columns[at], columns[self.at["probability"]])
+            )
+            for count, *pair in zip(counts, *keys, strict=True):
+                totals[*pair] += count
+            rows = zip(counts, chances, *keys, strict=True)
+            return all(abs(count / totals[*pair] - chance) < 1e-4 for count, chance, *pair in rows)
+        return False
