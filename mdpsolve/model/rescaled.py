@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, first_marked, gather, owners
-from mdpsolve.errors import Place
+from mdpsolve.errors import InputError, Place
 from mdpsolve.model.process import normalised
-from mdpsolve.model.validation import SUM_TOLERANCE, looks_rounded
+from mdpsolve.model.validation import SUM_TOLERANCE, first_bad_sum, looks_rounded, sum_error
 
 LARGEST_CHANGE = 0.01  # that another repair may make in what is reported
 SINGLE_EPSILON = 2.0**-23
@@ -55,6 +55,16 @@ def rescaled_start(typed: Numbers, place: Place | None = None) -> Start:
     total, offsets = typed.sum(keepdims=True), np.array([0, np.count_nonzero(typed)])
     rescaled = rescaled_rows(total, offsets, (lambda _: place) if place else None)
     return Start(normalised(typed, np.array([0, len(typed)])), rescaled)
+
+
+def checked_start(typed: Numbers, place: Place | None = None) -> Start:
+    """From a chance for each state, as a program or another format gives them."""
+    if not (typed >= 0).all():
+        raise InputError("the start's chances must be between 0 and 1", "", place)
+    if first_bad_sum(typed) is not None:
+        error = sum_error("the start", typed.tolist())
+        raise InputError(error.cause, error.advice, place)
+    return rescaled_start(typed, place)
 
 
 def observation_gaps(typed: Numbers) -> Numbers:

@@ -32,7 +32,9 @@ def open_problem(source: Any, terminals: Terminals = (), fully_observed: bool = 
     """From a file, a dict shaped like one, Gymnasium's P[s][a], or a frame."""
     option = _option(terminals)
     if is_pandas(source, "DataFrame"):
-        return _sheet_problem(_frame_sheet(source), option)
+        from mdpsolve.readers.sheets.frames import columns_of, sheet_of
+
+        return _sheet_problem(sheet_of(columns_of(source), Origin(FRAME_NAME)), option)
     if isinstance(source, Mapping):
         from mdpsolve.readers.kinds import gym
 
@@ -72,15 +74,6 @@ def _read_cassandra(origin: Origin, fields: dict[str, Node], context: Context) -
     from mdpsolve.readers.formats import cassandra
 
     return with_option(cassandra.read(origin, context), fields, context)
-
-
-def _frame_sheet(frame: Any) -> "Sheet":
-    """The index holds the states, unless a column does."""
-    from mdpsolve.readers.sheets import frames, headings
-
-    if "state" not in headings.known_columns([*frame.index.names, *frame.columns]):
-        frame = frames.with_index_as("state", frame)
-    return frames.sheet_of(frames.columns_of(frame), Origin(FRAME_NAME))
 
 
 def _sheet_problem(sheet: "Sheet", option: dict[str, Node]) -> Problem:

@@ -7,9 +7,12 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mdpsolve import limits
 from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
 from mdpsolve.model.model import MissingGamma, Model, fields_of
+from mdpsolve.model.terminals import vanishing_initial_value
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers import state_maps
 from mdpsolve.readers.expressions.context import Context, check_name
@@ -183,6 +186,10 @@ class Problem:
         if self.fully_observed:
             changes["observations"] = None
         model = replace(model, **changes)
+        if model.initial_values is not None:
+            for state in np.flatnonzero(model.terminal & (model.initial_values != 0)):
+                with blame(fields.get("initial_values", Text("", self.origin)).place):
+                    raise vanishing_initial_value(model.states[state])
         if "policies" in fields:
             from mdpsolve.readers.student import policies
 

@@ -1,18 +1,17 @@
 """Keys that say something about each state: `start`, `initial_values` and `observations`."""
 
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.arrays import Numbers, filled
+from mdpsolve.arrays import Numbers, filled, mask_of
 from mdpsolve.errors import quote
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
 from mdpsolve.model.rescaled import Start, rescaled_start
-from mdpsolve.model.terminals import EXIT, vanishing_initial_value
+from mdpsolve.model.terminals import EXIT
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.starts import by_name
 from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber, assignments
@@ -30,28 +29,25 @@ def state_formulas(model: Model, context: Context) -> "StateFormulas | None":
     return StateFormulas(model, model.layout, context)
 
 
-def _by_state(node: Entries, model: Model) -> Iterator[tuple[int, Node]]:
-    seen = set()
+def by_state(
+    node: Entries, model: Model, has_default: bool = True
+) -> tuple[dict[int, Node], Node | None]:
+    """The value of each state that a mapping names, and that of `default`, unless that is one."""
+    named, default = dict[int, Node](), None
     for key, value in node.pairs:
-        with key.blamed():
-            state = model.find_state(key.text)
-        if state in seen:
-            raise key.error(f"the state {model.states[state]} stands twice")
-        seen.add(state)
-        yield state, value
-
-
-def split_default(node: Entries, model: Model) -> tuple[Entries, Node | None]:
-    """The entries that name a state, and the value of `default`, unless a state has that name."""
-    named, default = [], None
-    for key, value in node.pairs:
-        if key.text.lower() == "default" and (model.grid or model.states.find(key.text) is None):
-            if default is not None:
-                raise key.error("`default` stands twice")
-            default = value
+        if (
+            has_default
+            and key.text.lower() == "default"
+            and (model.grid or model.states.find(key.text) is None)
+        ):
+            is_repeated, default = default is not None, value
         else:
-            named.append((key, value))
-    return Entries(named, node.origin, node.line, node.column), default
+            with key.blamed():
+                state = model.find_state(key.text)
+            is_repeated, named[state] = state in named, value
+        if is_repeated:
+            raise key.error(f"{quote(key.text)} stands twice")
+    return named, default
 
 
 def read_start(node: Node, model: Model, context: Context) -> Start:
@@ -61,7 +57,7 @@ def read_start(node: Node, model: Model, context: Context) -> Start:
     if isinstance(node, Text) and "=" in node.text and model.states.find(node.text) is None:
         node = assignments(node)
     if isinstance(node, Entries):
-        entries = dict(_by_state(node, model))
+        entries, _ = by_state(node, model, has_default=False)
         start[list(entries)] = context.array(
             context.typed_chances(entries.values(), "the start", node)
         )
@@ -82,17 +78,10 @@ def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
         return formulas.initial_values(node)
     if isinstance(node, Text) and "=" in node.text and "==" not in node.text:
         node = assignments(node)
-    if not isinstance(node, Entries):
-        values[~model.terminal] = model.number(context.number(node))
-        return values
-    named, default = split_default(node, model)
+    named, default = by_state(node, model) if isinstance(node, Entries) else ({}, node)
     if default is not None:
         values[~model.terminal] = model.number(context.number(default))
-    for state, value in _by_state(named, model):
-        values[state] = model.number(context.number(value))
-        if model.terminal[state] and values[state]:
-            with value.blamed():
-                raise vanishing_initial_value(model.states[state])
+    values[list(named)] = context.array([context.number(value) for value in named.values()])
     return values
 
 
@@ -135,10 +124,9 @@ def _observation_rows(
     table: Entries, model: Model, context: Context, names: dict[str, int]
 ) -> list[tuple[list[int], list[int], Numbers]]:
     """Some states, some observations, and the chance of each of those in each of these."""
-    named, default = split_default(table, model)
-    entries = [([state], value) for state, value in _by_state(named, model)]
-    rest = np.ones(model.state_count, dtype=bool)
-    rest[[states[0] for states, _ in entries]] = False
+    named, default = by_state(table, model)
+    entries = [([state], value) for state, value in named.items()]
+    rest = ~mask_of(np.array(list(named), dtype=int), model.state_count)
     if default is not None:
         entries.append((np.flatnonzero(rest).tolist(), default))
     elif rest.any():

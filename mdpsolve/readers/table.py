@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Bools
-from mdpsolve.errors import InputError, Place, closest, listing, quote, suggest
+from mdpsolve.errors import Place, closest, listing
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names, case_notes
 from mdpsolve.model.python.pair_rows import ACTION, NEXT, PROBABILITY, REWARD, STATE, PairRows
@@ -41,16 +41,15 @@ def of_rows(rows: list[Row], is_chain: bool = False) -> Table:
 
 def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     """`fields` may hold `states`, `actions`, `terminals`, and the option --terminal."""
-    places = [partial(_place, table, column) for column in range(len(COLUMNS))]
+    places = [partial(lambda at, row: table.place(row, at), at) for at in range(len(COLUMNS))]
     sources, targets = NameColumn("state", places[STATE]), NameColumn("next state", places[NEXT])
     choices = NameColumn("action", places[ACTION])
     chances = NumberColumn(places[PROBABILITY], context, chances=True)
     rewards = NumberColumn(places[REWARD], context, chances=False)
+    columns: list[NameColumn | NumberColumn] = [sources, choices, targets, chances, rewards]
     with many_objects():
         for batch in table.batches():
-            for column, cells in zip(
-                (sources, choices, targets, chances, rewards), batch, strict=True
-            ):
+            for column, cells in zip(columns, batch, strict=True):
                 column.add(cells)
     if table.respells and (chances.has_commas or rewards.has_commas):
         rewards.refuse_grouped()
@@ -62,15 +61,16 @@ def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     successor = targets.numbers(states, "states" in fields, spelling)
     action = choices.numbers(actions, "actions" in fields, _one_spelling(table, choices))
     notes = [*table.notes(), *_add_unreached_terminals(states, fields)]
-    find = partial(_state_named, states)
-    worths = find_terminals(fields.get("terminals"), len(states), find, context)
-    cut_off = find_terminals(fields.get(OPTION), len(states), find, context)
+    names = Names.listed(list(states))
+    worths, cut_off = (
+        find_terminals(fields.get(key), names, context) for key in ("terminals", OPTION)
+    )
 
     pair = state.astype(np.int64) * len(actions) + action
     order = np.argsort(pair, kind="stable").astype(np.int32)
     starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
     rows = PairRows(
-        states=Names.listed(list(states)),
+        states=names,
         actions=Names.listed(list(actions)),
         state=state[order[starts]],
         action=action[order[starts]],
@@ -86,10 +86,6 @@ def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     # The option gives a terminal a value, but takes none away.
     worths |= {at: worth for at, worth in cut_off.items() if worth is not None or at not in worths}
     return Model.build(**rows.checked(worths, cut_off))
-
-
-def _place(table: Table, column: int, row: int) -> Place:
-    return table.place(row, column)
 
 
 def _listed(fields: dict[str, Node], what: str) -> dict[str, int]:
@@ -108,17 +104,8 @@ def _add_unreached_terminals(states: dict[str, int], fields: dict[str, Node]) ->
     """A file may list a terminal that no row reaches, but an option that does is a slip."""
     unreached = []
     for node, _ in terminal_nodes(None if "states" in fields else fields.get("terminals")):
-        if (name := node.as_name("a state")) not in states and not node.origin.is_option:
-            if (closest(name, states) or "").lower() != name.lower():
-                states[name] = len(states)
-                unreached.append(name)
+        is_new = (name := node.as_name("a state")) not in states and not node.origin.is_option
+        if is_new and (closest(name, states) or "").lower() != name.lower():
+            states[name] = len(states)
+            unreached.append(name)
     return [f"No row leads to these terminals: {listing(unreached)}."] if unreached else []
-
-
-def _state_named(states: dict[str, int], name: str) -> int:
-    if name in states:
-        return states[name]
-    for decimal, whole in respellings({*states, name}).items():
-        if name in (decimal, whole) and (other := whole if name == decimal else decimal) in states:
-            return states[other]
-    raise InputError(f"no row has the state {quote(name)}", suggest(name, list(states)))

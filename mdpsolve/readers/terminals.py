@@ -1,9 +1,8 @@
 """The key `terminals` and the option --terminal: states, with or without values of their own."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
-from mdpsolve.errors import InputError, quote
+from mdpsolve.errors import InputError, quote, suggest
 from mdpsolve.model.names import Names
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber
@@ -25,24 +24,27 @@ def terminal_nodes(node: Node | None) -> list[tuple[Node, Node | None]]:
 
 
 def find_terminals(
-    node: Node | None, state_count: int, find_state: Callable[[str], int], context: Context
+    node: Node | None, states: Names, context: Context
 ) -> dict[int, Fraction | None]:
     """Each terminal, with its own value if it has one. An option writes that as STATE=VALUE."""
     worths: dict[int, Fraction | None] = {}
     for item, value in terminal_nodes(node):
         name = item.as_name("the name of a state")
         with item.blamed():
-            try:
-                if isinstance(item, WholeNumber):
-                    state = Names.numbered(state_count).checked_position(int(name))
-                else:
-                    state = find_state(name)
-            except InputError:
-                if value or "=" not in name or not item.origin.is_option:
-                    raise
-                name, _, typed = name.rpartition("=")
-                state, value = find_state(name.strip()), Text(typed.strip(), item.origin)
+            if isinstance(item, WholeNumber):
+                state: int | None = states.checked_position(int(name))
+            elif (state := _find(name, states)) is None and "=" in name and item.origin.is_option:
+                name, _, typed = map(str.strip, name.rpartition("="))
+                state, value = _find(name, states), Text(typed, item.origin)
+            if state is None:
+                raise InputError(f"there is no state {quote(name)}", suggest(name, states))
         worth = None if value is None else context.reward(value)
         if worths.setdefault(state, worth) != worth:
             raise item.error(f"the terminal {quote(name)} has two values")
     return worths
+
+
+def _find(name: str, states: Names) -> int | None:
+    """In a table that pandas wrote, 2 may be named 2.0."""
+    spellings = (name, f"{name}.0", f"{name},0", name.removesuffix(".0"))
+    return next((state for state in map(states.find, spellings) if state is not None), None)

@@ -7,14 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from mdpsolve import progress
-from mdpsolve.arrays import Numbers, mask_of
+from mdpsolve.arrays import mask_of
 from mdpsolve.errors import InputError, TooLarge
 from mdpsolve.model.python.array_checks import floats
 from mdpsolve.model.python.labels import list_or_mapping
 from mdpsolve.model.python.objects import ObjectNames
 from mdpsolve.model.python.pair_rows import PairRows
-from mdpsolve.model.rescaled import Start, rescaled_start
-from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
+from mdpsolve.model.rescaled import Start, checked_start
+from mdpsolve.model.validation import check_size
 
 Starts: TypeAlias = Iterable[Hashable] | Mapping[Any, Any]
 ActionsOf: TypeAlias = Callable[[Any], Iterable[Hashable]]
@@ -32,7 +32,7 @@ def explore(
     The search is breadth first, and numbers states and actions in the order in which it meets them.
     A fault inside the user's own functions is passed on as it is.
     """
-    states, chances = _starts(starts)
+    states, start = _starts(starts)
     state_number = {state: number for number, state in enumerate(states)}
     action_number: dict[Hashable, int] = {}
     pair_state, pair_action, first_outcome = array("q"), array("q"), array("q", [0])
@@ -63,11 +63,11 @@ def explore(
         reward=np.array(reward),
     )
     terminals = np.flatnonzero(~mask_of(rows.state, len(states))).tolist()
-    start = rescaled_start(np.pad(chances, (0, len(states) - len(chances))))
+    start = start._replace(chances=np.pad(start.chances, (0, len(states) - len(start.chances))))
     return rows.checked(dict.fromkeys(terminals)), start
 
 
-def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
+def _starts(starts: Starts) -> tuple[list[Hashable], Start]:
     starts = list_or_mapping(starts, "starts")
     if isinstance(starts, str) or not isinstance(starts, Iterable):
         raise InputError("starts is a list of states", f"for one state, write [{starts!r}]")
@@ -75,13 +75,8 @@ def _starts(starts: Starts) -> tuple[list[Hashable], Numbers]:
     if not states:
         raise InputError("starts holds no state")
     if not isinstance(starts, Mapping):
-        return states, np.full(len(states), 1 / len(states))
-    chances = floats(list(starts.values()), "the start's chances")
-    if not (chances >= 0).all():
-        raise InputError("the start's chances must be between 0 and 1")
-    if first_bad_sum(chances) is not None:
-        raise sum_error("the start", chances.tolist())
-    return states, chances
+        return states, Start(np.full(len(states), 1 / len(states)))
+    return states, checked_start(floats(list(starts.values()), "the start's chances"))
 
 
 def _hashable(value: Hashable, what: str) -> Hashable:

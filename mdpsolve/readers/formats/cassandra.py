@@ -83,8 +83,9 @@ def _observations(file: Statements) -> Observations | None:
             "no O: statement gives them",
             file.declared_at["observations"],
         )
-    file.require_sums(file.seen[action, state][None], whose, at)
     with blame(lambda: file.tokens.place(at)):
+        if first_bad_sum(file.seen[action, state]) is not None:
+            raise sum_error(whose, file.seen[action, state].tolist())
         file.context.observation_chances(file.seen[action, state], whose)
     return Observations(file.signals, file.seen / totals[:, :, None])
 

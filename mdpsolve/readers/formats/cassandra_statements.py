@@ -9,8 +9,7 @@ from mdpsolve import limits
 from mdpsolve.arrays import Numbers, filled
 from mdpsolve.errors import InputError, blame, quote
 from mdpsolve.model.names import Names, case_notes
-from mdpsolve.model.rescaled import Start, rescaled_start
-from mdpsolve.model.validation import first_bad_sum, sum_error
+from mdpsolve.model.rescaled import Start, checked_start
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.formats.cassandra_tokens import EVERY, HEADS, NUMBER, Tokens
 
@@ -140,9 +139,7 @@ class Statements:
             and NUMBER.fullmatch(tokens.peek()[:100])
             and (self.signals or not lone_index)
         ):
-            start = tokens.table((self.state_count,), chance=True)
-            self.require_sums(start[None], "the start", at)
-            return rescaled_start(start, tokens.place(at))
+            return checked_start(tokens.table((self.state_count,), chance=True), tokens.place(at))
         chosen = np.zeros(self.state_count, dtype=bool)
         while not tokens.at_head():
             chosen[selected(tokens.index(self.states, "state"))] = True
@@ -153,11 +150,6 @@ class Statements:
         start = filled(self.state_count, 0, self.exact)
         start[chosen] = self.even(int(chosen.sum()))
         return Start(start)
-
-    def require_sums(self, rows: Numbers, whose: str, at: int) -> None:
-        if (bad := first_bad_sum(rows)) is not None:
-            error = sum_error(whose, rows[bad].tolist())
-            raise self.tokens.error(error.cause, error.advice, at)
 
     def read_fields(self, *sets: tuple[Names, str]) -> list[int]:
         fields = [self.tokens.index(*sets[0])]

@@ -14,14 +14,13 @@ def _is_header(cells: list[Cell], below: list[Row]) -> bool:
     """A title may have a separator in it, and is then told by the header that follows it."""
     filled = Row(0, cells).filled
     rows = [row.filled for row in below if len(row.filled) > 1 and row.cells != cells]
-    if not filled or len(cells) < 2 or str(filled[0]).lower().startswith(("# ", "sep=")):
+    if (len(filled) < 2 and cells[0] != "") or str(filled[0]).lower().startswith(("# ", "sep=")):
         return False
     if len(rows) < 2 or any(map(holds_number, rows[0][:20])):
-        return len(filled) > 1 or cells[0] == ""
+        return True
     # The next row has no number. It may be data all the same, mistyped or with only names.
     is_title = len(rows[0]) >= len(rows[-1]) and any(map(holds_number, rows[-1][:20]))
-    is_title &= holds_number(rows[-1][0]) or len(filled) < len(rows[-1])
-    return not is_title and (len(filled) > 1 or cells[0] == "")
+    return not (is_title and (holds_number(rows[-1][0]) or len(filled) < len(rows[-1])))
 
 
 class Lookup:
@@ -44,11 +43,10 @@ class Lookup:
 
     def _rows(self) -> list[int]:
         """A name that is alone in its row is a note, such as the table's source."""
-        sheet, rows, cell_count = self.sheet, [], 0
-        for batch in sheet.batches():
-            cell_count += len(batch) * len(batch[0])
-            with blame(sheet.origin.place(-1)):
-                limits.require(cell_count, limits.TABLE_CELLS, "or more cells in a table")
+        sheet, rows, text = self.sheet, [], self.sheet.origin.text
+        with blame(sheet.origin.place(-1)):
+            count = text.count(sheet.separator) + text.count("\n")
+            limits.require(count, limits.TABLE_CELLS, "cells in a table")
         for number, cells in enumerate(zip(*sheet.columns, strict=True)):
             row, key = Row(sheet.line(number), list(cells)), cells[sheet.margin]
             if row.filled == [key] and not holds_number(key):
@@ -58,10 +56,8 @@ class Lookup:
         return rows
 
     def _check_keys(self) -> None:
-        keys = self.sheet.columns[self.key_at]
-        are_numbers = 2 * sum(holds_number(keys[row]) for row in self.rows[:100]) > len(
-            self.rows[:100]
-        )
+        first = [self.sheet.columns[self.key_at][row] for row in self.rows[:100]]
+        are_numbers = 2 * sum(map(holds_number, first)) > len(first)
         for row in self.rows:
             key = self.cell(row, self.key_at)
             if key.is_empty:

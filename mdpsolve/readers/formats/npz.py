@@ -3,22 +3,19 @@
 import zipfile
 import zlib
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdpsolve import inputs, limits
 from mdpsolve.arrays import Numbers
-from mdpsolve.errors import InputError, Place, blame, closest, listing, quote, suggest
+from mdpsolve.errors import InputError, Place, blame, closest, listing, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names, case_notes, composed
 from mdpsolve.model.python import from_arrays
 from mdpsolve.model.python.array_checks import Rows, floats, integers
 from mdpsolve.model.python.labels import Labels
-from mdpsolve.model.rescaled import Start, rescaled_start
-from mdpsolve.model.terminals import vanishing_initial_value
-from mdpsolve.model.validation import first_bad_sum
+from mdpsolve.model.rescaled import checked_start
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.sheets.frames import as_cell
 from mdpsolve.readers.sheets.headings import MODEL_WORDS, has_word
@@ -46,7 +43,7 @@ def open_arrays(path: str) -> Archive:
     try:
         with blame(Place(path)), open(path, "rb") as packed, zipfile.ZipFile(packed) as members:
             inputs.remember(packed)
-            return _with_settings(_unpacked(members), path)
+            return _unpacked(members, path)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise unreadable(path, error) from None
     except DAMAGE as error:
@@ -57,7 +54,7 @@ def open_arrays(path: str) -> Archive:
         raise InputError(f"this is not a usable .npz file: {cause}", advice, Place(path)) from None
 
 
-def _unpacked(members: zipfile.ZipFile) -> Archive:
+def _unpacked(members: zipfile.ZipFile, path: str) -> Archive:
     size = sum(member.file_size for member in members.infolist())
     limits.require(size, limits.ARRAY_BYTES, "bytes of arrays")
     known = {name.lower(): name for name in KNOWN}
@@ -70,10 +67,6 @@ def _unpacked(members: zipfile.ZipFile) -> Archive:
         else:
             with members.open(member) as file:
                 archive.arrays[name] = np.lib.format.read_array(file, allow_pickle=False)
-    return archive
-
-
-def _with_settings(archive: Archive, path: str) -> Archive:
     _refuse_misspelt(archive)
     settings: dict[str, Any] = {}
     for name in filter(archive.arrays.__contains__, ("objective", "horizon", *DISCOUNTS)):
@@ -97,12 +90,13 @@ def read(archive: Archive, fields: dict[str, Node], context: Context) -> Model:
     if len(states) != len(rows.states):
         raise InputError(f"states must hold {len(rows.states)} different names")
     rows = replace(rows, states=states, actions=actions, notes=[*rows.notes, *notes])
-    worths = from_arrays.terminal_states(np.ravel(arrays.pop("terminals", [])), rows.states)
-    find = partial(_state_named, rows.states)
-    option = find_terminals(fields.get(OPTION), len(rows.states), find, context)
+    worths = from_arrays.terminal_states(np.ravel(arrays.pop("terminals", [])), states)
+    option = find_terminals(fields.get(OPTION), states, context)
     model = Model.build(**rows.checked(worths | option, option if rows.is_chain else ()))
-    model = replace(model, initial_values=_initial_values(arrays, model))
-    model = model.starting(_start(arrays, model))
+    if "start" in arrays:
+        model = model.starting(checked_start(_by_state(arrays, "start", model)))
+    if "initial_values" in arrays:
+        model = replace(model, initial_values=_by_state(arrays, "initial_values", model))
     if ignored := [*archive.unknown, *arrays]:
         context.notes.append(
             f"These arrays were ignored: {listing(list(map(quote, ignored)), 100)}."
@@ -180,35 +174,8 @@ def _names(arrays: dict[str, Any], key: str, numbered: Names, notes: list[str]) 
     return Names.listed(names)
 
 
-def _state_named(states: Names, name: str) -> int:
-    if (state := states.find(name)) is None:
-        raise InputError(f"there is no state {quote(name)}", suggest(name, states))
-    return state
-
-
-def _by_state(array: Any, key: str, model: Model) -> Numbers:
-    values = floats(array, key)
+def _by_state(arrays: dict[str, Any], key: str, model: Model) -> Numbers:
+    values = floats(arrays.pop(key), key)
     if values.shape != (model.state_count,) or not np.isfinite(values).all():
-        raise InputError(
-            f"{key} must hold a finite number for each of the {model.state_count} states"
-        )
-    return values
-
-
-def _start(arrays: dict[str, Any], model: Model) -> Start | None:
-    if "start" not in arrays:
-        return None
-    start = _by_state(arrays.pop("start"), "start", model)
-    if (start < 0).any() or first_bad_sum(start) is not None:
-        raise InputError("start must hold probabilities that sum to 1")
-    return rescaled_start(start)
-
-
-def _initial_values(arrays: dict[str, Any], model: Model) -> Numbers | None:
-    if "initial_values" not in arrays:
-        return None
-    values = _by_state(arrays.pop("initial_values"), "initial_values", model)
-    lost = np.flatnonzero(model.terminal & (values != 0))
-    if len(lost):
-        raise vanishing_initial_value(model.states[lost[0]])
+        raise InputError(f"{key} must hold a finite number for each of {model.state_count} states")
     return values

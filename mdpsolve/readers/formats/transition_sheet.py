@@ -9,6 +9,7 @@ from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.names import CHAIN_ACTION
 from mdpsolve.readers.sheets import cells, headings
 from mdpsolve.readers.sheets.cells import Cell, holds_number, name_in, read_each
+from mdpsolve.readers.sheets.headings import MODEL_WORDS
 from mdpsolve.readers.sheets.sheet import Columns, Row, Sheet
 from mdpsolve.readers.table import COLUMNS, NO_REWARDS, Table
 
@@ -143,10 +144,10 @@ class _ListedRows:
     def _why_it_matters(self, at: int, distinct: set[Cell], count: int) -> str | None:
         heading = self.sheet.header[at]
         why = headings.why_it_matters(heading, distinct)
-        if at < self.at["state"] and len(distinct) >= min(count, CELLS_TO_JUDGE):
-            # A column that numbers the rows may look like flags, if there are only two.
-            if not headings.has_word(heading, headings.MODEL_WORDS) and why != headings.COUNTS:
-                return None
+        # A column that numbers the rows may look like flags, if there are only two.
+        may_number = at < self.at["state"] and len(distinct) >= min(count, CELLS_TO_JUDGE)
+        if may_number and not (why == headings.COUNTS or headings.has_word(heading, MODEL_WORDS)):
+            return None
         if why == headings.COUNTS and self._gave_the_probabilities(at):
             return None
         may_pay = why != headings.COUNTS and not headings.is_set_aside(heading)

@@ -10,9 +10,8 @@ from mdpsolve.readers import table
 from mdpsolve.readers.columns import listed_names
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.kinds.matrices import MatrixReader
-from mdpsolve.readers.kinds.transitions import outcome_rows, pay, terminal_names
+from mdpsolve.readers.kinds.transitions import listed_row, outcome_rows, pay, terminal_names
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
-from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
 from mdpsolve.readers.table import Row
 
 ROW_KEYS = ("state", "next_state", "probability", "reward")
@@ -87,18 +86,8 @@ def _is_matrix(node: Node, context: Context, has_reward: bool) -> bool:
 
 def _row(node: Node, step: Text, has_reward: bool) -> Row:
     """A row has its own reward unless `rewards` gives them all."""
-    keys = ROW_KEYS if has_reward else ROW_KEYS[:-1]
-    if isinstance(node, Entries):
-        fields = node.fields("a row of this chain", keys, keys)
-        items = [fields[key] for key in keys]
-    else:
-        items = node.as_list(ROW)
-    if len(items) > len(keys):
-        refuse_split_items(items[2:])
-    if len(items) != len(keys):
-        advice = f"write {ROW}" if has_reward else "beside `rewards`, a row has no reward"
-        raise node.error(f"this row has {len(items)} items, not {len(keys)}", advice)
-    state, successor, chance, *reward = items
+    advice = f"write {ROW}" if has_reward else "beside `rewards`, a row has no reward"
+    state, successor, chance, *reward = listed_row(node, ROW_KEYS[: 3 + has_reward], advice)
     return [state, step, successor, chance, reward[0] if reward else Text("0", node.origin)]
 
 

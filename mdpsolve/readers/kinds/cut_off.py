@@ -22,7 +22,7 @@ def with_option(model: Model, fields: dict[str, Node], context: Context) -> Mode
     """Transitions that are kept as steps stay so."""
     if (node := fields.get(OPTION)) is None:
         return model
-    worths = find_terminals(node, model.state_count, model.find_state, context)
+    worths = find_terminals(node, model.states, context)
     if any(worth is not None for worth in worths.values()):
         raise node.error(
             "only in a table, matrices or arrays can this option give a terminal a value",

@@ -10,10 +10,11 @@ import numpy as np
 from mdpsolve.errors import InputError, Place, missing_extra, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.python.objects import name_of
+from mdpsolve.model.python.pair_rows import ACTION, NEXT, STATE
 from mdpsolve.readers import table
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.kinds.gym_options import read_options
-from mdpsolve.readers.sheets.cells import flag_in, number_in
+from mdpsolve.readers.sheets.cells import number_in
 from mdpsolve.readers.sheets.frames import as_cell
 from mdpsolve.readers.syntax.nodes import Node, Text, as_node
 
@@ -35,12 +36,9 @@ def read(node: Node, context: Context) -> Model:
 
 def is_table(given: Mapping[Any, Any]) -> bool:
     """Whether a mapping leads from states to actions, and from those to lists."""
-    by_action = [
-        _by_key(each).values() for each in given.values() if isinstance(each, Mapping | list)
-    ]
-    return len(by_action) == len(given) and any(
-        isinstance(outcomes, list | tuple) for each in by_action for outcomes in each
-    )
+    lists = (each for actions in given.values() for each in _by_key(actions).values())
+    nests = all(isinstance(actions, Mapping | list) for actions in given.values())
+    return nests and any(isinstance(each, list | tuple) for each in lists)
 
 
 def _by_key(given: Any) -> Mapping[Any, Any]:
@@ -49,37 +47,34 @@ def _by_key(given: Any) -> Mapping[Any, Any]:
 
 def table_of(P: Mapping[Any, Any]) -> tuple[dict[str, Node], table.Table]:
     """The keys that a problem file would have, and the transitions."""
-    rows = []
+    rows: list[tuple[Any, ...]] = []
     for state in P:
         for action, outcomes in _by_key(P[state]).items():
             try:
                 for chance, reached, reward, ends in map(as_cell, outcomes or [None]):
-                    paid = (_snapped(chance), _snapped(reward))
-                    rows.append((state, action, reached, *paid, {True: 1, False: 0}[flag_in(ends)]))
-            except (TypeError, ValueError, KeyError):
+                    flag = (False, True).index(ends)
+                    rows.append((state, action, reached, _snapped(chance), _snapped(reward), flag))
+            except (TypeError, ValueError):
                 cause = "expected a list of (probability, next state, reward, terminated)"
                 raise InputError(cause, "", Place(f"P[{state!r}][{action!r}]")) from None
     *columns, flags = zip(*rows, strict=True)
-    names = {
-        "states": _in_order([*P, *columns[2]]),
-        "actions": _in_order(columns[1]),
-        # A state is over if it has no actions, or if only the end of an episode leads to it.
-        "terminals": [state for state in P if not P[state]]
-        + list({row[2] for row in rows if row[2] not in P and row[-1]}),
-    }
-    return {
-        key: as_node(list(map(name_of, each)), "P") for key, each in names.items()
-    }, table.Table(
-        lambda: [columns],
-        lambda row, _: Place(f"P[{rows[row][0]!r}][{rows[row][1]!r}]"),
-        ends=np.array(flags, dtype=bool),
-    )
+    # A state is over if it has no actions, or if only the end of an episode leads to it.
+    beyond = {row[NEXT] for row in rows if row[-1]} - {row[NEXT] for row in rows if not row[-1]}
+    over = [*(state for state in P if not P[state]), *(beyond - P.keys())]
+    names = {"states": [*P, *columns[NEXT]], "actions": columns[ACTION], "terminals": over}
+
+    def place(row: int, _: int) -> Place:
+        return Place(f"P[{rows[row][STATE]!r}][{rows[row][ACTION]!r}]")
+
+    keys = {key: as_node(_in_order(each), "P") for key, each in names.items()}
+    return keys, table.Table(lambda: [columns], place, ends=np.array(flags, dtype=bool))
 
 
-def _in_order(names: Any) -> list[Any]:
+def _in_order(names: Any) -> list[str]:
     """Numbers rise, so that a state's number is its position. Others stay as they are met."""
-    distinct = list(dict.fromkeys(map(as_cell, names)))
-    return sorted(distinct) if all(isinstance(each, int) for each in distinct) else distinct
+    distinct = list(map(as_cell, dict.fromkeys(names)))
+    are_numbers = all(isinstance(each, int) for each in distinct)
+    return list(map(name_of, sorted(distinct) if are_numbers else distinct))
 
 
 @lru_cache(1_000, typed=True)

@@ -1,6 +1,7 @@
 """The `transitions` kind: rows, nested mappings, or a table in a file beside the problem."""
 
 import re
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from mdpsolve import limits
@@ -9,7 +10,7 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.python.pair_rows import ACTION, NEXT, REWARD, STATE
 from mdpsolve.model.terminals import vanishing_reward
 from mdpsolve.readers import table
-from mdpsolve.readers.expressions.context import Context, is_number
+from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.sheets import sheet_named
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
@@ -52,17 +53,21 @@ def _beside(node: Text, context: Context) -> Table:
 def _row(node: Node) -> Row:
     if isinstance(node, Items) and len(node.items) == len(COLUMNS):
         return node.items
+    if isinstance(node, Entries) and not any(key.text[:1] in "aA" for key, _ in node.pairs):
+        raise node.error("a row needs the key 'action'", NO_ACTIONS)
+    return listed_row(node, COLUMNS, f"write {ROW}; {NO_ACTIONS}")
+
+
+def listed_row(node: Node, keys: Sequence[str], advice: str) -> Row:
+    """From a mapping with these keys, or a list in their order."""
     if isinstance(node, Entries):
-        if not any(key.text.lower().startswith("a") for key, _ in node.pairs):
-            raise node.error("a row needs the key 'action'", NO_ACTIONS)
-        fields = node.fields("a row", COLUMNS, COLUMNS)
-        return [fields[name] for name in COLUMNS]
-    items = node.as_list(ROW)
-    refuse_split_items(items[3:])
-    advice = f"write {ROW}"
-    if len(items) in (3, 4) and isinstance(items[2], Text) and is_number(items[2].text):
-        advice += f"; {NO_ACTIONS}"
-    raise node.error(f"this row has {len(items)} items, not 5", advice)
+        return list(map(node.fields("a row", keys, keys).__getitem__, keys))
+    items = node.as_list(f"a row of [{', '.join(keys)}]")
+    if len(items) > len(keys):
+        refuse_split_items(items[keys.index("probability") :])
+    if len(items) != len(keys):
+        raise node.error(f"this row has {len(items)} items, not {len(keys)}", advice)
+    return items
 
 
 def terminal_names(fields: dict[str, Node]) -> set[str]:

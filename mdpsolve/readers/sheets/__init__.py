@@ -33,10 +33,9 @@ def open_sheet(path: str, limit: int) -> Sheet:
 
 
 def sheet_named(node: Node, folder: str, limit: int) -> Sheet:
-    """A file that a problem names. If it cannot be opened, that is told at the line that names it."""
+    """A file that a problem names. A failure to open it is told at the line that names it."""
     path = os.path.join(folder, node.as_text("the name of a file"))
     try:
         return open_sheet("./-" if path == text.STANDARD_INPUT else path, limit)
     except InputError as error:
-        where = error.place or path
-        raise node.error(f"{where}: {error.cause}", error.advice) from None
+        raise node.error(f"{error.place or path}: {error.cause}", error.advice) from None

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
@@ -25,7 +25,7 @@ class Row(NamedTuple):
 
 
 Columns: TypeAlias = list[Sequence[Cell]]
-# How much a row looks like the header that a reader wants, given the rows below it. 0 is not at all.
+# How much a row looks like the header that a reader wants, given the rows below it, from 0 up.
 Likeness: TypeAlias = Callable[[list[Cell], list[Row]], float]
 
 
@@ -77,7 +77,7 @@ class Sheet:
         return InputError(cause, advice, self.place(row, position))
 
     def node(self, row: int, position: int) -> Text:
-        """A cell as a problem file would have it. A number is written so that it has one reading."""
+        """A cell as a problem file would have it. A number's text has only one reading."""
         cell = self.header[position] if row < 0 else self.columns[position][row]
         if not isinstance(cell, str):
             with blame(lambda: self.place(row, position)):
@@ -129,24 +129,18 @@ class Sheet:
             self.ignored.append(row)
             return False
         if first.startswith("#") and not self.remarks:
-            self.remarks.append(
-                f"{quote(first)} begins a full row, so it was not read as a comment."
-            )
+            self.remarks.append(f"{quote(first)} begins a full row, so it is no comment.")
         return True
 
     def _fit(self, line: int, cells: list[Cell]) -> list[Cell]:
         """A cell for each heading."""
         width, has_commas = len(self.header), self.separator == ","
         # After a split decimal, even an empty extra cell may have pushed a value aside.
-        spills = len(cells) > width and (
-            Row(line, cells[width:]).filled or has_commas and self.needed
-        )
-        if spills or (self.separator and len(cells) <= max(self.needed, default=0)):
+        spills = len(cells) > width and (any(cells[width:]) or (has_commas and self.needed))
+        if spills or len(cells) <= max(self.needed, default=0):
             advice = "give each row a cell for each column, and remove any notes below the table"
             if spills and has_commas:
-                advice = (
-                    "a decimal comma, or one in a name, splits its cell: put the cell in quotes"
-                )
+                advice = "a decimal comma splits its cell, as any comma does: put it in quotes"
             cause = f"this row has {counted(len(cells), 'cell')}, but the header has {width}"
             raise InputError(cause, advice, self.origin.place(line))
         return (cells + [""] * width)[:width]
@@ -160,20 +154,23 @@ class Sheet:
 
     def notes(self) -> list[str]:
         """Known once the rows are read."""
-        lines = [" ".join(map(str, row.filled)) for row in sorted(self.ignored)]
+        lines = [
+            " ".join(map(str, row.filled)) for row in sorted(self.ignored, key=lambda row: row.line)
+        ]
         return [*self.origin.notes, *ignored_notes(lines), *self.remarks]
 
     def as_lines(self) -> tuple[Origin, Iterable[Row]]:
         """For a reader that needs no header. A line of text is one cell, for it to split."""
-        return self.origin, (Row(line, cells[self.margin :]) for line, cells in self.all_rows)
+        ends = (len(row.cells) - row.cells[::-1].index(row.filled[-1]) for row in self.all_rows)
+        rows = zip(self.all_rows, ends, strict=True)
+        return self.origin, (Row(row.line, row.cells[self.margin : end]) for row, end in rows)
 
     def as_text(self) -> Origin:
         """For a reader of free text: a line for each row, with tabs between the cells."""
         lines = [""] * (self.all_rows[-1].line + 1 if self.all_rows else 0)
-        width = max((len(row.cells) for row in self.all_rows), default=0)
         for line, cells in self.all_rows:
-            names = read_each(name_in, cells, lambda at, line=line: self.origin.place(line, at))  # type: ignore[misc]
-            lines[line] = "\t".join(names + [""] * (width - len(names))).replace("\n", " ")
+            names = read_each(name_in, cells, partial(self.origin.place, line))
+            lines[line] = "\t".join(names).replace("\n", " ")
         return Origin(self.origin.name, "\n".join(lines), self.origin.notes)
 
 

@@ -79,7 +79,7 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         elif isinstance(value, date | time | timedelta):
             value = Spoilt(
                 f"this cell holds a date or a time, {str(value).removesuffix(' 00:00:00')}",
-                "a spreadsheet makes a date of 1/3 or 1-2: format the cell as text, and type it again",
+                "1/3 or 1-2 becomes a date: format the cell as text, and type it again",
             )
         elif isinstance(value, str):
             value = without_apostrophe(composed(value).strip())
@@ -91,8 +91,7 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
             progress.report("reading the workbook", len(filled))
             if own := {position: cell for position, cell in cells if cell != ""}:
                 filled[number - 1] = own
-                self._count(max(own) + 1)
-        self._count(max(filled, default=0) // 10)  # the empty rows
+            self._count(len(own))
         for merged in self.merged_cells.mergeCell if self.merged_cells else ():
             left, top, right, bottom = (edge - 1 for edge in merged.bounds)
             # A merged cell that is alone in its row is a title. Any other stands for all its cells.
@@ -100,9 +99,11 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
                 self._count((right + 1) * (bottom - top + 1))
                 for line in filter(filled.__contains__, range(top, bottom + 1)):
                     filled[line] |= dict.fromkeys(range(left, right + 1), filled[top][left])
+        width = max(map(max, filled.values()), default=0) + 1
+        size = max(len(filled) * width, max(filled, default=0))
+        limits.require(size, limits.TABLE_CELLS, "cells in the range that is used")
         return [
-            Row(line, [own.get(position, "") for position in range(max(own) + 1)])
-            for line, own in sorted(filled.items())
+            Row(line, [filled[line].get(at, "") for at in range(width)]) for line in sorted(filled)
         ]
 
     def _count(self, cells: int) -> None:

@@ -20,10 +20,10 @@ from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.rescaled import rescaled_rows, rescaling_notes
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.sheets import open_sheet
-from mdpsolve.readers.state_maps import split_default, state_formulas
+from mdpsolve.readers.state_maps import by_state, state_formulas
 from mdpsolve.readers.student.policy_tables import is_plain_array, labelled_stages, stages_in
 from mdpsolve.readers.syntax import cell_text, yaml_tree
-from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text, as_node, assignments
+from mdpsolve.readers.syntax.nodes import NOTHING, Entries, Items, Node, Text, as_node, assignments
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.readers.syntax.words import course_repair
 
@@ -87,14 +87,11 @@ def _from_option(spec: str, model: Model) -> Policy:
         return read(Text(origin.text, origin, 0), model, Context(), spec)
     root = yaml_tree.parse(origin)
     fields = root.by_name() if isinstance(root, Entries) else {}
-    if "policy" not in fields or (
-        model.states.find("policy") is not None and "values" not in fields
-    ):
-        return read(root, model, Context(), spec)
-    if "stages" not in fields:
-        return read(fields["policy"], model, Context(), spec)
-    listed = [stage.as_mapping("a stage").by_name() for stage in fields["stages"].as_list("stages")]
-    return _staged([stage.get("policy", root) for stage in listed] or [root], model, spec)
+    if "policy" in fields and ("values" in fields or model.states.find("policy") is None):
+        listed = fields.get("stages", NOTHING).as_list("stages")
+        stages = [stage.as_mapping("a stage").by_name().get("policy", root) for stage in listed]
+        return _staged(stages or [fields["policy"]], model, spec)
+    return read(root, model, Context(), spec)
 
 
 def _staged(stages: Sequence[Node], model: Model, name: str) -> Policy:
@@ -116,23 +113,18 @@ def _is_file(spec: str) -> bool:
 
 
 def read(node: Node, model: Model, context: Context, name: str) -> Policy:
-    if isinstance(node, Text) and node.text in model.policies:
-        return model.policies[node.text]
-    if (
-        isinstance(node, Text)
-        and node.text.lower() == "optimal"
-        and model.actions.find(node.text) is None
-    ):
+    word = node.text if isinstance(node, Text) else ""
+    if word in model.policies:
+        return model.policies[word]
+    if word.lower() == "optimal" and model.actions.find(word) is None:
         return OPTIMAL
-    by_state = state_formulas(model, context)
-    if by_state and (formulas := by_state.policy_formulas(node)):
-        return by_state.policy(formulas, name)
+    of_state = state_formulas(model, context)
+    if of_state and (formulas := of_state.policy_formulas(node)):
+        return of_state.policy(formulas, name)
     builder = _Builder(model, context)
     if isinstance(node, Entries) and not builder.is_mix(node):
         builder.read_mapping(node)
-    elif model.grid and (
-        isinstance(node, Items) or (isinstance(node, Text) and _looks_like_map(node.text))
-    ):
+    elif model.grid and (isinstance(node, Items) or _looks_like_map(word)):
         builder.read_arrows(node)
     else:
         builder.assign(slice(None), builder.mix(node), node)
@@ -185,21 +177,15 @@ class _Builder:
         )
 
     def mix(self, node: Node) -> Mix:
-        entries: list[tuple[str, Node]]
-        if isinstance(node, Entries):
-            entries = [(key.text, value) for key, value in node.pairs]
-        elif (
-            self.model.actions.find(name := node.as_name("an action or a mix of actions"))
-            is not None
-        ):
-            return ((self.action(name, node), Fraction(1)),)
-        elif name.lower() == "uniform":
-            return None
-        elif "=" not in name:
-            return ((self.action(name, node), Fraction(1)),)
-        else:
-            entries = [(key.text, value) for key, value in assignments(node).pairs]
-            self.refuse_states_as_mix(entries, node)
+        if not isinstance(node, Entries):
+            name = node.as_name("an action or a mix of actions")
+            is_action = self.model.actions.find(name) is not None
+            if name.lower() == "uniform" and not is_action:
+                return None
+            if is_action or "=" not in name:
+                return ((self.action(name, node), Fraction(1)),)
+            self.refuse_states_as_mix(node := assignments(node))
+        entries = [(key.text, value) for key, value in node.pairs]
         actions = [self.action(key, node) for key, _ in entries]
         if len(set(actions)) < len(actions):
             raise node.error("an action stands twice in this mix")
@@ -210,10 +196,10 @@ class _Builder:
             (action, chance) for action, chance in zip(actions, chances, strict=True) if chance
         )
 
-    def refuse_states_as_mix(self, entries: list[tuple[str, Node]], node: Node) -> None:
+    def refuse_states_as_mix(self, node: Entries) -> None:
         """`a=x,b=y` is how some courses give an action for each state."""
         model = self.model
-        pairs = [(key, value.as_cell("an action").strip()) for key, value in entries]
+        pairs = [(key.text, value.as_cell("an action").strip()) for key, value in node.pairs]
         if all(model.actions.find(key) is not None for key, _ in pairs):
             return
         if any(model.states.find(key) is not None for key, _ in pairs):
@@ -224,12 +210,8 @@ class _Builder:
             )
 
     def read_mapping(self, node: Entries) -> None:
-        named, default = split_default(node, self.model)
-        for key, value in named.pairs:
-            with key.blamed():
-                state = self.model.find_state(key.text)
-            if self.mix_of_state[state] >= 0:
-                raise key.error(f"the state {self.model.states[state]} stands twice in this policy")
+        named, default = by_state(node, self.model)
+        for state, value in named.items():
             if not self.model.terminal[state]:
                 self.assign(state, self.mix(value), value)
         if default is not None:

@@ -55,26 +55,36 @@ def _action(answer: object, state: str, model: Model) -> str:
 
 
 def _asking(function: Callable[..., Any], model: Model) -> Callable[[Any], Any]:
-    """Parameters named after a state's variables get those, in whatever order they stand."""
-    variables = _variables(model)
-    parameters = _parameters(function)
-    named = [each for each in parameters if each.name in variables]
-    others = [each.name for each in parameters if each not in named and each.default is each.empty]
-    if named and not others:
-        by_position = [variables.index(each.name) for each in named if _is_positional(each)]
-        by_name = {each.name: variables.index(each.name) for each in named[len(by_position) :]}
-        return lambda state: function(
-            *(state[index] for index in by_position),
-            **{name: state[index] for name, index in by_name.items()},
-        )
-    if any(variables.index(each.name) != parameters.index(each) for each in named):
+    """Parameters named after a state's variables get those, in whatever order they stand.
+
+    Other parameters, as in `lambda x, y: ...`, get the state's parts one by one.
+    """
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # a built-in that does not say
+        return function
+    variables, listed = _variables(model), signature.parameters.values()
+    parameters = [p for p in listed if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    required = [each.name for each in parameters if each.default is each.empty]
+    named = {each.name: variables.index(each.name) for each in parameters if each.name in variables}
+    if named and named.keys() >= set(required):
+
+        def ask(state: Any) -> Any:
+            bound = signature.bind_partial()
+            bound.arguments.update({name: state[index] for name, index in named.items()})
+            return function(*bound.args, **bound.kwargs)
+
+        return ask
+    if any(named.get(each.name, index) != index for index, each in enumerate(parameters)):
+        stray = next(name for name in required if name not in named)
         raise InputError(
-            f"the policy's parameter {quote(others[0])} is not a variable of the state",
+            f"the policy's parameter {quote(stray)} is not a variable of the state",
             f"name each of them after one of {listing(variables)}",
         )
-    if _takes_several(function):
-        return lambda state: function(*state) if isinstance(state, tuple) else function(state)
-    return function
+    spreads = len(required) > 1
+    return lambda state: (
+        function(*state) if spreads and isinstance(state, tuple) else function(state)
+    )
 
 
 def _variables(model: Model) -> list[str]:
@@ -84,30 +94,6 @@ def _variables(model: Model) -> list[str]:
         return list(kinds.pop()) if len(kinds) == 1 else []
     names = list(state_columns(model))
     return names if len(names) > 1 else []
-
-
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    """Those that take one value each."""
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # a built-in that does not say
-        return []
-    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-
-
-def _is_positional(parameter: inspect.Parameter) -> bool:
-    return parameter.kind is parameter.POSITIONAL_ONLY
-
-
-def _takes_several(function: Callable[..., Any]) -> bool:
-    """Whether it wants a state's parts one by one, as `lambda x, y: ...` does."""
-    try:
-        inspect.signature(function).bind(None)
-    except TypeError:
-        return True
-    except ValueError:  # a built-in that does not say
-        pass
-    return False
 
 
 def _states_for_python(model: Model) -> Sequence[Any]:

@@ -9,8 +9,8 @@ from mdpsolve.model.names import Names
 from mdpsolve.model.python.labels import by_label, fit, is_default, is_unlabelled
 from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.expressions.context import Context
-from mdpsolve.readers.sheets import frames
 from mdpsolve.readers.sheets.cells import respellings
+from mdpsolve.readers.sheets.frames import columns_of, sheet_of
 from mdpsolve.readers.sheets.headings import headed, one_of_each
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.syntax.nodes import Entries, Node, Text, as_node
@@ -55,7 +55,6 @@ def is_plain_array(policy: Any, model: Model) -> bool:
 
 def labelled_stages(policy: Any, model: Model) -> list[Node]:
     """From a Series of actions, or a frame with a column `action` or a column for each action."""
-    has_states = "state" in map(str.lower, map(str, chain(*policy.axes[1:], policy.index.names)))
     are_by_position = is_default(policy.index)
     if len(policy) == model.state_count and is_unlabelled(policy.index, model.states):
         policy = policy.set_axis(list(model.states))
@@ -65,8 +64,7 @@ def labelled_stages(policy: Any, model: Model) -> list[Node]:
         rows = by_label(policy.dropna(how="all").fillna(0), "the policy")
         mixes = {state: {a: p for a, p in row.items() if p != 0} for state, row in rows.items()}
         return [as_node(mixes, "policy")]
-    columns = frames.columns_of(policy if has_states else frames.with_index_as("state", policy))
-    if stages := stages_in(frames.sheet_of(columns, Origin("policy")), model):
+    if stages := stages_in(sheet_of(columns_of(policy), Origin("policy")), model):
         return stages
     raise InputError(
         "a policy as a frame needs a column `action`, or a column of chances for each action",

@@ -46,7 +46,7 @@ def test_tables_as_spreadsheets_save_them(run, text):
         (TABLE.partition("\n")[2], "no header"),
         (TABLE.replace("\n", ",1\n").replace("reward,1", "reward,done"), "'done'"),
         (TABLE.replace(",", ";").replace("0.5", "0,5").replace("1.5", "1.500"), "thousands"),
-        (TABLE.replace("B", "C"), "no row has the state 'B'"),
+        (TABLE.replace("B", "C"), "there is no state 'B'"),
     ],
 )
 def test_faults_in_tables(run, text, message):

@@ -9,7 +9,7 @@ import numpy as np
 from mdpsolve.errors import InputError, Place, keyword, listing
 from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.python.objects import name_of
-from mdpsolve.readers.sheets.frames import as_cell, columns_of, sheet_of, with_index_as
+from mdpsolve.readers.sheets.frames import as_cell, columns_of, sheet_of
 from mdpsolve.readers.sheets.headings import known_columns
 from mdpsolve.readers.sheets.sheet import Row, ignored_notes
 from mdpsolve.readers.student.episodes.layouts import HEADINGS, Layout
@@ -103,9 +103,10 @@ def _require_one_step_each(steps: Pieces, layout: Layout | None) -> None:
     width = layout.width if layout else len(steps.pieces[0].cells)
     odd = next((piece for piece in steps.pieces if len(piece.cells) != width), None)
     if odd or not (layout or steps.layouts_of_tuples()):
-        expected = f"{keyword('layout')} names {width}" if layout else f"the first has {width}"
+        cause = f"this step has {len(odd.cells) if odd else width} values"
+        expected = f"{keyword('layout')} names" if layout else "the first has"
         raise InputError(
-            f"this step has {f'{len(odd.cells)} values, but {expected}' if odd else f'{width} values'}",
+            f"{cause}, but {expected} {width}" if odd else cause,
             "give each step as (state, action, reward, next state), or name its values with "
             f"{keyword('layout')}, with - for one to set aside",
             steps.origin.place((odd or steps.pieces[0]).line),
@@ -119,11 +120,8 @@ def _from_tables(
     joined: list[tuple[Any, list[Any]]] = []
     positions: list[Position] = []
     for position, table in tables.items():
-        if is_pandas(table) and table.index.names == [None] and table.index.dtype.kind not in "iu":
-            table = (
-                table if "state" in known_columns(list(table)) else with_index_as("state", table)
-            )
-        columns = columns_of(table)
+        has_labels = is_pandas(table) and table.index.names == [None]
+        columns = columns_of(table, has_labels and table.index.dtype.kind not in "iu")
         joined = joined or [(heading, []) for heading, _ in columns]
         own, first = ([str(heading) for heading, _ in each] for each in (columns, joined))
         if sorted(own) != sorted(first):
@@ -135,6 +133,7 @@ def _from_tables(
             values.extend(columns[at if own == first else own.index(str(heading))][1])
         positions += [(*position, row) for row in range(len(columns[0][1]))]
     sheet = sheet_of(joined, _origin(positions))
+    sheet.find_header(lambda *_: True)
     labels = [] if () in tables else [each[0] for each in positions]
     transcript = read_table(sheet, layout, problem or (), labels)
     if is_pandas(tables.get(())) and "episode" not in known_columns(sheet.header, HEADINGS):
