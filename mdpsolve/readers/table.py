@@ -41,6 +41,15 @@ def of_rows(rows: list[Row], is_chain: bool = False) -> Table:
 
 def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     """`fields` may hold `states`, `actions`, `terminals`, and the option --terminal."""
+    rows = _pair_rows(table, fields, context)
+    worths = find_terminals(fields.get("terminals"), rows.states, context)
+    cut_off = find_terminals(fields.get(OPTION), rows.states, context)
+    # The option gives a terminal a value, but takes none away.
+    worths |= {at: worth for at, worth in cut_off.items() if worth is not None or at not in worths}
+    return Model.build(**rows.checked(worths, cut_off))
+
+
+def _pair_rows(table: Table, fields: dict[str, Node], context: Context) -> PairRows:
     places = [partial(lambda at, row: table.place(row, at), at) for at in range(len(COLUMNS))]
     sources, targets = NameColumn("state", places[STATE]), NameColumn("next state", places[NEXT])
     choices = NameColumn("action", places[ACTION])
@@ -61,16 +70,12 @@ def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     successor = targets.numbers(states, "states" in fields, spelling)
     action = choices.numbers(actions, "actions" in fields, _one_spelling(table, choices))
     notes = [*table.notes(), *_add_unreached_terminals(states, fields)]
-    names = Names.listed(list(states))
-    worths, cut_off = (
-        find_terminals(fields.get(key), names, context) for key in ("terminals", OPTION)
-    )
 
     pair = state.astype(np.int64) * len(actions) + action
     order = np.argsort(pair, kind="stable").astype(np.int32)
     starts = np.flatnonzero(np.diff(pair[order], prepend=-1))
-    rows = PairRows(
-        states=names,
+    return PairRows(
+        states=Names.listed(list(states)),
         actions=Names.listed(list(actions)),
         state=state[order[starts]],
         action=action[order[starts]],
@@ -83,9 +88,6 @@ def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
         is_chain=table.is_chain,
         notes=notes + case_notes(states, "states") + case_notes(actions, "actions"),
     )
-    # The option gives a terminal a value, but takes none away.
-    worths |= {at: worth for at, worth in cut_off.items() if worth is not None or at not in worths}
-    return Model.build(**rows.checked(worths, cut_off))
 
 
 def _listed(fields: dict[str, Node], what: str) -> dict[str, int]:

@@ -181,17 +181,20 @@ class PairRows:
             )
         if (row := first_bad_sum(self.probability, self.first_outcome)) is not None:
             first, after = self.first_outcome[row : row + 2]
-            error = sum_error(self._whose(row), self.probability[first:after].tolist())
-            advice = self._cause_of_bad_sum(row) or error.advice
+            chances = self.probability[first:after].tolist()
+            error = sum_error(self._whose(row), chances)
+            advice = self._cause_of_bad_sum(row, float(sum(chances))) or error.advice
             place = self.place(first, PROBABILITY) if after > first else None
             raise InputError(error.cause, advice, place)
 
-    def _cause_of_bad_sum(self, row: int) -> str:
-        """Advice, if the matrix seems to be transposed or an action misspelt."""
+    def _cause_of_bad_sum(self, row: int, total: float) -> str:
+        """Advice, if the matrix seems to be transposed, or an action missing or misspelt."""
         own = (self.action == self.action[row])[owners(self.first_outcome)]
         arriving = sum_by(self.successor[own], self.probability[own], len(self.states) + 1)
         if np.allclose(arriving[:-1].astype(float), 1, atol=1e-3):
             return f"the columns of this matrix sum to 1, so {self.how_to_transpose}"
+        if self.is_chain and np.isclose(total, max(round(total), 2)):
+            return "if there are actions to choose from, give them a column `action`"
         action, others = self.actions[self.action[row]], self.action[self.state == self.state[row]]
         twin = closest(action, (self.actions[each] for each in others))
         if twin and not action.isdecimal():

@@ -7,6 +7,7 @@ from functools import partial
 
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.names import CHAIN_ACTION
+from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.sheets import cells, headings
 from mdpsolve.readers.sheets.cells import Cell, holds_number, name_in, read_each
 from mdpsolve.readers.sheets.headings import MODEL_WORDS
@@ -23,33 +24,29 @@ HOW_TO_USE = {
     "probability",
     headings.MODEL: f"keep only {listing(COLUMNS)}; --terminal and --gamma give the rest",
 }
-# A matrix's header is likelier than one that names two of our columns, and less so than three.
-MATRIX, MERE_WORDS = 2.5, 0.5
+# How likely a row is to be the header: one with all the required columns counts as those it has.
+MATRIX = 2.5
 
 
 def read(sheet: Sheet) -> Table:
     likeness = sheet.find_header(_likeness)
-    if MATRIX - 0.25 < likeness <= MATRIX:
-        return _matrix(sheet)
     if not likeness:
         cause = "the table has no header" if sheet.header else "the file is empty"
         raise sheet.error(cause, _how_to_head())
-    return _ListedRows(sheet).table()
+    return _matrix(sheet) if likeness == MATRIX else _ListedRows(sheet).table()
 
 
 def _likeness(row: list[Cell], below: list[Row]) -> float:
-    known = len(headings.known_columns(row))
-    if known >= len(REQUIRED):
-        return known
-    labels = set(Row(0, row).filled)
-    rows = [filled for each in below if (filled := each.filled)[1:]]
-    if rows and labels and not holds_number(row[0]) and holds_number(rows[0][1]):
-        names = set(map(str, labels))
-        if found := sum(str(filled[0]) in names for filled in rows):
-            return MATRIX - 0.2 / found
-    if len(labels) < len(REQUIRED) or any(map(holds_number, row[:20])):
-        return 0
-    return known or MERE_WORDS
+    known, labels = headings.known_columns(row), Row(0, row).filled
+    if known.keys() >= set(REQUIRED):
+        return len(known)
+    if len(labels) > 1 and not holds_number(row[0]):
+        names = set(map(name_of, labels))
+        for first, *chances in (each.filled[:20] for each in below[:5]):
+            if name_of(first) in names and chances and all(map(holds_number, chances)):
+                return MATRIX
+    is_words = len(labels) >= len(REQUIRED) and not any(map(holds_number, row[:20]))
+    return is_words * (1 + len(known) / len(COLUMNS))
 
 
 def _how_to_head() -> str:

@@ -76,7 +76,10 @@ class TextSheet(Sheet):
         """The fast way through a long file, for rows among which is nothing to pass over."""
         if set(map(len, batch)) != {len(self.header)}:
             return None
-        columns: Columns = [list(map(str.strip, column)) for column in zip(*batch, strict=True)]
+        columns: Columns = list(zip(*batch, strict=True))
+        for at, column in enumerate(columns):
+            if len("".join((".", *column, ".")).split(maxsplit=1)) > 1:  # which is rare
+                columns[at] = list(map(str.strip, column))
         firsts = columns[self.margin]
         is_plain = all(firsts) and self.header[self.margin] not in firsts
         return columns if is_plain and "#" not in "".join([*columns[0], *firsts]) else None

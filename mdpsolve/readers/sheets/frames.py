@@ -32,7 +32,7 @@ def as_cell(value: Any) -> Cell:
 def columns_of(table: Any, may_index_states: bool = True) -> list[tuple[Any, Any]]:
     """Each heading and its values. The named levels of a frame's index come first.
 
-    Where no heading names the states, the whole index is taken for them.
+    In a square matrix, or where no heading names the states, the whole index is taken for them.
     """
     if isinstance(table, Mapping):
         return list(table.items())
@@ -46,7 +46,9 @@ def columns_of(table: Any, may_index_states: bool = True) -> list[tuple[Any, Any
         for level, name in enumerate(index.names)
         if name is not None and name not in table.columns
     ]
-    if may_index_states and "state" not in known_columns([*index.names, *table.columns]):
+    is_square = len(index) == table.shape[1] and set(index) == set(table.columns)
+    lacks_states = "state" not in known_columns([*index.names, *table.columns])
+    if may_index_states and (is_square or lacks_states):
         levels = [("state", index.to_flat_index())]
     return [
         (heading, values.to_numpy() if values.dtype == "float32" else values.tolist())

@@ -14,6 +14,7 @@ from mdpsolve.output.reports.statement import games, rules, tables
 from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.readers.problem import LoadedModel
 from mdpsolve.readers.syntax.nodes import Text
+from mdpsolve.readers.terminals import OPTION, terminal_nodes
 
 # Any other kind, and any other format of file, is stated by its table of transitions.
 IN_WORDS = {"grid": games.grid_world, "gambler": games.gambler, "rules": rules.rules}
@@ -45,6 +46,9 @@ class StatementReport(Report):
         model, words = self.model, self.words
         if model.start is not None:
             yield self._start(model.start)
+        if option := model.problem.fields.get(OPTION):
+            names = [name.as_name("a state") for name, _ in terminal_nodes(option)]
+            yield f"An episode also ends in {series(names)}."
         if model.horizon:
             yield f"The process stops after {counted(model.horizon, 'step')}."
         if model.initial_values is not None:
