@@ -5,14 +5,14 @@ from contextlib import suppress
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION
+from mdpsolve.model.python.pair_rows import NEXT, STATE
 from mdpsolve.readers import table
 from mdpsolve.readers.columns import listed_names
 from mdpsolve.readers.expressions.context import Context, number
 from mdpsolve.readers.kinds.matrices import MatrixReader
-from mdpsolve.readers.kinds.transitions import outcome_rows, pay, terminal_names
+from mdpsolve.readers.kinds.transitions import listed_row, outcome_rows, pay, terminal_names
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
-from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
-from mdpsolve.readers.table import NEXT, STATE, Row
+from mdpsolve.readers.table import Row
 
 ROW_KEYS = ("state", "next_state", "probability", "reward")
 ROW = "a row of [state, next state, probability, reward]"
@@ -40,7 +40,7 @@ def read(fields: dict[str, Node], context: Context) -> Model:
         fields = fields | {"rewards": _keyed_by_state(rewards, fields)}
     if rewards is not None:
         pay(fields, rows, (STATE, NEXT), context)
-    return table.build(table.of_rows(rows), fields, context, is_chain=True)
+    return table.build(table.of_rows(rows, is_chain=True), fields, context)
 
 
 def _nested(node: Entries, step: Text, fields: dict[str, Node]) -> list[Row]:
@@ -86,18 +86,8 @@ def _is_matrix(node: Node, context: Context, has_reward: bool) -> bool:
 
 def _row(node: Node, step: Text, has_reward: bool) -> Row:
     """A row has its own reward unless `rewards` gives them all."""
-    keys = ROW_KEYS if has_reward else ROW_KEYS[:-1]
-    if isinstance(node, Entries):
-        fields = node.fields("a row of this chain", keys, keys)
-        items = [fields[key] for key in keys]
-    else:
-        items = node.as_list(ROW)
-    if len(items) > len(keys):
-        refuse_split_items(items[2:])
-    if len(items) != len(keys):
-        advice = f"write {ROW}" if has_reward else "beside `rewards`, a row has no reward"
-        raise node.error(f"this row has {len(items)} items, not {len(keys)}", advice)
-    state, successor, chance, *reward = items
+    advice = f"write {ROW}" if has_reward else "beside `rewards`, a row has no reward"
+    state, successor, chance, *reward = listed_row(node, ROW_KEYS[: 3 + has_reward], advice)
     return [state, step, successor, chance, reward[0] if reward else Text("0", node.origin)]
 
 

@@ -1,19 +1,21 @@
 """The `transitions` kind: rows, nested mappings, or a table in a file beside the problem."""
 
-import os
+import re
+from collections.abc import Sequence
 from typing import TypeAlias
 
 from mdpsolve import limits
-from mdpsolve.errors import InputError, quote, suggest
+from mdpsolve.errors import quote, suggest
 from mdpsolve.model.model import Model
+from mdpsolve.model.python.pair_rows import ACTION, NEXT, REWARD, STATE
 from mdpsolve.model.terminals import vanishing_reward
 from mdpsolve.readers import table
-from mdpsolve.readers.expressions.context import Context, is_number
-from mdpsolve.readers.syntax import text
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.sheets import sheet_named
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
-from mdpsolve.readers.table import ACTION, COLUMNS, NEXT, REWARD, STATE, Row, Table
-from mdpsolve.readers.terminals import listed_terminals
+from mdpsolve.readers.table import COLUMNS, Row, Table
+from mdpsolve.readers.terminals import terminal_nodes
 
 ROW = "a row of [state, action, next state, probability, reward]"
 NO_ACTIONS = "if there is nothing to choose anywhere, write `chain` for `transitions`"
@@ -40,37 +42,36 @@ def read(fields: dict[str, Node], context: Context) -> Model:
 
 
 def _beside(node: Text, context: Context) -> Table:
-    from mdpsolve.readers.formats import csv_table
+    from mdpsolve.readers.formats import transition_sheet
 
-    if not node.text.lower().endswith((".csv", ".tsv", ".txt")):
-        raise node.error(
-            f"expected rows, a mapping or the name of a .csv or .tsv file, found {quote(node.text)}"
-        )
-    try:
-        origin = text.read(os.path.join(context.folder, node.text), limits.TABLE_BYTES)
-    except InputError as error:
-        raise node.error(f"{quote(node.text)}: {error.cause}", error.advice) from None
-    return csv_table.parse(origin)
+    if not re.search(r"(?i)\.(csv|tsv|txt|xlsx)$", node.text):
+        wanted = "rows, a mapping or the name of a .csv, .tsv or .xlsx file"
+        raise node.error(f"expected {wanted}, found {quote(node.text)}")
+    return transition_sheet.read(sheet_named(node, context.folder, limits.TABLE_BYTES))
 
 
 def _row(node: Node) -> Row:
     if isinstance(node, Items) and len(node.items) == len(COLUMNS):
         return node.items
+    if isinstance(node, Entries) and not any(key.text[:1] in "aA" for key, _ in node.pairs):
+        raise node.error("a row needs the key 'action'", NO_ACTIONS)
+    return listed_row(node, COLUMNS, f"write {ROW}; {NO_ACTIONS}")
+
+
+def listed_row(node: Node, keys: Sequence[str], advice: str) -> Row:
+    """From a mapping with these keys, or a list in their order."""
     if isinstance(node, Entries):
-        if not any(key.text.lower().startswith("a") for key, _ in node.pairs):
-            raise node.error("a row needs the key 'action'", NO_ACTIONS)
-        fields = node.fields("a row", COLUMNS, COLUMNS)
-        return [fields[name] for name in COLUMNS]
-    items = node.as_list(ROW)
-    refuse_split_items(items[3:])
-    advice = f"write {ROW}"
-    if len(items) in (3, 4) and isinstance(items[2], Text) and is_number(items[2].text):
-        advice += f"; {NO_ACTIONS}"
-    raise node.error(f"this row has {len(items)} items, not 5", advice)
+        return list(map(node.fields("a row", keys, keys).__getitem__, keys))
+    items = node.as_list(f"a row of [{', '.join(keys)}]")
+    if len(items) > len(keys):
+        refuse_split_items(items[keys.index("probability") :])
+    if len(items) != len(keys):
+        raise node.error(f"this row has {len(items)} items, not {len(keys)}", advice)
+    return items
 
 
 def terminal_names(fields: dict[str, Node]) -> set[str]:
-    return {each.name for each in listed_terminals(fields.get("terminals"), lambda _: True)}
+    return {name.as_name("a state") for name, _ in terminal_nodes(fields.get("terminals"))}
 
 
 def outcome_rows(state: Text, action: Text, outcomes: Node) -> list[Row]:
