@@ -1,19 +1,21 @@
 """What the solvers return: a type for each kind of result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, pick
+from mdpsolve.display.columns import Amounts, Column
+from mdpsolve.display.document import Block
+from mdpsolve.display.states import action_column, state_table
+from mdpsolve.display.tables import Table
+from mdpsolve.display.tabulated import Tabulated, for_a_frame, for_a_notebook
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 Value = TypeVar("Value")
 
@@ -101,7 +103,7 @@ class Cycle(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Result:
+class Result(Tabulated):
     """What every kind has. `values` follow `model.states`, within `error_bound` of the truth."""
 
     model: Model
@@ -165,19 +167,37 @@ class Result:
         pairs, tied = self.model.pairs(self.model.find_state(state)), self.ties()
         return [self.model.action_name(pair) for pair in pairs if tied[pair]]
 
-    def to_frame(self) -> "DataFrame":
-        """A row for each state or, with a horizon, for each state at each stage. Needs pandas."""
-        from mdpsolve.output.frames import result_frame
+    def table(self, iterate: Iterate | None = None) -> Table:
+        """The answer, or one of its iterates. Every format takes its columns from here."""
+        model = self.model
+        each = iterate or Iterate(0, self.values, actions=self.actions, bias=self.bias)
+        if each.bias is None:
+            title = "Values" if self.evaluated or model.notation == "V" else "Utilities"
+            numbers = [
+                Amounts("value", each.values, key="values", heading=model.notation, title=title)
+            ]
+        else:
+            numbers = [
+                Amounts("gain", each.values, title="Gain"),
+                Amounts("bias", each.bias, title="Bias"),
+            ]
+        if isinstance(each.actions, BestActions):
+            return state_table(model, *numbers, action_column(model, *each.actions))
+        return state_table(model, *numbers, action_column(model, each.actions))
 
-        return result_frame(self)
+    def stage_table(self, stage: Iterate) -> Table:
+        steps_left = Column.repeating("steps_left", stage.k)
+        return self.table(stage).plus(steps_left).led_by("state", "steps_left")
+
+    def frame_tables(self) -> Iterator[Table]:
+        tables = map(self.stage_table, self.stages) if self.stages else [self.table()]
+        return (for_a_frame(self.model, table) for table in tables)
+
+    def overview(self) -> list[Block]:
+        return for_a_notebook(self.model, self.table(), self.notes)
 
     def __repr__(self) -> str:
         return f"<Result of {self.method}: {self.values!r}, error_bound={self.error_bound}>"
-
-    def _repr_html_(self) -> str:
-        from mdpsolve.output.notebook import result_table
-
-        return result_table(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -203,12 +223,12 @@ class FiniteHorizon(Result):
     """Every stage, from the first step to the last. `values` are the first stage's."""
 
     stages: Sequence[Iterate] = field()
-    table: Deferred[Numbers]
+    stage_array: Deferred[Numbers]
 
     @property
     def stage_values(self) -> Numbers:
         """A row for each stage."""
-        return self.table()
+        return self.stage_array()
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

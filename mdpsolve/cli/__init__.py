@@ -3,11 +3,8 @@
 Everything is imported when it is needed, since people call the commands in shell loops.
 """
 
-import atexit
 import gc
 import os
-import sys
-from contextlib import suppress
 
 from mdpsolve.cli import interrupts, streams
 
@@ -19,24 +16,9 @@ def main() -> None:
     # imported modules, would each add a tenth to that.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
-    exit_status = 1
-
-    # Taking the interpreter apart would add a twentieth more. Registered before any library's
-    # own tidying, this runs after all of it.
-    @atexit.register
-    def leave() -> None:
-        for stream in (sys.stdout, sys.stderr):
-            with suppress(OSError):
-                stream.flush()
-        os._exit(exit_status)
-
     from mdpsolve.cli.group import cli
 
-    try:
-        cli(prog_name="mdpsolve")
-    except SystemExit as exit:
-        exit_status = int(exit.code or 0)
-        raise
+    cli(prog_name="mdpsolve")
 
 
 def __getattr__(name: str) -> object:

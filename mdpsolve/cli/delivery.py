@@ -5,20 +5,28 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from mdpsolve import progress
 from mdpsolve.cli import faults, interrupts, streams
-from mdpsolve.cli.destination import FOR_PEOPLE, Output
-from mdpsolve.cli.notes import WithModelNotes
+from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.cli.waiting import in_background
-from mdpsolve.output.reports.report import Report, View
-from mdpsolve.output.saving import Drafts, Writer
+from mdpsolve.display.view import View
+from mdpsolve.output.saving import Drafts
 
 if TYPE_CHECKING:
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
 
+# The module whose `write` lays out a document in each of the formats for people.
+WRITERS = {
+    "table": "mdpsolve.output.writers.terminal",
+    "markdown": "mdpsolve.output.writers.markdown",
+    "latex": "mdpsolve.output.writers.latex",
+    "html": "mdpsolve.display.html",
+}
 LONG_RUN_SECONDS = 3
 
 
@@ -41,17 +49,17 @@ class Parcel:
 def run(
     source: Source,
     output: Output,
-    make: Callable[["LoadedModel", View], Report],
+    make: Callable[["LoadedModel", View], "Report"],
     has_arrays: bool = False,
 ) -> None:
     """Load the problem, make the report and deliver it."""
 
-    def load_and_make(view: View) -> Report:
+    def load_and_make(view: View) -> "Report":
         model, began = source.load(), time.monotonic()
         report = make(model, view)
         if time.monotonic() - began > LONG_RUN_SECONDS:
             _suggest_numba(model)
-        return WithModelNotes(report, model.notes)
+        return report.with_notes(model.notes)
 
     run_report(output, load_and_make, has_arrays)
 
@@ -63,15 +71,10 @@ def _suggest_numba(model: "LoadedModel") -> None:
         faults.tell('This would be faster with numba: pip install "mdpsolve[fast]".')
 
 
-def run_report(output: Output, make: Callable[[View], Report], has_arrays: bool = False) -> None:
+def run_report(output: Output, make: Callable[[View], "Report"], has_arrays: bool = False) -> None:
     output.check_report_extension(has_arrays)
     format, path = output.chosen_format, output.destination
-    view = View(
-        output.digits,
-        output.q,
-        in_full=path is not None,
-        answer_key=format in ("markdown", "latex"),
-    )
+    view = View(output.digits, output.q, in_full=path is not None, answer_key=output.is_typeset)
 
     def pack(parcel: Parcel) -> None:
         report = make(view)
@@ -82,8 +85,8 @@ def run_report(output: Output, make: Callable[[View], Report], has_arrays: bool 
                 parcel.notes = image.notes
         progress.report("writing the result")
         _add_report(parcel, report, format, path)
-        if path or format not in (*FOR_PEOPLE, "json"):
-            parcel.notes = [*report.notes(), *parcel.notes]
+        if path or format in ("csv", "tsv"):
+            parcel.notes = [*report.notes, *report.cautions(), *parcel.notes]
         parcel.exit_status = report.exit_status
 
     deliver(output, pack)
@@ -101,7 +104,7 @@ def deliver(output: Output, pack: Callable[[Parcel], None]) -> None:
                 parcel.print_out()
                 sys.stdout.flush()
         files.publish()
-    faults.tell(*parcel.notes)
+    faults.tell(*dict.fromkeys(parcel.notes))
     sys.exit(parcel.exit_status)
 
 
@@ -116,38 +119,23 @@ def _until_the_reader_leaves() -> Iterator[None]:
         streams.give_up_on(sys.stdout)
 
 
-def _add_report(parcel: Parcel, report: Report, format: str, path: str | None) -> None:
+def _add_report(parcel: Parcel, report: "Report", format: str, path: str | None) -> None:
     if format == "npz" and path:
-        parcel.files.add(path, _arrays_writer(report.arrays()))
-    elif format == "table" and path is None:
-        from mdpsolve.output.writers import terminal
+        import numpy as np
 
-        parcel.print_out = terminal.printer(report.document(), sys.stdout)
+        arrays = report.arrays()
+        parcel.files.add(path, lambda file: np.savez(file, **arrays))
+    elif format in WRITERS:
+        writer, blocks = import_module(WRITERS[format]), report.document()
+        if format == "table" and path is None:
+            parcel.print_out = writer.printer(blocks, report.view.digits, sys.stdout)
+        else:
+            parcel.add(writer.write(blocks, report.view.digits).encode(), path)
     else:
-        parcel.add(_as_text(report, format).encode(), path)
+        from mdpsolve.output.writers import records
 
-
-def _arrays_writer(arrays: dict[str, Any]) -> Writer:
-    import numpy as np
-
-    return lambda file: np.savez(file, **arrays)
-
-
-def _as_text(report: Report, format: str) -> str:
-    if format == "table":
-        from mdpsolve.output.writers import terminal
-
-        return terminal.write(report.document())
-    if format == "markdown":
-        from mdpsolve.output.writers import markdown
-
-        return markdown.write(report.document())
-    if format == "latex":
-        from mdpsolve.output.writers import latex
-
-        return latex.write(report.document())
-    from mdpsolve.output.writers import records
-
-    if format == "json":
-        return records.as_json(report.data())
-    return records.as_table(report.records(), "\t" if format == "tsv" else ",")
+        if format == "json":
+            text = records.as_json(report.data() | {"notes": list(dict.fromkeys(report.notes))})
+        else:
+            text = records.as_csv(report.records(), "\t" if format == "tsv" else ",")
+        parcel.add(text.encode(), path)

@@ -17,6 +17,8 @@ FORMAT_OF_EXTENSION = {
     ".md": "markdown",
     ".markdown": "markdown",
     ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
     ".npz": "npz",
 }
 PLAIN_TEXT = ("", ".txt", ".text", ".log", ".out", ".output", ".dat", ".tmp")
@@ -25,11 +27,10 @@ PLOTS = (".png", ".svg", ".pdf")
 NEVER_TEXT = frozenset(
     {*PLOTS, ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".eps", ".ps"}
     | {".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".odp"}
-    | {".html", ".htm", ".xml", ".ipynb", ".zip", ".gz", ".bz2", ".xz", ".tar", ".7z"}
+    | {".xml", ".ipynb", ".zip", ".gz", ".bz2", ".xz", ".tar", ".7z"}
     | {".npy", ".mat", ".pkl", ".pickle", ".parquet", ".feather", ".h5", ".hdf5", ".rds"}
     | {".db", ".sqlite"}
 )
-FOR_PEOPLE = ("table", "markdown", "latex")
 
 
 def extension(path: str | None) -> str:
@@ -56,7 +57,11 @@ class Output(NamedTuple):
 
     @property
     def for_people(self) -> bool:
-        return self.chosen_format in FOR_PEOPLE
+        return self.chosen_format == "table" or self.is_typeset
+
+    @property
+    def is_typeset(self) -> bool:
+        return self.chosen_format in ("markdown", "latex", "html")
 
     def check_report_extension(self, has_arrays: bool) -> None:
         suffix, place = extension(self.destination), Place(self.destination or "")
@@ -68,7 +73,7 @@ class Output(NamedTuple):
             )
         if suffix == ".npz" and self.format:
             raise InputError("an .npz file holds arrays, so it takes no --format", "", place)
-        advice = f"use .txt, .json, .csv, .tsv, {'.npz, ' if has_arrays else ''}.md or .tex"
+        advice = f"use .txt, .json, .csv, .tsv, {'.npz, ' if has_arrays else ''}.html, .md or .tex"
         if suffix in PLOTS:
             advice += "; pictures are drawn by --plot"
         elif suffix not in NEVER_TEXT:

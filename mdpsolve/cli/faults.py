@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from mdpsolve.cli import streams
+from mdpsolve.display.document import printable
 from mdpsolve.errors import MdpError, NoAnswer, Place
-from mdpsolve.output.document import printable
 
 MOST_OF_A_LINE = 100
 # Any other keyword of the Python functions is its option's name, with _ for -.

@@ -14,7 +14,7 @@ from mdpsolve.errors import InputError, Place, blame, quote
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex")
+FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex", "html")
 # Not checked here: the readers give the better message, and the type brings shell completion.
 PATH = click.Path(readable=False, allow_dash=True)
 
@@ -143,7 +143,7 @@ output = group(
         "--format",
         type=click.Choice(FORMATS, case_sensitive=False),
         metavar="FORMAT",
-        help="table (default), json, csv, tsv, markdown or latex.",
+        help="table (default), json, csv, tsv, markdown, latex or html.",
     ),
     click.option(
         "-o",

@@ -3,26 +3,22 @@
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
 
 from mdpsolve import inputs, progress
-from mdpsolve.output.document import printable
-
-Outcome = TypeVar("Outcome")
+from mdpsolve.display.document import printable
 
 QUIET_SECONDS = 1.0
 FRAME_SECONDS = 0.1
 NOTHING_REPORTED = progress.Status("working")
 
 
-def in_background(work: Callable[[], Outcome]) -> Outcome:
+def in_background(work: Callable[[], None]) -> None:
     """The main thread only waits, so it is free to draw and to take a Ctrl-C."""
-    outcomes: list[Outcome] = []
     faults: list[BaseException] = []
 
     def run() -> None:
         try:
-            outcomes.append(work())
+            work()
         except BaseException as fault:
             faults.append(fault)
 
@@ -36,7 +32,6 @@ def in_background(work: Callable[[], Outcome]) -> Outcome:
         worker.join(FRAME_SECONDS)
     if faults:
         raise faults[0]
-    return outcomes[0]
 
 
 def _user_is_typing() -> bool:

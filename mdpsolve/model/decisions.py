@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self, SupportsIndex
 
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers, gather, offsets_of
-from mdpsolve.caching import cached_property
 from mdpsolve.errors import InputError, listing, quote, suggest
 from mdpsolve.model.names import Names
 from mdpsolve.model.outcomes import OutcomeSource

@@ -49,6 +49,11 @@ class Names(Sequence[str]):
         return f"Names({self[:6]}{f' and {self._count - 6} more' if self._count > 6 else ''})"
 
     @cached_property
+    def spelt_out(self) -> list[str]:
+        """All of them, kept for the next table that is written."""
+        return list(self)
+
+    @cached_property
     def _positions(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self)}
 

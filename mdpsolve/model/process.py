@@ -13,6 +13,7 @@ A *choice* is a deterministic policy: one pair for each state, with -1 at termin
 
 from dataclasses import dataclass, fields
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal, Self, SupportsIndex, TypedDict, TypeVar, Unpack, cast
 
 import numpy as np
@@ -30,7 +31,6 @@ from mdpsolve.arrays import (
     owners,
     to_fractions,
 )
-from mdpsolve.caching import cached_property
 from mdpsolve.errors import InputError, listing
 from mdpsolve.model.names import Names
 from mdpsolve.model.transitions.rows import Rows

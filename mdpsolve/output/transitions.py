@@ -1,57 +1,62 @@
-"""A model's transitions as rows, for the reports and exports that list them."""
+"""A model's transitions as tables, for the reports and exports that list them."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import numpy as np
 
-from mdpsolve.analysis.outcomes import stored_outcomes
-from mdpsolve.arrays import Ints, Number, Numbers, owners
+from mdpsolve.arrays import Ints, Number, owners, sum_by
+from mdpsolve.display.columns import Givens
+from mdpsolve.display.states import pair_table, successor_column
+from mdpsolve.display.tables import Table
 from mdpsolve.model.model import Model
 from mdpsolve.model.outcomes import OutcomeTable
 
-COLUMNS = ["state", "action", "next_state", "probability", "reward"]
+MATRIX_STATES = 16
 
 
-def transition_rows(
-    model: Model,
-    pairs: Ints,
-    states: Sequence[str],
-    actions: Sequence[str],
-    outcomes: OutcomeTable | None = None,
-) -> tuple[list[str], list[str], list[str], Numbers, Numbers]:
-    """The five columns for these pairs, by default with the outcomes that the solvers have.
-
-    `states` has a last name for the end.
-    """
-    outcomes = outcomes or stored_outcomes(model, pairs)
-    pair = pairs[owners(outcomes.first_outcome)]
-    return (
-        [states[each] for each in model.pair_state[pair].tolist()],
-        [actions[each] for each in model.action[pair].tolist()],
-        [states[each] for each in outcomes.successor.tolist()],
-        outcomes.probability,
-        outcomes.reward,
+def transition_table(model: Model, pairs: Ints, outcomes: OutcomeTable) -> Table:
+    """`outcomes` has a row for each of the pairs."""
+    return pair_table(
+        model,
+        pairs[owners(outcomes.first_outcome)],
+        successor_column(model, outcomes.successor),
+        Givens("probability", outcomes.probability),
+        Givens("reward", outcomes.reward, heading="cost" if model.minimise else ""),
     )
 
 
-class Outcome(NamedTuple):
-    pair: int
-    successor: int
-    reward: Number
-    chance: Number
-
-
-def distinct_outcomes(pairs: Ints, table: OutcomeTable) -> Iterator[Outcome]:
+def distinct(table: OutcomeTable) -> OutcomeTable:
     """Outcomes with the same next state and reward are one term of p(s',r|s,a)."""
-    for row, pair in enumerate(pairs.tolist()):
-        chance_of: dict[tuple[int, Number], Number] = {}
-        for outcome in table.outcomes(row):
-            key = int(table.successor[outcome]), table.reward[outcome]
-            chance_of[key] = chance_of.get(key, 0) + table.probability[outcome]
-        for (successor, reward), chance in chance_of.items():
-            yield Outcome(pair, successor, reward, chance)
+    keys = zip(
+        owners(table.first_outcome).tolist(),
+        table.successor.tolist(),
+        table.reward.tolist(),
+        strict=True,
+    )
+    first_like: dict[tuple[int, int, Number], int] = {}
+    firsts = [first_like.setdefault(key, outcome) for outcome, key in enumerate(keys)]
+    kept = np.array(list(first_like.values()), dtype=int)
+    return OutcomeTable(
+        np.searchsorted(kept, table.first_outcome),
+        table.successor[kept],
+        table.landing[kept],
+        sum_by(np.array(firsts, dtype=int), table.probability, len(firsts))[kept],
+        table.reward[kept],
+    )
 
 
-def pair_cells(model: Model, pair: int) -> list[str]:
-    """The state and the action, which a chain does not have."""
-    state = model.states[model.pair_state[pair]]
-    return [state] if model.is_chain else [state, model.action_name(pair)]
+def matrix(model: Model, action: int) -> Table:
+    """An action's chance of each move, with the expected reward beside each row."""
+    pairs = np.flatnonzero(model.action == action)
+    width = model.state_count + (model.episode_end in model.successor)
+    rows = (list(model.outcomes(pair)) for pair in pairs)
+    chances = np.array([sum_by(model.successor[r], model.probability[r], width) for r in rows])
+    title = "Transition probabilities" + (
+        "" if model.is_chain else f" under {model.actions[action]}"
+    )
+    columns = [Givens(f"to {model.successor_name(s)}", each) for s, each in enumerate(chances.T)]
+    state, _, reward = rewards_table(model, pairs).columns
+    return Table([state, *columns, reward], title)
+
+
+def rewards_table(model: Model, pairs: Ints) -> Table:
+    name = "expected cost" if model.minimise else "expected reward"
+    return pair_table(model, pairs, Givens("reward", model.reward, pairs, heading=name))

@@ -23,7 +23,6 @@ from mdpsolve.model.validation import first_bad_sum, sum_error
 from mdpsolve.readers.columns import NameColumn, NumberColumn, Numbering
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.syntax.nodes import NOTHING, Node, WholeNumber
-from mdpsolve.readers.syntax.text import many_objects
 from mdpsolve.readers.terminals import Terminal, listed_terminals
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
@@ -62,13 +61,12 @@ class _Builder:
         sources, actions, targets = NameColumn(), NameColumn(), NameColumn()
         chances = NumberColumn(cells[PROBABILITY], context, chances=True)
         rewards = NumberColumn(cells[REWARD], context, chances=False)
-        with many_objects():
-            for batch in table.batches():
-                sources.add(batch[STATE])
-                actions.add(batch[ACTION])
-                targets.add(batch[NEXT])
-                chances.add(batch[PROBABILITY])
-                rewards.add(batch[REWARD])
+        for batch in table.batches():
+            sources.add(batch[STATE])
+            actions.add(batch[ACTION])
+            targets.add(batch[NEXT])
+            chances.add(batch[PROBABILITY])
+            rewards.add(batch[REWARD])
         # States with rows of their own are numbered first.
         self.state = self.states.numbers(sources, cells[STATE])
         self.successor = self.states.numbers(targets, cells[NEXT])

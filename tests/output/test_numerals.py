@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from mdpsolve.output import numerals
+from mdpsolve.display import numerals
 
 GRID = "problems/grid4x3.yaml"
 

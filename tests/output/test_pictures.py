@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from conftest import WORLD, model_of
 
-from mdpsolve.output import pictures
-from mdpsolve.output.numerals import Numerals
+from mdpsolve.display import pictures
+from mdpsolve.display.numerals import Numerals
 
 GRID = "problems/grid4x3.yaml"
 

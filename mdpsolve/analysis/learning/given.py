@@ -25,7 +25,7 @@ from mdpsolve.readers.student.episodes.layouts import Layout
 from mdpsolve.readers.student.episodes.pieces import IMPOSSIBLE, LACKS_ACTIONS, POSSIBLE
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript, TypedStep, reward_in
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.syntax.text import Origin
 
 Source: TypeAlias = Origin | Any  # a file's text, or a program's lists or frame
 PairOf: TypeAlias = Callable[[int, str | None], int]  # from a state and the name of an action
@@ -183,7 +183,7 @@ class _Translator:
         """Also the line of each step that the problem cannot take, and why not."""
         episodes: list[list[Step]] = []
         impossible = []
-        with many_objects(), blame(lambda: transcript.place(step.line)):
+        with blame(lambda: transcript.place(step.line)):
             for typed in transcript.episodes:
                 progress.report("reading the episodes", len(episodes), len(transcript.episodes))
                 episodes.append([])

@@ -13,7 +13,6 @@ from mdpsolve.analysis.learning.algorithms import Episode, Log, QTable, Update, 
 from mdpsolve.analysis.learning.estimation import Estimated, Experience, first_q
 from mdpsolve.arrays import Numbers
 from mdpsolve.model.model import Model
-from mdpsolve.readers.syntax.text import many_objects
 from mdpsolve.solvers.bellman import best_of, look_ahead
 from mdpsolve.solvers.optimum.optimum import optimum
 
@@ -118,11 +117,10 @@ class Learner:
     def learn_and_log(self, episodes: Iterable[Episode]) -> list[list[Update]]:
         """Gives each episode's updates."""
         updates: list[list[Update]] = []
-        with many_objects():
-            for episode in episodes:
-                progress.report("learning", len(updates))
-                updates.append([])
-                self.learn_from([episode], updates[-1].append)
+        for episode in episodes:
+            progress.report("learning", len(updates))
+            updates.append([])
+            self.learn_from([episode], updates[-1].append)
         return updates
 
     def estimates(self) -> Estimates:

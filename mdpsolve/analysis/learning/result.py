@@ -1,15 +1,20 @@
 """What `learn` returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mdpsolve.analysis.learning.algorithms import Update
 from mdpsolve.analysis.learning.learner import Estimates, Settings
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, first_marked, mask_of
+from mdpsolve.display.columns import Amounts, Column
+from mdpsolve.display.document import Block
+from mdpsolve.display.states import action_column, pair_table, state_table
+from mdpsolve.display.tables import Table
+from mdpsolve.display.tabulated import Tabulated, for_a_notebook
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.results import action_numbers
@@ -41,7 +46,7 @@ class Simulated(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Learnt:
+class Learnt(Tabulated):
     """`values` follow `model.states`, and `q` its pairs."""
 
     settings: Settings
@@ -91,39 +96,43 @@ class Learnt:
         """For each state an index into `model.actions`, or -1 at a terminal."""
         return None if self.choice is None else action_numbers(self.model, self.choice)
 
-    def columns(self) -> dict[str, list[Any]]:
-        """A row for each pair where Q is what was learnt, and else for each state."""
-        model, truth = self.model, self.truth
-        states = list(model.states)
-        if self.settings.method.learns_q and self.q is not None:
-            actions = list(model.actions)
-            found: dict[str, list[Any]] = {
-                "state": [states[state] for state in model.pair_state.tolist()],
-                "action": [actions[action] for action in model.action.tolist()],
-                "q": self.q.tolist(),
-            }
-            if truth and truth.q is not None:
-                found["exact"] = truth.q.tolist()
-            return found
-        found = {"state": states, "value": self.values.tolist()}
+    def by_state(self) -> Table:
+        """Every format takes its columns from here, and from `by_pair`."""
+        model, title = self.model, "Best Q" if self.settings.method.learns_q else "Values"
+        columns: list[Column] = [
+            Amounts(
+                "value", self.values, key="values", heading=model.notation, title=f"{title} learnt"
+            )
+        ]
         if self.choice is not None:
-            found["action"] = ["" if pair < 0 else model.action_name(pair) for pair in self.choice]
-        if truth:
-            found["exact"] = truth.values.tolist()
-        return found
+            columns.append(action_column(model, self.choice, lambda: self.tied))
+        if self.truth:
+            columns.append(
+                Amounts("exact", self.truth.values, key="exact_values", title="Exact values")
+            )
+        return state_table(model, *columns)
+
+    def by_pair(self) -> Table:
+        """Where Q was learnt. An estimated model has other pairs than the exact Q has."""
+        columns = [Amounts("q", self.q, heading="Q")]
+        if self.truth and self.truth.q is not None and self.model is self.watched:
+            columns.append(Amounts("exact", self.truth.q, key="exact_q"))
+        return pair_table(self.model, np.arange(self.model.pair_count), *columns)
+
+    def table(self) -> Table:
+        return self.by_pair() if self.settings.method.learns_q else self.by_state()
+
+    def frame_tables(self) -> Iterator[Table]:
+        yield self.table()
 
     def to_frame(self) -> "DataFrame":
-        from mdpsolve.output.frames import frame
+        return super().to_frame().fillna({"action": ""})
 
-        return frame(self.columns())
+    def overview(self) -> list[Block]:
+        return for_a_notebook(self.model, self.table(), self.notes)
 
     def __repr__(self) -> str:
         return f"<Learnt by {self.settings.title} from {self.episodes} episodes: {self.values!r}>"
-
-    def _repr_html_(self) -> str:
-        from mdpsolve.output.notebook import learnt_table
-
-        return learnt_table(self)
 
 
 def greedy_pairs(estimates: Estimates) -> Bools:

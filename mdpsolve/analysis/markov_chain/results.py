@@ -1,15 +1,17 @@
 """What `analyse` returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mdpsolve.arrays import Number, Numbers
+from mdpsolve.display.columns import Amounts, Chances, Column, Figures, Words
+from mdpsolve.display.document import Block
+from mdpsolve.display.states import action_column, state_table
+from mdpsolve.display.tables import Table
+from mdpsolve.display.tabulated import Tabulated, for_a_frame, for_a_notebook
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 REWARD = "reward"
 # Steps. After a longer wait than this, the long run says little about what one would see.
@@ -31,8 +33,15 @@ class UntilSettled(NamedTuple):
     error_bound: float  # on any sum of the shares
 
 
+class Figure(NamedTuple):
+    quantity: str  # this and the name of what is measured are for programs
+    name: str
+    label: str  # for people, who do not get a figure that has none
+    value: Number | None
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Analysis:
+class Analysis(Tabulated):
     """Arrays follow `model.states`. An episode that has ended counts where it ended."""
 
     model: Model
@@ -68,16 +77,72 @@ class Analysis:
     def notes(self) -> list[str]:
         return [*self.model.notes, *self.remarks]
 
-    def to_frame(self) -> "DataFrame":
-        """A row for each state. Needs pandas."""
-        from mdpsolve.output.frames import analysis_frame
+    def table(self) -> Table:
+        """Every format takes its columns from here. People get each one that has a title."""
+        until, ends = self.until_settled, self.endings.any()
+        ending = "Chance that the episode ends in each state"
+        ending += ", before time runs out" if self.model.horizon else ""
+        at_horizon = "Chance of being in each state when time runs out"
+        long_run = "Share of time in each state, in the long run" if self.closed_classes else ""
+        settling = "Share of time in each state, before the long run" if self.closed_classes else ""
+        visits = "Expected steps taken from each state" if self.expected_steps else ""
+        columns = [
+            Chances("start", self.start),
+            Chances(
+                "ending",
+                self.endings,
+                key="endings",
+                heading="chance",
+                title=ending if ends else "",
+            ),
+            Chances("long_run", self.long_run, heading="share", title=long_run),
+            Chances("at_horizon", self.at_horizon, heading="chance", title=at_horizon),
+            Amounts(
+                "visits", self.visits, heading="steps", title="" if self.closed_classes else visits
+            ),
+            Chances(
+                "until_settled", until.shares if until else None, heading="share", title=settling
+            ),
+        ]
+        return state_table(self.model, *(each for each in columns if each.cells is not None))
 
-        return analysis_frame(self)
+    def figures(self) -> Iterator[Figure]:
+        """The single numbers, from the start."""
+        model, endless = self.model, bool(self.closed_classes)
+        paid = {name: name for name in self.measures}
+        paid[REWARD] = "cost" if model.minimise else "reward"
+        total = "total" if model.gamma == 1 else "discounted total"
+        yield Figure("value", "", f"Value ({total} {paid[REWARD]})", self.value)
+        yield Figure("expected_steps", "", "Expected steps until the end", self.expected_steps)
+        for name, measure in self.measures.items():
+            label = "" if name == REWARD else f"{total.capitalize()} {name}"
+            yield Figure("total", name, label, measure.total)
+            if measure.per_step is not None:
+                label = f"Long-run {paid[name]} per step" + (" (gain)" if name == REWARD else "")
+                yield Figure("per_step", name, label if endless else "", measure.per_step)
+        when = "in the long run" if endless else "at the end"
+        for name, mean in self.means.items():
+            yield Figure("mean", name, f"Mean {name} {when}", mean)
+        if until := self.until_settled:
+            when = "before the long run" if endless else "until the end"
+            label = f"Expected steps {when}" if endless else ""
+            yield Figure("until_settled_steps", "", label, until.steps)
+            for name, measure in until.measures.items():
+                label = f"Mean {paid[name]} per step {when}"
+                yield Figure("until_settled_per_step", name, label, measure.per_step)
+            for name, mean in until.means.items():
+                yield Figure("until_settled_mean", name, f"Mean {name} {when}", mean)
+
+    def frame_tables(self) -> Iterator[Table]:
+        rows = () if self.distribution is None else self.distribution
+        steps: list[Column] = [Chances(f"step_{k}", row[:-1]) for k, row in enumerate(rows)]
+        actions = action_column(self.model, self.policy)
+        yield for_a_frame(self.model, self.table().plus(*steps, actions))
+
+    def overview(self) -> list[Block]:
+        figures = [(each.label, each.value) for each in self.figures() if each.label]
+        table = Table.of_rows([Words("quantity"), Figures("amount")], figures, self.model.exact)
+        return [table, *for_a_notebook(self.model, self.table(), self.notes)]
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.policy.name}: value {self.value}, {self.expected_steps} steps>"
-
-    def _repr_html_(self) -> str:
-        from mdpsolve.output.notebook import analysis_table
-
-        return analysis_table(self)

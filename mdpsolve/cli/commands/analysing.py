@@ -8,10 +8,11 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.output.reports.report import Report, View
+from mdpsolve.display.view import View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.report import Report
 
 
 @click.command()
@@ -39,9 +40,9 @@ def analyse(
       mdpsolve analyse problems/machine.yaml --policy optimal --policy uniform
     """
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve import api
-        from mdpsolve.output.reports.analysis.report import AnalysisReport
+        from mdpsolve.output.reports.analysis import AnalysisReport
 
         names = list(dict.fromkeys(policy or ["optimal"]))
         analyses = {name: api.analyse(model, name, steps=steps, average=average) for name in names}

@@ -7,15 +7,15 @@ import click
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.arrays import Ints
     from mdpsolve.model.model import Model
     from mdpsolve.model.policy import Policy
+    from mdpsolve.output.reports.report import Report
 
 
 def method(
@@ -63,11 +63,10 @@ def explain(
     """
     refuse_sweeps_in_a_round(round_number, iterations, in_place, order)
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve.analysis import explain
         from mdpsolve.analysis.exercise import Exercise
-        from mdpsolve.output.reports.explaining.explanation import ExplanationReport
-        from mdpsolve.output.reports.explaining.round import RoundReport
+        from mdpsolve.output.reports.explaining import ExplanationReport, RoundReport
 
         with blame(Place("--state")):
             chosen = None if state is None else model.find_state(state)
@@ -75,8 +74,8 @@ def explain(
         notes = followed.notes if followed else ()
         if round_number:
             worked = explain.explain_round(model, followed, round_number, chosen)
-            return WithModelNotes(RoundReport(worked, view), notes)
+            return RoundReport(worked, view).with_notes(notes)
         exercise = Exercise.posed(model, iterations, followed, sweep_order)
-        return WithModelNotes(ExplanationReport(explain.explain(exercise, chosen), view), notes)
+        return ExplanationReport(explain.explain(exercise, chosen), view).with_notes(notes)
 
     delivery.run(source, output, make)

@@ -7,13 +7,13 @@ import click
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
 
 DEFAULT_EPISODES = 3
@@ -37,7 +37,7 @@ def show(
     if statement and (state is not None or action is not None):
         raise InputError("--statement gives the whole problem, so it takes no --state or --action")
 
-    def make(model: "LoadedModel", view: View) -> Report:
+    def make(model: "LoadedModel", view: View) -> "Report":
         from mdpsolve.output.reports.exploring.model_view import ModelReport
 
         if statement:
@@ -83,7 +83,7 @@ def simulate(
       mdpsolve simulate problems/grid4x3.yaml --episode "2,3 right 3,3 right 4,3"
     """
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve.analysis.episodes import simulate
         from mdpsolve.analysis.episodes.episode import follow
         from mdpsolve.analysis.policies import as_policy
@@ -93,7 +93,7 @@ def simulate(
         if episode is None:
             followed = as_policy(model, policy or "optimal")
             run = simulate.simulate(model, followed, episodes or DEFAULT_EPISODES, seed, max_steps)
-            return WithModelNotes(SimulationReport(run, view), followed.notes)
+            return SimulationReport(run, view).with_notes(followed.notes)
         given_policy = as_policy(model, policy) if policy else None
         with blame(Place("--episode")):
             given = follow(model, given_policy, episode, number)
@@ -103,7 +103,9 @@ def simulate(
             for option, value in for_runs.items()
             if value is not None
         ]
-        return EpisodeReport(given, view, [*notes, *(given_policy.notes if given_policy else ())])
+        return EpisodeReport(given, view).with_notes(
+            [*notes, *(given_policy.notes if given_policy else ())]
+        )
 
     delivery.run(source, output, make)
 
@@ -123,7 +125,7 @@ def belief(source: Source, output: Output, steps: tuple[str, ...]) -> None:
       mdpsolve belief problems/grid4x3.yaml up up right right right
     """
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve.analysis.belief import track
         from mdpsolve.output.reports.exploring.beliefs import BeliefReport
 

@@ -6,7 +6,6 @@ from mdpsolve import progress
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel, deliver
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import each_once
 from mdpsolve.cli.source import Source
 
 
@@ -32,7 +31,7 @@ def export(source: Source, output: Output) -> None:
         progress.report("writing the model")
         exported = exports.export(model, path)
         parcel.files.add(path, exported.write)
-        parcel.notes = each_once(model.notes, exported.notes)
+        parcel.notes = [*model.notes, *exported.notes]
 
     deliver(output, pack)
 

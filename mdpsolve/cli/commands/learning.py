@@ -11,13 +11,14 @@ from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel
 from mdpsolve.cli.destination import Output, extension
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.given import Given
     from mdpsolve.analysis.learning.learner import Settings
     from mdpsolve.analysis.learning.result import Learnt
+    from mdpsolve.output.reports.report import Report
 
 METHODS = ("model", "mc", "td", "sarsa", "q-learning")
 PROBLEM_FILES = (".yaml", ".yml")
@@ -128,7 +129,7 @@ def learn(
             curve=output.plot is not None,
         )
 
-    def make(view: View) -> Report:
+    def make(view: View) -> "Report":
         from mdpsolve.output.reports.learning.report import LearningReport
 
         if answers is not None:
@@ -201,7 +202,7 @@ def _read_episodes(source: Source, path: str, settings: "Settings", layout: str 
 
 def _marked(
     given: "Given", learnt: "Learnt", answers: str, tolerance: Fraction | None, view: View
-) -> Report:
+) -> "Report":
     from mdpsolve import limits
     from mdpsolve.analysis.learning.hand_work.tables import check
     from mdpsolve.analysis.marking.comparing import Strictness

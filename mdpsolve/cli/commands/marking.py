@@ -11,15 +11,15 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.commands.explaining import method, refuse_sweeps_in_a_round
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, MdpError, Place, blame
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.marking.marker import Marker
     from mdpsolve.model.model import Model
     from mdpsolve.output.reports.marking.class_marks import MarkedFile
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
     from mdpsolve.readers.student.roster import Student
 
@@ -93,7 +93,7 @@ def check(
         k, rounds = round_number or iterations, round_number is not None
         return Marker(model, k, rounds, followed, sweep_order, Strictness(tolerance), asked)
 
-    def make(model: "LoadedModel", view: View) -> Report:
+    def make(model: "LoadedModel", view: View) -> "Report":
         from mdpsolve.output.reports.marking.class_marks import ClassReport
         from mdpsolve.output.reports.marking.report import MarkingReport
         from mdpsolve.readers.student.roster import Student, read_roster
@@ -104,11 +104,11 @@ def check(
             else:
                 students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
             marked = _mark_class(model, students, marker_for)
-            return WithModelNotes(ClassReport(model, marked, view), notes)
+            return ClassReport(model, marked, view).with_notes(notes)
         marker = marker_for(model)
         reader = marker.reader
         submission = reader.from_options(values) if values else reader.from_file(answers[0])
-        return WithModelNotes(MarkingReport(marker.mark(submission), view), notes)
+        return MarkingReport(marker.mark(submission), view).with_notes(notes)
 
     delivery.run(source, output, make)
 

@@ -10,10 +10,11 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.display.view import MOST_PRINTED, View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.results import Result
 
 
@@ -24,7 +25,7 @@ def _report(
     solver: Callable[["Model"], "Result"],
     average: bool = False,
 ) -> None:
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve.output.reports.solution.report import SolutionReport
 
         return SolutionReport(solver(model), view, asked=bool(show))
@@ -38,7 +39,7 @@ def _shown(show: str | None, output: Output, model: "Model", first: int) -> str 
         return show
     if not output.for_people or model.state_count > MOST_PRINTED:
         return None
-    from mdpsolve.output.reports.solution.excerpts import fits_the_screen
+    from mdpsolve.output.reports.solution.report import fits_the_screen
 
     return f"1-{first}" if output.destination or output.plot or fits_the_screen(model) else None
 
@@ -124,7 +125,7 @@ def pi(
 
     def solver(model: "Model") -> "Result":
         from mdpsolve import api
-        from mdpsolve.output.reports.solution.panels import room_for
+        from mdpsolve.output.reports.solution.report import room_for
 
         shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
         return api.policy_iteration(

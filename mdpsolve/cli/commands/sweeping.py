@@ -9,10 +9,11 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.output.reports.report import Report, View
+from mdpsolve.display.view import View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.report import Report
 
 
 @click.command("sweep-r")
@@ -55,15 +56,15 @@ def sweep_r(
       mdpsolve sweep-r problems/grid4x3.yaml --at -2,-0.6,-0.01 --format csv
     """
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve import api
-        from mdpsolve.analysis.sensitivity.results import IntervalSweep
-        from mdpsolve.output.reports.sweeps.intervals import IntervalsReport
-        from mdpsolve.output.reports.sweeps.points import PointsReport
+        from mdpsolve.analysis.sensitivity.results import IntervalSweep, PointSweep
+        from mdpsolve.output.reports.sweeps import IntervalsReport, PointsReport
 
         sweep = api.sweep(model, low, high, parameter=param, at=at, step=step, average=average)
         if isinstance(sweep, IntervalSweep):
             return IntervalsReport(sweep, view)
+        assert isinstance(sweep, PointSweep)
         return PointsReport(sweep, view)
 
     delivery.run(source.for_solver(), output, make)

@@ -7,12 +7,12 @@ from unicodedata import normalize
 
 from mdpsolve.cli import delivery
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame, missing_extra
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
 
 
@@ -33,7 +33,7 @@ def evaluate_symbolically(
     if find_spec("sympy") is None:
         raise missing_extra("--symbolic", "symbolic")
 
-    def make(model: "LoadedModel", view: View) -> Report:
+    def make(model: "LoadedModel", view: View) -> "Report":
         from mdpsolve.analysis.policies import as_policy
         from mdpsolve.analysis.symbolic.closed_forms import closed_forms
         from mdpsolve.output.reports.symbolic.report import SymbolicReport
@@ -41,6 +41,6 @@ def evaluate_symbolically(
         followed = as_policy(model, policy)
         with blame(Place("--symbolic")):
             found = closed_forms(model, followed, normalize("NFC", symbol), iterations, view.q)
-        return WithModelNotes(SymbolicReport(found, view), followed.notes)
+        return SymbolicReport(found, view).with_notes(followed.notes)
 
     delivery.run(source, output, make)

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mdpsolve.analysis.outcomes import stored_outcomes
 from mdpsolve.arrays import Numbers
+from mdpsolve.display.columns import Column
+from mdpsolve.display.tables import Table
 from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
 from mdpsolve.model.process import converted
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.output.saving import Writer
+from mdpsolve.output.transitions import transition_table
 
 MEAN_REWARDS = (
     "Rewards that vary were written as their means. The utilities are the same, but simulated "
@@ -127,7 +131,16 @@ def numeral(value: Any) -> str:
     return text
 
 
-def numerals(values: Numbers) -> list[str]:
-    listed = values.tolist()
-    texts = {value: numeral(value) for value in set(listed)}
-    return [texts[value] for value in listed]
+class Typed(Column):
+    """Numbers in the form that a problem file reads back exactly."""
+
+    def _data(self, cells: Numbers) -> list[str]:
+        listed = cells.tolist()
+        texts = {value: numeral(value) for value in set(listed)}
+        return [texts[value] for value in listed]
+
+
+def transitions(model: Model) -> Table:
+    pairs = np.arange(model.pair_count)
+    *names, chances, rewards = transition_table(model, pairs, stored_outcomes(model, pairs)).columns
+    return Table([*names, *(Typed(each.name, each.cells) for each in (chances, rewards))])

@@ -3,19 +3,17 @@
 An action with one outcome is one arrow. Any other leads to a dot, from which its outcomes branch.
 """
 
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.analysis.outcomes import list_outcomes
-from mdpsolve.arrays import Number
+from mdpsolve.display import pictures
+from mdpsolve.display.document import printable
+from mdpsolve.display.numerals import Numerals
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import printable
-from mdpsolve.output.numerals import Numerals
-from mdpsolve.output.transitions import Outcome, distinct_outcomes
+from mdpsolve.output.transitions import distinct
 
 
 class Node(NamedTuple):
@@ -41,8 +39,8 @@ def diagram_of(model: Model) -> Diagram:
     _require_drawable(model.transition_count)
     pairs = np.arange(model.pair_count)
     listed = list_outcomes(model, pairs)
-    outcomes = list(distinct_outcomes(pairs, listed.table))
-    _require_drawable(len(outcomes))
+    outcomes, given = distinct(listed.table), Numerals(4, model.exact).given
+    _require_drawable(len(outcomes.successor))
     nodes = [
         Node(f"s{state}", "terminal" if model.terminal[state] else "state", printable(name))
         for state, name in enumerate(model.states)
@@ -54,17 +52,19 @@ def diagram_of(model: Model) -> Diagram:
         nodes.append(Node("start", "start", "start"))
         for state in np.flatnonzero(model.start):
             chance = model.start[state]
-            arrows.append(
-                Arrow("start", f"s{state}", "" if chance == 1 else _number(model, chance))
-            )
-    for pair, of_pair in groupby(outcomes, lambda each: each.pair):
-        own, tail = list(of_pair), f"s{model.pair_state[pair]}"
+            arrows.append(Arrow("start", f"s{state}", "" if chance == 1 else given(chance)))
+    for pair in pairs.tolist():
+        own, tail = outcomes.outcomes(pair), f"s{model.pair_state[pair]}"
         action = "" if model.is_chain else printable(model.action_name(pair))
         if action and len(own) > 1:
             nodes.append(Node(f"a{pair}", "dot"))
             arrows.append(Arrow(tail, f"a{pair}", action))
             tail, action = f"a{pair}", ""
-        arrows += [Arrow(tail, f"s{each.successor}", _label(model, action, each)) for each in own]
+        for outcome in own:
+            label = action or given(outcomes.probability[outcome])
+            if reward := outcomes.reward[outcome]:
+                label += f", {'cost ' if model.minimise else 'r = '}{given(reward)}"
+            arrows.append(Arrow(tail, f"s{outcomes.successor[outcome]}", label))
     notes = listed.notes()
     if model.observations:
         notes.append("The diagram does not show the observations.")
@@ -73,15 +73,3 @@ def diagram_of(model: Model) -> Diagram:
 
 def _require_drawable(count: int) -> None:
     limits.require(count, limits.DIAGRAM_ARROWS, "arrows in a diagram", "draw a smaller instance")
-
-
-def _label(model: Model, action: str, outcome: Outcome) -> str:
-    """The action or else the chance, and then any reward."""
-    label = action or _number(model, outcome.chance)
-    if outcome.reward:
-        label += f", {'cost ' if model.minimise else 'r = '}{_number(model, outcome.reward)}"
-    return label
-
-
-def _number(model: Model, value: Number) -> str:
-    return Numerals(4, model.exact).given(value)

@@ -7,9 +7,9 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import owners
+from mdpsolve.display.document import printable
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import printable
 from mdpsolve.output.exports.common import (
     Export,
     as_text,

@@ -3,24 +3,24 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Numbers
+from mdpsolve.display.document import UNPRINTABLE
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import OPTIMAL, Policy
-from mdpsolve.output.document import UNPRINTABLE
 from mdpsolve.output.exports.common import (
     Export,
     as_text,
     exactly,
     numeral,
-    numerals,
+    transitions,
     with_end_state,
     with_real_rewards,
 )
-from mdpsolve.output.transitions import transition_rows
 
 SHORTEST_ROW = 20
 MOST_REAL_OUTCOMES = 500_000  # well within the bytes that a problem file may have
@@ -72,13 +72,15 @@ def _lines(model: Model) -> Iterator[str]:
     for key in ("start", "initial_values"):
         if (values := getattr(model, key)) is not None:
             yield f"{key}: {_nonzero(states, values)}"
-    *names, chances, rewards = transition_rows(model, np.arange(model.pair_count), states, actions)
+    *named, chances, rewards = transitions(model).columns
+    spelt = zip(named, (states, actions, states), strict=True)
+    names = [replace(column, cells=cells).data() for column, cells in spelt]
     if as_chain:
         yield "chain:  # state, next state, probability, reward"
         del names[1]
     else:
         yield "transitions:  # state, action, next state, probability, reward"
-    for row in zip(*names, numerals(chances), numerals(rewards), strict=True):
+    for row in zip(*names, chances.data(), rewards.data(), strict=True):
         yield f"  - [{', '.join(row)}]"
     if not model.pair_count:  # a file needs a row, and one that leaves a terminal is ignored
         yield f"  - [{states[0]}, {actions[0]}, {states[0]}, 1, 0]"

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers
+from mdpsolve.display.document import Image, printable
 from mdpsolve.model.columns import is_numeric, state_columns, value_name
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots.boards import draw_cells
 from mdpsolve.output.plots.slide import image_of, new_slide
 from mdpsolve.output.summaries import trace

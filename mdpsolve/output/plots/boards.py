@@ -9,11 +9,11 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from mdpsolve.arrays import Ints, Numbers, is_finite, pick
+from mdpsolve.display import pictures
+from mdpsolve.display.document import printable
+from mdpsolve.display.numerals import fixed
 from mdpsolve.model.layout import MOVES, Variables
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import printable
-from mdpsolve.output.numerals import fixed
 from mdpsolve.results import Result, action_numbers
 
 WALL = "#4a4a4a"

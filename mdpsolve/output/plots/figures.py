@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from mdpsolve.arrays import Numbers, pick
+from mdpsolve.display import pictures
+from mdpsolve.display.document import Image, printable
+from mdpsolve.display.numerals import fixed
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Image, printable
-from mdpsolve.output.numerals import fixed
 from mdpsolve.output.plots import boards as plot_boards
 from mdpsolve.output.plots import q_values
 from mdpsolve.output.plots.slide import LEGEND_ABOVE, image_of, new_slide, plottable, quantity

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mdpsolve.analysis.learning.result import Learnt, Simulated
+from mdpsolve.display.document import Image
 from mdpsolve.errors import NoAnswer
-from mdpsolve.output.document import Image
 from mdpsolve.output.plots.slide import image_of, new_slide, plottable
 
 # Single episodes are too noisy to read, so their rewards are drawn as this many means.

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 
 from mdpsolve.arrays import Numbers
+from mdpsolve.display import pictures
+from mdpsolve.display.document import printable
+from mdpsolve.display.numerals import fixed
 from mdpsolve.model.layout import MOVES
 from mdpsolve.model.model import Model
 from mdpsolve.model.terminals import EXIT
-from mdpsolve.output import pictures
-from mdpsolve.output.document import printable
-from mdpsolve.output.numerals import fixed
 from mdpsolve.output.plots import boards
 from mdpsolve.output.plots.slide import LEGEND_ABOVE, plottable
 from mdpsolve.results import Result

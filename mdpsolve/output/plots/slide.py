@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from mdpsolve.arrays import Numbers, is_finite
+from mdpsolve.display import pictures
+from mdpsolve.display.document import Image, printable
 from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots import fonts
 
 STYLE: Any = {

@@ -10,11 +10,11 @@ from matplotlib.gridspec import GridSpec
 from matplotlib.patches import Patch
 
 from mdpsolve.analysis.sensitivity.results import IntervalSweep, Point, Sweep
+from mdpsolve.display import pictures
+from mdpsolve.display.document import Image, printable
 from mdpsolve.errors import listing
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Image, printable
 from mdpsolve.output.plots import boards, slide
 from mdpsolve.results import watched_states
 

@@ -3,10 +3,10 @@
 from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.explain import ActionSum, Equation, Term, Working
 from mdpsolve.arrays import Number
+from mdpsolve.display.document import Sum, Sums
+from mdpsolve.display.numerals import Numerals
 from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import Sum, Sums
-from mdpsolve.output.numerals import Numerals
 
 MOST_TERMS = 30
 MOST_BEST_ACTIONS = 6
@@ -43,21 +43,28 @@ def _numbered(letter: str, k: int | None) -> str:
     return letter if k is None else f"{letter}_{k}"
 
 
-class Writer:
-    def __init__(self, exercise: Exercise, digits: int) -> None:
-        self.exercise, self.model = exercise, exercise.model
-        self.numerals = Numerals(digits, self.model.exact)
+class Arithmetic:
+    def __init__(self, model: Model, digits: int) -> None:
+        self.model, self.numerals = model, Numerals(digits, model.exact)
 
     def result(self, value: Number) -> str:
         return f"= {signed(self.numerals.short(value))}"
 
-    def term(self, term: Term) -> str:
-        given, later = self.numerals.given, self.numerals.short(term.utility)
+    def target(self, reward: Number, later: Number) -> str:
+        """The reward, plus gamma times what comes later."""
+        given, text = self.numerals.given, self.numerals.short(later)
         if self.model.gamma == 1:
-            future = plus(later)
-        else:
-            future = f"+ {given(self.model.gamma)}·{factor(later)}"
-        return f"{given(term.probability)}·({signed(given(term.reward))} {future})"
+            return f"{signed(given(reward))} {plus(text)}"
+        return f"{signed(given(reward))} + {given(self.model.gamma)}·{factor(text)}"
+
+
+class Writer(Arithmetic):
+    def __init__(self, exercise: Exercise, digits: int) -> None:
+        super().__init__(exercise.model, digits)
+        self.exercise = exercise
+
+    def term(self, term: Term) -> str:
+        return f"{self.numerals.given(term.probability)}·({self.target(term.reward, term.utility)})"
 
     def landing(self, term: Term) -> str:
         name = self.model.successor_name(term.next_state)
@@ -78,13 +85,13 @@ class Writer:
         title = label = value_label(self.model, first, self.exercise.k)
         others = [self.model.states[state] for state in rest]
         if others:
-            title += f", and with the same numbers {listing(others, MOST_GROUPED_STATES)}"
+            title += f", with the same numbers as {listing(others, MOST_GROUPED_STATES)}"
         if self.model.is_chain and working.sums:  # with no action to name or to choose
             only = self.action(working.sums[0])
             terms = [f"= {only.terms[0]}", *only.terms[1:]]
             return Sums(title, [Sum(label, terms, remark=only.remark)])
         if not working.sums:
-            total = ["= 0, since it is a terminal"]
+            total = ["= 0, since the episode is over"]
         elif working.sums[0].weight is None:
             total = self._best_of(working)
         else:

@@ -1,41 +1,41 @@
-"""What every report offers."""
+"""What every report offers. A report only chooses tables and sentences; writers lay them out."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from mdpsolve.output.document import Block, Image
-
-# More states than this are summarised on the screen.
-MOST_PRINTED = 1_600
-# The same for the rows of a table.
-MOST_ROWS = 400
-
-
-class View(NamedTuple):
-    digits: int = 4
-    q: bool = False
-    in_full: bool = False  # true for a file, which has room for any model
-    answer_key: bool = False  # true for Markdown and LaTeX, which need no remarks about options
+from mdpsolve.arrays import Number
+from mdpsolve.display import pictures
+from mdpsolve.display.document import Block, Boards, Image, Paragraph
+from mdpsolve.display.numerals import Numerals, datum
+from mdpsolve.display.states import as_boards
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import MOST_PRINTED, View
+from mdpsolve.model.model import Model
 
 
 class Report(ABC):
     exit_status = 0
+
+    def __init__(self, model: Model, view: View, notes: Iterable[str] = ()) -> None:
+        self.model, self.view = model, view
+        self.notes = list(notes)  # what was ignored, repaired or assumed, which every format tells
+        self.numerals = Numerals(view.digits, model.exact)
 
     @abstractmethod
     def data(self) -> dict[str, Any]:
         """For JSON."""
 
     @abstractmethod
-    def records(self) -> Iterable[Sequence[Any]]:
-        """For CSV and TSV: a header, then the rows."""
+    def records(self) -> Iterable[Table]:
+        """For CSV and TSV: one table, or its parts from top to bottom."""
 
     @abstractmethod
-    def document(self) -> list[Block]:
-        """For people."""
+    def body(self) -> Iterable[Block]:
+        """For people: what comes between the title and the notes."""
 
-    def notes(self) -> Sequence[str]:
-        """What a reader of the records must be told beside them."""
+    def cautions(self) -> Sequence[str]:
+        """What the body says and the records cannot, so that it is told beside them."""
         return ()
 
     def arrays(self) -> dict[str, Any]:
@@ -45,3 +45,31 @@ class Report(ABC):
     def plot(self, path: str) -> Image | None:
         """The image, for the commands that take --plot."""
         return None
+
+    def title(self) -> Paragraph:
+        return pictures.summary(self.model, gamma=self.view.letter("gamma"))
+
+    def legend(self) -> list[Block]:
+        return [pictures.legend(self.model)]
+
+    def document(self) -> list[Block]:
+        blocks = [self.title(), *self.body()]
+        if any(isinstance(block, Boards) for block in blocks):
+            blocks += self.legend()
+        return blocks + [Paragraph(note, "note") for note in dict.fromkeys(self.notes)]
+
+    def with_notes(self, notes: Iterable[str]) -> "Report":
+        """These come first."""
+        self.notes[:0] = notes
+        return self
+
+    def number(self, value: Number | None) -> Any:
+        """For JSON."""
+        return datum(value, self.model.exact)
+
+    def draws_boards(self, most: int = MOST_PRINTED) -> bool:
+        return pictures.has_board(self.model) and self.view.fits(self.model.state_count, most)
+
+    def boards(self, table: Table) -> Boards:
+        """A board for each column of a table of states."""
+        return as_boards(self.model, table, self.view.digits)

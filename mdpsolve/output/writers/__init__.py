@@ -1,1 +1,1 @@
-"""One writer for each format: terminal, Markdown, LaTeX, JSON and CSV."""
+"""One writer for each format: terminal, Markdown, LaTeX, JSON and CSV. HTML is in `display`."""

@@ -3,36 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mdpsolve.output.document import (
-    PLAIN_NUMBER,
-    Block,
-    Board,
-    Boards,
-    Cell,
-    Formulas,
-    Paragraph,
-    Sums,
-    Table,
-    printable,
-)
-from mdpsolve.output.writers.latex_signs import spelt_out
+from mdpsolve.display.document import Block, Board, Boards, Cell, Paragraph, Sums
+from mdpsolve.display.tables import Table
+from mdpsolve.output.writers.mathematics import ALL_SIGNS, NUMBER, typeset
 
 ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "&%$#_{}"}
     | {sign: "{" + sign + "}" for sign in "[]*"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "…": r"\dots{}",
-        "`": r"\`{}",
-    }
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"…": r"\dots{}", "`": r"\`{}"}
+    | dict.fromkeys(map(chr, [0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000]), "~")  # spaces
 )
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
 WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
-SUBSCRIPTED = re.compile(r"(?<![\w\\])([UVQb])\\_([0-9]+)\b")
-MINUS = re.compile(r"(?<![\w$-])-(?=[0-9]|inf\b)")
+MINUS = re.compile(r"(?<![\w${-])-(?=[0-9]|inf\b)")
 ROWS_ON_A_PAGE = 40
 TABLE_CHARACTERS = 72
 COLUMN_GAP = 2
@@ -41,33 +26,25 @@ CELL_CHARACTERS = 45  # a column with a longer cell is set as paragraphs
 
 
 def escape(text: str) -> str:
-    if PLAIN_NUMBER.fullmatch(text):
+    if NUMBER.fullmatch(text):
         return text.replace("-", "$-$")
-    escaped = spelt_out(printable(text).translate(ESCAPES).replace("--", "-{}-"))
-    if "_" in escaped:
-        escaped = SUBSCRIPTED.sub(r"$\1_{\2}$", escaped)
+    escaped = typeset(text, ALL_SIGNS, lambda words: words.translate(ESCAPES).replace("--", "-{}-"))
     return MINUS.sub("$-$", escaped)
 
 
-def write(blocks: Sequence[Block]) -> str:
+def write(blocks: Sequence[Block], digits: int) -> str:
     parts = [r"% Needs \usepackage{amsmath}."]
     for block in blocks:
         if isinstance(block, Paragraph):
-            is_title = block.style == "title"
-            parts.append(_title(block.text) if is_title else _paragraph(block.text))
+            plain = rf"\noindent {escape(block.text)}\par\smallskip"
+            parts.append(_title(block.text) if block.style == "title" else plain)
         elif isinstance(block, Boards):
             parts += [part for board in block.boards for part in _board(board)]
         elif isinstance(block, Table):
-            parts += _table(block)
+            parts += _table(block, digits)
         elif isinstance(block, Sums):
-            parts.append(_sums(block))
-        elif isinstance(block, Formulas):
-            parts.append(_formulas(block))
+            parts.append(_formulas(block) if any(s.latex for s in block.sums) else _sums(block))
     return "\n\n".join(parts) + "\n"
-
-
-def _paragraph(text: str) -> str:
-    return rf"\noindent {escape(text)}\par\smallskip"
 
 
 def _title(text: str) -> str:
@@ -76,53 +53,32 @@ def _title(text: str) -> str:
 
 def _tabular(title: str, columns: str, lines: list[str]) -> str:
     caption = [rf"\textbf{{{escape(title)}}}\\*[2pt]"] if title else []
-    return "\n".join(
-        [
-            r"\begin{center}",
-            *caption,
-            rf"\begin{{tabular}}{{{columns}}}",
-            *lines,
-            r"\end{tabular}",
-            r"\end{center}",
-        ]
-    )
+    tabular = [rf"\begin{{tabular}}{{{columns}}}", *lines, r"\end{tabular}"]
+    return "\n".join([r"\begin{center}", *caption, *tabular, r"\end{center}"])
 
 
 def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _width(cell: str) -> int:
-    """In digits. A minus is set nearly twice as wide."""
-    return len(cell) + cell.startswith("-")
-
-
-def _columns_that_fit(table: Table) -> list[list[int]]:
-    """Each group starts with the first column, which names the rows."""
-    widths = [
-        min(max(map(_width, cells)), CELL_CHARACTERS) + COLUMN_GAP
-        for cells in zip(table.header, *table.rows, strict=True)
-    ]
+def _table(table: Table, digits: int) -> Iterator[str]:
+    """Columns that do not fit go to a further table, which starts with the first column again."""
+    texts = table.texts(digits)
+    # In digits. A minus is set nearly twice as wide.
+    longest = [max(len(cell) + cell.startswith("-") for cell in column) for column in texts]
+    widths = [min(width, CELL_CHARACTERS) + COLUMN_GAP for width in longest]
     groups = [[0]]
-    for column in range(1, len(widths)):
+    for column in range(1, len(texts)):
         width = sum(widths[each] for each in [*groups[-1], column])
         if width > TABLE_CHARACTERS and len(groups[-1]) > 1:
             groups.append([0])
         groups[-1].append(column)
-    return groups
-
-
-def _table(table: Table) -> Iterator[str]:
-    for columns in _columns_that_fit(table):
+    for group in groups:
         align = "".join(
-            r"p{0.5\linewidth}"
-            if any(len(row[c]) > CELL_CHARACTERS for row in table.rows)
-            else table.align[c]
-            for c in columns
+            r"p{0.5\linewidth}" if longest[c] > CELL_CHARACTERS else table.shown[c].align
+            for c in group
         )
-        header, *rows = (
-            _row([escape(row[c]) for c in columns]) for row in (table.header, *table.rows)
-        )
+        header, *rows = map(_row, zip(*(map(escape, texts[c]) for c in group), strict=True))
         for top in range(0, len(rows), ROWS_ON_A_PAGE):
             lines = [r"\hline", header, r"\hline", *rows[top : top + ROWS_ON_A_PAGE], r"\hline"]
             yield _tabular(table.title, align, lines)
@@ -132,11 +88,8 @@ def _board(board: Board) -> Iterator[str]:
     def text(cell: Cell) -> str:
         if cell.style == "wall":
             return r"\rule[-0.2ex]{1.6ex}{1.6ex}"
-        return (
-            rf"\fbox{{{escape(cell.text)}}}"
-            if cell.style in ("changed", "bad")
-            else escape(cell.text)
-        )
+        plain = escape(cell.text)
+        return rf"\fbox{{{plain}}}" if cell.style in ("changed", "bad") else plain
 
     texts = [*board.column_labels, *(cell.text for row in board.cells for cell in row)]
     room = min(LINE_CHARACTERS, TABLE_CHARACTERS - max(map(len, board.row_labels)))
@@ -165,11 +118,11 @@ def _math(term: str) -> str:
     return re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
 
 
-def _formulas(block: Formulas) -> str:
+def _formulas(block: Sums) -> str:
     """Set in the line and not displayed, so that a long one can break."""
     lines = [
         rf"\hangindent=2em {escape(each.label)} ${{}}= {each.latex}$\par\medskip"
-        for each in block.formulas
+        for each in block.sums
     ]
     return "\n".join([_title(block.title), r"\begin{flushleft}", *lines, r"\end{flushleft}"])
 

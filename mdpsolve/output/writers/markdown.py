@@ -1,44 +1,35 @@
 """A document as Markdown, with users' names escaped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from mdpsolve.output.document import (
-    PLAIN_NUMBER,
-    Block,
-    Board,
-    Boards,
-    Cell,
-    Formulas,
-    Paragraph,
-    Sum,
-    Sums,
-    Table,
-    printable,
-)
+from mdpsolve.display.document import Block, Board, Boards, Cell, Paragraph, Sum, Sums
+from mdpsolve.display.tables import Table
+from mdpsolve.output.writers.mathematics import NUMBER, SYMBOLS, typeset
 
-SPECIAL = re.compile(r"(?<!\b[UVQ])_|[UVQ]_(?![0-9]+\b)|[\\`*\[\]<>|#&~$]")
+SPECIAL = re.compile(r"[\\`*_\[\]<>|#&~$]")
+# GitHub reads dollars as mathematics only at the start of a word. Other signs show as they are.
+SYMBOLS_OF_A_WORD = re.compile(rf"(?<![^ (])(?:{SYMBOLS})(?!\w)")
+RULES = {"l": ":---", "r": "---:", "c": ":---:"}
 
 
 def escape(text: str) -> str:
-    if PLAIN_NUMBER.fullmatch(text):
+    if NUMBER.fullmatch(text):
         return text
-    return SPECIAL.sub(lambda match: match[0][:-1] + "\\" + match[0][-1], printable(text))
+    return typeset(text, SYMBOLS_OF_A_WORD, lambda words: SPECIAL.sub(r"\\\g<0>", words))
 
 
-def write(blocks: Sequence[Block]) -> str:
+def write(blocks: Sequence[Block], digits: int) -> str:
     parts: list[str] = []
     for block in blocks:
-        if isinstance(block, Formulas):
-            block = block.as_sums()
         if isinstance(block, Paragraph):
             text = _first_in_line(block.text)
             parts.append(f"**{text}**" if block.style == "title" else text)
         elif isinstance(block, Boards):
             parts += [part for board in block.boards for part in _board(board)]
         elif isinstance(block, Table):
-            rows = [[escape(text) for text in row] for row in (block.header, *block.rows)]
-            parts += [_title(block.title), _table(rows, block.align)]
+            rows = zip(*(map(escape, column) for column in block.texts(digits)), strict=True)
+            parts += [_title(block.title), _table(rows, [each.align for each in block.shown])]
         elif isinstance(block, Sums):
             parts += [_title(block.title), "\n".join(map(_sum, block.sums))]
     return "\n\n".join(part for part in parts if part) + "\n"
@@ -50,7 +41,8 @@ def _first_in_line(text: str) -> str:
 
 
 def _sum(each: Sum) -> str:
-    item = f"- {_first_in_line(each.label)} {escape(' '.join(each.terms))}"
+    terms = f"= ${each.latex}$" if each.latex else escape(" ".join(each.terms))
+    item = f"- {_first_in_line(each.label)} {terms}"
     if each.mark:
         item += f" **← {each.mark}**"
     if each.remark:
@@ -62,9 +54,9 @@ def _title(text: str) -> str:
     return f"**{escape(text).strip()}**" if text else ""
 
 
-def _table(rows: list[list[str]], align: str) -> str:
-    rule = [{"l": ":---", "r": "---:", "c": ":---:"}[each] for each in align]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+def _table(rows: Iterable[Sequence[str]], align: Iterable[str]) -> str:
+    header, *body = rows
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, [RULES[a] for a in align], *body))
 
 
 def _board(board: Board) -> list[str]:
@@ -72,13 +64,7 @@ def _board(board: Board) -> list[str]:
         plain = "■" if cell.style == "wall" else escape(cell.text)
         return f"**{plain}**" if cell.style in ("changed", "bad") else plain
 
-    rows = [
-        [_title(label), *map(text, row)]
-        for label, row in zip(board.row_labels, board.cells, strict=True)
-    ]
-    return [
-        _title(board.title),
-        _table(
-            [["", *map(escape, board.column_labels)], *rows], "r" + "c" * len(board.column_labels)
-        ),
-    ]
+    rows = [["", *map(escape, board.column_labels)]]
+    for label, row in zip(board.row_labels, board.cells, strict=True):
+        rows.append([_title(label), *map(text, row)])
+    return [_title(board.title), _table(rows, "r" + "c" * len(board.column_labels))]

@@ -3,20 +3,11 @@
 import csv
 import io
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from mdpsolve.output.document import printable
-
-FORMULA = re.compile(r"['\s]*[=+\-@]")
-NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-
-
-def cell(name: str) -> str:
-    """A user's name, in a form that neither a spreadsheet nor a terminal will act on."""
-    name = printable(name)
-    return "'" + name if FORMULA.match(name) and not NUMBER.fullmatch(name) else name
+from mdpsolve.display.columns import harmless
+from mdpsolve.display.tables import Table
 
 
 def as_json(data: Mapping[str, Any]) -> str:
@@ -32,8 +23,12 @@ def as_json(data: Mapping[str, Any]) -> str:
     return f"{{\n{entries}\n}}\n"
 
 
-def as_table(rows: Iterable[Sequence[Any]], separator: str) -> str:
-    """Names in the rows must have been through `cell`."""
+def as_csv(tables: Iterable[Table], separator: str) -> str:
+    """One below the other, under the header of the first."""
     text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(rows)
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    for index, table in enumerate(tables):
+        if index == 0:
+            writer.writerow(harmless([column.name for column in table.columns]))
+        writer.writerows(table.records())
     return text.getvalue()

@@ -13,12 +13,11 @@ from mdpsolve.model.validation import check_size, first_bad_sum, sum_error
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.formats.cassandra_statements import Statements, selected
 from mdpsolve.readers.formats.cassandra_tokens import EVERY, Tokens
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.syntax.text import Origin
 
 
 def read(origin: Origin, context: Context) -> Model:
-    with many_objects():
-        return _model(Statements(Tokens(origin, context.exact), context))
+    return _model(Statements(Tokens(origin, context.exact), context))
 
 
 def _model(file: Statements) -> Model:

@@ -1,12 +1,9 @@
 """A file's text, and places in it."""
 
-import gc
 import math
 import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
@@ -98,15 +95,3 @@ def decoded(name: str, data: bytes) -> Origin:
             f"{quote(word[0] if word else name)} looks wrong, save it as UTF-8."
         )
     return Origin(name, composed(text), tuple(notes))
-
-
-@contextmanager
-def many_objects() -> Iterator[None]:
-    """Pause the garbage collector, which would rescan every row read so far, again and again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -13,7 +13,7 @@ from mdpsolve.errors import InputError, TooLarge, quote
 from mdpsolve.model.names import composed
 from mdpsolve.readers.syntax import yaml_traps
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.syntax.text import Origin
 
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # JSON writes a character beyond the first 65,536 as two escapes, which YAML does not accept.
@@ -28,8 +28,7 @@ def parse(origin: Origin) -> Node:
     if "\xa0" in text:  # indentation pasted from a web page or a slide
         text = text.replace("\xa0", " ")
     try:
-        with many_objects():
-            documents = _documents(LOADER(text), origin)
+        documents = _documents(LOADER(text), origin)
     except yaml.YAMLError as error:
         raise yaml_traps.explain(error, origin) from None
     documents = [document for document in documents if not document.is_empty]

@@ -75,7 +75,7 @@ def run_backward_induction(
         iterations=horizon,
         history=History(stop=Stop.HORIZON, trace=trace),
         stages=stages,
-        table=Deferred(lambda: stages.table[:-1]),
+        stage_array=Deferred(lambda: stages.table[:-1]),
     )
 
 

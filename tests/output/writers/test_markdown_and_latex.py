@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mdpsolve.output.document import Board, Boards, Cell, Paragraph, Sum, Sums, Table
+from mdpsolve.display.document import Board, Boards, Cell, Paragraph, Sum, Sums, Table
 from mdpsolve.output.writers import latex, latex_signs, markdown
 
 

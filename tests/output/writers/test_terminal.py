@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from rich.cells import cell_len
 
 from mdpsolve.cli.group import cli
-from mdpsolve.output.document import Bars, Board, Boards, Cell, Paragraph, Sum, Sums, Table
+from mdpsolve.display.document import Bars, Board, Boards, Cell, Paragraph, Sum, Sums, Table
 from mdpsolve.output.writers import terminal
 
 BOARD = Board(

@@ -1,151 +1,117 @@
 """The report of belief."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from mdpsolve.analysis.belief import Beliefs, Update
 from mdpsolve.arrays import Numbers
-from mdpsolve.model.decisions import END_NAME
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Board, Boards, Paragraph, Table
-from mdpsolve.output.numerals import Numerals, data, datum
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
-from mdpsolve.output.writers import records
+from mdpsolve.display import pictures
+from mdpsolve.display.columns import Chances
+from mdpsolve.display.document import Block, Boards, Paragraph
+from mdpsolve.display.states import successor_column
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import MOST_PRINTED, View
+from mdpsolve.output.reports.report import Report
 
 MOST_ROWS = 60
 MOST_VALUES = 1_000
 LEAST_ROOM_OF_A_STEP = 20  # its title and frame take room too
-UPDATE_RULE = "b'(s') = α·P(e|s')·predicted(s'), where predicted(s') = Σ P(s'|s,a)·b(s)."
+UPDATE_RULE = (
+    "A belief b gives the chance of each state. After the action a, predicted(s') = Σ "
+    "P(s'|s,a)·b(s). After the observation e, b'(s') = α·P(e|s')·predicted(s'), where α = 1/P(e) "
+    "makes the chances add up to 1."
+)
 
 
 class BeliefReport(Report):
     def __init__(self, beliefs: Beliefs, view: View) -> None:
-        self.beliefs, self.model, self.view = beliefs, beliefs.model, view
-        self.numerals = Numerals(view.digits, self.model.exact)
-        self.last = beliefs.updates[-1].belief if beliefs.updates else beliefs.start
+        super().__init__(beliefs.model, view)
+        self.updates = beliefs.updates
+        self.history = [beliefs.start, *(update.belief for update in beliefs.updates)]
         # The end of the episode gets a row only where some probability has gone there.
-        self.names = list(self.model.states)
-        if self.last[self.model.episode_end]:
-            self.names.append(END_NAME)
+        self.rows = self.model.state_count + bool(self.history[-1][self.model.episode_end])
+        self.names = successor_column(self.model, np.arange(self.rows), "state")
 
-    def _by_state(self, belief: Numbers) -> dict[str, Any]:
-        return dict(zip(self.names, data(belief, self.model.exact), strict=False))
+    def _table(self, beliefs: dict[str, Numbers]) -> Table:
+        return Table([self.names, *(Chances(name, b[: self.rows]) for name, b in beliefs.items())])
 
     def _observation(self, update: Update) -> str | None:
         seen = self.model.observations
-        if seen is None or update.observation is None:
-            return None
-        return seen.names[update.observation]
+        return (
+            None if seen is None or update.observation is None else seen.names[update.observation]
+        )
 
     def data(self) -> dict[str, Any]:
         steps = [
             {
                 "action": self.model.actions[update.action],
                 "observation": self._observation(update),
-                "predicted": self._by_state(update.predicted),
-                "probability": datum(update.evidence, self.model.exact),
-                "belief": self._by_state(update.belief),
+                **self._table({"predicted": update.predicted}).entries(),
+                "probability": self.number(update.evidence),
+                **self._table({"belief": update.belief}).entries(),
             }
-            for update in self.beliefs.updates
+            for update in self.updates
         ]
-        return {
-            "belief": self._by_state(self.last),
-            "start": self._by_state(self.beliefs.start),
-            "steps": steps,
-        }
+        ends = self._table({"belief": self.history[-1], "start": self.history[0]})
+        return ends.entries() | {"steps": steps}
 
-    def records(self) -> Iterator[Sequence[Any]]:
-        history = [self.beliefs.start, *(update.belief for update in self.beliefs.updates)]
-        yield ["state", "probability", *(f"b_{step}" for step in range(len(history)))]
-        yield from zip(
-            map(records.cell, self.names),
-            *(data(each, self.model.exact) for each in (self.last, *history)),
-            strict=False,
+    def records(self) -> list[Table]:
+        steps = {f"b_{step}": belief for step, belief in enumerate(self.history)}
+        return [self._table({"probability": self.history[-1], **steps})]
+
+    def _are_drawn(self) -> bool:
+        fits = self.rows == self.model.state_count <= MOST_PRINTED
+        return fits and pictures.has_board(self.model)
+
+    def body(self) -> list[Block]:
+        """A screen gets the start and the last steps."""
+        per_step = self.rows if self._are_drawn() else min(self.rows, MOST_ROWS)
+        room = max(MOST_VALUES // max(per_step, LEAST_ROOM_OF_A_STEP), 1)
+        skipped = 0 if self.view.fits(len(self.updates), room) else len(self.updates) - room
+        start = (
+            "the start"
+            if self.model.start is not None
+            else "at the start, any state is equally likely"
         )
+        found = self._step(f"b_0: {start}", {"b": self.history[0]})
+        if skipped:
+            found.append(self.view.left_out(f"the beliefs before b_{skipped + 1}"))
+        for number, update in enumerate(self.updates[skipped:], skipped + 1):
+            found += self._update(f"b_{number}: {self.model.actions[update.action]}", update)
+        observes = any(update.likelihood is not None for update in self.updates)
+        blocks: list[Block] = [Paragraph(UPDATE_RULE)] if observes else []
+        for block in found:  # boards that follow one another stand side by side
+            if blocks and isinstance(blocks[-1], Boards) and isinstance(block, Boards):
+                blocks[-1].boards.extend(block.boards)
+            else:
+                blocks.append(block)
+        return blocks
 
-    def _title(self, number: int, update: Update) -> str:
-        title = f"b_{number}: {self.model.actions[update.action]}"
-        observation = self._observation(update)
-        return f"{title}, then {observation}" if observation else title
-
-    def _board(self, title: str, belief: Numbers) -> Board:
-        return pictures.value_board(
-            self.model.changed(minimise=False),
-            title,
-            belief[:-1],
-            self.numerals,
-            label_terminals=False,
-        )
-
-    def _table(self, title: str, columns: dict[str, Numbers]) -> Table:
-        weights = next(iter(columns.values()))[: len(self.names)]
-        states = np.flatnonzero(weights > 0)
-        if len(states) > MOST_ROWS and not self.view.in_full:
-            states = np.sort(np.argsort(-list(columns.values())[-1], kind="stable")[:MOST_ROWS])
-            title += f" (the {MOST_ROWS} likeliest states)"
-        formats = [(self.numerals.for_table(column), column) for column in columns.values()]
-        rows = [
-            [self.names[state], *(text(column[state]) for text, column in formats)]
-            for state in states
-        ]
-        return Table(title, ["state", *columns], rows, "l" + "r" * len(columns))
-
-    def _observed(self, title: str, update: Update, on_boards: bool) -> list[Block]:
-        assert update.likelihood is not None
-        short = self.numerals.short
-        alpha = Paragraph(f"P(e) = {short(update.evidence)}, so α = {short(1 / update.evidence)}.")
-        if on_boards:
+    def _update(self, title: str, update: Update) -> Iterator[Block]:
+        if update.likelihood is None:
+            yield from self._step(title, {"b": update.belief})
+            return
+        title += f", then {self._observation(update)}"
+        if self._are_drawn():
             action = self.model.actions[update.action]
-            predicted = self._board(f"Predicted after {action}", update.predicted)
-            return [Boards([predicted, self._board(title, update.belief)]), alpha]
+            yield from self._step(f"Predicted after {action}", {"b": update.predicted})
         columns = {
             "predicted": update.predicted,
             "P(e|s')": update.likelihood,
             "product": update.likelihood * update.predicted,
             "b'": update.belief,
         }
-        return [self._table(title, columns), alpha]
+        yield from self._step(title, columns)
+        short = self.numerals.short
+        yield Paragraph(f"P(e) = {short(update.evidence)}, so α = {short(1 / update.evidence)}.")
 
-    def _steps_left_out(self, on_boards: bool) -> int:
-        """A screen gets the start and the last steps."""
-        if self.view.in_full:
-            return 0
-        per_step = self.model.state_count if on_boards else min(self.model.state_count, MOST_ROWS)
-        room = max(MOST_VALUES // max(per_step, LEAST_ROOM_OF_A_STEP), 1)
-        return max(len(self.beliefs.updates) - room, 0)
-
-    def document(self) -> list[Block]:
-        model, updates = self.model, self.beliefs.updates
-        may_have_ended = bool(self.last[model.episode_end])
-        fits = model.state_count <= MOST_PRINTED
-        on_boards = pictures.has_board(model) and fits and not may_have_ended
-        blocks: list[Block] = [pictures.summary(model)]
-
-        def add(title: str, belief: Numbers) -> None:
-            if not on_boards:
-                blocks.append(self._table(title, {"b": belief}))
-            elif isinstance(blocks[-1], Boards):
-                blocks[-1].boards.append(self._board(title, belief))
-            else:
-                blocks.append(Boards([self._board(title, belief)]))
-
-        if any(update.likelihood is not None for update in updates):
-            blocks.append(Paragraph(UPDATE_RULE))
-        if model.start is None:
-            add("b_0: the start (none is given, so any state)", self.beliefs.start)
-        else:
-            add("b_0: the start", self.beliefs.start)
-        skipped = self._steps_left_out(on_boards)
-        if skipped:
-            remark = f"The beliefs before b_{skipped + 1} are left out."
-            if not self.view.answer_key:
-                remark += " -o FILE gets them all."
-            blocks.append(Paragraph(remark, "aside"))
-        for number, update in enumerate(updates[skipped:], skipped + 1):
-            if update.likelihood is None:
-                add(self._title(number, update), update.belief)
-            else:
-                blocks += self._observed(self._title(number, update), update, on_boards)
-        return blocks
+    def _step(self, title: str, beliefs: dict[str, Numbers]) -> list[Block]:
+        """A board of the last of these, or a table of them all in the states that are possible."""
+        first, last = (list(beliefs.values())[end][: self.rows] for end in (0, -1))
+        if self._are_drawn():
+            return [self.boards(self._table({title: last}))]
+        possible = np.flatnonzero(first > 0)
+        table = self._table(beliefs).take(possible).titled(title)
+        return self.view.shortened(table, MOST_ROWS, "unlikely state", last[possible])

@@ -6,13 +6,12 @@ from typing import Any
 
 from mdpsolve.analysis.learning.hand_work.tables import Checked
 from mdpsolve.analysis.learning.hand_work.transitions import MarkedEstimate
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Paragraph, Table
-from mdpsolve.output.numerals import Numerals, datum
+from mdpsolve.display.document import Block, Paragraph
+from mdpsolve.display.numerals import datum
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import View
 from mdpsolve.output.reports.learning.working import Working, update_rows
 from mdpsolve.output.reports.marking.report import MarkingReport
-from mdpsolve.output.reports.report import View
-from mdpsolve.output.writers import records
 
 MOST_UPDATES = 20
 
@@ -70,34 +69,23 @@ class HandWorkReport(MarkingReport):
         wrong |= {int(state_of[each.typed.pair]) for each in self.wrong_estimates}
         return len(answered.intersection(self.marks.asked) - wrong)
 
-    def records(self) -> Iterator[Sequence[Any]]:
-        yield from super().records()
+    def _rows(self) -> Iterator[Sequence[Any]]:
+        yield from super()._rows()
         for each in self.checked.estimates:
             found = self._described(each)
-            yield [
-                records.cell(found["state"]),
-                found["given"],
-                found["expected"],
-                "true" if each.is_right else "false",
-                None,
-                "",
-                records.cell(self._label(each)),
-                records.cell(found["action"]),
-            ]
+            answer = found["given"], found["expected"], each.is_right
+            yield [found["state"], *answer, None, "", self._label(each), found["action"]]
 
-    def document(self) -> list[Block]:
-        if any(sheet.answers for sheet in self.marks.sheets):
-            title, *blocks = super().document()
-        else:
-            title = pictures.summary(self.model)
-            blocks = [Paragraph(note, "note") for note in self.notes()]
-        return [title, *self._estimates(), *blocks, *self._updates_behind_a_wrong_answer()]
+    def body(self) -> list[Block]:
+        marks = (
+            super().body()
+            if any(sheet.answers for sheet in self.marks.sheets)
+            else [Paragraph(note, "note") for note in self.cautions()]
+        )
+        return [*self._estimates(), *marks, *self._updates_behind_a_wrong_answer()]
 
     def _estimates(self) -> list[Block]:
-        estimates, short = (
-            self.checked.estimates,
-            Numerals(self.view.digits, self.model.exact).short,
-        )
+        estimates, short = self.checked.estimates, self.numerals.short
         if not estimates:
             return []
         rows = [
@@ -109,7 +97,7 @@ class HandWorkReport(MarkingReport):
             ]
             for each in estimates
         ]
-        table = Table("Your estimates", ["", "yours", "expected", ""], rows, "lrrl")
+        table = Table.of_text("Your estimates", ["", "yours", "expected", ""], rows, "lrrl")
         if not self.wrong_estimates:
             return [table, Paragraph("Right.", "good")]
         causes = [Paragraph(f"Likely cause: {d.message}", "note") for d in self.checked.diagnoses]
@@ -129,6 +117,6 @@ class HandWorkReport(MarkingReport):
         ]
         if not rows:
             return []
-        working = Working(learnt, self.view.digits)
+        working = Working(learnt, self.view)
         lead = Paragraph(f"The arithmetic at {self.model.states[state]}. {working.rule()}")
         return [lead, *working.episodes(islice(rows, MOST_UPDATES)), *working.means(rows, None)]

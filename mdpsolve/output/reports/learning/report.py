@@ -1,7 +1,6 @@
 """The report of learn: the arithmetic, what was learnt, and the exact answer beside it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -9,14 +8,18 @@ import numpy as np
 
 from mdpsolve.analysis.learning.learner import Method
 from mdpsolve.analysis.learning.result import Learnt
-from mdpsolve.arrays import Number, Numbers
+from mdpsolve.arrays import owners
+from mdpsolve.display import pictures
+from mdpsolve.display.columns import Amounts, Column, Estimates, Words
+from mdpsolve.display.document import Block, Image, Paragraph
+from mdpsolve.display.numerals import datum, fixed
+from mdpsolve.display.states import pair_table, q_by_name, q_columns, state_table, successor_column
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import View
 from mdpsolve.errors import counted
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Boards, Image, Paragraph, Table
-from mdpsolve.output.numerals import Numerals
-from mdpsolve.output.reports.learning import data
-from mdpsolve.output.reports.learning.working import Working, transition_rows, update_rows
-from mdpsolve.output.reports.report import Report, View
+from mdpsolve.model.decisions import END_NAME
+from mdpsolve.output.reports.learning.working import Working, update_rows
+from mdpsolve.output.reports.report import Report
 
 # On the screen. A file has room for everything.
 MOST_UPDATES = 100
@@ -30,225 +33,178 @@ class LearningReport(Report):
     """With `all_updates` none is left off the screen, and the records are the updates."""
 
     def __init__(self, learnt: Learnt, view: View, all_updates: bool = False) -> None:
-        self.learnt, self.model, self.view = learnt, learnt.model, view
-        self.all_updates = all_updates
-        self.numerals = Numerals(view.digits, self.model.exact)
-        self.most_rows = None if view.in_full else MOST_ROWS
-
-    def notes(self) -> Sequence[str]:
-        return self.learnt.notes
-
-    def data(self) -> dict[str, Any]:
-        return data.as_data(self.learnt)
-
-    def records(self) -> Iterator[Sequence[Any]]:
-        return data.as_records(self.learnt, self.all_updates)
+        # The model that was watched has the layout, which an estimated one lacks.
+        super().__init__(learnt.watched, view, learnt.notes)
+        self.learnt, self.method, self.all_updates = learnt, learnt.settings.method, all_updates
 
     def plot(self, path: str) -> Image:
         from mdpsolve.output.plots import learning
 
         return learning.render(self.learnt, path)
 
-    def document(self) -> list[Block]:
-        learnt = self.learnt
-        blocks: list[Block] = [pictures.summary(learnt.watched), Paragraph(self._lead())]
-        blocks += self._arithmetic()
+    def _updates(self) -> Table:
+        model, has_actions = self.model, self.learnt.has_actions
+        states, action_of = [*model.states, END_NAME], model.action.tolist()
+        actions = [name if has_actions else None for name in model.actions]
+        rows = (
+            (episode, states[state], actions[action_of[pair]], reward, states[reached], *numbers)
+            for episode, state, pair, reward, reached, *numbers in update_rows(self.learnt)
+        )
+        action = Words("action") if has_actions else Column("action")
+        step = [Column("episode"), Words("state"), action, Amounts("reward"), Words("next")]
+        numbers = map(Amounts, ("later", "target", "old", "new"))
+        return Table.of_rows([*step, *numbers], rows, model.exact)
+
+    def _transitions(self) -> Table:
+        assert self.learnt.estimates.estimated
+        model, times = self.learnt.estimates.estimated
+        return pair_table(
+            model,
+            owners(model.first_outcome),
+            successor_column(model, model.successor, "next"),
+            Estimates("probability", model.probability),
+            Estimates("reward", model.rewards_by_outcome(), heading="mean reward"),
+            Column("count", times, heading="times seen"),
+        )
+
+    def data(self) -> dict[str, Any]:
+        learnt, truth = self.learnt, self.learnt.truth
+        found: dict[str, Any] = {
+            "method": self.method.value,
+            "gamma": datum(learnt.model.gamma, learnt.model.exact),
+            "alpha": datum(learnt.settings.alpha, learnt.model.exact),
+            "episodes": learnt.episodes,
+            "steps": learnt.steps,
+        }
         if learnt.estimates.estimated:
-            blocks += self._transitions()
-        fits_board = self.view.in_full or self.model.state_count <= MOST_BOARD_STATES
-        if pictures.has_board(learnt.watched) and fits_board:
-            blocks += self._boards()
-            if learnt.settings.method.learns_q and (self.view.q or not learnt.simulated):
-                blocks += self._q_table()
-        elif learnt.settings.method.learns_q:
-            blocks += self._q_table()
-        else:
-            blocks += self._value_table()
-        if learnt.estimates.estimated and self.view.q:
-            blocks += self._q_table()
-        blocks += map(Paragraph, self._comparison())
-        return blocks + [Paragraph(note, "note") for note in self.notes()]
+            found["transitions"] = self._transitions().objects()
+        by_state = learnt.by_state().entries()
+        found["values"] = by_state["values"]
+        if learnt.q is not None:
+            pairs = learnt.by_pair().without("exact")
+            found |= {c.key or c.name: pairs.nested(c.data()) for c in pairs.columns[2:]}
+        found |= {key: each for key, each in by_state.items() if key != "exact_values"}
+        if run := learnt.simulated:
+            found |= {"seed": run.seed, "epsilon": run.epsilon, "cut_off": run.cut_off}
+            found["mean_total_reward"] = datum(run.totals.mean(), False)
+        if truth:
+            found["exact_values"] = by_state["exact_values"]
+            if truth.q is not None:
+                found["exact_q"] = q_by_name(self.model, Amounts("q", truth.q))
+            found["rms_error"] = datum(truth.error, False)
+            if truth.best_from_start is not None:
+                found["policy_value"] = datum(truth.greedy_from_start, False)
+                found["optimal_value"] = datum(truth.best_from_start, False)
+        return found | {"updates": self._updates().objects()}
+
+    def records(self) -> list[Table]:
+        if self.learnt.estimates.estimated:
+            return [self._transitions()]
+        return [self._updates() if self.all_updates else self.learnt.table()]
+
+    def body(self) -> Iterator[Block]:
+        learnt, view, learns_q = self.learnt, self.view, self.method.learns_q
+        yield Paragraph(self._lead())
+        yield from self._arithmetic()
+        if estimated := learnt.estimates.estimated:
+            table = self._transitions().titled("The estimated model")
+            yield from view.shortened(table, MOST_ROWS, "transition")
+        is_drawn = self.draws_boards(MOST_BOARD_STATES)
+        if is_drawn:
+            yield from self._boards()
+        elif not learns_q:
+            title = "The estimated model, solved" if estimated else "Values learnt"
+            yield from self._by_state(learnt.by_state().led_by("state", "value", "exact"), title)
+        if (view.q and (learns_q or estimated)) or (
+            learns_q and not (is_drawn and learnt.simulated)
+        ):
+            yield from self._q()
+        yield from map(Paragraph, self._comparison())
 
     def _lead(self) -> str:
         learnt, run, given = self.learnt, self.learnt.simulated, self.numerals.given
         text = learnt.settings.title
         if learnt.settings.alpha is not None:
-            text += f" with alpha {given(learnt.settings.alpha)}"
+            text += f" with {self.view.letter('alpha')} {given(learnt.settings.alpha)}"
         episodes = counted(learnt.episodes, "simulated episode" if run else "episode")
-        text += f", from {episodes} ({counted(learnt.steps, 'step')})"
+        text += f", from {episodes} ({counted(learnt.steps, 'step')})."
         if run is None:
-            return text + "."
-        text += f" that start in {self.model.name_states(run.start > 0, 4)}"
+            return text
+        text += f" They start in {self.model.name_states(run.start > 0, 4)}"
         if run.policy is None:
-            text += f", with epsilon {given(run.epsilon)}"
+            text += f" and take a random action with probability {given(run.epsilon)}"
         elif not self.model.is_chain:
-            text += f", under the policy {run.policy.name}"
+            text += f" and follow {pictures.policy_name(run.policy.name)}"
         text += f" (--seed {run.seed})."
         if run.cut_off:
             text += f" {run.cut_off:,} went on to the limit of {counted(run.step_limit, 'step')}."
         return text
 
-    def _arithmetic(self) -> list[Block]:
-        learnt, working = self.learnt, Working(self.learnt, self.view.digits)
+    def _arithmetic(self) -> Iterator[Block]:
+        learnt, working = self.learnt, Working(self.learnt, self.view)
         count = sum(map(len, learnt.updates))
-        if not count and learnt.settings.method is not Method.MODEL:
-            return []
-        most = None if self.all_updates or self.view.in_full else MOST_UPDATES
-        blocks: list[Block] = [Paragraph(working.rule())]
-        blocks += working.episodes(islice(update_rows(learnt), most))
-        blocks += self._left_off(count, most, "update", "--updates prints them all")
-        return blocks + working.means(update_rows(learnt), None if most is None else MOST_MEANS)
+        if count or self.method is Method.MODEL:
+            in_full = self.all_updates or self.view.in_full
+            yield Paragraph(working.rule())
+            yield from working.episodes(
+                islice(update_rows(learnt), None if in_full else MOST_UPDATES)
+            )
+            if not in_full and count > MOST_UPDATES:
+                more = counted(count - MOST_UPDATES, "more update")
+                yield self.view.left_out(more, "Add --updates to see them all.")
+            yield from working.means(update_rows(learnt), None if in_full else MOST_MEANS)
 
-    def _left_off(
-        self, count: int, most: int | None, what: str, remedy: str = "-o keeps them all"
-    ) -> list[Block]:
-        if most is None or count <= most:
-            return []
-        text = f"… and {counted(count - most, 'more ' + what)}"
-        return [Paragraph(f"{text}." if self.view.answer_key else f"{text}; {remedy}.", "aside")]
-
-    def _transitions(self) -> list[Block]:
-        model, estimated = self.model, self.learnt.estimates.estimated
-        assert estimated
-        header = ["s", "a", "s'", "seen", "P(s'|s,a)", "mean reward"]
-        rows = [
-            [
-                model.states[model.pair_state[row.pair]],
-                model.action_name(row.pair),
-                model.successor_name(row.next_state),
-                f"{row.times} of {row.tries}",
-                self.numerals.short(row.probability),
-                self.numerals.short(row.reward),
-            ]
-            for row in islice(transition_rows(estimated), self.most_rows)
-        ]
-        align = "lllrrr"
-        if model.is_chain:
-            header, align = ["s", "s'", "seen", "P(s'|s)", "mean reward"], align[1:]
-            rows = [[state, *rest] for state, _, *rest in rows]
-        table = Table("The estimated model", header, rows, align)
-        return [table, *self._left_off(model.transition_count, self.most_rows, "transition")]
-
-    def _text(self, numbers: Numbers) -> Callable[[Number], str]:
-        return Numerals(self.view.digits, numbers.dtype == object).for_table(numbers)
-
-    def _best_actions(self, state: int) -> str:
-        learnt = self.learnt
-        assert learnt.choice is not None
-        return pictures.best_actions(self.model, state, learnt.choice, learnt.tied)
-
-    def _boards(self) -> list[Block]:
-        learnt, model, digits = self.learnt, self.learnt.watched, self.view.digits
-        name = "Best Q" if learnt.settings.method.learns_q else "Values"
-        boards = [pictures.value_board(model, f"{name} learnt", learnt.values, self.numerals)]
-        if truth := learnt.truth:
-            numerals = Numerals(digits, truth.values.dtype == object)
-            boards.append(pictures.value_board(model, "Exact", truth.values, numerals))
-        if learnt.choice is None:
-            return [Boards(boards), *pictures.legend(model)]
-
-        def arrows(state: int) -> str:
-            return self._best_actions(state) if learnt.visited[state] else "?"
-
-        boards.append(pictures.policy_board(model, "Greedy policy", arrows))
-        blocks: list[Block] = [Boards(boards), *pictures.legend(model)]
-        if not learnt.visited[~model.terminal].all():
-            blocks.append(Paragraph("? marks a state in which no episode acted.", "aside"))
-        return blocks
-
-    def _acting(self) -> list[int]:
-        """The states to list. Of too many, those come first where something was learnt."""
-        model, learnt = self.learnt.watched, self.learnt
-        acting = np.flatnonzero(~model.terminal)
-        if self.most_rows is not None and len(acting) > self.most_rows:
-            acted = learnt.visited[acting]
-            acting = np.sort(acting[np.argsort(~acted, kind="stable")[: self.most_rows]])
-        states: list[int] = acting.tolist()
-        return states
-
-    def _table_of_states(self, title: str, columns: dict[str, Callable[[int], str]]) -> list[Block]:
-        model = self.learnt.watched
-        rows = [
-            [model.states[state], *(cell(state) for cell in columns.values())]
-            for state in self._acting()
-        ]
-        header = ["state", *(heading.strip() for heading in columns)]
-        align = "l" + "".join("l" if heading == "action" else "r" for heading in columns)
-        count = int(np.count_nonzero(~model.terminal))
-        return [Table(title, header, rows, align), *self._left_off(count, self.most_rows, "state")]
-
-    def _value_table(self) -> list[Block]:
-        learnt, text = self.learnt, self._text(self.learnt.values)
-        columns = {self.model.notation: lambda state: text(learnt.values[state])}
-        if truth := learnt.truth:
-            exact = self._text(truth.values)
-            columns["exact"] = lambda state: exact(truth.values[state])
+    def _boards(self) -> Iterator[Block]:
+        learnt, table = self.learnt, self.learnt.by_state().led_by("state", "value", "exact")
+        unvisited = ~learnt.visited & ~self.model.terminal
         if learnt.choice is not None:
-            columns["action"] = self._best_actions
-        title = "Its solution" if learnt.estimates.estimated else "Values learnt"
-        return self._table_of_states(title, columns)
+            arrows = np.where(unvisited, "?", table["action"].texts(self.view.digits))
+            table = table.without("action").plus(Words("Best actions learnt", arrows))
+        yield self.boards(table)
+        if learnt.choice is not None and unvisited.any():
+            yield Paragraph("? marks a state in which no action was ever tried.", "aside")
 
-    def _q_table(self) -> list[Block]:
-        learnt, model, q = self.learnt, self.model, self.learnt.q
-        assert q is not None
-        text = self._text(q)
-        exact_q = learnt.truth.q if learnt.truth and model is learnt.watched else None
-        if exact_q is None and len(model.actions) <= MOST_Q_COLUMNS:
-            return self._q_by_action(q)
-        pairs = [pair for state in self._acting() for pair in model.pairs(state)]
-        if self.most_rows is not None and len(pairs) > self.most_rows:
-            pairs = [pair for pair in pairs if learnt.tried[pair] or model is not learnt.watched]
-        header, align = ["state", "action", "Q", ""], "llrl"
-        rows = [
-            [
-                model.states[model.pair_state[pair]],
-                model.action_name(pair),
-                text(q[pair]),
-                "best" if learnt.tied[pair] else "",
-            ]
-            for pair in pairs[: self.most_rows]
-        ]
-        if exact_q is not None:
-            header, align, exact = [*header, "exact"], align + "r", self._text(exact_q)
-            rows = [[*row, exact(exact_q[pair])] for row, pair in zip(rows, pairs, strict=False)]
-        table = Table("Q learnt", header, rows, align)
-        return [table, *self._left_off(model.pair_count, len(rows), "pair")]
+    def _by_state(self, table: Table, title: str) -> list[Block]:
+        """Of too many states, those are kept where something was learnt."""
+        acting = np.flatnonzero(~self.model.terminal)
+        table = table.take(acting).titled(title)
+        return self.view.shortened(table, MOST_ROWS, "state", self.learnt.visited[acting])
 
-    def _q_by_action(self, q: Numbers) -> list[Block]:
-        model, text = self.model, self._text(q)
-
-        def cell(action: int, state: int) -> str:
-            pairs = (pair for pair in model.pairs(state) if model.action[pair] == action)
-            return next((text(q[pair]) for pair in pairs), "-")
-
-        # The space keeps an action's name apart from our own headings.
-        columns: dict[str, Callable[[int], str]] = {
-            f"{name} ": partial(cell, action) for action, name in enumerate(model.actions)
-        }
-        if self.learnt.choice is not None:
-            columns["action"] = self._best_actions
-        return self._table_of_states("Q learnt", columns)
+    def _q(self) -> list[Block]:
+        learnt, model, table = self.learnt, self.learnt.model, self.learnt.by_pair()
+        if (
+            len(table.columns) == len(("state", "action", "q"))
+            and len(model.actions) <= MOST_Q_COLUMNS
+        ):
+            best = [column for column in learnt.by_state().columns if column.name == "action"]
+            return self._by_state(
+                state_table(model, *q_columns(model, table["q"]), *best), "Q learnt"
+            )
+        table = table.plus(Words("", np.where(learnt.tied, "best", ""))).led_by(
+            "state", "action", "q", ""
+        )
+        tried = learnt.tried if model is learnt.watched else None
+        return self.view.shortened(table.titled("Q learnt"), MOST_ROWS, "row", tried)
 
     def _comparison(self) -> Iterator[str]:
         learnt, truth, short = self.learnt, self.learnt.truth, self.numerals.short
-        if learnt.simulated and learnt.settings.method.learns_q:
-            mean = short(float(learnt.simulated.totals.mean()))
+        if learnt.simulated and self.method.learns_q:
+            mean = fixed(learnt.simulated.totals.mean(), self.view.digits)
             yield f"While learning, an episode's rewards came to {mean} on average."
         if truth is None:
             return
-        model, error = learnt.watched, short(truth.error)
-        if learnt.settings.method.learns_q:
-            met = f"{np.count_nonzero(learnt.tried):,} of {counted(model.pair_count, 'pair')} tried"
+        if self.method.learns_q:
+            pairs = counted(self.model.pair_count, "state-action pair")
+            met = f"{np.count_nonzero(learnt.tried):,} of the {pairs} were tried"
         else:
-            visited = np.count_nonzero(learnt.visited)
-            acting = counted(int(np.count_nonzero(~model.terminal)), "state")
-            met = f"{visited:,} of {acting} visited"
+            acting = counted(int(np.count_nonzero(~self.model.terminal)), "state")
+            met = f"{np.count_nonzero(learnt.visited):,} of the {acting} were visited"
         if not np.isnan(truth.error):
-            yield f"The root mean square error is {error}, over the {met}."
+            yield f"{met}. There, the typical (root mean square) error is {short(truth.error)}."
         if truth.greedy_from_start is not None:
             yield (
-                f"From the start, the greedy policy is worth {short(truth.greedy_from_start)}, and "
-                f"the optimal one {short(truth.best_from_start)}."
+                f"From the start, the policy that was learnt is worth "
+                f"{short(truth.greedy_from_start)}, and the optimal one {short(truth.best_from_start)}."
             )
-        if learnt.settings.method is Method.SARSA and not model.is_chain:
-            yield "SARSA counts the cost of its own exploring, so its Q may stay off the optimum."
+        if self.method is Method.SARSA and not self.model.is_chain:
+            yield "SARSA's Q includes the cost of its random actions, so it may not reach the exact Q."

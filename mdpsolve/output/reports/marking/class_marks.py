@@ -1,16 +1,17 @@
 """The report of a whole class: a row for each file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from mdpsolve.analysis.marking.marks import CARRIED, Marks, Score
+from mdpsolve.display.columns import Column, Flags, Words
+from mdpsolve.display.document import Block, Paragraph
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import View
 from mdpsolve.errors import MdpError, listing
 from mdpsolve.model.model import Model
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Paragraph, Table
 from mdpsolve.output.reports.marking.report import MarkingReport
-from mdpsolve.output.reports.report import Report, View
-from mdpsolve.output.writers import records
+from mdpsolve.output.reports.report import Report
 
 
 class MarkedFile(NamedTuple):
@@ -50,21 +51,22 @@ class ClassReport(Report):
     """A file that cannot be read gets a row that says so, and the others are still marked."""
 
     def __init__(self, model: Model, files: list[MarkedFile], view: View) -> None:
-        self.model, self.files, self.view = model, files, view
+        self.files = files
+        super().__init__(model, view, self._unlike_note())
         self.personal = list(dict.fromkeys(name for each in files for name in each.personal))
         if any(isinstance(each.outcome, MdpError) for each in files):
             self.exit_status = 2
         elif not all(each.correct for each in files):
             self.exit_status = 1
 
-    def notes(self) -> list[str]:
+    def cautions(self) -> list[str]:
         notes = []
         for each in self.files:
             if isinstance(each.outcome, MdpError):
                 notes.append(each.findings["unreadable"])
             else:
                 notes += [f"{each.file}: {note}" for note in each.outcome.notes]
-        return notes + self._unlike_note()
+        return notes
 
     def _unlike_note(self) -> list[str]:
         marks = [each.outcome for each in self.files if isinstance(each.outcome, Marks)]
@@ -84,26 +86,20 @@ class ClassReport(Report):
             else:
                 data |= MarkingReport(each.outcome, self.view).data()
             files.append(data | {"total": each.total})
-        return {"correct": not self.exit_status, "files": files, "notes": self._unlike_note()}
+        return {"correct": not self.exit_status, "files": files}
 
-    def records(self) -> Iterator[Sequence[Any]]:
-        header = ["file", "correct", "right", "checked", "cause", "message", "carried", "missing"]
-        yield header + [records.cell(name) for name in self.personal]
+    def records(self) -> list[Table]:
+        columns = [Words("file"), Flags("correct"), Column("right"), Column("checked")]
+        columns += [Column("cause"), Words("message"), Column("carried"), Column("missing")]
+        rows = []
         for each in self.files:
             score, findings = each.score, each.findings
-            yield [
-                records.cell(each.file),
-                "true" if each.correct else "false",
-                score.right,
-                score.total,
-                next(iter(findings), ""),
-                records.cell(" ".join(filter(None, findings.values()))),
-                score.carried,
-                score.missing,
-                *(records.cell(each.personal.get(name, "")) for name in self.personal),
-            ]
+            cause = next(iter(findings), ""), " ".join(filter(None, findings.values()))
+            marks = each.correct, score.right, score.total, *cause, score.carried, score.missing
+            rows.append([each.file, *marks, *(each.personal.get(n, "") for n in self.personal)])
+        return [Table.of_rows([*columns, *map(Words, self.personal)], rows, exact=False)]
 
-    def document(self) -> list[Block]:
+    def body(self) -> list[Block]:
         rows = []
         for each in self.files:
             score = each.score
@@ -121,6 +117,5 @@ class ClassReport(Report):
                 ]
             )
         header = ["file", *self.personal, "right", "", "likely cause"]
-        table = Table("", header, rows, "l" * (1 + len(self.personal)) + "rll")
-        notes = [Paragraph(note, "note") for note in self.notes()]
-        return [pictures.summary(self.model), table, *notes]
+        table = Table.of_text("", header, rows, "l" * (1 + len(self.personal)) + "rll")
+        return [table, *(Paragraph(note, "note") for note in self.cautions())]

@@ -7,17 +7,21 @@ from mdpsolve.analysis.exercise import Exercise
 from mdpsolve.analysis.explain import work_out
 from mdpsolve.analysis.marking.comparing import Key, best_pairs_of, expected_number
 from mdpsolve.analysis.marking.marks import CARRIED, MarkedSheet, Marks
+from mdpsolve.display import pictures
+from mdpsolve.display.columns import Column, Flags, Words, harmless
+from mdpsolve.display.document import Block, Boards, Cell, Paragraph
+from mdpsolve.display.numerals import datum
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import MOST_PRINTED, MOST_ROWS, View
 from mdpsolve.errors import listing
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Boards, Cell, Paragraph, Table
-from mdpsolve.output.numerals import Numerals, datum
 from mdpsolve.output.reports.arithmetic import Writer
-from mdpsolve.output.reports.report import MOST_PRINTED, MOST_ROWS, Report, View
-from mdpsolve.output.writers import records
+from mdpsolve.output.reports.report import Report
 from mdpsolve.readers.student.answers.sheet import Quantity, Question, TypedActions
 
 ROWS_OF_AN_EXCERPT = 40
 TITLES = {Quantity.VALUE: "answers", Quantity.Q: "Q", Quantity.ACTION: "actions"}
+RECORD_COLUMNS = [Words("state"), Column("given"), Column("expected"), Flags("correct")]
+RECORD_COLUMNS += [Column("k"), Column("cause"), Words("quantity"), Words("action")]
 
 
 def compared(sheet: MarkedSheet, question: Question) -> dict[str, Any]:
@@ -36,13 +40,10 @@ def compared(sheet: MarkedSheet, question: Question) -> dict[str, Any]:
 
 class MarkingReport(Report):
     def __init__(self, marks: Marks, view: View) -> None:
-        self.marks, self.view, self.model = marks, view, marks.sheets[0].key.model
-        self.exit_status = 0 if marks.correct else 1
+        super().__init__(marks.sheets[0].key.model, view, marks.notes)
+        self.marks, self.exit_status = marks, 0 if marks.correct else 1
 
-    def notes(self) -> Sequence[str]:
-        return [*self.marks.notes, *self._missing_note()]
-
-    def _missing_note(self) -> list[str]:
+    def cautions(self) -> list[str]:
         if not (missing := self.marks.missing):
             return []
         names = listing([self.model.states[state] for state in missing[:8]], 8, len(missing))
@@ -93,28 +94,28 @@ class MarkingReport(Report):
             ],
         }
 
-    def records(self) -> Iterator[Sequence[Any]]:
-        yield ["state", "given", "expected", "correct", "k", "cause", "quantity", "action"]
+    def records(self) -> Iterator[Table]:
+        yield Table.of_rows(RECORD_COLUMNS, self._rows(), self.model.exact)
+
+    def _rows(self) -> Iterator[Sequence[Any]]:
         model = self.model
         for sheet in self.marks.sheets:
             wrong = set(sheet.wrong)
             causes = {q: each.cause for each in reversed(sheet.diagnoses) for q in each.questions}
             for question in sheet.answers:
                 both = list(compared(sheet, question).values())
-                if question.quantity is Quantity.ACTION:
-                    both = list(map(records.cell, both))
                 yield [
-                    records.cell(model.states[question.state]),
-                    *both,
-                    "false" if question in wrong else "true",
+                    model.states[question.state],
+                    *(harmless(both) if question.quantity is Quantity.ACTION else both),
+                    question not in wrong,
                     sheet.k,
                     causes.get(question, ""),
                     question.quantity.name.lower(),
-                    "" if question.action is None else records.cell(model.actions[question.action]),
+                    "" if question.action is None else model.actions[question.action],
                 ]
 
-    def document(self) -> list[Block]:
-        blocks: list[Block] = [pictures.summary(self.model)]
+    def body(self) -> list[Block]:
+        blocks: list[Block] = []
         for sheet in self.marks.sheets:
             for quantity in sorted({question.quantity for question in sheet.answers}):
                 has_board = self.model.grid and self.model.state_count <= MOST_PRINTED
@@ -122,8 +123,7 @@ class MarkingReport(Report):
                 blocks.append(draw(sheet, quantity, f"Your {TITLES[quantity]} for {sheet.name}"))
             blocks += self._verdict(sheet)
         style = "bad" if self.marks.must_be_complete else "note"
-        blocks += [Paragraph(note, style) for note in self._missing_note()]
-        return blocks + [Paragraph(note, "note") for note in self.marks.notes]
+        return blocks + [Paragraph(note, style) for note in self.cautions()]
 
     def _expected(self, key: Key, quantity: Quantity) -> Callable[[Question], str]:
         model = self.model
@@ -132,8 +132,7 @@ class MarkingReport(Report):
             return lambda question: between.join(
                 pictures.action_sign(model, pair) for pair in best_pairs_of(key, question.state)
             )
-        numerals = Numerals(self.view.digits, model.exact)
-        text = numerals.for_table(key.q if quantity is Quantity.Q else key.values)
+        text = self.numerals.for_table(key.q if quantity is Quantity.Q else key.values)
         return lambda question: text(expected_number(key, question))
 
     def _table(self, sheet: MarkedSheet, quantity: Quantity, title: str) -> Table:
@@ -152,8 +151,8 @@ class MarkingReport(Report):
             rows = sorted(rows, key=lambda row: row[-1] == "✓")[:ROWS_OF_AN_EXCERPT]
             title += f" ({len(rows)} of {count:,}, the wrong ones first)"
         if quantity is Quantity.Q:
-            return Table(title, ["state", "action", "yours", "expected", ""], rows, "llrrl")
-        return Table(title, ["state", "yours", "expected", ""], rows, "lrrl")
+            return Table.of_text(title, ["state", "action", "yours", "expected", ""], rows, "llrrl")
+        return Table.of_text(title, ["state", "yours", "expected", ""], rows, "lrrl")
 
     def _boards(self, sheet: MarkedSheet, quantity: Quantity, title: str) -> Boards:
         model, expected = self.model, self._expected(sheet.key, quantity)
@@ -188,7 +187,7 @@ class MarkingReport(Report):
             if each.cause == CARRIED:
                 lead = ""
             elif explained >= set(each.questions):
-                lead = "It also fits: "
+                lead = "Another possible cause: "
             else:
                 lead = "Likely cause: "
             blocks.append(Paragraph(lead + each.message, "note"))

@@ -1,44 +1,52 @@
-"""A result as JSON, as records and as arrays."""
+"""A result's tables, in the order that JSON, CSV and .npz have them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.display.columns import Amounts
+from mdpsolve.display.numerals import datum
+from mdpsolve.display.states import pair_table, q_by_name, q_columns, with_variables
+from mdpsolve.display.tables import Table
 from mdpsolve.errors import InputError
 from mdpsolve.model.layout import Variables
-from mdpsolve.model.model import Model
-from mdpsolve.model.policy import Policy
-from mdpsolve.output.frames import variable_cells
-from mdpsolve.output.numerals import data, datum
-from mdpsolve.output.pictures import describe_policy
-from mdpsolve.output.reports.naming import Namer
-from mdpsolve.output.reports.solution import sentences
-from mdpsolve.output.writers import records
 from mdpsolve.results import (
-    Actions,
     Approximation,
     AverageReward,
     FiniteHorizon,
     Iterate,
     Result,
+    Solution,
+    Stop,
     action_numbers,
 )
 
+STOP_RULES = {
+    Stop.TOLERANCE: "largest change below {threshold:.3g}",
+    Stop.EPSILON: "largest change at most epsilon*(1 - gamma)/gamma = {threshold:.3g}",
+    Stop.COUNT: "-k {count}",
+    Stop.HORIZON: "the horizon of {count}",
+    Stop.STABLE_POLICY: "the policy no longer changes",
+    Stop.STABLE_POLICY_AND_VALUES: (
+        "the policy no longer changes, and values by less than {threshold:.3g}"
+    ),
+    Stop.SWEEP_CAP: "the cap on sweeps",
+    Stop.ROUND_CAP: "the cap on rounds",
+    Stop.SWEEPS_DIVERGE: "some utilities are infinite, so the sweeps would never settle",
+    Stop.ROUNDS_DIVERGE: "some utilities are infinite, so the rounds would never settle",
+}
+
 
 def as_data(result: Result, with_q: bool) -> dict[str, Any]:
-    model, namer = result.model, Namer(result.model)
+    model, count = result.model, result.iterations
     found = {"method": result.method, "gamma": datum(model.gamma, model.exact)}
-    if isinstance(result, AverageReward):
-        found |= {"gain": namer.values(result.values), "bias": namer.values(result.bias)}
-    else:
-        found["values"] = namer.values(result.values)
-    found |= namer.actions_behind(result.actions)
-    if result.iterations is not None:
-        found["iterations"] = result.iterations
-    if result.history:
-        found["stop"] = sentences.stop_rule(result.history, result.iterations)
+    found |= result.table().entries()
+    if count is not None:
+        found["iterations"] = count
+    if history := result.history:
+        found["stop"] = STOP_RULES[history.stop].format(threshold=history.threshold, count=count)
         if not isinstance(result, FiniteHorizon):
             found["is_limit"] = not isinstance(result, Approximation)
     if isinstance(result, Approximation):
@@ -47,105 +55,61 @@ def as_data(result: Result, with_q: bool) -> dict[str, Any]:
     if isinstance(result, AverageReward):
         found["bias_error_bound"] = datum(result.bias_error_bound, False)
     if with_q:
-        found["q"] = namer.q(result.q)
+        found["q"] = q_by_name(model, Amounts("q", result.q))
     if result.trace:
-        found["trace"] = [_trace_entry(namer, each, with_q) for each in result.trace]
-    if isinstance(result, FiniteHorizon):
-        found["stages"] = [{"steps_left": each.k, **namer.table(each)} for each in result.stages]
-    if sentences.cycles(result):
+        found["trace"] = [_trace_entry(result, each, with_q) for each in result.trace]
+    if result.stages:
+        found["stages"] = [result.stage_table(each).entries() for each in result.stages]
+    if isinstance(result, Solution) and result.cycles:
         found["cycles"] = [
             {
                 "value": datum(cycle.value, False),
                 "mean_reward": datum(cycle.mean_reward, model.exact),
-                "actions": namer.actions_by_state(cycle.pairs),
+                "actions": pair_table(model, cycle.pairs).grouped(),
             }
-            for cycle in sentences.cycles(result)
+            for cycle in result.cycles
         ]
-    return found | {"notes": result.notes}
+    return found
 
 
-def _trace_entry(namer: Namer, each: Iterate, with_q: bool) -> dict[str, Any]:
-    entry = {"k": each.k, "delta": datum(each.delta, namer.model.exact), **namer.table(each)}
-    if each.bias is not None:
-        entry |= {"gain": entry.pop("values"), "bias": namer.values(each.bias)}
+def _trace_entry(result: Result, each: Iterate, with_q: bool) -> dict[str, Any]:
+    table = result.table(each).led_by("state", "value", "action")
+    entry = {"k": each.k, "delta": datum(each.delta, result.model.exact), **table.entries()}
     if with_q and each.q is not None:
-        entry["q"] = namer.q(each.q)
+        entry["q"] = q_by_name(result.model, Amounts("q", each.q))
     return entry
 
 
-def as_records(result: Result, with_q: bool) -> Iterator[Sequence[Any]]:
-    """A row for each state or, with a horizon, for each state at each stage."""
-    if isinstance(result, FiniteHorizon):
-        yield from _stage_records(result, with_q)
-        return
+def as_records(result: Result, with_q: bool) -> Iterator[Table]:
+    """With a horizon, Q is filled in for the first stage, and for those that were asked for."""
     model = result.model
-    columns = Columns(model)
-    table = columns.leading(result.values, result.actions)
+
+    def arranged(table: Table, q: Iterate | Result | None) -> Table:
+        # A variable headed steps_left would be read back as the stages of a horizon.
+        table = table.led_by("state", "value", "action", "bias")
+        table = with_variables(model, table, "steps_left")
+        for each in () if result.stages else result.trace:
+            for column in result.table(each).without("state", "action").columns:
+                table = table.plus(replace(column, name=f"{column.label}_{each.k}"))
+        return (
+            table.plus(*q_columns(model, Amounts("q", q.q if q else np.zeros(0))))
+            if with_q
+            else table
+        )
+
+    if result.stages:
+        with_own_q = {len(result.stages), *(each.k for each in result.trace)}
+        for stage in result.stages:
+            yield arranged(result.stage_table(stage), stage if stage.k in with_own_q else None)
+        return
+    table, letter = result.table(), model.notation
     if isinstance(result, AverageReward):
-        table |= {"bias": data(result.bias, model.exact), "gain": table["value"]}
-    table |= columns.variables(result.actions, taken=table)
-    letter = "gain" if isinstance(result, AverageReward) else model.notation
+        table, letter = table.plus(Amounts("value", result.values)), "gain"
+    table = arranged(table, result)
     for each in result.trace:
-        table[f"{letter}_{each.k}"] = data(each.values, model.exact)
-        if each.bias is not None:
-            table[f"bias_{each.k}"] = data(each.bias, model.exact)
-    if with_q:
-        table |= columns.q(result.q)
-        for each in result.trace:
-            if each.q is not None:
-                table |= columns.q(each.q, prefix=f"{letter}_{each.k}_")
-    yield [records.cell(heading) for heading in table]
-    yield from zip(*table.values(), strict=True)
-
-
-def _stage_records(result: FiniteHorizon, with_q: bool) -> Iterator[Sequence[Any]]:
-    """Q is filled in for the first stage, and for those that were asked for."""
-    columns, horizon = Columns(result.model), len(result.stages)
-    with_own_q = {horizon, *(each.k for each in result.trace)}
-    for stage in result.stages:
-        table = columns.leading(stage.values, stage.actions)
-        table["steps_left"] = [stage.k] * result.model.state_count
-        table |= columns.variables(stage.actions, taken=table)
-        if with_q:
-            table |= columns.q(stage.q if stage.k in with_own_q else None)
-        if stage.k == horizon:
-            yield [records.cell(heading) for heading in table]
-        yield from zip(*table.values(), strict=True)
-
-
-class Columns:
-    """Turns a model's arrays into columns with a cell for each state, under their headings."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.states = [records.cell(name) for name in model.states]
-        self.actions = [records.cell(name) for name in model.actions]
-
-    def leading(self, values: Numbers, actions: Actions) -> dict[str, list[Any]]:
-        cells = data(values, self.model.exact)
-        return {"state": self.states, "value": cells, "action": self._actions(actions)}
-
-    def variables(self, actions: Actions, taken: Collection[str]) -> dict[str, list[Any]]:
-        # A column headed steps_left would be read back as the stages of a horizon.
-        return variable_cells(self.model, actions, [*taken, "steps_left"], records.cell)
-
-    def _actions(self, actions: Actions) -> list[str]:
-        model = self.model
-        if actions is None:
-            return [""] * model.state_count
-        if isinstance(actions, Policy):
-            describe = describe_policy(model, actions, False)
-            return [records.cell(describe(state)) for state in range(model.state_count)]
-        numbers = action_numbers(model, actions.choice).tolist()
-        return [self.actions[number] if number >= 0 else "" for number in numbers]
-
-    def q(self, q: Numbers | None, prefix: str = "") -> dict[str, list[Any]]:
-        model = self.model
-        cells = np.full((len(model.actions), model.state_count), None)
-        if q is not None:
-            cells[model.action, model.pair_state] = data(q, model.exact)
-        headings = [f"{prefix}q_{name}" for name in model.actions]
-        return dict(zip(headings, cells.tolist(), strict=True))
+        if with_q and each.q is not None:
+            table = table.plus(*q_columns(model, Amounts("q", each.q), f"{letter}_{each.k}_"))
+    yield table
 
 
 def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
@@ -155,8 +119,8 @@ def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
     arrays: dict[str, Any] = {"values": result.values, "actions": list(model.actions)}
     optional = {"policy": result.policy, "bias": result.bias, "error_bound": result.error_bound}
     arrays |= {name: value for name, value in optional.items() if value is not None}
-    if isinstance(result, AverageReward):
-        arrays["gain"] = result.values
+    for column in result.table().without("state", "action").columns:
+        arrays[column.key or column.name] = column.series()
     if model.grid:
         arrays["grid"] = model.grid.state_at
     elif isinstance(model.layout, Variables) and model.layout.states.is_complete:
@@ -174,15 +138,8 @@ def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:
     if isinstance(result, FiniteHorizon):
         arrays["stage_values"] = result.stage_values
         if result.evaluated is None:
-            arrays["stage_policies"] = _stage_policies(result)
+            # In the smallest integers that fit, since there may be many stages.
+            small = np.min_scalar_type(-len(model.actions) - 1)
+            choices = (stage.choice for stage in result.stages if stage.choice is not None)
+            arrays["stage_policies"] = [action_numbers(model, c).astype(small) for c in choices]
     return arrays
-
-
-def _stage_policies(result: FiniteHorizon) -> Ints:
-    """In the smallest integers that fit, and a row at a time, since there may be many stages."""
-    smallest = np.min_scalar_type(-len(result.model.actions) - 1)
-    policies = np.empty(result.stage_values.shape, dtype=smallest)
-    for step, stage in enumerate(result.stages):
-        assert stage.choice is not None
-        policies[step] = action_numbers(result.model, stage.choice)
-    return policies

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from mdpsolve.display import pictures
+from mdpsolve.display.document import Block, Boards, Paragraph
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import MOST_PRINTED
 from mdpsolve.model.layout import COORDINATES, CellKind, GridLayout
 from mdpsolve.model.terminals import EXIT
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Boards, Paragraph, Table
-from mdpsolve.output.reports.report import MOST_PRINTED
 from mdpsolve.output.reports.statement.words import Wording, series
 
 SLIP_WORDS = {
@@ -47,10 +48,10 @@ def grid_world(words: Wording) -> list[Block]:
     if (grid.state_at < 0).any():
         opening += " The filled cells (#) are walls."
     blocks: list[Block] = [Paragraph(opening)]
-    if model.state_count <= MOST_PRINTED or words.in_full:
+    if words.view.fits(model.state_count, MOST_PRINTED):
         blocks.append(Boards([pictures.map_board(model, "")]))
     else:
-        blocks.append(Paragraph("The map is too large for a screen: add -o FILE.", "aside"))
+        blocks.append(words.view.left_out("the map, which is too large"))
     return [*blocks, *_moves(words, grid), Paragraph(_rewards(words, grid))]
 
 
@@ -75,11 +76,11 @@ def _moves(words: Wording, grid: GridLayout) -> list[Block]:
         return [Paragraph(" ".join(sentences))]
     sentences.append(
         "A wind adds to each move the number of cells upward that the table gives for the column "
-        "where it starts. The sum is then clipped to the grid. A wall blocks a move, and stops "
+        "where it starts. The agent stops at the grid's edge. A wall blocks a move, and stops "
         "the wind's push."
     )
     header = ["column", *(str(grid.frame.column_label(each)) for each in range(len(pushes)))]
-    table = Table("", header, [["wind", *map(str, pushes)]], "l" + "r" * len(pushes))
+    table = Table.of_text("", header, [["wind", *map(str, pushes)]], "l" + "r" * len(pushes))
     return [Paragraph(" ".join(sentences)), table]
 
 

@@ -1,15 +1,17 @@
 """A problem as a question sheet gives it: all that is needed to solve it, and nothing else."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from mdpsolve.arrays import Numbers
+from mdpsolve.display.document import Block, Paragraph
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import MOST_PRINTED, View
 from mdpsolve.errors import InputError, counted
-from mdpsolve.output.document import Block, Paragraph
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.output.reports.report import Report
 from mdpsolve.output.reports.statement import games, rules, tables
 from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.readers.problem import LoadedModel
@@ -22,24 +24,33 @@ BY_STATE = re.compile(r"[{]|(?<![<>=!])=(?!=)")
 
 
 class StatementReport(Report):
+    model: LoadedModel
+
     def __init__(self, model: LoadedModel, view: View) -> None:
-        self.model, self.words = model, Wording(model, view.digits, view.in_full)
+        # A student who is given rounded numbers cannot reach the key's.
+        super().__init__(model, view._replace(digits=max(view.digits, 12)))
+        self.words = Wording(model, self.view)
 
     def data(self) -> dict[str, Any]:
         raise _only_for_people()
 
-    def records(self) -> Iterator[Sequence[Any]]:
+    def records(self) -> list[Table]:
         raise _only_for_people()
 
-    def document(self) -> list[Block]:
+    def title(self) -> Paragraph:
+        return Paragraph(self.model.name, "title")
+
+    def legend(self) -> list[Block]:
+        return []  # the statement itself says all that
+
+    def body(self) -> Iterator[Block]:
         model = self.model
         kinds = (state for kind, state in IN_WORDS.items() if kind in model.problem.fields)
-        blocks: list[Block] = [Paragraph(model.name, "title")]
         if model.description:
-            blocks.append(Paragraph(" ".join(model.description.split())))
-        blocks += next(kinds, tables.tabular)(self.words)
-        blocks += tables.observations(self.words)
-        return [*blocks, Paragraph(" ".join(self._closing()))]
+            yield Paragraph(" ".join(model.description.split()))
+        yield from next(kinds, tables.tabular)(self.words)
+        yield from tables.observations(self.words)
+        yield Paragraph(" ".join(self._closing()))
 
     def _closing(self) -> Iterator[str]:
         model, words = self.model, self.words
@@ -49,10 +60,8 @@ class StatementReport(Report):
             yield f"The process stops after {counted(model.horizon, 'step')}."
         if model.initial_values is not None:
             yield self._initial_values(model.initial_values)
-        if model.gamma == 1:
-            yield "There is no discounting: gamma = 1."
-        else:
-            yield f"The discount is gamma = {words.number(model.gamma)}."
+        discount = "There is no discounting:" if model.gamma == 1 else "The discount is"
+        yield f"{discount} {self.view.letter('gamma')} = {words.number(model.gamma)}."
         if not model.is_chain:
             aim = "minimise" if model.minimise else "maximise"
             total = "total" if model.gamma == 1 else "discounted total"
@@ -87,7 +96,7 @@ class StatementReport(Report):
     def _by_state(self, numbers: Numbers, form: str) -> str:
         """Those that are not 0."""
         states, names = np.flatnonzero(numbers), self.model.states
-        if len(states) > MOST_PRINTED and not self.words.in_full:
+        if not self.view.fits(len(states), MOST_PRINTED):
             return "too long to give on a screen"
         number = self.words.number
         return series([form.format(state=names[s], number=number(numbers[s])) for s in states])
@@ -95,6 +104,6 @@ class StatementReport(Report):
 
 def _only_for_people() -> InputError:
     return InputError(
-        "a statement is text for people, so it is written as table, markdown or latex",
+        "a statement is text for people, so it is written as table, markdown, latex or html",
         "leave out --statement for the model as data",
     )

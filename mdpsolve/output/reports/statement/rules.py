@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from mdpsolve.output.document import Block, Paragraph, Table
-from mdpsolve.output.reports.report import MOST_ROWS
+from mdpsolve.display.document import Block, Paragraph
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import MOST_ROWS
 from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.readers.formats.csv_sheet import CsvSheet
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
@@ -110,7 +111,7 @@ def _constants(words: Wording) -> Iterator[Block]:
             given = problem.settings.get(name.text, node)
             rows.append([name.text, written(given) if value is None else words.number(value)])
         if rows:
-            yield Table("", ["parameter", "value"], rows, "ll")
+            yield Table.of_text("", ["parameter", "value"], rows, "ll")
     for sheet in problem.context.sheets.values():
         if isinstance(sheet, CsvSheet) and sheet.used:
             yield from _data_table(words, sheet)
@@ -120,9 +121,9 @@ def _data_table(words: Wording, sheet: CsvSheet) -> Iterator[Block]:
     """The columns that the problem uses, as they were typed."""
     name, key, header = sheet.name, sheet.key_heading or "key", sheet.header.cells
     columns = sorted(sheet.used | {0})
-    if len(sheet.rows) > MOST_ROWS and not words.in_full:
-        yield Paragraph(f"The table {name} is too long for a screen: add -o FILE.", "aside")
+    if not words.view.fits(len(sheet.rows), MOST_ROWS):
+        yield words.view.left_out(f"the table {name}, which is too long")
         return
     rows = [[row.cells[at] if at < len(row.cells) else "" for at in columns] for row in sheet.rows]
     title = f"The table {name}, where {name}.column[x] is in the row whose {key} is x"
-    yield Table(title, [header[at] for at in columns], rows, "l" + "r" * (len(columns) - 1))
+    yield Table.of_text(title, [header[at] for at in columns], rows, "l" + "r" * (len(columns) - 1))

@@ -4,24 +4,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from mdpsolve.arrays import Number
-from mdpsolve.output.numerals import Numerals
+from mdpsolve.display.numerals import Numerals
+from mdpsolve.display.view import View
 from mdpsolve.readers.problem import LoadedModel
 from mdpsolve.readers.syntax.nodes import Node
 
 
 class Wording(NamedTuple):
     model: LoadedModel
-    digits: int
-    in_full: bool  # whether there is room for a table of any length
+    view: View
 
     @property
     def reward(self) -> str:
         return "cost" if self.model.minimise else "reward"
 
     def number(self, value: Number) -> str:
-        """In full, since a student who is given rounded numbers cannot reach the key's."""
-        digits = max(self.digits, 12)
-        return Numerals(digits, self.model.exact).given(self.model.number(value))
+        return Numerals(self.view.digits, self.model.exact).given(self.model.number(value))
 
     def own_keys(self, kind: str) -> dict[str, Node]:
         """What the file has under the kind's key, as the options have changed it."""

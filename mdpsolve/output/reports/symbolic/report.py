@@ -1,135 +1,121 @@
 """Closed forms as data, as records and as a document."""
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
-
-import numpy as np
 
 from mdpsolve import progress
 from mdpsolve.analysis.symbolic.closed_forms import ClosedForms
 from mdpsolve.analysis.symbolic.validity import End, Span
+from mdpsolve.display import pictures
+from mdpsolve.display.columns import Column
+from mdpsolve.display.document import Block, Paragraph, Sum, Sums
+from mdpsolve.display.numerals import datum
+from mdpsolve.display.states import action_column, q_by_name, q_columns, state_table
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError
-from mdpsolve.output import pictures
-from mdpsolve.output.document import Block, Formula, Formulas, Paragraph
-from mdpsolve.output.numerals import datum
 from mdpsolve.output.reports.arithmetic import q_label, signed, value_label
-from mdpsolve.output.reports.naming import Namer
-from mdpsolve.output.reports.report import Report, View
-from mdpsolve.output.reports.symbolic.formulas import (
-    ForSympy,
-    InLatex,
-    OnPaper,
-    factored,
-    shared_divisors,
-)
-from mdpsolve.output.writers import records
+from mdpsolve.output.reports.report import Report
+from mdpsolve.output.reports.symbolic import formulas
+
+
+class Expressions(Column):
+    def _records(self, cells: list[str]) -> list[str]:
+        # A spreadsheet would run one that begins with a minus.
+        return [f"({text})" if text.startswith("-") else text for text in cells]
 
 
 class SymbolicReport(Report):
     def __init__(self, forms: ClosedForms, view: View) -> None:
-        self.forms, self.view = forms, view
-        self.model, self.k = forms.exercise.model, forms.exercise.k
+        super().__init__(forms.exercise.model, view)
         assert forms.exercise.policy
-        self.policy = forms.exercise.policy
+        self.forms, self.k, self.policy = forms, forms.exercise.k, forms.exercise.policy
+        self.symbol = view.letter(forms.symbol)
         progress.report("factoring")
-        self.values = list(map(factored, forms.values))
-        self.q = list(map(factored, forms.q))
-        self.for_sympy = ForSympy(forms.symbol)
+        self.values = list(map(formulas.factored, forms.values))
+        self.q = list(map(formulas.factored, forms.q))
+        self.for_sympy = formulas.ForSympy(forms.symbol)
+        if self.policy.name.lower() == "optimal" and not self.model.is_chain:
+            self.notes.append(
+                "The policy is the one that is optimal for the problem as given. It stays the same "
+                f"as {self.symbol} varies, although another may then be better."
+            )
 
-    def notes(self) -> list[str]:
-        return [self._where_they_hold(), *self._remarks()]
+    def cautions(self) -> list[str]:
+        return [f"The formulas hold for {' and for '.join(map(self._span, self.forms.holds))}."]
+
+    def _table(self) -> Table:
+        values = Expressions("value", list(map(self.for_sympy.value, self.values)), key="values")
+        return state_table(self.model, values, action_column(self.model, self.policy))
+
+    def _q(self) -> Column:
+        return Expressions("q", list(map(self.for_sympy.value, self.q)))
 
     def data(self) -> dict[str, Any]:
-        namer, text = Namer(self.model), self.for_sympy.value
-        found: dict[str, Any] = {
-            "symbol": self.for_sympy.symbol,
-            "values": dict(zip(namer.states, map(text, self.values), strict=True)),
-            "holds": [
-                {
-                    "from": datum(low.at, low.is_exact),
-                    "to": datum(high.at, high.is_exact),
-                    "includes_from": low.included,
-                    "includes_to": high.included,
-                }
-                for low, high in self.forms.holds
-            ],
-            **namer.actions_behind(self.policy),
-        }
-        if self.k is not None:
-            found["k"] = self.k
-        if self.q:
-            found["q"] = namer.by_pair(np.arange(len(self.q)), list(map(text, self.q)))
-        return found | {"notes": self._remarks()}
+        by_state = self._table().entries()
+        holds = [
+            {
+                "from": datum(low.at, low.is_exact),
+                "to": datum(high.at, high.is_exact),
+                "includes_from": low.included,
+                "includes_to": high.included,
+            }
+            for low, high in self.forms.holds
+        ]
+        found = {"symbol": self.for_sympy.symbol, "values": by_state["values"], "holds": holds}
+        found |= by_state | ({} if self.k is None else {"k": self.k})
+        return found | ({"q": q_by_name(self.model, self._q())} if self.q else {})
 
-    def records(self) -> Iterator[Sequence[Any]]:
-        model = self.model
-
-        def cell(form: Any) -> str:
-            text = self.for_sympy.value(form)
-            return f"({text})" if text.startswith("-") else text  # or a spreadsheet would run it
-
-        action = pictures.describe_policy(model, self.policy, arrows=False)
-        q_headings = [records.cell(f"q_{name}") for name in model.actions] if self.q else []
-        yield ["state", "value", "action", *q_headings]
-        for state, value in enumerate(self.values):
-            q = [""] * len(q_headings)
-            if self.q:
-                for pair in model.pairs(state):
-                    q[model.action[pair]] = cell(self.q[pair])
-            yield [records.cell(model.states[state]), cell(value), records.cell(action(state)), *q]
+    def records(self) -> list[Table]:
+        return [self._table().plus(*(q_columns(self.model, self._q()) if self.q else ()))]
 
     def arrays(self) -> dict[str, Any]:
         raise InputError("an .npz file cannot hold formulas", "use .json or .csv")
 
-    def document(self) -> list[Block]:
+    def title(self) -> Paragraph:
+        return pictures.summary(self.model, with_numbers=False)
+
+    def body(self) -> Iterator[Block]:
         model, symbol = self.model, self.forms.symbol
-        named = shared_divisors([*self.values, *self.q], "E" if symbol.startswith("D") else "D")
-        plain, latex = OnPaper(symbol, named), InLatex(symbol, named)
+        letter = "E" if symbol.startswith("D") else "D"
+        named = formulas.shared_divisors([*self.values, *self.q], letter)
+        plain, latex = formulas.OnPaper(self.symbol, named), formulas.InLatex(symbol, named)
+
+        def written(title: str, sides: Iterable[tuple[str, str, str]]) -> Sums:
+            return Sums(
+                title, [Sum(a, re.split(" (?=[+−] )", f"= {b}"), latex=c) for a, b, c in sides]
+            )
+
         values = [
-            Formula(value_label(model, state, self.k), plain.value(form), latex.value(form))
+            (value_label(model, state, self.k), plain.value(form), latex.value(form))
             for state, form in enumerate(self.values)
             if not model.terminal[state]
         ]
-        whose = "The chain's values" if model.is_chain else f"The policy {self.policy.name}"
-        blocks: list[Block] = [
-            pictures.summary(model, with_numbers=False),
-            Formulas(f"{whose}, in terms of {symbol}", values),
-        ]
+        whose = "the chain" if model.is_chain else pictures.policy_name(self.policy.name)
+        yield written(f"The values of {whose}, in terms of {self.symbol}", values)
         if self.q:
             k = self.k and self.k - 1
             q = [
-                Formula(q_label(model, pair, k), plain.value(form), latex.value(form))
-                for pair, form in enumerate(self.q)
+                (q_label(model, p, k), plain.value(f), latex.value(f)) for p, f in enumerate(self.q)
             ]
-            blocks.append(Formulas("Q", q))
+            yield written("Q", q)
         if named:
-            divisors = [
-                Formula(name, plain.polynomial(factor), latex.polynomial(factor))
-                for factor, name in named.items()
-            ]
-            blocks.append(Formulas("where", divisors))
-        closing = self._where_they_hold()
+            divisors = [(n, plain.polynomial(f), latex.polynomial(f)) for f, n in named.items()]
+            yield written("where", divisors)
+        closing = self.cautions()
         if self.forms.gamma is not None:
-            closing += f" Gamma is {pictures.as_typed(self.forms.gamma)}."
+            closing.append(
+                f"They use {self.view.letter('gamma')} = {pictures.as_typed(self.forms.gamma)}."
+            )
         if model.terminal.any():
-            closing += " Terminals are worth 0."
-        return [*blocks, Paragraph(closing), *(Paragraph(each, "note") for each in self._remarks())]
-
-    def _remarks(self) -> list[str]:
-        if self.policy.name.lower() != "optimal" or self.model.is_chain:
-            return []
-        return [
-            "The policy is the one that is optimal for the problem as given. It stays the same as "
-            f"{self.forms.symbol} varies, although another may then be better."
-        ]
-
-    def _where_they_hold(self) -> str:
-        return f"The forms hold for {' and for '.join(map(self._span, self.forms.holds))}."
+            closing.append(f"{model.notation} = 0 once the episode has ended.")
+        yield Paragraph(" ".join(closing))
 
     def _span(self, span: Span) -> str:
-        symbol, (low, high) = self.forms.symbol, span
+        symbol, (low, high) = self.symbol, span
         if low.at == -math.inf and high.at == math.inf:
             return f"every {symbol}"
         if high.at == math.inf:

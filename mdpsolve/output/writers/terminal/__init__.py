@@ -1,36 +1,37 @@
 """A document as lines of text, in colour on a terminal. Users' names are never read as markup."""
 
-import io
 import os
+import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from typing import TextIO
 
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-from mdpsolve.output.document import Bars, Block, Boards, Formulas, Paragraph, Table
+from mdpsolve.display.document import Bars, Block, Boards, Paragraph
+from mdpsolve.display.tables import Table
 from mdpsolve.output.writers.terminal import boards, charts, sums, tables
 from mdpsolve.output.writers.terminal.page import Line, Page
 
 # Rich takes a tenth of a second for each thousand cells. Past a screen or two, cells are padded
 # by plain string methods, to the same look.
 MOST_RICH_CELLS = 1_000
-USUAL_WIDTH = 80
 
 
-def write(blocks: Sequence[Block]) -> str:
-    """For a file."""
-    return _plain(blocks, "utf-8")
+def write(blocks: Sequence[Block], digits: int, encoding: str = "utf-8") -> str:
+    """Without colour."""
+    page = _page(blocks, digits, encoding)
+    lines = ("".join([piece.text for piece in line]).rstrip() for line in _lay_out(blocks, page))
+    return page.spelt("\n".join(lines) + "\n")
 
 
-def printer(blocks: Sequence[Block], stream: TextIO) -> Callable[[], object]:
+def printer(blocks: Sequence[Block], digits: int, stream: TextIO) -> Callable[[], object]:
     """Lay the document out now, which may take time. What is returned only prints it."""
     encoding = stream.encoding or "ascii"
     if os.environ.get("NO_COLOR") or not (stream.isatty() or os.environ.get("FORCE_COLOR")):
-        text = _plain(blocks, encoding)
+        text = write(blocks, digits, encoding)
         return lambda: stream.write(text)
-    page = _page(blocks, encoding)
+    page = _page(blocks, digits, encoding)
     segments = []
     for line in _lay_out(blocks, page):
         while line and not line[-1].text.strip():
@@ -46,33 +47,14 @@ class _Screen(Console):
         raise  # rich would exit, and the caller may have a plot to save
 
 
-def _plain(blocks: Sequence[Block], encoding: str) -> str:
-    page = _page(blocks, encoding)
-    text = io.StringIO()
-    for line in _lay_out(blocks, page):
-        text.write("".join([piece.text for piece in line]).rstrip() + "\n")
-    return page.spelt(text.getvalue())
-
-
-def _page(blocks: Sequence[Block], encoding: str) -> Page:
+def _page(blocks: Sequence[Block], digits: int, encoding: str) -> Page:
     cells = 0
     for block in blocks:
         if isinstance(block, Table):
-            cells += len(block.rows) * len(block.header)
+            cells += len(block) * len(block.shown)
         elif isinstance(block, Boards):
             cells += sum(len(each.row_labels) * len(each.column_labels) for each in block.boards)
-    return Page(_width(), encoding, is_long=cells > MOST_RICH_CELLS)
-
-
-def _width() -> int:
-    """As shutil would give it, but that imports three compressors, which slows every start."""
-    with suppress(KeyError, ValueError):
-        columns = int(os.environ["COLUMNS"])
-        if columns > 0:
-            return columns
-    with suppress(OSError):
-        return os.get_terminal_size().columns or USUAL_WIDTH
-    return USUAL_WIDTH
+    return Page(shutil.get_terminal_size().columns, digits, encoding, cells > MOST_RICH_CELLS)
 
 
 def _lay_out(blocks: Sequence[Block], page: Page) -> Iterator[Line]:
@@ -89,14 +71,14 @@ def _lay_out(blocks: Sequence[Block], page: Page) -> Iterator[Line]:
                 yield from tables.lay_out(block, page)
             elif isinstance(block, Bars):
                 yield from charts.lay_out(block, page)
-            elif isinstance(block, Formulas):
-                yield from sums.lay_out(block.as_sums(), page)
             else:
                 yield from sums.lay_out(block, page)
 
 
 def _run_on(before: Block, block: Block) -> bool:
     """Whether no blank line comes between two blocks."""
-    if isinstance(before, Paragraph) and isinstance(block, Paragraph):
-        return before.style != "title"
-    return False
+    return (
+        isinstance(before, Paragraph)
+        and isinstance(block, Paragraph)
+        and "title" not in (before.style, block.style)
+    )

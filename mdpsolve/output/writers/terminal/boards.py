@@ -10,7 +10,7 @@ from rich.style import Style
 from rich.table import Column, Table
 from rich.text import Text
 
-from mdpsolve.output.document import Board, Boards, Cell
+from mdpsolve.display.document import Board, Boards, Cell
 from mdpsolve.output.writers.terminal.page import (
     DIM,
     STYLES,

@@ -5,7 +5,7 @@ from math import ceil
 
 from rich.segment import Segment
 
-from mdpsolve.output.document import Bars
+from mdpsolve.display.document import Bars
 from mdpsolve.output.writers.terminal.page import DIM, Line, Page
 
 CHART_LINES = 6

@@ -13,7 +13,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from mdpsolve.output.document import printable
+from mdpsolve.display.document import printable
 
 Line: TypeAlias = list[Segment]
 Alignment: TypeAlias = Literal["left", "center", "right"]
@@ -75,10 +75,9 @@ class Lines:
 
 
 class Page:
-    def __init__(self, width: int, encoding: str, is_long: bool) -> None:
+    def __init__(self, width: int, digits: int, encoding: str, is_long: bool) -> None:
         self.width = max(width, NARROWEST)
-        self.encoding = encoding
-        self.is_long = is_long
+        self.digits, self.encoding, self.is_long = digits, encoding, is_long
         self._has_signs = SIGNS.encode(encoding, "replace").decode(encoding) == SIGNS
         # It only measures and renders, the same on any system. Its width never squeezes a number.
         self._console = Console(

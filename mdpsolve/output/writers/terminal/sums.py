@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.segment import Segment
 
-from mdpsolve.output.document import Sums
+from mdpsolve.display.document import Sums
 from mdpsolve.output.writers.terminal.page import STYLES, Line, Page, padded, width_of
 
 

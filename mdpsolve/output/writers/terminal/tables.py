@@ -10,7 +10,7 @@ from rich import box
 from rich.segment import Segment
 from rich.text import Text
 
-from mdpsolve.output.document import Table
+from mdpsolve.display.tables import Table
 from mdpsolve.output.writers.terminal.page import (
     BOLD,
     DIM,
@@ -44,10 +44,10 @@ class Column(NamedTuple):
 
 def lay_out(table: Table, page: Page) -> Iterator[Line]:
     columns = []
-    for index, heading in enumerate(map(page.clean, table.header)):
-        cells = [page.clean(row[index]) for row in table.rows]
+    for column, texts in zip(table.shown, table.texts(page.digits), strict=True):
+        heading, *cells = map(page.clean, texts)
         width = max(map(width_of, [heading, *cells]))
-        alignment: Alignment = "left" if table.align[index] == "l" else "right"
+        alignment: Alignment = "left" if column.align == "l" else "right"
         columns.append(Column(heading, cells, width, alignment))
     gap = 2
     if squeezed := _squeezed_to_fold(columns, page):

@@ -11,15 +11,14 @@ from mdpsolve.readers.student.episodes.objects import read_objects
 from mdpsolve.readers.student.episodes.pieces import Problem
 from mdpsolve.readers.student.episodes.table import read_table
 from mdpsolve.readers.student.episodes.transcript import Transcript, ignored_notes
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.syntax.text import Origin
 
 
 def read_episodes(
     source: Origin | Any, layout: Layout | None = None, problem: Problem | None = None
 ) -> Transcript:
     read = _read_text if isinstance(source, Origin) else read_objects
-    with many_objects():
-        transcript = read(source, layout, problem)
+    transcript = read(source, layout, problem)
     if not transcript.episodes:
         raise InputError(
             "there are no episodes here",

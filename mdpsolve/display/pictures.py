@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Bools, Ints, Numbers, is_finite
+from mdpsolve.display.document import Board, Cell, Paragraph
+from mdpsolve.display.numerals import Numerals
 from mdpsolve.errors import counted, listing
 from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, GridLayout, Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.variables.domains import Column
-from mdpsolve.output.document import Board, Cell, Paragraph
-from mdpsolve.output.numerals import Numerals
 
 WALL = Cell("#", "wall")
 MOST_TIES = 6
@@ -26,8 +26,8 @@ class Scale(NamedTuple):
     is_whole: bool
 
 
-def summary(model: Model, with_numbers: bool = True) -> Paragraph:
-    """The numbers are gamma, and a grid's step reward and slip."""
+def summary(model: Model, with_numbers: bool = True, gamma: str = "gamma") -> Paragraph:
+    """The numbers are gamma, which is spelt as given, and a grid's step reward and slip."""
     grid = model.grid
     if grid:
         parts = [f"{grid.frame.columns}x{grid.frame.rows} grid"]
@@ -35,21 +35,22 @@ def summary(model: Model, with_numbers: bool = True) -> Paragraph:
         parts = [f"a chain of {counted(model.state_count, 'state')}"]
     else:
         parts = [counted(model.state_count, "state"), counted(len(model.actions), "action")]
-    if with_numbers:
-        parts.append(f"gamma {float(model.gamma):.15g}")
-        if grid:
-            parts += _grid_settings(grid)
+    if with_numbers and not model.missing_gamma:
+        digits = 15 if model.gamma > 0.9999 else 6  # it must not be rounded to 1
+        parts.append(f"{gamma} {Numerals(digits, exact=False).given(float(model.gamma))}")
+    if with_numbers and grid:
+        parts += _grid_settings(grid)
     if model.horizon:
         parts.append(f"horizon {model.horizon}")
     if model.minimise:
         parts.append("costs minimised")
     if model.initial_values is not None:
-        parts.append(f"{model.notation}_0 given")
+        parts.append(f"starting from a given {model.notation}_0")
     return Paragraph(f"{model.name or 'model'}: {', '.join(parts)}", "title")
 
 
 def _grid_settings(grid: GridLayout) -> list[str]:
-    settings = [f"step {as_typed(grid.step_reward)}"]
+    settings = [f"step reward {as_typed(grid.step_reward)}"]
     slip = grid.slip
     if list(slip) == ["forward", "left", "right"] and slip["left"] == slip["right"]:
         settings.append(f"slip {as_typed(1 - slip['forward'])}")
@@ -58,19 +59,24 @@ def _grid_settings(grid: GridLayout) -> list[str]:
     return [*settings, f"reward on {grid.reward_on}"]
 
 
-def legend(model: Model) -> list[Paragraph]:
-    if isinstance(model.layout, Variables) and has_board(model):
-        rows, columns = model.layout.ranges
-        return [Paragraph(f"Rows are {rows} and columns are {columns}.", "aside")]
-    grid = model.grid
-    if not grid:
-        return []
-    text = f"Cells are {COORDINATES[grid.frame.coordinates]}."
-    terminals = [kind for kind in grid.kinds if kind.terminal]
-    if terminals:
-        worth = ", worth 0" if grid.reward_on == "entering" else ""
-        text += f" {terminal_label(terminals[0])} is a terminal{worth}."
-    return [Paragraph(text, "aside")]
+def legend(model: Model) -> Paragraph:
+    """How to read a board."""
+    grid, ending = model.grid, " The episode ends at [T]." if model.terminal.any() else ""
+    if isinstance(model.layout, Variables):
+        down, across = model.layout.ranges
+        return Paragraph(
+            f"Each row is a value of {down}, each column of {across}.{ending}", "aside"
+        )
+    assert grid
+    if paying := [kind for kind in grid.kinds if kind.terminal and kind.reward is not None]:
+        move = "Moving into" if grid.reward_on == "entering" else "Leaving"
+        paid = f"{'costs' if model.minimise else 'pays'} {as_typed(paying[0].reward)}"
+        ending = f" {move} {terminal_label(paying[0])} {paid} and ends the episode."
+    return Paragraph(f"Cells are {COORDINATES[grid.frame.coordinates]}.{ending}", "aside")
+
+
+def policy_name(name: str) -> str:
+    return f"the {name} policy" if name in ("optimal", "uniform") else f"the policy {name}"
 
 
 def has_board(model: Model) -> bool:
@@ -153,21 +159,6 @@ def shades(values: Numbers) -> Numbers:
     return shade
 
 
-def value_board(
-    model: Model, title: str, values: Numbers, numerals: Numerals, label_terminals: bool = True
-) -> Board:
-    text = numerals.for_table(values)
-    # Lists are several times faster than arrays to read one by one.
-    value_of, shade_of = values.tolist(), shades(values * model.sign).tolist()
-    is_terminal = model.terminal.tolist()
-
-    def cell(state: int) -> Cell:
-        label = terminal_cell(model, state) if label_terminals and is_terminal[state] else None
-        return label or Cell(text(value_of[state]), "", shade_of[state])
-
-    return board(model, title, cell)
-
-
 def action_sign(model: Model, pair: int) -> str:
     name = model.action_name(pair)
     return _arrow(name) if model.grid else name
@@ -177,14 +168,14 @@ def _arrow(action: str) -> str:
     return MOVES[action].arrow if action in MOVES else action
 
 
-def best_actions(model: Model, state: int, choice: Ints, tied: Bools | None = None) -> str:
-    """The chosen action first, and then those that tie with it."""
-    chosen = int(choice[state])
+def with_ties(model: Model, chosen: int, tied: Bools | None) -> str:
+    """The chosen pair's action, and then those that tie with it."""
     if chosen < 0:
         return ""
     pairs = [chosen]
     if tied is not None:
-        pairs += [pair for pair in model.pairs(state) if tied[pair] and pair != chosen]
+        rivals = model.pairs(model.pair_state[chosen])
+        pairs += [pair for pair in rivals if tied[pair] and pair != chosen]
     signs = [action_sign(model, pair) for pair in pairs]
     if model.grid:
         return "".join(signs)
@@ -202,19 +193,6 @@ def _runs(numbers: Sequence[int]) -> list[str]:
         else:
             runs.append([number])
     return [f"{run[0]}..{run[-1]}" if len(run) > 2 else " ".join(map(str, run)) for run in runs]
-
-
-def policy_board(
-    model: Model, title: str, text: Callable[[int], str], changed: Ints | None = None
-) -> Board:
-    marked = set() if changed is None else set(changed.tolist())
-
-    def cell(state: int) -> Cell:
-        return terminal_cell(model, state) or Cell(
-            text(state), "changed" if state in marked else ""
-        )
-
-    return board(model, title, cell)
 
 
 def describe_policy(model: Model, policy: Policy, arrows: bool) -> Callable[[int], str]:

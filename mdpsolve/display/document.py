@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+if TYPE_CHECKING:
+    from mdpsolve.display.tables import Table
 
 # Control codes, and the marks that reorder text or break its lines. Seldom needed, and slow to
 # compile, so that is left until it is used.
 UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-# Most cells of a large table are such, and writers need not search them for signs to escape.
-PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 
 
 def printable(text: str) -> str:
@@ -44,13 +45,6 @@ class Boards(NamedTuple):
     boards: list[Board]
 
 
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    align: str  # l or r for each column
-
-
 class Bars(NamedTuple):
     title: str
     positions: Sequence[float]
@@ -64,29 +58,12 @@ class Sum(NamedTuple):
     terms: list[str]
     mark: str = ""
     remark: str = ""
+    latex: str = ""  # for a formula, all that follows the label; it is ours, and is not escaped
 
 
 class Sums(NamedTuple):
     title: str
     sums: list[Sum]
-
-
-class Formula(NamedTuple):
-    """`label = text`. The LaTeX is the product's own, and is not escaped."""
-
-    label: str
-    text: str
-    latex: str
-
-
-class Formulas(NamedTuple):
-    title: str
-    formulas: list[Formula]
-
-    def as_sums(self) -> Sums:
-        """For the writers that have no mathematics."""
-        sums = [Sum(each.label, re.split(" (?=[+−] )", f"= {each.text}")) for each in self.formulas]
-        return Sums(self.title, sums)
 
 
 class Image(bytes):
@@ -95,4 +72,4 @@ class Image(bytes):
     notes: Sequence[str] = ()
 
 
-Block: TypeAlias = Paragraph | Boards | Table | Bars | Sums | Formulas
+Block: TypeAlias = "Paragraph | Boards | Table | Bars | Sums"

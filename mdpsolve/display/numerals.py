@@ -11,6 +11,8 @@ import numpy as np
 from mdpsolve.arrays import Number, Numbers, is_finite
 
 ROUNDING = Context(prec=200, rounding=ROUND_HALF_UP)
+HUGE = 1e15  # from here on, numbers get exponents
+ROUNDING_NOISE = 1e-9
 
 
 def datum(value: Any, exact: bool) -> Any:
@@ -22,19 +24,12 @@ def datum(value: Any, exact: bool) -> Any:
     return str(Fraction(value)) if exact else float(value) + 0.0
 
 
-def data(values: Numbers, exact: bool) -> list[Any]:
-    if exact or not np.isfinite(values).all():
-        return [datum(value, exact) for value in values.tolist()]
-    plain: list[float] = (values + 0.0).tolist()
-    return plain
-
-
 def fixed(value: Number, digits: int) -> str:
     """Rounded as on paper: -1.75 becomes -1.8, even when the float is a hair short of it."""
     if value != value:
         return "undefined"
     number = float(value)
-    if abs(number) >= 1e15:
+    if abs(number) >= HUGE:
         return f"{number:.{digits}e}"
     in_last_places = abs(number) * 10.0**digits
     if abs(in_last_places % 1 - 0.5) > 1e-12 * in_last_places:  # far from a half: no doubt
@@ -50,14 +45,25 @@ class Numerals:
         self.digits, self.exact = digits, exact
 
     def for_table(self, values: Numbers) -> Callable[[Number], str]:
-        """One format for a whole table. One that would be all zeros gets exponents."""
+        """One format for a whole table: exponents if it would be all zeros, and no decimals if
+        it holds only whole numbers."""
         if self.exact:
-            return lambda value: str(datum(value, True) or "undefined")
-        with np.errstate(invalid="ignore"):
-            largest = np.abs(values[is_finite(values)]).max(initial=0)
-        if 0 < largest < 10.0 ** -max(self.digits, 4):
+            return self.short
+        sizes = np.abs(values[is_finite(values)])
+        if self._are_tiny(sizes):
             return lambda value: f"{value:z.{self.digits}e}"
-        return lambda value: fixed(value, self.digits)
+        noise = min(ROUNDING_NOISE, 0.4 * 10.0**-self.digits)
+        are_whole = (np.abs(sizes - sizes.round()) < noise).all() and (sizes < HUGE).all()
+        return lambda value: fixed(value, 0 if are_whole else self.digits)
+
+    def _are_tiny(self, sizes: Numbers) -> bool:
+        return bool(0 < sizes.max(initial=0) < 10.0 ** -max(self.digits, 4))
+
+    def shows(self, error: float, values: Numbers) -> bool:
+        """Whether an error of this size reaches the digits that a table of these values has."""
+        sizes = np.abs(values[is_finite(values)]).astype(float)
+        unit = sizes[sizes > 0].min() if self._are_tiny(sizes) else 1
+        return bool(error > (0 if self.exact else 0.5 * unit * 10.0**-self.digits))
 
     def short(self, value: Number) -> str:
         """Without the zeros at the end."""
@@ -85,4 +91,4 @@ def bound(error: float) -> str:
     if error in (0, math.inf):
         return f"{error:g}"
     unit = 10.0 ** (math.floor(math.log10(error)) - 1)
-    return f"{math.ceil(error / unit) * unit:.2g}"
+    return f"{math.ceil(error / unit) * unit:g}"

@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import cache
+
+from mdpsolve.display.document import printable
 
 # Each sign is followed by its command. They need no package but amsmath.
 _SIGNS = r"""
@@ -27,27 +30,51 @@ COMMANDS |= {
     for greek, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)
 }
 ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar", "\u0307": "dot"}
-SIGN = re.compile(f"[^\\W_][{''.join(ACCENTS)}]|[^\0-\x7f]")
+# Most cells of a large table are such, and need not be searched for signs.
+NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_SIGN = re.compile(rf"[UVQb]_[0-9]+|[^\W_][{''.join(ACCENTS)}]|.")
+_SCRIPTS = "[₀-ₜ⁰-ⁿ¹²³ᵢ-ᵪⱼ]"
+_GREEK = "[Α-Ωα-ωϵϑϕ𝛂-𝜛]"
+# Such as U_2, V₁, γ, and the U of U(s). A Greek letter among other letters is part of a word.
+_SYMBOL = rf"(?<!\w)(?:[UVQb]_[0-9]+|[A-Za-z]{_SCRIPTS}+|{_GREEK}{_SCRIPTS}*|[UVQ](?=\())(?!\w)"
+SYMBOLS = rf"{_SYMBOL}(?:·{_SYMBOL})*"
+# LaTeX needs a command for every other sign too. An accent tells Greek words from symbols.
+ALL_SIGNS = re.compile(rf"{SYMBOLS}|[^\W_][{''.join(ACCENTS)}]|[^\0-\x7f]")
 GREEK_ACCENT = re.compile("[άέήίόύώΆΈΉΊΌΎΏ]")
 
 
-def spelt_out(text: str) -> str:
-    """Words in other scripts stay, for XeLaTeX. An accent tells Greek words from symbols."""
-    if text.isascii():
-        return text
+def typeset(text: str, symbols: re.Pattern[str], escape: Callable[[str], str]) -> str:
+    """With the symbols between dollars, and the rest escaped. Words in other scripts stay."""
+    text = printable(text)
     is_greek = bool(GREEK_ACCENT.search(text))
-    return SIGN.sub(lambda sign: sign[0] if is_greek and sign[0].isalpha() else _set(sign[0]), text)
+    parts, done = [], 0
+    for match in symbols.finditer(text):
+        math = _run(match[0])
+        if math and not (is_greek and match[0].isalpha()):
+            parts += [escape(text[done : match.start()]), f"${math}$"]
+            done = match.end()
+    return "".join([*parts, escape(text[done:])])
 
 
 @cache
-def _set(sign: str) -> str:
-    if unicodedata.category(sign[0]) == "Zs":  # a thin or unbreakable space
-        return "~"
-    math = _math(sign)
-    return sign if math is None else f"${math}$"
+def _run(signs: str) -> str | None:
+    commands = [_math(sign) for sign in _SIGN.findall(signs)]
+    if None in commands:
+        return None
+    # A run of subscripts, or of superscripts, is one.
+    text = re.sub(
+        r"([_^])\{([^{}]*)\}(?: \1\{[^{}]*\})+", _joined, " ".join(filter(None, commands))
+    )
+    return re.sub(r" (?=[_^])", "", text)
+
+
+def _joined(scripts: re.Match[str]) -> str:
+    return scripts[0].replace(f"}} {scripts[1]}{{", " ")
 
 
 def _math(sign: str) -> str | None:
+    if "_" in sign:
+        return f"{sign[0]}_{{{sign[2:]}}}"
     if sign.isascii() or sign in COMMANDS:
         return COMMANDS.get(sign, sign)
     if len(sign) == 2:

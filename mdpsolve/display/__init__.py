@@ -1,0 +1,1 @@
+"""What a result needs in order to show itself: typed tables, boards, frames and HTML."""
