@@ -120,7 +120,7 @@ def policy_iteration(
         _require_long_run(model, eval_sweeps=eval_sweeps)
         return run_average_policy_iteration(model, start, _shown(show))
     if model.horizon:
-        note = "With a horizon, one backward pass finds the best policy, so there are no rounds."
+        note = "With a horizon there are no rounds: working back from the last step is enough."
         return replace(run_backward_induction(model, None, _shown(show)), remarks=[note])
     if eval_sweeps is None:
         return run_policy_iteration(model, start, _shown(show))
@@ -203,7 +203,7 @@ def analyse(
     solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
     if solved and found.value in (np.inf, -np.inf):
         found = chain.analyse(model, read_policy(model, OPTIMAL, average=True), chances, steps)
-        note = "The best total is infinite, so optimal is the policy with the best gain."
+        note = "The best total is infinite, so here optimal means best per step in the long run."
         found = replace(found, remarks=[*found.remarks, note])
     return checked_analysis(found)
 

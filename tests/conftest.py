@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from mdpsolve.cli import cli
+from mdpsolve.cli.group import cli
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.solvers import plan

@@ -12,8 +12,6 @@ MODULES = {
     tuple(path.relative_to(ROOT).with_suffix("").parts): path
     for path in (ROOT / "mdpsolve").rglob("*.py")
 }
-# A result shows itself in a notebook and in pandas, so it calls the code that reads it.
-DISPLAYS = [("mdpsolve", "output", "notebook"), ("mdpsolve", "output", "frames")]
 
 
 def statements(node):
@@ -46,7 +44,7 @@ def imports():
                 found |= {(module, module_of(f"{node.module}.{each.name}")) for each in node.names}
             elif isinstance(node, ast.Import):
                 found |= {(module, module_of(each.name)) for each in node.names}
-    return [(user, used) for user, used in found if used and used != user and used not in DISPLAYS]
+    return [(user, used) for user, used in found if used and used != user]
 
 
 def require_no_circle(edges):

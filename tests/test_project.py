@@ -16,7 +16,7 @@ from conftest import ROOT, WORLD, model_of
 
 import mdpsolve
 from mdpsolve import limits
-from mdpsolve.cli import cli
+from mdpsolve.cli.group import cli
 from mdpsolve.model.layout import COORDINATES, MOVES
 from mdpsolve.readers import keys as top_keys
 from mdpsolve.readers.kinds import gambler, grid
@@ -141,8 +141,6 @@ def test_imports_run_one_way():
             if isinstance(node, ast.Import | ast.ImportFrom):
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 for parts in ((prefix + alias.name).split(".") for alias in node.names):
-                    if parts[1:3] in (["output", "notebook"], ["output", "frames"]):
-                        continue  # notebooks and pandas ask the result itself
                     if parts[0] == "mdpsolve" and parts[1] in LAYERS and parts[1] != layer:
                         assert LAYERS[parts[1]] < LAYERS.get(layer, 0), f"{path} imports {parts[1]}"
 

@@ -102,7 +102,7 @@ def explain_round(
         expected = start or Policy.choosing(model.first_choice())
     if not np.array_equal(expected.pairs, exercise.policy.pairs):
         notes.append(
-            "Plain policy iteration could not go on, so this round was given another policy. "
+            "Policy iteration got stuck, so this round was given another policy. "
             "`mdpsolve pi` says why."
         )
     is_optimal = not wrong_states(model, exercise.values, Exercise(model, None).values).any()

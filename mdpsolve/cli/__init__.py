@@ -16,15 +16,10 @@ def main() -> None:
     # imported modules, would each add a tenth to that.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    # Importing click takes long enough for a Ctrl-C to land in it, so that comes last.
     from mdpsolve.cli.group import cli
 
-    cli(prog_name="mdpsolve")
-
-
-def __getattr__(name: str) -> object:
-    # Importing click takes long enough for a Ctrl-C to land in it, so `main` goes first.
-    if name == "cli":
-        from mdpsolve.cli.group import cli
-
-        return cli
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        cli(prog_name="mdpsolve")
+    finally:
+        gc.freeze()  # so that Python's exit does not search all those modules for garbage either

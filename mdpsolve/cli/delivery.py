@@ -17,6 +17,7 @@ from mdpsolve.display.view import View
 from mdpsolve.output.saving import Drafts
 
 if TYPE_CHECKING:
+    from mdpsolve.model.model import Model
     from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
 
@@ -44,6 +45,14 @@ class Parcel:
             self.print_out = lambda: sys.stdout.buffer.write(content)
         else:
             self.files.add(path, lambda file: file.write(content))
+
+    def add_model(self, model: "Model", path: str, notes: Sequence[str]) -> None:
+        from mdpsolve.output import exports
+
+        progress.report("writing the model")
+        exported = exports.export(model, path)
+        self.files.add(path, exported.write)
+        self.notes = [*notes, *exported.notes]
 
 
 def run(

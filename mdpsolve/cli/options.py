@@ -102,7 +102,7 @@ changes = group(
     ),
     click.option("--gamma", metavar="G", help="The discount, from 0 to 1."),
     click.option(
-        "-r", "reward", metavar="X", help="The parameter r, or else a grid's step reward."
+        "-r", "reward", metavar="X", help="Set the parameter r, or else a grid's step reward."
     ),
     click.option("--horizon", metavar="N", help="Stop after N steps."),
     click.option(
@@ -115,7 +115,7 @@ changes = group(
     click.option(
         "--fully-observed",
         is_flag=True,
-        help="Ignore the observations, and use the underlying MDP.",
+        help="Ignore the observations, as if the agent saw the state.",
     ),
     click.option("--exact", is_flag=True, help="Compute in fractions."),
     click.option(
@@ -156,12 +156,14 @@ output = group(
 )
 common = group(source, output)
 plot = click.option("--plot", type=PATH, metavar="FILE", help="Draw a .png, .svg or .pdf.")
-q = click.option("--q", is_flag=True, help="Also print the table of Q.")
+q = click.option("--q", is_flag=True, help="Also print Q, the value of each action.")
 tol = click.option(
     "--tol", type=NUMBER, metavar="T", help="Stop when the largest change is below T."
 )
 in_place = group(
-    click.option("--in-place", is_flag=True, help="Use each new value at once."),
+    click.option(
+        "--in-place", is_flag=True, help="Use each new value at once, within the same sweep."
+    ),
     click.option(
         "--order",
         metavar="ORDER",

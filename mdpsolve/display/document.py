@@ -1,7 +1,7 @@
 """The blocks that a report is made of. Each writer of text for people lays them out its own way."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 if TYPE_CHECKING:
@@ -37,6 +37,12 @@ class Board(NamedTuple):
     row_labels: Sequence[str]
     column_labels: Sequence[str]
     labels_on_top: bool = True
+
+    def rows(self, label: Callable[[str], str], cell: Callable[[Cell], str]) -> list[list[str]]:
+        """In a writer's own markup: the columns' labels, and then each row after its label."""
+        labelled = zip(self.row_labels, self.cells, strict=True)
+        axis = list(map(label, ["", *self.column_labels]))
+        return [axis, *([label(name), *map(cell, row)] for name, row in labelled)]
 
 
 class Boards(NamedTuple):

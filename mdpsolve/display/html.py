@@ -77,11 +77,7 @@ def _table(table: Table, digits: int) -> str:
 
 
 def _board(board: Board) -> str:
-    axis = [f"<th>{escape(label)}</th>" for label in ("", *board.column_labels)]
-    rows = [
-        [f"<th>{escape(label)}</th>", *map(_cell, row)]
-        for label, row in zip(board.row_labels, board.cells, strict=True)
-    ]
+    axis, *rows = board.rows(lambda label: f"<th>{escape(label)}</th>", _cell)
     return _tabular(board.title, _rows([axis, *rows] if board.labels_on_top else [*rows, axis]))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from mdpsolve.arrays import Bools, Ints, Numbers, is_finite
 from mdpsolve.display.document import Board, Cell, Paragraph
 from mdpsolve.display.numerals import Numerals
+from mdpsolve.display.view import SCREEN, View
 from mdpsolve.errors import counted, listing
 from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, GridLayout, Variables
 from mdpsolve.model.model import Model
@@ -26,8 +27,8 @@ class Scale(NamedTuple):
     is_whole: bool
 
 
-def summary(model: Model, with_numbers: bool = True, gamma: str = "gamma") -> Paragraph:
-    """The numbers are gamma, which is spelt as given, and a grid's step reward and slip."""
+def summary(model: Model, with_numbers: bool = True, view: View = SCREEN) -> Paragraph:
+    """The numbers are gamma, and a grid's step reward and slip."""
     grid = model.grid
     if grid:
         parts = [f"{grid.frame.columns}x{grid.frame.rows} grid"]
@@ -37,7 +38,7 @@ def summary(model: Model, with_numbers: bool = True, gamma: str = "gamma") -> Pa
         parts = [counted(model.state_count, "state"), counted(len(model.actions), "action")]
     if with_numbers and not model.missing_gamma:
         digits = 15 if model.gamma > 0.9999 else 6  # it must not be rounded to 1
-        parts.append(f"{gamma} {Numerals(digits, exact=False).given(float(model.gamma))}")
+        parts.append(view.setting("gamma", Numerals(digits, exact=False).given(float(model.gamma))))
     if with_numbers and grid:
         parts += _grid_settings(grid)
     if model.horizon:
@@ -59,20 +60,20 @@ def _grid_settings(grid: GridLayout) -> list[str]:
     return [*settings, f"reward on {grid.reward_on}"]
 
 
-def legend(model: Model) -> Paragraph:
-    """How to read a board."""
-    grid, ending = model.grid, " The episode ends at [T]." if model.terminal.any() else ""
-    if isinstance(model.layout, Variables):
+def legend(model: Model) -> list[Paragraph]:
+    """How to read a board. It names no state, so that `check` can pass over it."""
+    grid, ending = model.grid, "The episode ends at [T]." if model.terminal.any() else ""
+    if grid:
+        axes = f"Cells are {COORDINATES[grid.frame.coordinates]}."
+        if paying := [kind for kind in grid.kinds if kind.terminal and kind.reward is not None]:
+            move = "Moving into" if grid.reward_on == "entering" else "Leaving"
+            paid = "costs" if model.minimise else "pays"
+            ending = f"{move} {terminal_label(paying[0])} {paid} that amount and ends the episode."
+    else:
+        assert isinstance(model.layout, Variables)
         down, across = model.layout.ranges
-        return Paragraph(
-            f"Each row is a value of {down}, each column of {across}.{ending}", "aside"
-        )
-    assert grid
-    if paying := [kind for kind in grid.kinds if kind.terminal and kind.reward is not None]:
-        move = "Moving into" if grid.reward_on == "entering" else "Leaving"
-        paid = f"{'costs' if model.minimise else 'pays'} {as_typed(paying[0].reward)}"
-        ending = f" {move} {terminal_label(paying[0])} {paid} and ends the episode."
-    return Paragraph(f"Cells are {COORDINATES[grid.frame.coordinates]}.{ending}", "aside")
+        axes = f"The rows are the values of {down}, and the columns those of {across}."
+    return [Paragraph(text, "aside") for text in (axes, ending) if text]
 
 
 def policy_name(name: str) -> str:

@@ -21,7 +21,7 @@ from mdpsolve.model.policy import Policy
 MOST_Q_COLUMNS = 12
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Chosen(Words):
     """The pair that each state takes, or -1. People also get the actions that tie with it."""
 
@@ -53,7 +53,7 @@ class Chosen(Words):
         return [pictures.with_ties(self.model, pair, tied) or "-" for pair in cells.tolist()]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Mixed(Words):
     """What a policy that mixes its actions does. The cells are the states."""
 
@@ -153,15 +153,14 @@ def q_by_name(model: Model, q: Column) -> dict[str, dict[str, Any]]:
 
 
 def column_board(model: Model, column: Column, digits: int, changed: Iterable[int] = ()) -> Board:
-    """A column in the shape of the world. Terminals are labelled, unless they have a chance."""
+    """A column in the shape of the world. Terminals are labelled, unless they hold an amount."""
     texts, marked = column.texts(digits), set(changed)
     shades: list[float | None] = [None] * len(texts)
     labelled = model.grid.terminal if model.grid else model.terminal
     if isinstance(column, Amounts):
         sign = 1 if isinstance(column, Chances) else model.sign
         shades = pictures.shades(column.cells * sign).tolist()
-    if isinstance(column, Chances):
-        labelled = labelled & (column.cells == 0)
+        labelled = model.terminal & (column.cells == 0)
 
     def cell(state: int) -> Cell:
         label = pictures.terminal_cell(model, state) if labelled[state] else None

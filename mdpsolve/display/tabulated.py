@@ -56,5 +56,5 @@ def for_a_notebook(model: Model, table: Table, notes: Sequence[str]) -> list[Blo
     blocks = NOTEBOOK.shortened(table, NOTEBOOK_ROWS, "row")
     is_by_state = table.columns[0].cells is model.states and table.columns[0].rows is None
     if is_by_state and pictures.has_board(model) and len(table) <= MOST_ROWS:
-        blocks = [as_boards(model, table, NOTEBOOK.digits), pictures.legend(model)]
+        blocks = [as_boards(model, table, NOTEBOOK.digits), *pictures.legend(model)]
     return [*blocks, *(Paragraph(note, "note") for note in notes)]

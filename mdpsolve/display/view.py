@@ -25,6 +25,9 @@ class View(NamedTuple):
         """A screen has gamma as the user types it, and a page as the textbook prints it."""
         return LETTERS.get(name, name) if self.answer_key else name
 
+    def setting(self, name: str, value: str) -> str:
+        return f"{self.letter(name)} = {value}" if self.answer_key else f"{name} {value}"
+
     def fits(self, count: float, most: int) -> bool:
         return self.in_full or count <= most
 
@@ -41,3 +44,6 @@ class View(NamedTuple):
         if self.fits(len(table), most):
             return [table]
         return [table.excerpt(most, importance), *self.and_more(len(table) - most, noun)]
+
+
+SCREEN = View()

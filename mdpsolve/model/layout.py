@@ -15,9 +15,9 @@ from mdpsolve.model.variables.domains import Column, WholeNumbers
 from mdpsolve.model.variables.space import Combinations, compound_name
 
 COORDINATES = {
-    "xy": "named (column,row), with (1,1) at the bottom left",
-    "xy0": "named (column,row), with (0,0) at the bottom left",
-    "rc": "named (row,column), with (0,0) at the top left",
+    "xy": "named (column,row), counting from 1 at the bottom left",
+    "xy0": "named (column,row), counting from 0 at the bottom left",
+    "rc": "named (row,column), counting from 0 at the top left",
     "index": "numbered from 0, row by row from the top left",
 }
 

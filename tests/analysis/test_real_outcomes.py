@@ -29,7 +29,7 @@ def test_show(run):
         ("15", "15", "53/100"),
         ("15", "35", "13/50"),
     ]
-    assert "15 slow 15 35 0.26" in " ".join(run(f"show {QUEUE}").stdout.split())
+    assert "15 slow 15 0.26 35" in " ".join(run(f"show {QUEUE}").stdout.split())
 
 
 def test_explain_sums_the_real_terms(run):

@@ -63,7 +63,7 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     model = problem.as_floats()
     start, notes = simulate.start_of(model)
     if problem.exact:
-        notes.append("Simulated episodes are learnt from in floats; only the answer is exact.")
+        notes.append("Learning uses decimals. Only the exact answer beside it is in fractions.")
     exact = None
     try:
         progress.report("finding the exact answer")
@@ -83,7 +83,7 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     if settings.method is Method.MONTE_CARLO and simulator.cut_off and counted_steps is None:
         notes.append(
             f"{simulator.cut_off:,} of {counted(plan.episodes, 'episode')} were cut off at "
-            f"{counted(step_limit, 'step')}. Their returns are incomplete, which biases values."
+            f"{counted(step_limit, 'step')}. The values miss their later rewards."
         )
     simulated = Simulated(
         seed=run.seed,

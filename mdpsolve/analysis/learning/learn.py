@@ -91,7 +91,7 @@ def learn(
         followed, exploration = None, chance
     else:
         if epsilon is not None:
-            notes.append(f"Epsilon has no effect: {settings.title} only watches a policy.")
+            notes.append(f"Epsilon has no effect: {settings.title} follows a given policy.")
         followed, exploration = as_policy(model, "uniform" if policy is None else policy), None
         notes += followed.notes
     seed = None if seed is None else _count(seed, "seed", least=0)
@@ -119,7 +119,7 @@ def settings_of(
         )
         every_visit = False
     if batch and method is Method.MODEL:
-        notes.append("A model is always estimated from the whole batch.")
+        notes.append("Batch has no effect: a model is always estimated from all the episodes.")
         batch = False
     step = None if alpha is None else _amount(alpha, "alpha")
     if step is not None and not 0 < step <= 1:

@@ -80,7 +80,8 @@ def _assumptions(given: Given, settings: Settings) -> list[str]:
     else:
         return []
     if never_act.any():
-        notes.append(f"States that never act are worth 0: {model.name_states(never_act)}.")
+        names = model.name_states(never_act)
+        notes.append(f"No episode goes on from these states, so they are worth 0: {names}.")
     if settings.method.learns_q and not given.tried.all():
         notes.append(
             "With no problem given, each state has every action that the episodes name. One that "
@@ -92,7 +93,7 @@ def _assumptions(given: Given, settings: Settings) -> list[str]:
 def _unfinished_notes(given: Given, settings: Settings) -> list[str]:
     model, last_steps = given.model, given.unfinished
     if settings.method is Method.MONTE_CARLO:
-        effect = "Returns count only the rewards given."
+        effect = "A return counts only the rewards that are listed."
     elif settings.method is Method.SARSA:
         last_steps = [step for step in last_steps if step[NEXT_ACTION] is None]
         effect = "SARSA skips a step with no next action; to use it, end the line with that action."

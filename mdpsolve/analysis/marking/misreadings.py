@@ -91,17 +91,30 @@ def _other_conventions(model: Model, grid: GridLayout) -> Iterator[Misreading]:
     from_zero = np.where(grid.terminal, model.zeros(), model.first_values())
     from_reward = np.where(grid.terminal, rewards, model.first_values())
     conventions = [
-        ("on entering a cell, with terminals worth 0", on_entering, from_zero),
+        ("on entering a cell", on_entering, from_zero),
         ("on leaving a cell, with terminals starting at 0", on_leaving, from_zero),
         ("on leaving a cell, with terminals starting at their rewards", on_leaving, from_reward),
     ]
     for name, paying, first_values in conventions:
         message = (
-            f"Another convention was used: rewards paid {name}. This problem has reward_on: "
-            f"{grid.reward_on}."
+            f"These numbers follow another convention, where rewards are paid {name}. This "
+            f"problem has reward_on: {grid.reward_on}. If your course uses the other, add "
+            f"{_settings_for(model, paying, first_values)}."
         )
         changed = paying.changed(initial_values=first_values)
         yield Misreading("reward_convention", message, changed, fits_one_sum=False)
+
+
+def _settings_for(model: Model, paying: Model, first_values: Numbers) -> str:
+    """The options that turn the problem into `paying`, with these first values."""
+    assert paying.grid
+    options = [] if paying is model else [f"--set reward_on={paying.grid.reward_on}"]
+    if (first_values != paying.first_values()).any():
+        given = [
+            f"{model.states[s]}={float(first_values[s]):g}" for s in np.flatnonzero(first_values)
+        ]
+        options.append(f'--set "initial_values={",".join(given) or 0}"')
+    return " ".join(options)
 
 
 def _has_own_reward(grid: GridLayout) -> Bools:

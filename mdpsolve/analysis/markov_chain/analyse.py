@@ -118,8 +118,8 @@ def _until_settled(
                 break
     else:
         return None, [
-            "It starts outside the states that it settles in. The time until it gets there is "
-            "left out, since it could not be proved accurate."
+            "The time before the long run begins is left out, because it could not be computed "
+            "accurately."
         ]
     shares, errors = wait.shares
     measures = {name: Measure(None, shares @ by_state) for name, by_state in amounts.items()}
@@ -128,8 +128,8 @@ def _until_settled(
     if is_counted:
         return until, []
     return until, [
-        f"Settling takes more than 1e{np.floor(np.log10(wait.steps)):.0f} steps on average, which "
-        "is too many to count in floating point."
+        f"Reaching the long run takes more than 1e{np.floor(np.log10(wait.steps)):.0f} steps on "
+        "average, which is too many to count accurately."
     ]
 
 

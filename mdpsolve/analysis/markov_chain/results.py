@@ -118,7 +118,8 @@ class Analysis(Tabulated):
             label = "" if name == REWARD else f"{total.capitalize()} {name}"
             yield Figure("total", name, label, measure.total)
             if measure.per_step is not None:
-                label = f"Long-run {paid[name]} per step" + (" (gain)" if name == REWARD else "")
+                rate = f"{paid[name]} per step"
+                label = f"Gain (long-run {rate})" if name == REWARD else f"Long-run {rate}"
                 yield Figure("per_step", name, label if endless else "", measure.per_step)
         when = "in the long run" if endless else "at the end"
         for name, mean in self.means.items():

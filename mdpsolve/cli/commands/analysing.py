@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="Also give the chance of each state after 0 to N steps.",
 )
-@shared.average("Let optimal mean the best for the long run")
+@shared.average("Let optimal mean best per step in the long run")
 @shared.common
 @shared.plot
 def analyse(
@@ -32,7 +32,8 @@ def analyse(
 ) -> None:
     """Where a policy ends, how long it takes, and its long run.
 
-    Everything is computed, not sampled. It begins at --start, the problem's start, or else evenly.
+    The figures are computed, not simulated. Episodes begin at --start, or else at the problem's
+    start, or else in any state with equal chances.
 
     \b
     Example:

@@ -37,11 +37,11 @@ def refuse_sweeps_in_a_round(
 
 @click.command()
 @click.option("--state", metavar="STATE", help="One state, such as 3,3 (default: all of them).")
-@shared.iterations("How U_K came from the table before (default: at the solution).")
+@shared.iterations("How U_K came from the table before (default: the final values).")
 @shared.round_number(
     help="Round N of policy iteration, which begins with --policy.",
 )
-@shared.policy("Under this policy")
+@shared.policy("Follow this policy instead of the best actions")
 @shared.in_place
 @shared.common
 def explain(

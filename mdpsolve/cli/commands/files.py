@@ -2,7 +2,6 @@
 
 import click
 
-from mdpsolve import progress
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel, deliver
 from mdpsolve.cli.destination import Output
@@ -15,7 +14,7 @@ from mdpsolve.cli.source import Source
     "A .yaml, .csv, .tsv, .npz, .mdp or .pomdp file, or a diagram: .dot or .mmd.", required=True
 )
 def export(source: Source, output: Output) -> None:
-    """Write the compiled model in another format.
+    """Write the model in another format, or as a diagram.
 
     \b
     Example:
@@ -28,10 +27,7 @@ def export(source: Source, output: Output) -> None:
 
     def pack(parcel: Parcel) -> None:
         model = source.load()
-        progress.report("writing the model")
-        exported = exports.export(model, path)
-        parcel.files.add(path, exported.write)
-        parcel.notes = [*model.notes, *exported.notes]
+        parcel.add_model(model, path, model.notes)
 
     deliver(output, pack)
 

@@ -45,21 +45,23 @@ PROBLEM_FILES = (".yaml", ".yml")
     help="""The fields that repeat in FILE, such as s or s,a,r or "s,a,r,s',done".""",
 )
 @shared.episodes(help="Simulate N episodes instead.")
-@click.option("--alpha", type=shared.NUMBER, metavar="A", help="The step size, up to 1.")
-@click.option("--batch", is_flag=True, help="The fixed point of replaying the episodes.")
-@click.option("--every-visit", is_flag=True, help="For mc: not just each episode's first visit.")
+@click.option(
+    "--alpha", type=shared.NUMBER, metavar="A", help="The learning rate, above 0 and up to 1."
+)
+@click.option("--batch", is_flag=True, help="Replay the episodes until nothing changes.")
+@click.option("--every-visit", is_flag=True, help="For mc: count every visit, not just the first.")
 @click.option("--updates", is_flag=True, help="Print every update; in a CSV, a row for each.")
 @click.option(
     "--check", "answers", type=shared.PATH, metavar="ANSWERS", help="Mark this hand work."
 )
-@shared.tolerance(help="For --check: pass what is within E.")
+@shared.tolerance(help="For --check: accept answers within E.")
 @click.option(
     "--epsilon",
     type=shared.NUMBER,
     metavar="E",
-    help="The chance that sarsa or q-learning explores (default 0.1).",
+    help="The chance that sarsa or q-learning acts at random (default 0.1).",
 )
-@shared.policy("What model, mc and td simulate (default uniform)")
+@shared.policy("The policy that model, mc and td follow (default uniform)")
 @shared.start
 @shared.sampling
 @shared.q
@@ -136,6 +138,10 @@ def learn(
             return _marked(*learnt_from_file(), answers, tolerance, view)
         return LearningReport(learnt(), view, updates)
 
+    def pack(parcel: Parcel) -> None:
+        found = learnt()
+        parcel.add_model(found.model, output.destination or "", found.notes)
+
     if extension(output.destination) not in PROBLEM_FILES:
         delivery.run_report(output, make)
     elif method != "model" or answers or output.format or output.plot:
@@ -145,7 +151,7 @@ def learn(
             Place(output.destination or ""),
         )
     else:
-        delivery.deliver(output, lambda parcel: _add_problem(parcel, learnt(), output))
+        delivery.deliver(output, pack)
 
 
 def _check_options(
@@ -211,12 +217,3 @@ def _marked(
 
     origin = text.read(answers, limits.ANSWER_BYTES)
     return HandWorkReport(check(given, learnt, origin, Strictness(tolerance)), view)
-
-
-def _add_problem(parcel: Parcel, learnt: "Learnt", output: Output) -> None:
-    from mdpsolve.output import exports
-
-    assert output.destination
-    exported = exports.export(learnt.model, output.destination)
-    parcel.files.add(output.destination, exported.write)
-    parcel.notes = [*learnt.notes, *exported.notes]

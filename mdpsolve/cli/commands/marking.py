@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@shared.iterations("The answers are for U_K (default: for the solution).")
+@shared.iterations("The answers are for U_K (default: the final values).")
 @shared.round_number(
     help="The answers are round N of policy iteration from --policy.",
 )
@@ -38,9 +38,11 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="A table of the students' files, and of the settings that differ between them.",
 )
-@click.option("--states", metavar="LIST", help="Ask for these states (default: all that act).")
+@click.option(
+    "--states", metavar="LIST", help="Ask for these states (default: all but the terminals)."
+)
 @shared.tolerance(
-    help="Pass what is within E (default: what is right to the decimals typed).",
+    help="Accept answers within E (default: those right to the decimals typed).",
 )
 @shared.policy("The answers are this policy's values")
 @shared.in_place

@@ -52,9 +52,9 @@ def _shown(show: str | None, output: Output, model: "Model", first: int) -> str 
     metavar="E",
     help="Stop when the largest change is at most E(1-gamma)/gamma.",
 )
-@shared.iterations("Do exactly K sweeps.")
+@shared.iterations("Do exactly K sweeps over the states.")
 @shared.in_place
-@shared.show("Which U_k to print (default 1,2)")
+@shared.show("Which sweeps to print (default 1,2)")
 @shared.q
 @shared.common
 @shared.plot
@@ -70,8 +70,8 @@ def vi(
 ) -> None:
     """Value iteration, as the textbook does it.
 
-    With no stop option the count is that of --tol 1e-10, and the final utilities are proved to
-    within 1e-6. With one, you get that very iterate.
+    It prints the first sweeps, and then the final values and policy. With -k, --tol or --epsilon
+    it stops early, and prints the values that it has reached by then.
 
     \b
     Example:
@@ -101,10 +101,10 @@ def vi(
     "--eval-sweeps",
     type=shared.Count(1),
     metavar="M",
-    help="Modified policy iteration: evaluate by M sweeps.",
+    help="Evaluate each policy by only M sweeps (modified policy iteration).",
 )
 @shared.show("Which rounds to print (default as many as fit a few screens)")
-@shared.average("For the best long-run reward per step, the gain")
+@shared.average("Find the best reward per step in the long run")
 @shared.q
 @shared.common
 @shared.plot
@@ -138,12 +138,12 @@ def pi(
 @click.command()
 @shared.policy("The policy (default uniform)", "uniform")
 @shared.tol
-@shared.iterations("Do exactly K sweeps.")
+@shared.iterations("Do exactly K sweeps over the states.")
 @shared.in_place
-@shared.show("Which U_k to print")
-@shared.average("The long-run reward per step, the gain, and the bias")
+@shared.show("Which sweeps to print")
+@shared.average("Find the reward per step in the long run")
 @click.option(
-    "--symbolic", metavar="NAME", help="Closed forms in gamma, or in a parameter of the file."
+    "--symbolic", metavar="NAME", help="Give formulas in gamma, or in a parameter of the file."
 )
 @shared.q
 @shared.common
@@ -162,7 +162,8 @@ def evaluate(
 ) -> None:
     """The values of a given policy.
 
-    It solves the linear system or, with --tol, -k, --in-place, --order or --show, sweeps.
+    It solves one equation for each state. With --tol, -k, --in-place, --order or --show it does
+    sweeps instead, as value iteration does.
 
     \b
     Example:
@@ -197,14 +198,14 @@ def evaluate(
 
 @click.command()
 @click.option(
-    "--accuracy", type=shared.NUMBER, metavar="E", help="The largest absolute error allowed."
+    "--accuracy", type=shared.NUMBER, metavar="E", help="Allow no value to be off by more than E."
 )
-@shared.average("The best long-run reward per step: gain, bias and policy")
+@shared.average("Find the best reward per step in the long run")
 @shared.q
 @shared.common
 @shared.plot
 def solve(source: Source, output: Output, accuracy: Fraction | None, average: bool) -> None:
-    """The answer, by the fastest sound method.
+    """The optimal values and policy, as fast as possible.
 
     \b
     Example:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="What to vary (default: the parameter r, or else a grid's step reward).",
 )
-@shared.average("For the best long-run reward per step, the gain")
+@shared.average("Judge policies by their reward per step in the long run")
 @shared.common
 @shared.plot
 def sweep_r(

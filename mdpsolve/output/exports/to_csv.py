@@ -1,7 +1,6 @@
 """A model as a table of five columns. gamma and the terminals go on the command line."""
 
 import shlex
-from dataclasses import replace
 
 import numpy as np
 
@@ -36,18 +35,14 @@ def export(model: Model, path: str) -> Export:
             )
     # A terminal gets a row that stays put for nothing, so the table needs no --terminal.
     terminals = np.flatnonzero(model.terminal)
-    stays = [(model.states[each], model.actions[0], model.states[each], 1, 0) for each in terminals]
-    table = transitions(model)
+    stays = [(model.states[s], model.actions[0], model.states[s], "1", "0") for s in terminals]
     command = ["mdpsolve", "vi", path, "--gamma", numeral(model.gamma)]
     if len(terminals) <= 8:
         for state in terminals:
             command += ["--terminal", model.states[state]]
     notes = [f"A table does not hold gamma. Read it with: {shlex.join(command)}"]
     notes += merging_notes + left_out(model, "A table", "the start", "the named policies")
-    tables = [
-        table,
-        Table.of_rows([replace(each, rows=None) for each in table.columns], stays, False),
-    ]
+    tables = [transitions(model), Table.of_text("", [""] * 5, stays, "lllrr")]
     text = records.as_csv(tables, "\t" if path.lower().endswith(".tsv") else ",")
     # Excel needs a byte order mark to read anything beyond ASCII as UTF-8.
     return as_text([text], notes, "utf-8" if text.isascii() else "utf-8-sig")

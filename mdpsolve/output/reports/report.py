@@ -47,10 +47,10 @@ class Report(ABC):
         return None
 
     def title(self) -> Paragraph:
-        return pictures.summary(self.model, gamma=self.view.letter("gamma"))
+        return pictures.summary(self.model, view=self.view)
 
-    def legend(self) -> list[Block]:
-        return [pictures.legend(self.model)]
+    def legend(self) -> list[Paragraph]:
+        return pictures.legend(self.model)
 
     def document(self) -> list[Block]:
         blocks = [self.title(), *self.body()]

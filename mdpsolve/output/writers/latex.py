@@ -94,18 +94,16 @@ def _board(board: Board) -> Iterator[str]:
     texts = [*board.column_labels, *(cell.text for row in board.cells for cell in row)]
     room = min(LINE_CHARACTERS, TABLE_CHARACTERS - max(map(len, board.row_labels)))
     across = max(room // (max(map(len, texts)) + 3), 1)
-    for first in range(0, len(board.column_labels), across):
-        labels = board.column_labels[first : first + across]
-        rule = rf"\cline{{2-{len(labels) + 1}}}"
-        axis = _row([rf"\multicolumn{{1}}{{c}}{{{escape(label)}}}" for label in ("", *labels)])
-        rows = [
-            _row([escape(label), *map(text, row[first : first + across])]) + " " + rule
-            for label, row in zip(board.row_labels, board.cells, strict=True)
-        ]
+    whole = board.rows(escape, text)
+    for first in range(1, len(whole[0]), across):
+        labels, *cells = ([row[0], *row[first : first + across]] for row in whole)
+        rule = rf"\cline{{2-{len(labels)}}}"
+        axis = _row([rf"\multicolumn{{1}}{{c}}{{{label}}}" for label in labels])
+        rows = [f"{_row(row)} {rule}" for row in cells]
         for top in range(0, len(rows), ROWS_ON_A_PAGE):
             lines = [rule, *rows[top : top + ROWS_ON_A_PAGE]]
             lines = [axis, *lines] if board.labels_on_top else [*lines, axis]
-            yield _tabular(board.title, "r|" + "c|" * len(labels), lines)
+            yield _tabular(board.title, "r|" + "c|" * (len(labels) - 1), lines)
 
 
 def _math(term: str) -> str:

@@ -64,7 +64,5 @@ def _board(board: Board) -> list[str]:
         plain = "■" if cell.style == "wall" else escape(cell.text)
         return f"**{plain}**" if cell.style in ("changed", "bad") else plain
 
-    rows = [["", *map(escape, board.column_labels)]]
-    for label, row in zip(board.row_labels, board.cells, strict=True):
-        rows.append([_title(label), *map(text, row)])
+    rows = board.rows(_title, text)
     return [_title(board.title), _table(rows, "r" + "c" * len(board.column_labels))]

@@ -36,7 +36,8 @@ _SIGN = re.compile(rf"[UVQb]_[0-9]+|[^\W_][{''.join(ACCENTS)}]|.")
 _SCRIPTS = "[₀-ₜ⁰-ⁿ¹²³ᵢ-ᵪⱼ]"
 _GREEK = "[Α-Ωα-ωϵϑϕ𝛂-𝜛]"
 # Such as U_2, V₁, γ, and the U of U(s). A Greek letter among other letters is part of a word.
-_SYMBOL = rf"(?<!\w)(?:[UVQb]_[0-9]+|[A-Za-z]{_SCRIPTS}+|{_GREEK}{_SCRIPTS}*|[UVQ](?=\())(?!\w)"
+_LETTER = rf"[UVQb]_[0-9]+|[A-Za-z]{_SCRIPTS}+|{_GREEK}{_SCRIPTS}*|[UVQ](?=\()"
+_SYMBOL = rf"(?<!\w)(?:{_LETTER})(?![\w{''.join(ACCENTS)}])"
 SYMBOLS = rf"{_SYMBOL}(?:·{_SYMBOL})*"
 # LaTeX needs a command for every other sign too. An accent tells Greek words from symbols.
 ALL_SIGNS = re.compile(rf"{SYMBOLS}|[^\W_][{''.join(ACCENTS)}]|[^\0-\x7f]")

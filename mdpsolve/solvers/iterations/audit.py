@@ -16,7 +16,7 @@ from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.optimum import Optimum
 from mdpsolve.solvers.textbook.value_iteration import Update
 
-INSTEAD = "so the final utilities were found by a sound method instead."
+INSTEAD = "so the final values shown here were found by another, reliable method."
 
 
 def distance(values: Numbers, truth: Optimum) -> float:
@@ -42,12 +42,12 @@ def notes_on_sweeps(model: Model, last: Update, truth: Numbers) -> list[str]:
         return []
     values, truth = last.values, truth.astype(float)
     state = int(np.argmax(np.where(wrong, np.abs(values - truth), 0)))
-    where = f"{model.states[state]} at {values[state]:.7g} when it is worth {truth[state]:.7g}"
+    where = f"{model.states[state]} at {values[state]:.7g}, though it is worth {truth[state]:.7g}"
     if model.gamma == 1 and last.delta <= EPSILON * np.abs(values).max():
-        fault = "The sweeps settled on a wrong solution of Bellman's equation"
+        fault = "With gamma 1, Bellman's equation can have wrong solutions. The sweeps found one"
     else:
-        fault = "The stop rule fired too early"
-    return [f"{fault}, with {where}, {INSTEAD}"]
+        fault = "The changes became tiny while the values were still far off. The sweeps stopped"
+    return [f"{fault} with {where}, {INSTEAD}"]
 
 
 class Repair(NamedTuple):
@@ -61,12 +61,12 @@ def repair(model: Model, choice: Ints, values: Numbers, truth: Optimum) -> Repai
     losing = values * model.sign == -np.inf
     if not (short & losing).any():
         names = model.name_states(short, 3)
-        reason = f"no change of one action shows a gain, yet {names} can do better"
+        reason = f"{names} can do better, but only if several actions change at once"
         return Repair(np.where(short, truth.choice, choice), reason)
     # It is enough to head for the states that do not lose without end. The rounds do the rest.
     safe = ~graph.may_enter(model, truth.values * model.sign == -np.inf)
     heading = graph.approach(model, ~losing, safe)
     escape = np.where(heading >= 0, heading, truth.choice)
     names = model.name_states(short & losing, 3)
-    reason = f"it never ends from {names}, and no change of one action shows a gain"
+    reason = f"the episode may never end from {names}, and no single new action cures that"
     return Repair(np.where(short & losing, escape, choice), reason)

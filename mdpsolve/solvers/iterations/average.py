@@ -65,8 +65,8 @@ def run_average_policy_iteration(model: Model, start: Policy | None, shown: Show
         remarks = [f"The rounds had not settled after {len(deltas):,}, {audit.INSTEAD}"]
     elif each.bias is not None and audit.wrong_states(model, each.bias, optimal.bias).any():
         remarks = [
-            "The rounds stop at a policy with the best gain. Another policy with that gain has a "
-            "better bias, and it is the one that is given."
+            "The last round's policy has the best gain. The final policy has the same gain, and "
+            "does better on the way to the long run: it has a better bias."
         ]
     history = History(stop=stop, by_rounds=True, trace=trace, deltas=deltas)
     return replace(optimal, iterations=len(deltas), history=history, remarks=remarks)

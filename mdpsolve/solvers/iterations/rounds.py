@@ -71,7 +71,7 @@ def run_modified_policy_iteration(
             wrong, remarks = audit.wrong_states(model, each.values.astype(float), truth.values), []
             if wrong.any():
                 where = model.name_states(wrong, 3)
-                remarks = [f"The rounds stopped away from the optimum at {where}, {audit.INSTEAD}"]
+                remarks = [f"The rounds ended with wrong values at {where}, {audit.INSTEAD}"]
             return record.solution(truth, method, Stop.STABLE_POLICY_AND_VALUES, remarks)
     return record.solution(truth, method, Stop.ROUND_CAP, [])
 
@@ -110,7 +110,8 @@ class RepairedRounds:
                 if fingerprint(policy) == fingerprint(self._optimal()):
                     return
                 self.remarks.append(
-                    f"Round {count + 1} was given another policy. Under the first, {error.cause}."
+                    f"Round {count + 1} starts from the optimal policy instead, because its own "
+                    f"policy cannot be evaluated: {error.cause}."
                 )
                 policy = self._optimal()
             else:
@@ -143,7 +144,10 @@ class RepairedRounds:
         model = self.model
         choice = first_marked(mask_of(latest.improved.pairs, model.pair_count), model.first_pair)
         repair = audit.repair(model, choice, latest.values, self.truth)
-        self.remarks.append(f"The policy was repaired after round {count}: {repair.reason}.")
+        self.remarks.append(
+            f"Policy iteration got stuck after round {count}: {repair.reason}. The next round "
+            "starts from a repaired policy."
+        )
         repaired = Policy.choosing(repair.choice)
         return self._optimal() if fingerprint(repaired) in self._evaluated else repaired
 

@@ -148,7 +148,7 @@ class Sweeps:
         try:
             distance = audit.distance(values, true_values(model.as_floats(), self.policy))
         except NoAnswer as error:
-            remarks.append(f"There is no limit to compare with: {error.cause}.")
+            remarks.append(f"There are no final values to compare with: {error.cause}.")
         last = self._iterate(run.k, run.last) if run.k else Iterate(0, values)
         return Approximation(
             model=model,

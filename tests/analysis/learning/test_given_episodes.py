@@ -31,8 +31,7 @@ def random_episodes(rng):
 
 
 def q_by_name(learnt):
-    columns = learnt.columns()
-    return dict(zip(zip(columns["state"], columns["action"], strict=True), learnt.q, strict=True))
+    return {(state, action): q for state, action, q in learnt.to_frame().values}
 
 
 def targets(method, episodes, table, gamma):

@@ -8,8 +8,8 @@ from conftest import model_of
 from mdpsolve.analysis.marking.comparing import FixedKey, Strictness
 from mdpsolve.analysis.marking.diagnosis import Mistake
 from mdpsolve.analysis.marking.marks import Marks, acting_states, mark_sheet
+from mdpsolve.display.view import View
 from mdpsolve.output.reports.marking.report import MarkingReport
-from mdpsolve.output.reports.report import View
 from mdpsolve.readers.student.answers.reading import AnswerReader
 from mdpsolve.readers.syntax.text import Origin
 

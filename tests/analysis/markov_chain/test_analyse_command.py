@@ -32,7 +32,7 @@ def test_policies_side_by_side_need_no_gamma(run):
     policies = run.json(line, MACHINES)["policies"]
     gains = {each["policy"]: each["measures"]["reward"]["per_step"] for each in policies}
     assert gains == {"optimal": 2.5, "stay": 1}
-    assert re.search(r"Gain .* 2\.5000 +1\.0000", run(line, MACHINES).stdout)
+    assert re.search(r"Gain .* 2\.5000 +1\n", run(line, MACHINES).stdout)
     rows = csv.DictReader(run(f"{line} --format csv", MACHINES).stdout.splitlines())
     shares = [(r["policy"], r["name"], r["value"]) for r in rows if r["quantity"] == "long_run"]
     assert shares[:3] == [("optimal", "a", "0.5"), ("optimal", "b", "0.5"), ("stay", "a", "1.0")]
@@ -41,13 +41,13 @@ def test_policies_side_by_side_need_no_gamma(run):
 
 def test_many_states_and_steps_stay_short_and_add_up(run):
     text = run("analyse - --steps 1000", RING).stdout
-    assert text.count("\n") < 100 and re.search(r"Long-run mean x +749\.5000", text)
+    assert text.count("\n") < 100 and re.search(r"Mean x in the long run +749\.5000", text)
     ranges = re.findall(r"(?m)^(\d+)\.\.(\d+) +(\S+)", text)
     assert sum(int(last) - int(first) + 1 for first, last, _ in ranges) == 1498
     assert re.search(r"(?m)^0 +0\.0007", text) and re.search(r"(?m)^1499 +0\.0007", text)
     for first, last, share in ranges:
         assert float(share) == pytest.approx((int(last) - int(first) + 1) / 1500, abs=5e-5)
-    assert re.search(r"(?m)^ *1000 +1000\.0000", text)
+    assert re.search(r"(?m)^ *1000 +1000$", text)
 
 
 def test_the_records_have_the_variables(run):
@@ -87,7 +87,7 @@ def test_the_plot(run, tmp_path, line):
 def test_an_infinite_total_is_decided_by_the_gain(run):
     found = run.json("analyse - --gamma 1", MACHINES)
     assert found["measures"]["reward"] == {"total": "inf", "per_step": 2.5}
-    assert "best gain" in found["notes"][0]
+    assert "best per step" in found["notes"][0]
 
 
 def test_the_trace_of_a_cohort(run):

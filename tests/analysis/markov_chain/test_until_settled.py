@@ -84,11 +84,11 @@ def test_in_every_format(run):
     assert values["until_settled_mean", "x"] == "5/3"
     assert values["until_settled_per_step", "reward"] == "10"
     screen = " ".join(run("analyse -", WALK).stdout.split())
-    assert screen.index("Long-run mean x 1.0000") < screen.index("steps until then 3.0000")
-    assert "Mean reward per step 10.0000 Mean x 1.6667" in screen
+    assert screen.index("Mean x in the long run 1 ") < screen.index("steps before the long run 3 ")
+    assert "per step before the long run 10 Mean x before the long run 1.6667" in screen
     found = analyse(model_of(WALK))
     assert found.to_frame()["until_settled"].tolist() == approx([0, 1 / 2, 1 / 3, 1 / 6, 0])
-    assert "<td>mean x until settled</td><td>1.66667</td>" in found._repr_html_()
+    assert "Mean x before the long run</td><td>1.6667</td>" in found._repr_html_()
 
 
 def test_there_is_none_from_a_settled_start_or_with_a_horizon(run):
@@ -101,14 +101,14 @@ def test_policies_side_by_side(run):
     problem = "gamma: 0.5\nstart: a\ntransitions:\n"
     problem += "  [[a, stay, a, 1, 0], [a, go, b, 1, 7], [b, stay, b, 1, 0]]"
     line = 'analyse - --policy stay --policy "{a: go, b: stay}"'
-    assert "Mean reward per step - 7.0000" in " ".join(run(line, problem).stdout.split())
+    assert "per step before the long run - 7 " in " ".join(run(line, problem).stdout.split())
 
 
 def test_a_long_wait_comes_first(run):
     visits = visits_in_a_shoal(30)
     assert run.json("analyse -", shoal(30))["until_settled"]["steps"] == approx(visits.sum())
     screen = " ".join(run("analyse -", shoal(30)).stdout.split())
-    assert screen.index("Mean fish 29.5000") < screen.index("Long-run mean fish 0.0000")
+    assert screen.index("before the long run 29.5000") < screen.index("fish in the long run 0 ")
 
 
 @pytest.mark.parametrize("top", [30, 500, 1_000])

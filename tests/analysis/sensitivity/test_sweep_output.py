@@ -25,7 +25,7 @@ def test_a_change_at_a_later_stage_is_named(run):
     assert [stage["policy"]["held"] for stage in first["stages"]] == ["wait", "sell"]
     assert (second["from"], second["changed"]) == (1, [])
     assert second["stages"] == [{"steps_left": 1, "policy": {"held": "wait"}, "changed": ["held"]}]
-    assert "with 1 step left, held: sell to wait" in run(line, LAST_STEP).stdout
+    assert "with 1 step left, wait replaces sell in held" in run(line, LAST_STEP).stdout
     assert run(f"{line} --format csv", LAST_STEP).stdout.splitlines() == [
         "from,to,state,action,steps_left",
         "0.5,1.0,held,wait,2",
@@ -62,7 +62,7 @@ def test_an_average_with_several_closed_classes_is_sampled(run):
 def test_a_sweep_is_pickled_and_displayed(options):
     found = pickle.loads(pickle.dumps(mdpsolve.sweep(model_of(WORLD), **options)))
     assert isinstance(found, mdpsolve.Sweep)
-    assert "(3,3): right" in found._repr_html_()
+    assert "right in (1,3), (2,3), (3,3)" in found._repr_html_()
 
 
 def test_a_sweep_as_a_frame():

@@ -128,7 +128,7 @@ def test_sweeps_and_horizons(run):
 def test_every_format(run):
     line = "evaluate - --policy fast --symbolic gamma --format"
     assert "U(cool) = 2·(2 − 5·gamma)/(2 − gamma)" in run(f"{line} table", RACING).stdout
-    assert "- U(cool) = 2·(2 − 5·gamma)/(2 − gamma)" in run(f"{line} markdown", RACING).stdout
+    assert r"- $U$(cool) = $\dfrac{2\,(2 - 5\,\gamma)}" in run(f"{line} markdown", RACING).stdout
     assert r"\dfrac{2\,(2 - 5\,\gamma)}{2 - \gamma}" in run(f"{line} latex", RACING).stdout
     rows = list(csv.reader(run(f"{line} csv", RACING).stdout.splitlines()))
     assert rows[2] == ["warm", "(-10)", "fast"]

@@ -35,7 +35,7 @@ def test_plots(run, line):
 
 def test_results_display_in_a_notebook():
     model = model_of(WORLD)
-    assert "<td>(1,1)</td><td>0.745308</td><td>up</td>" in mdpsolve.solve(model)._repr_html_()
+    assert ">0.7453</td>" in mdpsolve.solve(model)._repr_html_()
     assert "unbounded" in mdpsolve.sweep(model)._repr_html_()
     assert "&lt;b&gt;" in mdpsolve.solve(model_of(HOSTILE))._repr_html_()
 

@@ -40,7 +40,7 @@ def test_a_file_and_a_key_get_every_state(run):
 
 def test_of_many_actions_the_best_are_explained(run):
     text = run("explain - --state 0", MANY_ACTIONS).stdout
-    assert "= 1998, by 999" in text and "600 worse actions are left out" in text
+    assert "= 1998, by 999" in text and "Not shown: 600 worse actions" in text
     assert " 600:" in text and " 599:" not in text
 
 
@@ -54,7 +54,7 @@ def test_of_many_answers_the_wrong_ones_come_first(run):
     problem = "gamma: 0.5\nrules: {state: {x: 1..500}, steps: [{reward: 1}]}"
     Path("mine.txt").write_text("".join(f"V({x}) = {2 + (x == 500)}\n" for x in range(1, 501)))
     text = run("check - mine.txt", problem, status=1).stdout
-    assert re.search(r"─\n500 +3 +2.0000 +✗", text) and text.count("✓") == 39
+    assert re.search(r"─\n500 +3 +2 +✗", text) and text.count("✓") == 39
 
 
 def test_of_many_points_those_that_change_the_policy_are_shown(run):

@@ -45,7 +45,7 @@ def test_one_states_comparison_as_records(run):
 def test_a_grids_round_has_its_policies_as_boards(run, format):
     printed = run(f"explain problems/grid4x3.yaml --round 1 --policy up --format {format}").stdout
     assert "Round 1: policy" in printed and "Round 2: policy" in printed
-    assert "(3,3) to right" in " ".join(printed.split())
+    assert "right in (3,3)" in " ".join(printed.split())
 
 
 def test_a_policy_that_is_stuck_is_not_called_optimal(run):

@@ -10,7 +10,8 @@ from click.testing import CliRunner
 from rich.cells import cell_len
 
 from mdpsolve.cli.group import cli
-from mdpsolve.display.document import Bars, Board, Boards, Cell, Paragraph, Sum, Sums, Table
+from mdpsolve.display.document import Bars, Board, Boards, Cell, Paragraph, Sum, Sums
+from mdpsolve.display.tables import Table
 from mdpsolve.output.writers import terminal
 
 BOARD = Board(
@@ -31,7 +32,7 @@ def printed(request, monkeypatch):
         for name, value in (settings | {"TERM": "xterm-256color"}).items():
             monkeypatch.setenv(name, value)
         stream = io.TextIOWrapper(io.BytesIO(), encoding)
-        terminal.printer(blocks, stream)()
+        terminal.printer(blocks, 4, stream)()
         stream.seek(0)
         return stream.read().splitlines()
 
@@ -61,7 +62,7 @@ def test_a_wide_board_is_continued(printed):
 
 
 def test_columns_line_up_under_wide_letters(printed):
-    table = Table(
+    table = Table.of_text(
         "Q", ["state", "U", "action"], [["状態", "1.5", "go"], ["b", "-10", "[b]"]], "lrl"
     )
     assert printed(table) == [
@@ -81,35 +82,37 @@ def test_columns_line_up_under_wide_letters(printed):
 def test_numbers_stay_whole_on_any_page(printed):
     number = "1234567890" * 6 + "/7"
     board = Board("U", [[Cell(number, shade=0)] * 2], ["1"], ["1", "2"])
-    table = Table("", ["s", "U", "Q", "why"], [["a", number, number, f"as {number} is"]], "lrrl")
+    table = Table.of_text(
+        "", ["s", "U", "Q", "why"], [["a", number, number, f"as {number} is"]], "lrrl"
+    )
     sums = Sums("", [Sum("up:", [number, f"+ {number}"])])
     blocks = [Boards([board, BOARD, BOARD]), table, sums, Paragraph(f"It is {number} here.")]
     assert " ".join(printed(*blocks, width=40)).count(number) == 8
 
 
 def test_columns_that_do_not_fit_go_to_a_further_table(printed):
-    table = Table("", ["s", "one", "two", "three"], [["a", *["0.12345678"] * 3]], "lrrr")
+    table = Table.of_text("", ["s", "one", "two", "three"], [["a", *["0.12345678"] * 3]], "lrrr")
     lines = printed(table, width=25)
     assert (lines[0].split(), lines[4].split()) == (["s", "one", "two"], ["s", "three"])
 
 
 def test_a_long_table_is_folded_and_loses_no_row(printed):
     rows = [[str(row), f"{row}.5"] for row in range(100)]
-    header, _, *body = printed(Table("", ["s", "U"], rows, "rr"), width=41)
+    header, _, *body = printed(Table.of_text("", ["s", "U"], rows, "rr"), width=41)
     assert header.split() == ["s", "U"] * 4
     assert [line.split() for line in body] == [sum(rows[top::25], []) for top in range(25)]
 
 
 def test_a_few_long_rows_do_not_stop_a_table_from_folding(printed):
     rows = [[str(row), "go " * 12 + "on" if row % 10 == 0 else "go"] for row in range(60)]
-    header, _, *body = printed(Table("", ["s", "best"], rows, "rl"), width=43)
+    header, _, *body = printed(Table.of_text("", ["s", "best"], rows, "rl"), width=43)
     assert header.split() == ["s", "best"] * 2
     assert " ".join(body).count("go") == 54 + 6 * 12 and max(map(len, body)) <= 43
 
 
 def test_the_last_column_runs_on(printed):
     words = ["状態", "north", "south"] * 6
-    lines = printed(Table("", ["s", "best"], [["a", " ".join(words)]], "ll"), width=30)
+    lines = printed(Table.of_text("", ["s", "best"], [["a", " ".join(words)]], "ll"), width=30)
     assert " ".join(lines[2:]).split() == ["a", *words] and max(map(cell_len, lines)) <= 30
 
 
@@ -163,8 +166,13 @@ def test_rich_draws_all_but_very_long_tables(monkeypatch):
     monkeypatch.setenv("COLUMNS", "20")
     monkeypatch.setattr(rich.table.Table, "__rich_console__", lambda *_: ["drawn by rich"])
     row = ["somewhere", "0.7453"]
-    assert terminal.write([Table("", ["s", "U"], [row] * 100, "lr")]) == "drawn by rich\n"
-    assert terminal.write([Table("", ["s", "U"], [row] * 1600, "lr")]).count("0.7453") == 1600
+    assert (
+        terminal.write([Table.of_text("", ["s", "U"], [row] * 100, "lr")], 4) == "drawn by rich\n"
+    )
+    assert (
+        terminal.write([Table.of_text("", ["s", "U"], [row] * 1600, "lr")], 4).count("0.7453")
+        == 1600
+    )
 
 
 @pytest.mark.parametrize("width", ["", "wide", 0, -5])

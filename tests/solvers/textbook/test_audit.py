@@ -19,15 +19,15 @@ def test_sweeps_that_settle_on_another_solution():
     model = undiscounted("[[A, wait, A, 1, 0], [A, go, T, 1, 1]]", "initial_values: {A: 5}")
     result = mdpsolve.value_iteration(model)
     assert (by_name(result)["A"], result.iterations) == (1, 1)
-    assert "wrong solution" in result.notes[0] and "A at 5 when it is worth 1" in result.notes[0]
+    assert "wrong solution" in result.notes[0] and "A at 5, though it is worth 1" in result.notes[0]
     modified = mdpsolve.policy_iteration(model, eval_sweeps=2)
-    assert by_name(modified)["A"] == 1 and "away from the optimum at A" in modified.notes[0]
+    assert by_name(modified)["A"] == 1 and "wrong values at A" in modified.notes[0]
 
 
 def test_a_stop_rule_that_fires_too_early():
     model = undiscounted("[[A, go, A, 1 - 1e-12, 0], [A, go, T, 1e-12, 1]]")
     result = mdpsolve.value_iteration(model)
-    assert by_name(result)["A"] == approx(1) and "too early" in result.notes[0]
+    assert by_name(result)["A"] == approx(1) and "still far off" in result.notes[0]
 
 
 def test_the_cap_on_sweeps(monkeypatch):
@@ -45,7 +45,7 @@ def test_a_policy_that_no_single_change_improves():
     model = undiscounted("[[A, go, T, 1, -1], [A, wait, A, 1, 0]]")
     result = mdpsolve.policy_iteration(model, show="all")
     assert [each.values[0] for each in result.trace] == [-1, 0]
-    assert "repaired after round 1" in result.notes[0] and "A can do better" in result.notes[0]
+    assert "stuck after round 1" in result.notes[0] and "A can do better" in result.notes[0]
 
 
 @pytest.mark.parametrize(("objective", "r"), [("max", -1), ("min", 1)])
@@ -53,14 +53,14 @@ def test_a_policy_that_never_ends(objective, r):
     rows = f"[[A, wait, A, 1, {r}], [A, go, A, 0.5, {r}], [A, go, T, 0.5, {r}]]"
     result = mdpsolve.policy_iteration(undiscounted(rows, f"objective: {objective}"), show="all")
     assert [each.values[0] for each in result.trace] == [r * float("inf"), 2 * r]
-    assert "never ends from A" in result.notes[0]
+    assert "never end from A" in result.notes[0]
 
 
 def test_a_first_policy_with_no_total():
     model = undiscounted("[[A, on, B, 1, 1], [B, on, A, 1, -1], [A, go, T, 1, 3]]")
     result = mdpsolve.policy_iteration(model)
     assert by_name(result) == {"A": 3, "B": 2, "T": 0}
-    assert "Round 1 was given another policy" in result.notes[0]
+    assert "Round 1 starts from the optimal policy" in result.notes[0]
 
 
 @pytest.mark.parametrize("solver", [mdpsolve.value_iteration, mdpsolve.evaluate])

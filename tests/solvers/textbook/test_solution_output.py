@@ -43,16 +43,15 @@ def test_the_stages_in_an_npz_file(run):
 
 
 def test_the_limit_is_told_from_an_iterate(run):
-    assert "are the limit, not U_40" in run(f"vi {GRID}").stdout
-    assert "are the limit, not round" in run(f"pi {GRID} --eval-sweeps 3").stdout
-    assert "This is U_3, not the limit" in run(f"vi {GRID} -k 3").stdout
+    assert "estimate" not in run(f"vi {GRID}").stdout + run(f"pi {GRID} --eval-sweeps 3").stdout
+    assert "U_3 is only an estimate" in run(f"vi {GRID} -k 3").stdout
     assert run.json(f"vi {GRID}")["is_limit"] and not run.json(f"vi {GRID} --tol 1")["is_limit"]
 
 
 @pytest.mark.parametrize("form", ["markdown", "latex"])
-@pytest.mark.parametrize("line", [f"vi {GRID} -k 2", f"vi {GRID} -r 1"])
+@pytest.mark.parametrize("line", ["solve problems/gambler.yaml --set goal=500", f"vi {GRID} -r 1"])
 def test_an_answer_key_names_no_option(run, line, form):
-    option = r" -k |-(\{\})?-average"
+    option = r" -o |-(\{\})?-average"
     assert re.search(option, run(line).stdout)
     assert not re.search(option, run(f"{line} --format {form}").stdout)
 
@@ -65,14 +64,14 @@ def test_an_answer_key_gives_each_round_once(run):
         if "|" in line
     ][:3]
     assert header == ["state", "Round 1 policy", "Round 1 U", "Round 2 policy", "Round 2 U"]
-    assert row == ["A", "leave", "1.5000", "stay", "2.0000"]
+    assert row == ["A", "leave", "1.5000", "stay", "2"]
     assert "The policy of round 2 is optimal" in text
 
 
 @pytest.mark.parametrize("line", ["pi -", "solve - --horizon 100", "vi - --horizon 100"])
 def test_default_output_stays_short(run, line):
     text = run(line, FIELD).stdout
-    assert text.count("\n") < 600 and "are left out" in text
+    assert text.count("\n") < 600 and "Not shown: the " in text
 
 
 def test_stages_that_were_asked_for(run):
@@ -89,7 +88,7 @@ def test_stages_with_one_policy_are_merged(run):
 def test_a_chain_shows_no_actions(run, command):
     text = run(f"{command} -", "gamma: 0.5\nchain: {A: {A: 1}}\nrewards: {A: {A: 1}}").stdout
     row = next(line for line in text.splitlines() if line.startswith("A "))
-    assert re.fullmatch(r"A( +[12]\.\d+)+", row) and "uniform" not in text
+    assert re.fullmatch(r"A( +[12](\.\d+)?)+", row) and "uniform" not in text
 
 
 # It is best to order 7 up to k = 1,000, and nothing above.
@@ -107,13 +106,13 @@ rules:
 )
 def test_many_states_get_a_rule_and_a_sample(run, line):
     text = run(line, SHELF).stdout
-    assert text.count("\n") < 120 and "too many to print" in text
+    assert text.count("\n") < 120 and "Not shown: the rest of the 1,500 states" in text
     assert ("k <= 1000: order 7" in text) == ("evaluate" not in line)
 
 
 def test_a_sampled_q_table_has_the_best_actions_first(run):
     rows = re.findall(r"(?m)^0 +(\d+) +(\S+)", run("solve - --q", SHELF).stdout)
-    assert rows[:3] == [("7", "0.0000"), ("6", "-1.0000"), ("8", "-1.0000")]
+    assert rows[:3] == [("7", "0"), ("6", "-1"), ("8", "-1")]
     as_costs = run("solve - --q --set objective=min", SHELF).stdout
     assert re.findall(r"(?m)^0 +(\d+) +-", as_costs) == ["19", "18", "17", "16", "15"]
 

@@ -77,11 +77,8 @@ class HandWorkReport(MarkingReport):
             yield [found["state"], *answer, None, "", self._label(each), found["action"]]
 
     def body(self) -> list[Block]:
-        marks = (
-            super().body()
-            if any(sheet.answers for sheet in self.marks.sheets)
-            else [Paragraph(note, "note") for note in self.cautions()]
-        )
+        marks = super().body() if any(sheet.answers for sheet in self.marks.sheets) else []
+        marks = marks or [Paragraph(note, "note") for note in self.cautions()]
         return [*self._estimates(), *marks, *self._updates_behind_a_wrong_answer()]
 
     def _estimates(self) -> list[Block]:

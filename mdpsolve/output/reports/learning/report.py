@@ -18,6 +18,7 @@ from mdpsolve.display.tables import Table
 from mdpsolve.display.view import View
 from mdpsolve.errors import counted
 from mdpsolve.model.decisions import END_NAME
+from mdpsolve.model.names import Names
 from mdpsolve.output.reports.learning.working import Working, update_rows
 from mdpsolve.output.reports.report import Report
 
@@ -64,7 +65,7 @@ class LearningReport(Report):
             successor_column(model, model.successor, "next"),
             Estimates("probability", model.probability),
             Estimates("reward", model.rewards_by_outcome(), heading="mean reward"),
-            Column("count", times, heading="times seen"),
+            Column("count", times, shown=False),
         )
 
     def data(self) -> dict[str, Any]:
@@ -107,7 +108,11 @@ class LearningReport(Report):
         yield Paragraph(self._lead())
         yield from self._arithmetic()
         if estimated := learnt.estimates.estimated:
-            table = self._transitions().titled("The estimated model")
+            first, times = estimated.model.first_outcome, estimated.times
+            tries = np.add.reduceat(times, first[:-1])[owners(first)]
+            seen = Column("seen", Names(len(times), lambda row: f"{times[row]} of {tries[row]}"))
+            table = self._transitions().plus(seen).led_by("state", "action", "next", "seen")
+            table = table.titled("The estimated model")
             yield from view.shortened(table, MOST_ROWS, "transition")
         is_drawn = self.draws_boards(MOST_BOARD_STATES)
         if is_drawn:
@@ -125,7 +130,7 @@ class LearningReport(Report):
         learnt, run, given = self.learnt, self.learnt.simulated, self.numerals.given
         text = learnt.settings.title
         if learnt.settings.alpha is not None:
-            text += f" with {self.view.letter('alpha')} {given(learnt.settings.alpha)}"
+            text += " with " + self.view.setting("alpha", given(learnt.settings.alpha))
         episodes = counted(learnt.episodes, "simulated episode" if run else "episode")
         text += f", from {episodes} ({counted(learnt.steps, 'step')})."
         if run is None:
@@ -202,9 +207,7 @@ class LearningReport(Report):
         if not np.isnan(truth.error):
             yield f"{met}. There, the typical (root mean square) error is {short(truth.error)}."
         if truth.greedy_from_start is not None:
-            yield (
-                f"From the start, the policy that was learnt is worth "
-                f"{short(truth.greedy_from_start)}, and the optimal one {short(truth.best_from_start)}."
-            )
+            ours, best = short(truth.greedy_from_start), short(truth.best_from_start)
+            yield f"From the start, the learnt policy is worth {ours}, and the optimal one {best}."
         if self.method is Method.SARSA and not self.model.is_chain:
-            yield "SARSA's Q includes the cost of its random actions, so it may not reach the exact Q."
+            yield "SARSA's Q includes the cost of its random actions, so it may not become exact."

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.display.columns import Amounts
+from mdpsolve.arrays import Numbers
+from mdpsolve.display.columns import Amounts, Column
 from mdpsolve.display.numerals import datum
 from mdpsolve.display.states import pair_table, q_by_name, q_columns, with_variables
 from mdpsolve.display.tables import Table
@@ -81,35 +82,36 @@ def _trace_entry(result: Result, each: Iterate, with_q: bool) -> dict[str, Any]:
 
 
 def as_records(result: Result, with_q: bool) -> Iterator[Table]:
-    """With a horizon, Q is filled in for the first stage, and for those that were asked for."""
+    """A row for each state or, with a horizon, for each state at each stage."""
     model = result.model
 
-    def arranged(table: Table, q: Iterate | Result | None) -> Table:
+    def arranged(table: Table) -> Table:
         # A variable headed steps_left would be read back as the stages of a horizon.
-        table = table.led_by("state", "value", "action", "bias")
-        table = with_variables(model, table, "steps_left")
-        for each in () if result.stages else result.trace:
-            for column in result.table(each).without("state", "action").columns:
-                table = table.plus(replace(column, name=f"{column.label}_{each.k}"))
-        return (
-            table.plus(*q_columns(model, Amounts("q", q.q if q else np.zeros(0))))
-            if with_q
-            else table
-        )
+        return with_variables(model, table.led_by("state", "value", "action", "bias"), "steps_left")
 
+    def q(cells: Numbers | None, prefix: str = "") -> list[Column]:
+        column = Amounts("q", np.zeros(0) if cells is None else cells)
+        return q_columns(model, column, prefix)
+
+    # Q is filled in for the first stage, and for those that were asked for.
+    with_own_q = {len(result.stages), *(each.k for each in result.trace)}
+    for stage in result.stages:
+        table = arranged(result.stage_table(stage))
+        yield table.plus(*q(stage.q if stage.k in with_own_q else None)) if with_q else table
     if result.stages:
-        with_own_q = {len(result.stages), *(each.k for each in result.trace)}
-        for stage in result.stages:
-            yield arranged(result.stage_table(stage), stage if stage.k in with_own_q else None)
         return
     table, letter = result.table(), model.notation
     if isinstance(result, AverageReward):
         table, letter = table.plus(Amounts("value", result.values)), "gain"
-    table = arranged(table, result)
+    columns = arranged(table).columns
     for each in result.trace:
-        if with_q and each.q is not None:
-            table = table.plus(*q_columns(model, Amounts("q", each.q), f"{letter}_{each.k}_"))
-    yield table
+        own = result.table(each).without("state", "action").columns
+        columns += [replace(column, name=f"{column.label}_{each.k}") for column in own]
+    if with_q:
+        columns += q(result.q)
+        for each in result.trace:
+            columns += [] if each.q is None else q(each.q, f"{letter}_{each.k}_")
+    yield Table(columns)
 
 
 def as_arrays(result: Result, with_q: bool) -> dict[str, Any]:

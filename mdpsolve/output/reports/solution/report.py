@@ -13,6 +13,7 @@ from mdpsolve.display.columns import Amounts, Column
 from mdpsolve.display.document import Bars, Block, Image, Paragraph
 from mdpsolve.display.states import (
     MOST_Q_COLUMNS,
+    Chosen,
     action_column,
     pair_table,
     q_columns,
@@ -23,7 +24,7 @@ from mdpsolve.display.view import MOST_PRINTED, MOST_ROWS, View
 from mdpsolve.errors import counted
 from mdpsolve.model.model import Model
 from mdpsolve.output.reports.report import Report
-from mdpsolve.output.reports.solution import sentences
+from mdpsolve.output.reports.solution import data, sentences
 from mdpsolve.results import Approximation, Iterate, Result, Stop, action_numbers
 
 FEWEST_BARS = 10
@@ -64,19 +65,13 @@ class SolutionReport(Report):
         self.by_rounds = bool(result.history and result.history.by_rounds)
 
     def data(self) -> dict[str, Any]:
-        from mdpsolve.output.reports.solution.data import as_data
-
-        return as_data(self.result, self.view.q)
+        return data.as_data(self.result, self.view.q)
 
     def records(self) -> Iterable[Table]:
-        from mdpsolve.output.reports.solution.data import as_records
-
-        return as_records(self.result, self.view.q)
+        return data.as_records(self.result, self.view.q)
 
     def arrays(self) -> dict[str, Any]:
-        from mdpsolve.output.reports.solution.data import as_arrays
-
-        return as_arrays(self.result, self.view.q)
+        return data.as_arrays(self.result, self.view.q)
 
     def plot(self, path: str) -> Image:
         from mdpsolve.output.plots.figures import render
@@ -108,6 +103,8 @@ class SolutionReport(Report):
         yield from (Paragraph(each, "note") for each in self.cautions())
 
     def _has_ties(self) -> bool:
+        if self.view.answer_key and self._ends_with_last_round():
+            return False  # the key of a round has that round's own actions
         return bool(self.result.ties().sum() > np.count_nonzero(~self.model.terminal))
 
     def _ends_with_last_round(self) -> bool:
@@ -131,8 +128,9 @@ class SolutionReport(Report):
             gave = f"Actions that gave {self.model.notation}_{result.k}"
             final = self._numbered(iterate, "Policy" if result.evaluated else gave)
         elif self._ends_with_last_round():
-            best = replace(result.table()["action"], title="Best actions", heading="best actions")
-            final = [best] if self._has_ties() else []
+            final, policy = [], groups[-1][0]
+            if isinstance(policy, Chosen) and not self.view.answer_key:
+                groups[-1][0] = replace(policy, ties=result.ties)
         yield from self._arranged([*groups, final])
         if self._ends_with_last_round():
             yield Paragraph(f"The policy of round {result.iterations} is optimal.")
@@ -154,10 +152,11 @@ class SolutionReport(Report):
     def _round(self, each: Iterate) -> list[Column]:
         columns = []
         for column in self.result.table(each).led_by("state", "action").shown[1:]:
-            word = column.key or column.name
+            word = "policy" if column.name == "action" else column.label
             # Short on a terminal, so that more rounds fit across it.
             heading = f"Round {each.k} {word}" if self.view.answer_key else f"{word} {each.k}"
-            columns.append(replace(column, heading=heading, title=f"Round {each.k}: {word}"))
+            title = f"Round {each.k}: {column.key or column.name}"
+            columns.append(replace(column, heading=heading, title=title))
         return columns
 
     def _stages(self) -> Iterator[Block]:

@@ -31,7 +31,7 @@ NAMED_IN_A_CYCLE = 6
 def how_it_was_found(result: Result, view: View) -> Iterator[str]:
     history, policy = result.history, result.evaluated
     if policy and not result.model.is_chain:
-        yield f"These are the values of {policy_name(policy.name)}."
+        yield f"The agent follows {policy_name(policy.name)}."
     if history:
         ending = ENDINGS[history.stop].format(
             count=counted(result.iterations or 0, "round" if history.by_rounds else "iteration"),
@@ -41,14 +41,14 @@ def how_it_was_found(result: Result, view: View) -> Iterator[str]:
         )
         yield f"{result.method[0].upper()}{result.method[1:]} {ending}."
     elif policy:
-        yield "The values were found by solving one equation for each state."
+        yield "Found by solving one equation for each state."
     else:
         yield f"Solved by {result.method}."
     if isinstance(result, AverageReward):
         paid = "cost" if result.model.minimise else "reward"
         yield (
             f"The gain is the {paid} per step in the long run, with no discount. The bias is the "
-            f"extra {paid}, in total, that comes of starting in a state."
+            f"total {paid} beyond that, when one starts in each state."
         )
 
 
@@ -82,8 +82,9 @@ def on_infinite_values(result: Result, view: View) -> Iterator[str]:
         ]
         text = (
             f"{model.notation} = {value:+} at {where}. From there the agent "
-            f"{'can go on' if by_choice else 'may have to go on'} for ever, repeating "
-            f"{listing(steps, NAMED_IN_A_CYCLE, len(pairs))}"
+            f"{'can go on' if by_choice else 'may have to go on'} for ever, "
+            f"{'through' if model.is_chain else 'by taking'} "
+            + listing(steps, NAMED_IN_A_CYCLE, len(pairs))
         )
         if mean is not None:
             text += f", at a mean {paid} of {Numerals(view.digits, model.exact).short(mean)} a step"

@@ -40,7 +40,7 @@ class StatementReport(Report):
     def title(self) -> Paragraph:
         return Paragraph(self.model.name, "title")
 
-    def legend(self) -> list[Block]:
+    def legend(self) -> list[Paragraph]:
         return []  # the statement itself says all that
 
     def body(self) -> Iterator[Block]:

@@ -174,7 +174,12 @@ def _table_numbers(
             # They are the iterations that end at U_k, or else U_1, U_2 and so on.
             last = len(in_order) if last is None else last
             if last + 1 < len(in_order) + rounds:
-                raise InputError(f"{len(in_order)} tables are too many to end at number {last}")
+                option = "--round" if rounds else "-k"
+                raise InputError(
+                    f"there are {len(in_order)} tables here, which is more than there can be up "
+                    f"to {option} {last}",
+                    f"raise {option}, or give only the tables that were asked for",
+                )
             known |= {index: last - back for back, index in enumerate(reversed(in_order))}
         numbers |= {(index, are_actions): known.get(index, last) for index in own}
         # Actions with no label of their own belong to the last table of values.

@@ -96,11 +96,12 @@ def is_grid_row(model: Model, line: Line, rows_above: int, below: Line | None) -
     if len(words) == 1 and words[0].label and width > 1:
         return False
     filled = sum(word.is_answer or word.role is Role.BLANK for word in words)
-    if words[0].is_spoilt_label:
+    unknown = sum(word.is_unknown for word in words)
+    if words[0].is_spoilt_label or (unknown >= SENTENCE and unknown > filled):
         return False
     if len(words) != width:
         return 2 * filled > len(words) and any(w.is_answer and not w.label for w in words)
-    is_prose = words[0].text.startswith("#") and sum(w.is_unknown for w in words) > 1
+    is_prose = words[0].text.startswith("#") and unknown > 1
     return rows_above % height > 0 or _has_decimals(words) or (2 * filled >= width and not is_prose)
 
 

@@ -8,14 +8,15 @@ import pytest
 from conftest import WORLD, model_of
 
 from mdpsolve.display import pictures
-from mdpsolve.display.numerals import Numerals
+from mdpsolve.display.columns import Amounts
+from mdpsolve.display.states import column_board
 
 GRID = "problems/grid4x3.yaml"
 
 
 def test_the_summary_names_what_changes_the_answer():
     assert pictures.summary(model_of(WORLD, horizon=3)).text.endswith(
-        "4x3 grid, gamma 1, step -0.04, slip 0.2, reward on entering, horizon 3"
+        "4x3 grid, gamma 1, step reward -0.04, slip 0.2, reward on entering, horizon 3"
     )
 
 
@@ -32,8 +33,7 @@ def test_tied_amounts_are_given_as_runs():
     state = model.find_state("10")
     stake = {int(model.action_name(pair)): pair for pair in model.pairs(state)}
     tied = np.isin(np.arange(model.pair_count), [stake[each] for each in (1, 2, 3, 4, 6, 7, 10)])
-    choice = np.full(model.state_count, stake[10])
-    assert pictures.best_actions(model, state, choice, tied) == "10 1..4 6 7"
+    assert pictures.with_ties(model, stake[10], tied) == "10 1..4 6 7"
 
 
 @pytest.mark.parametrize(
@@ -58,4 +58,4 @@ def test_a_high_cost_is_shaded_as_bad(minimise, shade):
     model = model_of(WORLD).changed(minimise=minimise)
     values = model.zeros()
     values[model.find_state("1,3")] = 5
-    assert pictures.value_board(model, "U", values, Numerals(1, False)).cells[0][0].shade == shade
+    assert column_board(model, Amounts("U", values), 1).cells[0][0].shade == shade
