@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from mdpsolve.analysis.sensitivity.thresholds import computing
-from mdpsolve.cli import cli
+from mdpsolve.cli.group import cli
 from mdpsolve.readers.files import yaml_problem
 from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.solvers import plan

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from typing import NamedTuple
 from unicodedata import normalize
 
+from mdpsolve.display.view import PlotOptions
 from mdpsolve.errors import InputError, Place, missing_extra, quote
 from mdpsolve.inputs import identity
-from mdpsolve.output.plots import PlotOptions
 
 FORMAT_OF_EXTENSION = {
     ".json": "json",
@@ -19,6 +19,8 @@ FORMAT_OF_EXTENSION = {
     ".md": "markdown",
     ".markdown": "markdown",
     ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
     ".npz": "npz",
 }
 PLAIN_TEXT = ("", ".txt", ".text", ".log", ".out", ".output", ".dat", ".tmp")
@@ -27,11 +29,10 @@ PLOTS = (".png", ".svg", ".pdf")
 NEVER_TEXT = frozenset(
     {*PLOTS, ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".eps", ".ps"}
     | {".doc", ".docx", ".odt", ".rtf", ".xls", ".xlsx", ".ods", ".ppt", ".pptx", ".odp"}
-    | {".html", ".htm", ".xml", ".ipynb", ".zip", ".gz", ".bz2", ".xz", ".tar", ".7z"}
+    | {".xml", ".ipynb", ".zip", ".gz", ".bz2", ".xz", ".tar", ".7z"}
     | {".npy", ".mat", ".pkl", ".pickle", ".parquet", ".feather", ".h5", ".hdf5", ".rds"}
     | {".db", ".sqlite"}
 )
-FOR_PEOPLE = ("table", "markdown", "latex")
 
 
 def extension(path: str | None) -> str:
@@ -61,7 +62,11 @@ class Output(NamedTuple):
 
     @property
     def for_people(self) -> bool:
-        return self.chosen_format in FOR_PEOPLE
+        return self.chosen_format == "table" or self.is_typeset
+
+    @property
+    def is_typeset(self) -> bool:
+        return self.chosen_format in ("markdown", "latex", "html")
 
     @property
     def plot_options(self) -> PlotOptions:
@@ -93,7 +98,7 @@ class Output(NamedTuple):
             )
         if suffix == ".npz" and self.format:
             raise InputError("an .npz file holds arrays, so it takes no --format", "", place)
-        advice = f"use .txt, .json, .csv, .tsv, {'.npz, ' if has_arrays else ''}.md or .tex"
+        advice = f"use .txt, .json, .csv, .tsv, {'.npz, ' if has_arrays else ''}.html, .md or .tex"
         if suffix in PLOTS:
             advice += "; pictures are drawn by --plot"
         elif suffix not in NEVER_TEXT:

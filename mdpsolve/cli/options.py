@@ -14,7 +14,7 @@ from mdpsolve.errors import InputError, Place, blame, quote
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex")
+FORMATS = ("table", "json", "csv", "tsv", "markdown", "latex", "html")
 # Not checked here: the readers give the better message, and the type brings shell completion.
 PATH = click.Path(readable=False, allow_dash=True)
 
@@ -102,7 +102,7 @@ changes = group(
     ),
     click.option("--gamma", metavar="G", help="The discount, from 0 to 1."),
     click.option(
-        "-r", "reward", metavar="X", help="The parameter r, or else a grid's step reward."
+        "-r", "reward", metavar="X", help="Set the parameter r, or else a grid's step reward."
     ),
     click.option("--horizon", metavar="N", help="Stop after N steps."),
     click.option(
@@ -115,7 +115,7 @@ changes = group(
     click.option(
         "--fully-observed",
         is_flag=True,
-        help="Ignore the observations, and use the underlying MDP.",
+        help="Ignore the observations, as if the agent saw the state.",
     ),
     click.option("--exact", is_flag=True, help="Compute in fractions."),
     click.option(
@@ -143,7 +143,7 @@ output = group(
         "--format",
         type=click.Choice(FORMATS, case_sensitive=False),
         metavar="FORMAT",
-        help="table (default), json, csv, tsv, markdown or latex.",
+        help="table (default), json, csv, tsv, markdown, latex or html.",
     ),
     click.option(
         "-o",
@@ -166,12 +166,14 @@ plot = group(
         help="Fix a variable that is not drawn. Repeatable.",
     ),
 )
-q = click.option("--q", is_flag=True, help="Also print the table of Q.")
+q = click.option("--q", is_flag=True, help="Also print Q, the value of each action.")
 tol = click.option(
     "--tol", type=NUMBER, metavar="T", help="Stop when the largest change is below T."
 )
 in_place = group(
-    click.option("--in-place", is_flag=True, help="Use each new value at once."),
+    click.option(
+        "--in-place", is_flag=True, help="Use each new value at once, within the same sweep."
+    ),
     click.option(
         "--order",
         metavar="ORDER",

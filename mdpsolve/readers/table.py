@@ -15,7 +15,6 @@ from mdpsolve.readers.columns import NameColumn, NumberColumn, listed_names
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.sheets.cells import Cell, respellings
 from mdpsolve.readers.syntax.nodes import Node
-from mdpsolve.readers.syntax.text import many_objects
 from mdpsolve.readers.terminals import OPTION, find_terminals, terminal_nodes
 
 COLUMNS = ("state", "action", "next_state", "probability", "reward")
@@ -56,10 +55,9 @@ def _pair_rows(table: Table, fields: dict[str, Node], context: Context) -> PairR
     chances = NumberColumn(places[PROBABILITY], context, chances=True)
     rewards = NumberColumn(places[REWARD], context, chances=False)
     columns: list[NameColumn | NumberColumn] = [sources, choices, targets, chances, rewards]
-    with many_objects():
-        for batch in table.batches():
-            for column, cells in zip(columns, batch, strict=True):
-                column.add(cells)
+    for batch in table.batches():
+        for column, cells in zip(columns, batch, strict=True):
+            column.add(cells)
     if table.respells and (chances.has_commas or rewards.has_commas):
         rewards.refuse_grouped()
 

@@ -25,7 +25,6 @@ from mdpsolve.readers.student.episodes.layouts import Layout
 from mdpsolve.readers.student.episodes.pieces import WITH_ACTIONS, WITHOUT_ACTIONS
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript
-from mdpsolve.readers.syntax.text import many_objects
 
 Source: TypeAlias = Sheet | Any  # a file, or a program's lists or frame
 PairOf: TypeAlias = Callable[[int, str | None], int]  # from a state and the name of an action
@@ -179,7 +178,7 @@ class _Translator:
         """Also the line of each step that the problem cannot take, and why not."""
         episodes: list[list[Step]] = []
         impossible = []
-        with many_objects(), blame(lambda: transcript.place(step.line)):
+        with blame(lambda: transcript.place(step.line)):
             for typed in transcript.episodes:
                 progress.report("reading the episodes", len(episodes), len(transcript.episodes))
                 episodes.append([])

@@ -8,10 +8,11 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.output.reports.report import Report, View
+from mdpsolve.display.view import View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.report import Report
 
 
 @click.command()
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     metavar="N",
     help="Also give the chance of each state after 0 to N steps.",
 )
-@shared.average("Let optimal mean the best for the long run")
+@shared.average("Let optimal mean best per step in the long run")
 @shared.common
 @shared.plot
 def analyse(
@@ -31,8 +32,9 @@ def analyse(
 ) -> None:
     """Where a policy ends, how long it takes, and its long run.
 
-    Everything is computed, not sampled. It begins at --start, the problem's start, or else evenly.
-    --start each also gives the expected steps and the endings from every state.
+    The figures are computed, not simulated. Episodes begin at --start, or else at the problem's
+    start, or else in any state with equal chances. --start each also gives the expected steps and
+    the endings from every state.
 
     \b
     Example:
@@ -44,9 +46,9 @@ def analyse(
     if each:
         source = source._replace(start=None)
 
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve import api
-        from mdpsolve.output.reports.analysis.report import AnalysisReport
+        from mdpsolve.output.reports.analysis import AnalysisReport
 
         names = list(dict.fromkeys(policy or ["optimal"]))
         analyses = {

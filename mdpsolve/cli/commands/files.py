@@ -2,11 +2,9 @@
 
 import click
 
-from mdpsolve import progress
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel, deliver
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import each_once
 from mdpsolve.cli.source import Source
 
 
@@ -16,7 +14,7 @@ from mdpsolve.cli.source import Source
     "A .yaml, .csv, .tsv, .npz, .mdp or .pomdp file, or a diagram: .dot or .mmd.", required=True
 )
 def export(source: Source, output: Output) -> None:
-    """Write the compiled model in another format.
+    """Write the model in another format, or as a diagram.
 
     \b
     Example:
@@ -29,10 +27,7 @@ def export(source: Source, output: Output) -> None:
 
     def pack(parcel: Parcel) -> None:
         model = source.load()
-        progress.report("writing the model")
-        exported = exports.export(model, path)
-        parcel.files.add(path, exported.write)
-        parcel.notes = each_once(model.notes, exported.notes)
+        parcel.add_model(model, path, model.notes)
 
     deliver(output, pack)
 

@@ -11,13 +11,14 @@ from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel
 from mdpsolve.cli.destination import Output, extension
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.given import Given
     from mdpsolve.analysis.learning.learner import Settings
     from mdpsolve.analysis.learning.result import Learnt
+    from mdpsolve.output.reports.report import Report
 
 METHODS = ("model", "mc", "td", "sarsa", "q-learning")
 PROBLEM_FILES = (".yaml", ".yml")
@@ -44,21 +45,23 @@ PROBLEM_FILES = (".yaml", ".yml")
     help="""The fields that repeat in FILE, such as s or s,a,r or "s,a,r,s',done".""",
 )
 @shared.episodes(help="Simulate N episodes instead.")
-@click.option("--alpha", type=shared.NUMBER, metavar="A", help="The step size, up to 1.")
-@click.option("--batch", is_flag=True, help="The fixed point of replaying the episodes.")
-@click.option("--every-visit", is_flag=True, help="For mc: not just each episode's first visit.")
+@click.option(
+    "--alpha", type=shared.NUMBER, metavar="A", help="The learning rate, above 0 and up to 1."
+)
+@click.option("--batch", is_flag=True, help="Replay the episodes until nothing changes.")
+@click.option("--every-visit", is_flag=True, help="For mc: count every visit, not just the first.")
 @click.option("--updates", is_flag=True, help="Print every update; in a CSV, a row for each.")
 @click.option(
     "--check", "answers", type=shared.PATH, metavar="ANSWERS", help="Mark this hand work."
 )
-@shared.tolerance(help="For --check: pass what is within E.")
+@shared.tolerance(help="For --check: accept answers within E.")
 @click.option(
     "--epsilon",
     type=shared.NUMBER,
     metavar="E",
-    help="The chance that sarsa or q-learning explores (default 0.1).",
+    help="The chance that sarsa or q-learning acts at random (default 0.1).",
 )
-@shared.policy("What model, mc and td simulate (default uniform)")
+@shared.policy("The policy that model, mc and td follow (default uniform)")
 @shared.start
 @shared.sampling
 @shared.q
@@ -128,12 +131,16 @@ def learn(
             curve=output.plot is not None,
         )
 
-    def make(view: View) -> Report:
+    def make(view: View) -> "Report":
         from mdpsolve.output.reports.learning.report import LearningReport
 
         if answers is not None:
             return _marked(*learnt_from_file(), answers, tolerance, view)
         return LearningReport(learnt(), view, updates)
+
+    def pack(parcel: Parcel) -> None:
+        found = learnt()
+        parcel.add_model(found.model, output.destination or "", found.notes)
 
     if extension(output.destination) not in PROBLEM_FILES:
         delivery.run_report(output, make)
@@ -144,7 +151,7 @@ def learn(
             Place(output.destination or ""),
         )
     else:
-        delivery.deliver(output, lambda parcel: _add_problem(parcel, learnt(), output))
+        delivery.deliver(output, pack)
 
 
 def _check_options(
@@ -201,7 +208,7 @@ def _read_episodes(source: Source, path: str, settings: "Settings", layout: str 
 
 def _marked(
     given: "Given", learnt: "Learnt", answers: str, tolerance: Fraction | None, view: View
-) -> Report:
+) -> "Report":
     from mdpsolve import limits
     from mdpsolve.analysis.learning.hand_work.tables import check
     from mdpsolve.analysis.marking.comparing import Strictness
@@ -210,12 +217,3 @@ def _marked(
 
     origin = open_sheet(answers, limits.ANSWER_BYTES).as_text()
     return HandWorkReport(check(given, learnt, origin, Strictness(tolerance)), view)
-
-
-def _add_problem(parcel: Parcel, learnt: "Learnt", output: Output) -> None:
-    from mdpsolve.output import exports
-
-    assert output.destination
-    exported = exports.export(learnt.model, output.destination)
-    parcel.files.add(output.destination, exported.write)
-    parcel.notes = [*learnt.notes, *exported.notes]

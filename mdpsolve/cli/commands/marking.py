@@ -11,21 +11,21 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.commands.explaining import method, refuse_sweeps_in_a_round
 from mdpsolve.cli.destination import Output
-from mdpsolve.cli.notes import WithModelNotes
 from mdpsolve.cli.source import Source
+from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, MdpError, Place, blame
-from mdpsolve.output.reports.report import Report, View
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.marking.marker import Marker
     from mdpsolve.model.model import Model
     from mdpsolve.output.reports.marking.class_marks import MarkedFile
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
     from mdpsolve.readers.student.roster import Student
 
 
 @click.command()
-@shared.iterations("The answers are for U_K (default: for the solution).")
+@shared.iterations("The answers are for U_K (default: the final values).")
 @shared.round_number(
     help="The answers are round N of policy iteration from --policy.",
 )
@@ -38,9 +38,11 @@ if TYPE_CHECKING:
     metavar="FILE",
     help="A table of the students' files, and of the settings that differ between them.",
 )
-@click.option("--states", metavar="LIST", help="Ask for these states (default: all that act).")
+@click.option(
+    "--states", metavar="LIST", help="Ask for these states (default: all but the terminals)."
+)
 @shared.tolerance(
-    help="Pass what is within E (default: what is right to the decimals typed).",
+    help="Accept answers within E (default: those right to the decimals typed).",
 )
 @shared.policy("The answers are this policy's values")
 @shared.in_place
@@ -93,7 +95,7 @@ def check(
         k, rounds = round_number or iterations, round_number is not None
         return Marker(model, k, rounds, followed, sweep_order, Strictness(tolerance), asked)
 
-    def make(model: "LoadedModel", view: View) -> Report:
+    def make(model: "LoadedModel", view: View) -> "Report":
         from mdpsolve.output.reports.marking.class_marks import ClassReport
         from mdpsolve.output.reports.marking.report import MarkingReport
         from mdpsolve.readers.student.roster import Student, read_roster
@@ -105,11 +107,11 @@ def check(
             else:
                 students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
             marked = _mark_class(model, students, marker_for)
-            return WithModelNotes(ClassReport(model, marked, view), notes)
+            return ClassReport(model, marked, view).with_notes(notes)
         marker = marker_for(model)
         reader = marker.reader
         submission = reader.from_options(values) if values else reader.from_file(answers[0])
-        return WithModelNotes(MarkingReport(marker.mark(submission), view), notes)
+        return MarkingReport(marker.mark(submission), view).with_notes(notes)
 
     delivery.run(source, output, make)
 

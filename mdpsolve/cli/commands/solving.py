@@ -10,10 +10,11 @@ from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
-from mdpsolve.output.reports.report import MOST_PRINTED, Report, View
+from mdpsolve.display.view import MOST_PRINTED, View
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.report import Report
     from mdpsolve.results import Result
 
 
@@ -24,7 +25,7 @@ def _report(
     solver: Callable[["Model"], "Result"],
     average: bool = False,
 ) -> None:
-    def make(model: "Model", view: View) -> Report:
+    def make(model: "Model", view: View) -> "Report":
         from mdpsolve.output.reports.solution.report import SolutionReport
 
         return SolutionReport(solver(model), view, asked=bool(show))
@@ -38,7 +39,7 @@ def _shown(show: str | None, output: Output, model: "Model", first: int) -> str 
         return show
     if not output.for_people or model.state_count > MOST_PRINTED:
         return None
-    from mdpsolve.output.reports.solution.excerpts import fits_the_screen
+    from mdpsolve.output.reports.solution.report import fits_the_screen
 
     return f"1-{first}" if output.destination or output.plot or fits_the_screen(model) else None
 
@@ -51,9 +52,9 @@ def _shown(show: str | None, output: Output, model: "Model", first: int) -> str 
     metavar="E",
     help="Stop when the largest change is at most E(1-gamma)/gamma.",
 )
-@shared.iterations("Do exactly K sweeps.")
+@shared.iterations("Do exactly K sweeps over the states.")
 @shared.in_place
-@shared.show("Which U_k to print (default 1,2)")
+@shared.show("Which sweeps to print (default 1,2)")
 @shared.q
 @shared.common
 @shared.plot
@@ -69,8 +70,8 @@ def vi(
 ) -> None:
     """Value iteration, as the textbook does it.
 
-    With no stop option the count is that of --tol 1e-10, and the final utilities are proved to
-    within 1e-6. With one, you get that very iterate.
+    It prints the first sweeps, and then the final values and policy. With -k, --tol or --epsilon
+    it stops early, and prints the values that it has reached by then.
 
     \b
     Example:
@@ -100,10 +101,10 @@ def vi(
     "--eval-sweeps",
     type=shared.Count(1),
     metavar="M",
-    help="Modified policy iteration: evaluate by M sweeps.",
+    help="Evaluate each policy by only M sweeps (modified policy iteration).",
 )
 @shared.show("Which rounds to print (default as many as fit a few screens)")
-@shared.average("For the best long-run reward per step, the gain")
+@shared.average("Find the best reward per step in the long run")
 @shared.q
 @shared.common
 @shared.plot
@@ -124,7 +125,7 @@ def pi(
 
     def solver(model: "Model") -> "Result":
         from mdpsolve import api
-        from mdpsolve.output.reports.solution.panels import room_for
+        from mdpsolve.output.reports.solution.report import room_for
 
         shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
         return api.policy_iteration(
@@ -137,12 +138,12 @@ def pi(
 @click.command()
 @shared.policy("The policy (default uniform)", "uniform")
 @shared.tol
-@shared.iterations("Do exactly K sweeps.")
+@shared.iterations("Do exactly K sweeps over the states.")
 @shared.in_place
-@shared.show("Which U_k to print")
-@shared.average("The long-run reward per step, the gain, and the bias")
+@shared.show("Which sweeps to print")
+@shared.average("Find the reward per step in the long run")
 @click.option(
-    "--symbolic", metavar="NAME", help="Closed forms in gamma, or in a parameter of the file."
+    "--symbolic", metavar="NAME", help="Give formulas in gamma, or in a parameter of the file."
 )
 @shared.q
 @shared.common
@@ -161,7 +162,8 @@ def evaluate(
 ) -> None:
     """The values of a given policy.
 
-    It solves the linear system or, with --tol, -k, --in-place, --order or --show, sweeps.
+    It solves one equation for each state. With --tol, -k, --in-place, --order or --show it does
+    sweeps instead, as value iteration does.
 
     \b
     Example:
@@ -196,14 +198,14 @@ def evaluate(
 
 @click.command()
 @click.option(
-    "--accuracy", type=shared.NUMBER, metavar="E", help="The largest absolute error allowed."
+    "--accuracy", type=shared.NUMBER, metavar="E", help="Allow no value to be off by more than E."
 )
-@shared.average("The best long-run reward per step: gain, bias and policy")
+@shared.average("Find the best reward per step in the long run")
 @shared.q
 @shared.common
 @shared.plot
 def solve(source: Source, output: Output, accuracy: Fraction | None, average: bool) -> None:
-    """The answer, by the fastest sound method.
+    """The optimal values and policy, as fast as possible.
 
     \b
     Example:

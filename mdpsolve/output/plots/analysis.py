@@ -9,8 +9,9 @@ import numpy as np
 
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers
-from mdpsolve.output.document import Image
-from mdpsolve.output.plots import PlotOptions, charts, colours, grids, text
+from mdpsolve.display.document import Image
+from mdpsolve.display.view import PlotOptions
+from mdpsolve.output.plots import charts, colours, grids, text
 from mdpsolve.output.plots.slices import Axis, Slice
 from mdpsolve.output.plots.slide import Slide, render, title_of
 from mdpsolve.output.summaries import spread, trace

@@ -3,9 +3,10 @@
 import numpy as np
 
 from mdpsolve.analysis.learning.result import Learnt
+from mdpsolve.display.document import Image
+from mdpsolve.display.view import PlotOptions
 from mdpsolve.errors import NoAnswer
-from mdpsolve.output.document import Image
-from mdpsolve.output.plots import PlotOptions, charts
+from mdpsolve.output.plots import charts
 from mdpsolve.output.plots.slices import Axis, Slice
 from mdpsolve.output.plots.slide import Slide, quantity, render, title_of
 

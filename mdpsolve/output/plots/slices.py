@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.display.view import PlotOptions
 from mdpsolve.errors import InputError, Place, quote, suggest
 from mdpsolve.model import columns
 from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.variables.domains import Column, WholeNumbers
-from mdpsolve.output.plots import PlotOptions
 
 MOST_CELLS_ALONG = 2_000  # more than a map has pixels for
 FEW_VALUES = 12

@@ -11,10 +11,11 @@ from matplotlib import rc_context, rcsetup
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
+from mdpsolve.display.document import Image
+from mdpsolve.display.view import PlotOptions
 from mdpsolve.errors import listing
 from mdpsolve.model.model import Model
-from mdpsolve.output.document import Image
-from mdpsolve.output.plots import PlotOptions, colours, text
+from mdpsolve.output.plots import colours, text
 
 STYLE: Any = {
     "font.size": text.COMFORTABLE,

@@ -7,9 +7,10 @@ import numpy as np
 
 from mdpsolve import results
 from mdpsolve.arrays import Ints, Numbers
+from mdpsolve.display.document import Image
+from mdpsolve.display.view import PlotOptions
 from mdpsolve.errors import counted, listing
-from mdpsolve.output.document import Image
-from mdpsolve.output.plots import PlotOptions, charts, colours, grids, text
+from mdpsolve.output.plots import charts, colours, grids, text
 from mdpsolve.output.plots.slices import Axis, Slice, action_axis
 from mdpsolve.output.plots.slide import Slide, quantity, render, title_of
 from mdpsolve.solvers.bellman import best_pairs

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from mdpsolve.analysis.sensitivity.results import Interval, Point, Sweep
+from mdpsolve.display.document import Image
+from mdpsolve.display.view import PlotOptions
 from mdpsolve.errors import NoAnswer
-from mdpsolve.output.document import Image
-from mdpsolve.output.plots import PlotOptions, charts, colours, grids, text
+from mdpsolve.output.plots import charts, colours, grids, text
 from mdpsolve.output.plots.slices import Axis, Slice, action_axis
 from mdpsolve.output.plots.slide import Slide, quantity, render, title_of
 from mdpsolve.results import watched_states

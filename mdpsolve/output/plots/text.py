@@ -9,8 +9,8 @@ from matplotlib import font_manager
 from matplotlib.textpath import text_to_path
 
 from mdpsolve.arrays import Numbers, is_finite
-from mdpsolve.output.document import printable
-from mdpsolve.output.numerals import fixed
+from mdpsolve.display.document import printable
+from mdpsolve.display.numerals import fixed
 
 COMFORTABLE, LEGIBLE = 15, 9  # sizes in points
 Wordings = Iterable[Sequence[str]]  # ways to write some texts, from the best to the briefest

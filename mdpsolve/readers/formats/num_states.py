@@ -2,7 +2,7 @@
 
 from mdpsolve.errors import InputError, quote, suggest
 from mdpsolve.readers.syntax.nodes import Items, Node, Text
-from mdpsolve.readers.syntax.text import Origin, many_objects
+from mdpsolve.readers.syntax.text import Origin
 from mdpsolve.readers.table import Table
 
 # Each kind of line, by an example. The reward comes before the probability.
@@ -19,7 +19,6 @@ LINES = {
 }
 
 
-@many_objects()
 def read(origin: Origin) -> tuple[dict[str, Node], Table]:
     """The keys that a problem file would have, and the transitions."""
     said: dict[str, list[Node]] = {}

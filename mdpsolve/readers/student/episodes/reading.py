@@ -10,10 +10,8 @@ from mdpsolve.readers.student.episodes.objects import read_objects
 from mdpsolve.readers.student.episodes.pieces import Problem
 from mdpsolve.readers.student.episodes.table import is_header, read_table
 from mdpsolve.readers.student.episodes.transcript import Transcript
-from mdpsolve.readers.syntax.text import many_objects
 
 
-@many_objects()
 def read_episodes(
     source: Sheet | Any, layout: Layout | None = None, problem: Problem | None = None
 ) -> Transcript:
