@@ -192,12 +192,6 @@ def parameters(folder):
     compare("sweep of gamma / solve, on the car rental", sweep_of(rental, "gamma"), solve, 10, 3)
 
 
-def career(folder):
-    ours = command(MDPSOLVE, "solve", HERE / "problems" / "career.yaml")
-    script = command(sys.executable, HERE / "career_quantecon.py")
-    compare("solve on career choice / a QuantEcon script", ours, script, 0.5, 3)
-
-
 def cold_gambler(folder):
     """Loading numba must repay its cost, so having it installed should never slow a command."""
     solve = [MDPSOLVE, "solve", PROBLEMS / "gambler.yaml", "--set", "goal=2000"]
@@ -258,7 +252,6 @@ MEASURES = {
     "parameters": parameters,
     "methods": methods,
     "car-rental": car_rental,
-    "career": career,
     "cold-gambler": cold_gambler,
     "every-command": every_command,
     "yaml": yaml_table,

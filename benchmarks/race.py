@@ -1,4 +1,4 @@
-"""Race `solve`, with default settings, against QuantEcon, mdpsolver and Storm on the same arrays.
+"""Race `solve`, on the numba engine, against QuantEcon, mdpsolver and Storm on the same arrays.
 
 Each peer counts with its fastest method, at about the loosest tolerance that agrees with mdpsolve.
 A method is stopped once it has lost to another peer method, and one that lost badly at the middle
@@ -16,7 +16,6 @@ from pathlib import Path
 
 from timing import (
     LONGEST_SECONDS,
-    LONGEST_WITHOUT_NUMBA,
     Ours,
     Timing,
     allowed_error,
@@ -29,8 +28,6 @@ SIZES = ["small", "middle", "large"]
 # stopped at the middle one. The margin is wider there, since the order can change with the size.
 MARGIN = {"small": 2, "middle": 3, "large": 1.3}
 GRACE_SECONDS = 0.03
-# How long a QuantEcon method that has lost may run at the middle size, to find QuantEcon's best.
-HEAT_SECONDS = 2
 
 
 @dataclass
@@ -38,25 +35,19 @@ class Standings:
     """How the peers did on one workload. A key is a peer's name and one of its methods."""
 
     timings: dict[tuple, Timing | None] = field(default_factory=dict)
-    # Whether QuantEcon's own best was sought too, as the mark for running without numba.
-    has_mark: bool = True
 
-    def ranked(self, peer=None):
+    def ranked(self):
         """The keys of the right answers, fastest first."""
-        right = [
-            key
-            for key, timing in self.timings.items()
-            if timing and timing.values is not None and peer in (None, key[0])
-        ]
+        right = [key for key, each in self.timings.items() if each and each.values is not None]
         return sorted(right, key=lambda key: self.timings[key].seconds)
 
-    def best_seconds(self, peer=None):
-        ranked = self.ranked(peer)
+    def best_seconds(self):
+        ranked = self.ranked()
         return self.timings[ranked[0]].seconds if ranked else math.inf
 
-    def contenders(self, margin, peer=None):
-        limit = margin * self.best_seconds(peer)
-        return [key for key in self.ranked(peer) if self.timings[key].seconds <= limit]
+    def contenders(self, margin):
+        limit = margin * self.best_seconds()
+        return [key for key in self.ranked() if self.timings[key].seconds <= limit]
 
     def drop_losers_values(self):
         for key in self.ranked()[1:]:
@@ -67,23 +58,11 @@ class Standings:
 class Outcome:
     states: int
     ours: Timing
-    plain: Timing | None  # without numba
     peers: Standings
 
     @property
     def ratio(self):
         return self.peers.best_seconds() / self.ours.seconds
-
-    @property
-    def plain_ratio(self):
-        """Against QuantEcon. If all its methods were stopped, the true ratio is higher."""
-        if not self.plain:
-            return None
-        seconds = self.peers.best_seconds("QuantEcon")
-        if seconds == math.inf:
-            timings = self.peers.timings.items()
-            seconds = min(each.seconds for key, each in timings if each and key[0] == "QuantEcon")
-        return seconds / self.plain.seconds
 
 
 def log(text):
@@ -94,34 +73,29 @@ def describe(key):
     return f"{key[0]}, {', '.join(key[1])}"
 
 
-def running_order(keys, size, earlier, mark_seconds):
+def running_order(keys, size, earlier):
     """`earlier` has the standings at the size before, which say what to try and what first."""
     # A dense form that led at the size before may be too big now.
     earlier = Standings({key: earlier.timings.get(key) for key in keys})
     order = earlier.ranked()
     if size == "large" and order:
         order = earlier.contenders(MARGIN["middle"])
-        if mark_seconds:
-            quantecon = [key for key in keys if key[0] == "QuantEcon"]
-            order += earlier.contenders(1.5, "QuantEcon") or quantecon[:1]
     else:
         order += keys
     return list(dict.fromkeys(order))
 
 
-def race_peers(workload, size, reference, earlier, mark_seconds):
-    """QuantEcon may run for `mark_seconds` even where another peer has beaten it."""
+def race_peers(workload, size, reference, earlier):
     from peers import PEERS, QuantEcon
 
     kinds = {kind.__name__: kind for kind in PEERS}
     keys = [(name, method) for name, kind in kinds.items() for method in kind.methods(workload)]
-    standings, built = Standings(has_mark=mark_seconds > 0), {}
-    for key in running_order(keys, size, earlier, mark_seconds):
+    standings, built = Standings(), {}
+    for key in running_order(keys, size, earlier):
         name, method = key
         rival = standings.best_seconds()
         if name == "QuantEcon":
             QuantEcon.compile()
-            rival = min(standings.best_seconds(name), max(rival, mark_seconds / MARGIN[size]))
         patience = min(MARGIN[size] * rival + GRACE_SECONDS, LONGEST_SECONDS)
         before = earlier.timings.get(key)
         tolerance = (before and before.tolerance) or 10 * allowed_error(workload, reference).min()
@@ -140,9 +114,8 @@ def race_peers(workload, size, reference, earlier, mark_seconds):
 
 
 class Race:
-    def __init__(self, sizes, peers_file, without_numba):
-        self.sizes, self.peers_file, self.without_numba = sizes, peers_file, without_numba
-        self.ours, self.plain = Ours(numba=True), Ours(numba=False)
+    def __init__(self, sizes, peers_file):
+        self.sizes, self.peers_file, self.ours = sizes, peers_file, Ours()
         self.saved = {}
         if peers_file and peers_file.exists():
             self.saved = pickle.loads(peers_file.read_bytes())
@@ -164,21 +137,13 @@ class Race:
 
     def run(self, name, size, argument, workload, earlier):
         log(f"{name}, {size}: {workload.size:,} states, {workload.matrix.nnz:,} transitions")
-        ours, plain = self.ours.time(workload), None
+        ours = self.ours.time(workload)
         if ours.values is None:
             raise TimeoutError(f"mdpsolve took over {ours.seconds} s")
         log(f"  mdpsolve: {ours.seconds:.3g} s")
-        suits_quantecon = workload.gamma < 1 or workload.horizon
-        mark_seconds = HEAT_SECONDS if self.without_numba and size == "middle" else 0
-        if self.without_numba and suits_quantecon and size == self.sizes[-1]:
-            plain = self.plain.time(workload)
-            mark_seconds = min(MARGIN[size] * plain.seconds, LONGEST_WITHOUT_NUMBA)
-            log(f"  mdpsolve without numba: {plain.seconds:.3g} s")
-            if plain.values is not None and miss(workload, plain.values, ours.values) > 1:
-                raise ValueError("mdpsolve gives other values without numba")
         peers = self.saved.get((name, argument))
-        if not peers or (suits_quantecon and mark_seconds and not peers.has_mark):
-            peers = race_peers(workload, size, ours.values, earlier, mark_seconds)
+        if not peers:
+            peers = race_peers(workload, size, ours.values, earlier)
         if not peers.ranked():
             raise ValueError("no peer agrees with mdpsolve")
         # Saved values were judged by an earlier answer of ours, which had an error of its own.
@@ -187,7 +152,7 @@ class Race:
         if self.peers_file and peers is not self.saved.get((name, argument)):
             self.saved[name, argument] = peers
             self.peers_file.write_bytes(pickle.dumps(self.saved))
-        return Outcome(workload.size, ours, plain, peers)
+        return Outcome(workload.size, ours, peers)
 
 
 def figure(number):
@@ -209,16 +174,8 @@ def family_cells(outcomes, sizes):
     if sizes[-1] not in outcomes:
         return cells
     last = outcomes[sizes[-1]]
-    plain = ""
-    if last.plain:
-        plain = figure(last.plain_ratio)
-        quantecon_finished = last.peers.ranked("QuantEcon")
-        if last.plain.values is None:
-            plain = f"under {plain}" if quantecon_finished else "both stopped"
-        elif not quantecon_finished:
-            plain = f"over {plain}"
     times = [f"{figure(seconds)} s" for seconds in (last.ours.seconds, last.peers.best_seconds())]
-    return [*cells, f"{last.states:,}", *times, describe(last.peers.ranked()[0]), plain]
+    return [*cells, f"{last.states:,}", *times, describe(last.peers.ranked()[0])]
 
 
 def summary(ratios):
@@ -233,24 +190,15 @@ def summary(ratios):
 def print_summaries(groups, results, sizes):
     print()
     titles = [size.title() for size in sizes]
-    print_header(["Geometric mean", *titles, "All sizes", "Without numba"])
+    print_header(["Geometric mean", *titles, "All sizes"])
     for title, names in groups.items():
         runs = [(name, *each) for name in names for each in results.get(name, {}).items()]
         columns = [
             [(outcome.ratio, name) for name, size, outcome in runs if size in wanted]
             for wanted in [*([size] for size in sizes), sizes]
         ]
-        columns.append([(outcome.plain_ratio, name) for name, _, outcome in runs if outcome.plain])
         if runs:
             print_row([title, *map(summary, columns)])
-    stopped = [
-        name
-        for name, outcomes in results.items()
-        if any(each.plain and each.plain.values is None for each in outcomes.values())
-    ]
-    if stopped:
-        limit = f"{LONGEST_WITHOUT_NUMBA} s"
-        print(f"\nStopped without numba, and counted as only {limit}: {', '.join(stopped)}.")
 
 
 def main():
@@ -265,7 +213,6 @@ def main():
     option("--held-out", action="store_true", help="the families kept out of tuning")
     option("--sizes", nargs="+", choices=SIZES, default=SIZES)
     option("--peers", type=Path, metavar="FILE", help="save the peers' results, or reuse them")
-    option("--numba-only", action="store_true", help="skip the runs without numba")
     options = parser.parse_args()
     families, names = TUNED | HELD_OUT, options.families
     if unknown := [name for name in names if name not in families]:
@@ -276,14 +223,13 @@ def main():
         names += HELD_OUT
     sizes = [size for size in SIZES if size in options.sizes]
 
-    race, results = Race(sizes, options.peers, not options.numba_only), {}
-    details = ["States", "`solve`", "Fastest peer", "Its method", "Without numba"]
+    race, results = Race(sizes, options.peers), {}
+    details = ["States", "`solve`", "Fastest peer", "Its method"]
     print_header(["Family", *(size.title() for size in sizes), *details])
     for name in dict.fromkeys(names or families):
         results[name] = race.family(name, *families[name])
         print_row([name, *family_cells(results[name], sizes)])
     race.ours.close()
-    race.plain.close()
     print_summaries({"Tuned": TUNED, "Held out": HELD_OUT, "All": families}, results, sizes)
     if race.faults:
         sys.exit("\n".join(race.faults))

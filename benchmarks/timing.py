@@ -16,7 +16,6 @@ AGREEMENT = 2e-6
 REPEATS = 7
 REPEAT_SECONDS = 0.6
 LONGEST_SECONDS = 60
-LONGEST_WITHOUT_NUMBA = 10
 # The search for a looser tolerance ends after this many runs, or this long.
 TOLERANCES_TRIED = 5
 SEARCH_SECONDS = 1
@@ -55,36 +54,29 @@ def time_mdpsolve(workload, limit):
         ).changed(horizon=workload.horizon)
         signal.setitimer(signal.ITIMER_REAL, limit)  # its signal ends this process
         start = time.perf_counter()
-        result = mdpsolve.solve(model, average=workload.average)
+        result = mdpsolve.solve(model, average=workload.average, engine="numba")
         values, _ = result.values, result.policy
         times.append(time.perf_counter() - start)
         signal.setitimer(signal.ITIMER_REAL, 0)
     return Timing(min(times), values)
 
 
-def choose_engine(numba):
-    if not numba:
-        os.environ["MDPSOLVE_NO_NUMBA"] = "1"
-
-
 class Ours:
     """A process that runs only mdpsolve, and stays warm from one workload to the next."""
 
-    def __init__(self, numba):
-        self.numba = numba
-        self.limit = LONGEST_SECONDS if numba else LONGEST_WITHOUT_NUMBA
+    def __init__(self):
         self.pool = None
 
     def time(self, workload):
         spawn = multiprocessing.get_context("spawn")
-        self.pool = self.pool or ProcessPoolExecutor(1, spawn, choose_engine, (self.numba,))
+        self.pool = self.pool or ProcessPoolExecutor(1, spawn)
         start = time.perf_counter()
         try:
-            return self.pool.submit(time_mdpsolve, workload, self.limit).result()
+            return self.pool.submit(time_mdpsolve, workload, LONGEST_SECONDS).result()
         except Exception as error:
             self.close()  # after a refusal, its timer is still running
-            if isinstance(error, BrokenExecutor) and time.perf_counter() - start >= self.limit:
-                return Timing(self.limit, None)
+            if isinstance(error, BrokenExecutor) and time.perf_counter() - start >= LONGEST_SECONDS:
+                return Timing(LONGEST_SECONDS, None)
             raise
 
     def close(self):

@@ -34,7 +34,7 @@ from mdpsolve.solvers.kernels.structures import Slack, Standings, Summary, Sweep
 # Two Q tie if they differ by no more than their rounding: this share of the reward,
 REWARD_SLACK = 16 * EPSILON
 # and this share of the next state's utility, which has the rounding of many steps in it.
-UTILITY_SLACK = 256 * EPSILON
+UTILITY_SLACK = 1024 * EPSILON
 PLAIN_SWEEP = Sweep()
 
 

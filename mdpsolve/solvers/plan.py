@@ -54,6 +54,8 @@ CONTINUING_PATIENCE = 25
 UNDISCOUNTED_PATIENCE = 1_500
 # Interval iteration may be the only hope, so it gets this many for each tenfold gain in accuracy.
 INTERVAL_PATIENCE = 6_000
+# It is given up after so many setbacks.
+MOST_SETBACKS = 4
 # Linear solves cost some 12 updates of each state for each layer. Sweeps from below get a third.
 PATIENCE_FOR_A_LAYER = 4
 # The time that a cautious policy can take grows exponentially with the width of the plateaus that
@@ -101,6 +103,8 @@ def _work_for_numpy(process: Process) -> float:
     work = PASSES_TO_IMPROVE * a_pass + evaluating
     if process.undiscounted and not process.in_steps:  # the graph's searches are loops in Python
         work += 10 * choice.INTERPRETED * a_pass
+        if may_be_nearly_improper(process):  # it may come to interval iteration, at every setback
+            work += MOST_SETBACKS * INTERVAL_PATIENCE * a_pass
     if work >= LOADING_NUMBA > PASSES_IF_ACYCLIC * a_pass and not process.in_steps:
         most_layers = LOADING_NUMBA // (10 * OVERHEAD)
         if layers_up_to(process.rebuilt(Process, engine="numpy"), most_layers):

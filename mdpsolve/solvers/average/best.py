@@ -15,6 +15,7 @@ from mdpsolve.solvers.average import bounds
 from mdpsolve.solvers.average.improvement import Round, best_policy, first_that_is_best
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.library import IllConditioned
+from mdpsolve.solvers.chains.long_run import LongRun
 from mdpsolve.solvers.engine.choice import is_classroom
 from mdpsolve.solvers.estimates.estimate import Method
 from mdpsolve.solvers.estimates.modified import modified_policy_iteration
@@ -108,23 +109,47 @@ def _in_floats(
 ) -> Average:
     """`given` is as the user has it. `process` is the same, but maximising and undiscounted."""
     failure, choice = NoAnswer(TOO_SLOW, "use --exact, or a discount"), None
+    stable: tuple[Process, Round] | None = None
     for form, (choice, relative_values) in _attempts(process, totals):
         try:
             with suppress(IllConditioned):
                 best = best_policy(form, choice, None, relative_values)
                 choice = best.choice
                 if best.found.is_proved and best.is_stable:
+                    stable = form, best
                     exact = _rests_on_a_tie(form, best) and _by_fractions(
                         given.as_fractions, choice, accuracy, TIE_WORK
                     )
-                    return exact or _proved(given, form, best, accuracy)
+                    return exact or _proved(given, form, best, accuracy, accuracy)
         except NoAnswer as error:
             failure = error
-    if choice is None or given.size > FALLBACK_TRANSITIONS:
-        raise failure
-    if found := _by_fractions(given.as_nearest_fractions, choice, accuracy, FALLBACK_WORK):
-        return found
+
+    def by_fractions(choice: Ints) -> Average | None:
+        if given.size > FALLBACK_TRANSITIONS:
+            return None
+        return _by_fractions(given.as_nearest_fractions, choice, accuracy, FALLBACK_WORK)
+
+    def beside_the_usual_bias(_: Ints) -> Average | None:
+        with suppress(NoAnswer, IllConditioned):
+            return stable and _proved(given, *stable, accuracy, _usual_bias(*stable, accuracy))
+        return None
+
+    last_resorts = [beside_the_usual_bias, by_fractions]
+    for resort in reversed(last_resorts) if is_classroom(process) else last_resorts:
+        if choice is not None and (found := resort(choice)):
+            return found
     raise failure
+
+
+def _usual_bias(process: Process, best: Round, accuracy: Accuracy) -> Accuracy:
+    """An accuracy whose scale is the long-run mean of the bias's size.
+
+    The bias has a mean of 0, so somewhere it passes through 0. In a slow chain it is there the
+    difference of two large numbers, and no more of it can be proved than of those.
+    """
+    chain = process.following(best.choice)
+    usual = LongRun(chain).gain(np.abs(best.found.bias)[chain.pair_state]).min()
+    return accuracy._replace(scale=max(accuracy.scale, float(usual)))
 
 
 def _rests_on_a_tie(process: Process, best: Round) -> bool:
@@ -191,8 +216,12 @@ def _first_of_the_best(process: Process, values: Numbers, ranking: bellman.Ranki
     return bellman.first_tied(process, values, np.abs(values), ranking)[0]
 
 
-def _proved(given: Process, process: Process, best: Round, accuracy: Accuracy) -> Average:
-    def require(what: str, values: Numbers, below: Numbers, above: Numbers) -> float:
+def _proved(
+    given: Process, process: Process, best: Round, for_gain: Accuracy, for_bias: Accuracy
+) -> Average:
+    def require(
+        what: str, accuracy: Accuracy, values: Numbers, below: Numbers, above: Numbers
+    ) -> float:
         error = np.maximum(below, above)
         if not accuracy.met(values, error):
             ends = (
@@ -205,8 +234,8 @@ def _proved(given: Process, process: Process, best: Round, accuracy: Accuracy) -
 
     # The optimal gain is at most `highest_gain`, and the optimal bias at most `best`'s plus
     # `bias_to_spare`. Neither is below what the named policy earns.
-    highest_gain = None if process.has_no_choices else bounds.highest_gain(process, best, accuracy)
-    bias_to_spare = best.found.bias_error + bounds.bias_left_to_gain(process, best, accuracy)
+    highest_gain = None if process.has_no_choices else bounds.highest_gain(process, best, for_gain)
+    bias_to_spare = best.found.bias_error + bounds.bias_left_to_gain(process, best, for_bias)
 
     def with_its_bounds(named: Round) -> Average:
         found, tied = named.found, best.comparison.tied
@@ -214,8 +243,8 @@ def _proved(given: Process, process: Process, best: Round, accuracy: Accuracy) -
         if highest_gain is not None:
             gain_above = highest_gain - gain + 2 * EPSILON * np.abs(gain)
         bias_above = np.maximum(found.bias_error, best.found.bias - bias + bias_to_spare)
-        gain_error = require("gain", gain, found.gain_error, gain_above)
-        bias_error = require("bias", bias, found.bias_error, bias_above)
+        gain_error = require("gain", for_gain, gain, found.gain_error, gain_above)
+        bias_error = require("bias", for_bias, bias, found.bias_error, bias_above)
         return Average(gain, bias, named.choice, lambda: tied, gain_error, bias_error, best.number)
 
     with suppress(NoAnswer, IllConditioned):

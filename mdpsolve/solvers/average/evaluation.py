@@ -7,7 +7,7 @@ import numpy as np
 from mdpsolve.arrays import EPSILON, Bools, Ints, Numbers, filled, padded, pick
 from mdpsolve.errors import NoAnswer
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.bellman import advantages, expect, outcome_states
+from mdpsolve.solvers.bellman import UTILITY_SLACK, advantages, expect, outcome_states
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.library import IllConditioned
 from mdpsolve.solvers.chains.long_run import GainAndValues, LongRun
@@ -18,6 +18,8 @@ MEAN_ACCURACY = 1e-9
 ASSUMED_ACCURACY = 1e-13
 # Two actions tie if they differ by no more than this many times their errors.
 TIE = 4
+# Or by the rounding of the bias, as in a total, counting no more of it than this many rewards.
+REWARDS_IN_A_TIE = 1_000
 MOST_LEVELS = 50
 
 
@@ -127,7 +129,8 @@ def compared(process: Process, choice: Ints | None, found: Evaluated) -> Compari
     if choice is not None:
         width += pick(width, choice)[state] + np.abs(pick(advantage, choice))[state]
     drift = np.zeros(process.pair_count) if found.has_one_gain else _drift(process, found)
-    return Comparison(drift, advantage, rounding, TIE * width)
+    size = np.minimum(np.abs(found.bias), REWARDS_IN_A_TIE * process.reward_scale)[state]
+    return Comparison(drift, advantage, rounding, TIE * width + 2 * UTILITY_SLACK * size)
 
 
 def _variation(process: Process, errors: Numbers) -> Numbers:

@@ -109,9 +109,16 @@ class LinearSystem:
         chain, doubt = self.chain, self.chain.by_state(reward)
         if not reward.any():
             return chain.zeros()
-        return self._by_any_solver(
-            lambda solver: _bounded(chain, self._equations, solver, doubt, 1e-6)
-        )
+        room, least = 1e-6 * doubt.mean(), doubt[doubt > 0].min()
+
+        def by(solver: Solver) -> Numbers:
+            # Where the reward spans many powers of ten, the usual room would swamp the least of it.
+            if room > 1e3 * least:
+                with suppress(IllConditioned):
+                    return _bounded(chain, self._equations, solver, doubt, least)
+            return _bounded(chain, self._equations, solver, doubt, room)
+
+        return self._by_any_solver(by)
 
     def visits(self, start: Numbers, careful: bool = False) -> Bounded:
         """The steps taken from each state, which is 0 at terminals.
@@ -216,7 +223,8 @@ def _proved_visits(flows: Flows, solver: Solver, start: Numbers, guess: Numbers)
         0
     )
     imbalance, rounding = flows.imbalance(start, visits)
-    errors = _bounded(chain, flows.imbalance, solver, np.abs(imbalance) + rounding, 1)
+    doubt = np.abs(imbalance) + rounding
+    errors = _bounded(chain, flows.imbalance, solver, doubt, doubt.mean())
     return Bounded(visits.astype(float), (errors + EPSILON * visits).astype(float))
 
 
@@ -242,14 +250,13 @@ def _refined(
 
 
 def _bounded(
-    chain: Process, equations: Equations, solver: Solver, doubt: Numbers, evenness: float
+    chain: Process, equations: Equations, solver: Solver, doubt: Numbers, room: float
 ) -> Numbers:
     """A w with w >= doubt + gamma P w, rounding included. The solution for `doubt` is then below w.
 
-    The solver aims half as high again, and at `evenness` times the mean on top, so that it has room
-    to miss.
+    The solver aims half as high again, and at `room` on top, so that it can afford to miss.
     """
-    aim = np.where(chain.terminal, 0, 1.5 * doubt + evenness * doubt.mean())
+    aim = np.where(chain.terminal, 0, 1.5 * doubt + room)
     w, shortfall = np.zeros_like(doubt), aim
     for steps_left in reversed(range(MOST_BOUNDING_STEPS)):
         correction = solver(shortfall.astype(float), 0.1 / np.sqrt(chain.state_count))

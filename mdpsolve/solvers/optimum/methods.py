@@ -24,8 +24,6 @@ SWEEPS = {
     Method.COMPONENTS: by_components,
     Method.WAVEFRONT: by_wavefront,
 }
-# Interval iteration is given up after so many setbacks.
-MOST_SETBACKS = 4
 # With this share of the states on plateaus, linear solves cannot follow the best policy.
 PLATEAU_SHARE = 0.1
 # From values at rounding, a small bonus that needs more rounds than this has found a nearly
@@ -54,7 +52,7 @@ def estimates(
     if not attempt.brief:
         start = interval_iteration.start_by_step_penalties(core, accuracy, start)
     tries = interval_iteration.interval_iteration(core, accuracy, start, attempt.patience)
-    return islice(tries, 1 if attempt.brief else MOST_SETBACKS)
+    return islice(tries, 1 if attempt.brief else plan.MOST_SETBACKS)
 
 
 def estimates_near(

@@ -65,7 +65,7 @@ rules:
 """
 
 
-@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("power", [1, 2, 3])
 def test_a_short_queue_does_not_feel_a_room_that_it_never_fills(engine, power):
     """The length is geometric with ratio 1/2. Each h(n+1) - h(n) follows from the one before."""
     lengths = range(200)
@@ -85,6 +85,14 @@ def test_an_overloaded_queue(engine):
         model_of(QUEUE.replace("n + move", "n - move"), room=3000), average=True
     )
     assert result.values == approx(2999) and np.isfinite(result.bias).all()
+
+
+def test_a_critical_queue_whose_bias_passes_through_zero(engine):
+    """Every length is equally likely, and by symmetry the bias of the middle one is 0."""
+    text = QUEUE.replace("{1: 0.3, -1: 0.6, 0: 0.1}", "{1: 0.3, -1: 0.3, 0: 0.4}")
+    result = mdpsolve.solve(model_of(text, room=20_000), average=True)
+    assert result.values == approx(10_000)
+    assert abs(result.bias[10_000]) <= result.bias_error_bound < 1e-6 * result.bias.max()
 
 
 def test_a_policy_that_stays_put(engine):

@@ -40,8 +40,8 @@ from mdpsolve.readers.syntax.nodes import Entries, Node
 
 # Rules need not make sense for a value of a draw that is less likely than this.
 NEGLIGIBLE = 1e-17
-# A tail that has to be cut is also cut where the chances are this many times larger, to compare.
-SOONER = 1e4
+# A tail that has to be cut is also cut halfway there, to compare, but not at a chance above this.
+SOONEST = 1e-13
 # The steps are multiplied out if that gives no more transitions than this,
 FEW_TRANSITIONS = 20_000
 # or no more than this many times the work of going through the steps. Rows allow more methods.
@@ -98,7 +98,7 @@ def _with_cut_tails(rules: Rules, starts: Ints | None, obstacle: InputError) -> 
         except InputError as error:
             failing, obstacle = middle, error.with_traceback(None)
     assert isinstance(model.states, Combinations)
-    sooner = _compiled(rules.cut_at(SOONER * 10**-valid), model.states)
+    sooner = _compiled(rules.cut_at(min(SOONEST, 10 ** (-valid / 2))), model.states)
     draws = listing([quote(draw.name) for draw in rules.endless_draws])
     told = f"values of {draws} with a chance below 1e-{valid:.0f} are left out"
     rules.note(rules.endless_draws[0].node, "cut", f"{told}, since further out {obstacle.cause}")

@@ -72,6 +72,25 @@ def test_a_figure_that_depends_on_the_cut_is_refused(run, command, paid, next_le
     assert "depend on where an endless draw is cut off" in refusal
 
 
+def test_a_prize_whose_mean_is_reached_slowly_is_right_or_refused(run):
+    # The mean of b**x is b/(2 - b). At b = 1.96 the terms past a prize of 1e100 still add 0.1%.
+    found = run.json("solve -", prize("geometric(0.5)", "1.5**x"))
+    assert found["values"]["0"] == approx(2 * 3)
+    assert "is cut off" in run.error("solve -", prize("geometric(0.5)", "1.96**x"))
+
+
+def test_two_endless_draws_in_one_step():
+    model = model_of("""
+        gamma: 0.5
+        rules:
+          state: {n: 0..0}
+          steps:
+            - draw: {a: geometric(0.5), b: poisson(2)}
+              reward: a + b + (1e40 if a > 133 else 0)
+        """)
+    assert model.reward[0] == approx(2 + 2 + 1e40 / 2**133)
+
+
 def test_a_cut_that_changes_nothing_is_only_noted():
     result = mdpsolve.solve(model_of(prize("poisson(1)", "0", "x + 1")))
     assert result.values[0] == approx(math.e) and "are left out" in result.notes[0]

@@ -37,6 +37,7 @@ MOST_GROWTH = 1e5
 # short, since a span may reach further than it needs to.
 LAST_STRETCH = (0.5, 0.85)
 FAR = float(limits.WHOLE_NUMBER)
+Spans = dict[str, tuple[Numbers, Numbers]]  # the lowest and the highest value of draws, by name
 
 
 def ends_to_follow(
@@ -56,9 +57,7 @@ def ends_to_follow(
             if not len(unsettled) or chance * SHARE_LEFT <= least_chance:
                 break
             near, far = distribution.span(chance)[side].take(case[unsettled]), end[unsettled]
-            changes = _may_change(
-                step, len(unsettled), _ranges(step, draw, batch.take(unsettled), near, far)
-            )
+            changes = _may_change(rules, step, draw, batch.take(unsettled), near, far)
             settled, unsettled = unsettled[~changes], unsettled[changes]
             end[settled] = distribution.span(chance * SHARE_LEFT)[side].take(case[settled])
     return ends
@@ -73,21 +72,39 @@ def _look_for_thresholds(
     """
     records = (rules.changing_before_the_cut, rules.changing_after_the_cut)
     for stretch, changing in zip(pairwise(marks), records, strict=True):
-        of = _ranges(step, draw, batch, *stretch)
+        of = _ranges(step, draw, batch, *stretch, _spans_of_later_draws(rules, step, draw, batch))
         changing.update(move.node for move in step.moves if of(move).varies.any())
 
 
-def _may_change(step: Step, count: int, of: Callable[[Formula], Range]) -> Bools:
+def _may_change(
+    rules: Rules, step: Step, draw: Draw, batch: Batch, near: Numbers, far: Numbers
+) -> Bools:
     """The rows in which it may matter which value of the tail is drawn."""
-    changes = [of(move).varies for move in step.moves]
+    later = _spans_of_later_draws(rules, step, draw, batch)
+    in_the_tail = _ranges(step, draw, batch, near, far, later)
+    lowest = {name: (low, low) for name, (low, _) in later.items()}
+    at_its_start = _ranges(step, draw, batch, near, near, lowest)
+    changes = [in_the_tail(move).varies for move in step.moves]
     for formula in step.amounts.values():
-        least, most, varies = of(formula).size()
-        changes.append(varies & ~(most <= MOST_GROWTH * least))
-    return reduce(np.logical_or, changes, np.zeros(count, dtype=bool))
+        _, most, varies = in_the_tail(formula).size()
+        changes.append(varies & ~(most <= MOST_GROWTH * at_its_start(formula).size().low))
+    return reduce(np.logical_or, changes, np.zeros(batch.count, dtype=bool))
+
+
+def _spans_of_later_draws(rules: Rules, step: Step, draw: Draw, batch: Batch) -> Spans:
+    """The furthest that each later endless draw is followed, unless it depends on another draw."""
+    spans, drawn = {}, {each.name for each in step.draws}
+    for later in step.draws[step.draws.index(draw) + 1 :]:
+        if later.is_endless and drawn.isdisjoint(later.variables):
+            distribution = later.distribution([batch.value(each) for each in later.arguments])
+            assert isinstance(distribution, Endless)
+            if all(holds.all() for holds, _, _ in distribution.requirements()):
+                spans[later.name] = distribution.span(rules.least_chance)
+    return spans
 
 
 def _ranges(
-    step: Step, draw: Draw, batch: Batch, one_end: Numbers, other_end: Numbers
+    step: Step, draw: Draw, batch: Batch, one_end: Numbers, other_end: Numbers, spans: Spans
 ) -> Callable[[Formula], Range]:
     """What each formula of the step can be, while the draw runs between these ends."""
     low, high = np.minimum(one_end, other_end), np.maximum(one_end, other_end)
@@ -96,9 +113,12 @@ def _ranges(
     def of(formula: Formula) -> Range:
         return range_of(formula.tree, scope, ranges)
 
-    anything = Range.anything(np.zeros(batch.count, dtype=bool))
     for later in step.draws[step.draws.index(draw) + 1 :]:
-        ranges[later.name] = anything._replace(low=anything.low.clip(later.distribution.least))
+        unknown = (
+            np.full(batch.count, float(later.distribution.least)),
+            np.full(batch.count, np.inf),
+        )
+        ranges[later.name] = Range(*spans.get(later.name, unknown), np.zeros(batch.count, bool))
         varies = np.logical_or.reduce([of(formula).varies for formula in later.formulas])
         ranges[later.name] = ranges[later.name]._replace(varies=varies)
     for name, formula in step.lets.items():
