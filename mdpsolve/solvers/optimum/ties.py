@@ -36,7 +36,9 @@ def tied_pairs(reduction: Reduction, values: Numbers, choice: Ints) -> Bools:
     """The pairs that are as good as an optimal choice. `values` has 0 for the infinite ones."""
     whole, infinite = reduction.whole, reduction.infinite
     q, gross = bellman.look_ahead(whole, values), gross_values(whole, values, choice)
-    tied = bellman.tied_with(whole, q, gross, choice)
+    # The choice may itself fall a tie's width short. But Q leaves the infinite values out.
+    best = bellman.first_best(whole, q) if infinite is None else choice
+    tied = bellman.tied_with(whole, q, gross, best)
     if reduction.safe is not None and infinite is not None:
         here = infinite[whole.pair_state]
         tied = np.where(here > 0, graph.may_enter(whole, infinite > 0), tied)
