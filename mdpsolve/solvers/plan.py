@@ -1,6 +1,6 @@
 """The plan for a process: which engine it runs on, and which methods are attempted, in order.
 
-The plan follows from the process alone, so the same model always gives the same digits.
+The plan follows from the process alone, so solving a model again gives the same digits.
 `optimum/core.py` has the loop that runs the attempts, and stops at the first that is proved.
 """
 

@@ -19,6 +19,7 @@ from mdpsolve.solvers.chains.long_run import LongRun
 from mdpsolve.solvers.engine.choice import is_classroom
 from mdpsolve.solvers.estimates.estimate import Method
 from mdpsolve.solvers.estimates.modified import modified_policy_iteration
+from mdpsolve.solvers.graphs.expansion import expanded
 from mdpsolve.solvers.optimum import methods
 from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.optimum.optimum import FALLBACK_TRANSITIONS, FALLBACK_WORK, Optimum, optimum
@@ -157,10 +158,16 @@ def _rests_on_a_tie(process: Process, best: Round) -> bool:
 
     The least difference between them would change the bias by a lot.
     """
-    if not is_classroom(process) or process.has_no_choices:
+    if process.size > FALLBACK_TRANSITIONS or process.has_no_choices:
         return False
-    has_ties = np.count_nonzero(best.comparison.tied) > np.count_nonzero(best.choice >= 0)
-    return bool(has_ties) or not best.found.has_one_gain
+    if not best.found.has_one_gain:
+        return True
+    # A second gain needs a second closed class, and tied actions can only form one away from the
+    # hub, which is where the relative values are 0.
+    hub, whole = np.argmin(np.abs(best.found.values.relative)), expanded(process)
+    away = graph.all_pairs(whole)
+    away[: process.pair_count] = best.comparison.tied & (process.pair_state != hub)
+    return bool(graph.end_components(whole, away).inside.any())
 
 
 def _by_fractions(

@@ -97,7 +97,7 @@ class Rounds:
                 moved = improvement.by_climbing(sweep)
                 evaluation.evaluate(improvement.choice, improvement.values, moved, None, self._goal)
                 continue
-            # At first, a change that all states share would misgap a sweep in place.
+            # At first, a change that all states share would mislead a sweep in place.
             first_of_continuing = rounds == 1 and evaluation.continuing
             nearly_done = evaluated and (polished or not improvement.creeping)
             if improvement.in_place_pays and not nearly_done and not first_of_continuing:

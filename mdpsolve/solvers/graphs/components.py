@@ -1,6 +1,5 @@
 """Strongly connected components, in an order in which they can be solved one after another."""
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ from mdpsolve.model.process import Process
 from mdpsolve.solvers.engine.choice import (
     INTERPRETED,
     LOADING_NUMBA,
-    is_classroom,
     runnable,
     uses_numba,
 )
@@ -85,8 +83,7 @@ def by_tarjan(process: Process, tolerated: searches.Tolerated | None = None) -> 
 def component_labels(process: Process) -> Ints:
     """A number for each state, which the states of one component share. They rise from 0."""
     count = process.state_count
-    has_scipy = "scipy.sparse" in sys.modules and not is_classroom(process)
-    if not uses_numba(process) and (has_scipy or process.size >= WORTH_SCIPY):
+    if not uses_numba(process) and process.size >= WORTH_SCIPY:
         from scipy.sparse import csgraph, csr_array
 
         offsets, targets = state_links(process)

@@ -89,10 +89,11 @@ def _by_the_longest_path(process: Process, values: Numbers, residual: float) -> 
 def _by_steady_steps(process: Process, values: Numbers, residual: float) -> Bound | None:
     """Where every step costs, or every step pays, what is left to pay or earn counts the steps.
 
-    Let L be that amount plus a margin, and 0 once the episode has ended. The margin is so large
-    that L falls by `least` - residual or more in expectation at each step that matters, even at one
-    that goes against the sign, because that one may end the episode. So
-    w = residual * L / (least - residual) has w >= residual + P w.
+    Let L be that amount plus a margin M, and 0 once the episode has ended. Take a step that pays
+    r in that direction and ends with the chance e. Then L - P L >= r + M e - residual. A steady
+    step has r >= least. An exception has r >= -exception * e, and M >= 2 * exception, so it has r +
+    M e >= M e / 2. With `least` the smaller of the two, w = residual * L / (least - residual)
+    therefore has w >= residual + P w.
     """
     steps = steady_steps(process)
     if steps is None:

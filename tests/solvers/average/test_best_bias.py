@@ -122,3 +122,15 @@ def test_a_gain_that_is_better_by_a_last_digit(engine):
         """)
     result = mdpsolve.solve(model, average=True)
     assert result.optimal_actions("a") == ["go"] and result.bias == approx([-101, 0])
+
+
+def test_a_last_digit_decides_in_many_copies_too(engine):
+    model = model_of("""
+        rules:
+          state: {x: 0..2, copy: 1..300}
+          action: {bribed: 0..1}
+          steps:
+            - reward: 100*bribed if x == 0 else 1 if x == 1 else 0.999999999999999
+              set: {x: 1 + bribed if x == 0 else x}
+        """)
+    assert mdpsolve.solve(model, average=True).bias[:300] == approx(-1)
