@@ -26,7 +26,7 @@ def in_words(model: Model, choice: Ints, before: Ints | None = None, in_full: bo
     largest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
     parts = []
     for (action, replaced), members in largest_first[:most]:
-        instead = "" if before is None else f" replaces {model.actions[replaced]}"
+        instead = "" if before is None else f" instead of {model.actions[replaced]}"
         names = listing([model.states[state] for state in members[:most]], most, len(members))
         parts.append(f"{model.actions[action]}{instead} in {names}")
     if others := sum(len(members) for _, members in largest_first[most:]):

@@ -64,6 +64,8 @@ class _Picture:
             early = {name: spread.shares_until_settled(one) for name, one in each}
             found = {"share of time until it settles": early} if np.any([*early.values()]) else {}
             found["long-run share of time"] = shares
+        elif not np.any([*visits.values()]):  # the episode ends before its first step
+            found = {ENDINGS: shares}
         elif horizon or np.count_nonzero(sum(shares.values())) > 1:  # one ending tells nothing
             found["chance at the horizon" if horizon else ENDINGS] = shares
         for title, by_policy in found.items():

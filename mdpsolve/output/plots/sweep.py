@@ -1,10 +1,12 @@
 """The figure of a sweep: a few states' values against the parameter, and the policies below."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
+from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.results import Interval, Point, Sweep
 from mdpsolve.display.document import Image
 from mdpsolve.display.view import PlotOptions
@@ -32,6 +34,9 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
         raise NoAnswer("the values are unbounded, so nothing can be drawn", "leave out --plot")
     models = [model, *(point.model for point in curve)]
     shapes = {(each.pair_count, each.states[-1], *each.actions) for each in models}
+    # Points share a model where they can, so the settings that vary are found from the two ends.
+    swept = Parameter(model, sweep.parameter, sweep.average)
+    ends = [swept.model_at(Fraction(each.at), exact=False) for each in (curve[0], curve[-1])]
     if sweep.points and len(shapes) == 1:  # the parameter changes no state or action
         policies = [(text.signed(f"{float(each.at):.4g}"), each.choice[None]) for each in curve]
     is_large = model.grid and max(model.grid.state_at.shape) > LONGEST_SIDE
@@ -45,7 +50,7 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
         if with_policies:
             _draw_policies(slide, places[1], sweep.symbol, cut, policies)
 
-    return render(draw, title_of(*models, average=sweep.average), options, path)
+    return render(draw, title_of(*ends, average=sweep.average), options, path)
 
 
 def _range(interval: Interval) -> str:

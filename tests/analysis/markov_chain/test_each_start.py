@@ -91,7 +91,7 @@ def test_every_format_has_them(run):
     Path("p.yaml").write_text(FORK)
     analysis = mdpsolve.analyse(mdpsolve.load("p.yaml"), start="each")
     assert analysis.to_frame().period.tolist() == [0, 2, 2, 1, 0]
-    assert "ends_in_out" in analysis._repr_html_()
+    assert "ends in out" in analysis._repr_html_()
 
 
 def test_a_state_may_be_named_each(run):

@@ -24,7 +24,7 @@ def test_a_change_at_a_later_stage_is_named(run):
     assert [stage["policy"]["held"] for stage in first["stages"]] == ["wait", "sell"]
     assert (second["from"], second["changed"]) == (1, [])
     assert second["stages"] == [{"steps_left": 1, "policy": {"held": "wait"}, "changed": ["held"]}]
-    assert "with 1 step left, wait replaces sell in held" in run(line, LAST_STEP).stdout
+    assert "with 1 step left, wait instead of sell in held" in run(line, LAST_STEP).stdout
     assert run(f"{line} --format csv", LAST_STEP).stdout.splitlines() == [
         "from,to,state,action,steps_left",
         "0.5,1.0,held,wait,2",

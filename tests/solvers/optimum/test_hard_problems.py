@@ -125,7 +125,7 @@ def test_a_total_that_does_not_exist_is_refused(run, command, text):
 @pytest.mark.parametrize(
     ("name", "told"),
     [
-        ("slow chain", "fired too early"),
+        ("slow chain", "still far off"),
         ("wrong fixed point", "wrong solution"),
         ("gamma near 1", "still changing"),
     ],
