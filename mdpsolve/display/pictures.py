@@ -10,7 +10,7 @@ from mdpsolve.arrays import Bools, Ints, Numbers, is_finite
 from mdpsolve.display.document import Board, Cell, Paragraph
 from mdpsolve.display.numerals import Numerals
 from mdpsolve.display.view import SCREEN, View
-from mdpsolve.errors import counted, listing
+from mdpsolve.errors import counted, listing, quote
 from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, GridLayout, Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -72,7 +72,8 @@ def legend(model: Model) -> list[Paragraph]:
     else:
         assert isinstance(model.layout, Variables)
         down, across = model.layout.ranges
-        axes = f"The rows are the values of {down}, and the columns those of {across}."
+        axes = f"The rows give {quote(down)} and the columns {quote(across)}."
+        axes += "" if model.is_chain else f" The actions give {quote(model.layout.action)}."
     return [Paragraph(text, "aside") for text in (axes, ending) if text]
 
 

@@ -41,5 +41,5 @@ def _with_tables(path: Path) -> str:
 def catalogue() -> str:
     """Each name, with the first line of its file."""
     titles = {name: example_text(name).partition("\n")[0].lstrip("# ") for name in examples()}
-    kinds = {kind: f"The kind `{kind}`, by the example {name}" for kind, name in FOR_KIND.items()}
+    kinds = {kind: f"The same as {name}, to show `{kind}`" for kind, name in FOR_KIND.items()}
     return "".join(f"{name:<17}{title}\n" for name, title in (titles | kinds).items())

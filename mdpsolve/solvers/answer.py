@@ -20,10 +20,10 @@ MEASURED_CYCLE = 2_000
 def require_observed(model: Model) -> None:
     if model.observations is not None:
         raise InputError(
-            "this problem has observations, so its state is hidden and its utilities are not "
-            "those of the underlying MDP",
-            f"load it with {keyword('fully_observed')} to solve that MDP anyway, or track the "
-            "state with `mdpsolve belief`",
+            "this problem has observations, so the agent cannot see which state it is in, and "
+            "mdpsolve solves only problems where it can",
+            f"add {keyword('fully_observed')} to solve it as if the state were seen, or follow "
+            "the hidden state with `mdpsolve belief`",
         )
 
 

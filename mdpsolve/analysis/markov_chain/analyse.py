@@ -26,7 +26,7 @@ from mdpsolve.solvers.chains.linear import Bounded
 from mdpsolve.solvers.optimum.accuracy import PROMISED
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 
-USE_FRACTIONS = "floating point holds about 16 digits: use --exact, or a smaller model"
+USE_FRACTIONS = "the computer keeps only 16 digits: use --exact, or a smaller model"
 
 
 def analyse(
@@ -119,7 +119,7 @@ def _proved_fate(followed: Followed, start: Numbers, amounts: dict[str, Numbers]
         if _means_are_proved(followed.model, long_run, amounts):
             return found
     raise NoAnswer(
-        "the long-run means could not be proved accurate: huge amounts cancel, or are very rare",
+        "the long-run means cannot be found accurately: huge amounts cancel, or are very rare",
         USE_FRACTIONS,
     )
 

@@ -97,14 +97,14 @@ def _intervals(swept: Parameter, low: Fraction | None, high: Fraction | None) ->
     except SeveralClasses:
         reason = "A policy may end, or have several closed classes"
     except Unsuited:
-        reason = "This model is too large for fractions, and too ill-conditioned for floats"
+        reason = "This model is too large for fractions, and too sensitive to rounding without them"
     else:
         notes = _doubts(swept.name, walk.near_misses, walk.skipped)
         return replace(result, intervals=walk.intervals, notes=notes)
     search = Search(swept, low, high)
     note = (
-        f"{reason}, so the search was numerical: {search.samples} samples, with each change "
-        "refined to 1e-9. A policy that holds only between two samples may be missed."
+        f"{reason}, so the changes were searched for by trying {search.samples} values. A policy "
+        "that is the best only between two of those values may be missed."
     )
     return replace(result, intervals=search.intervals(), notes=[note], sampled=True)
 
@@ -117,7 +117,7 @@ def _with_round_ends(
         intervals = along_lines(swept, low, high).intervals
     except Unsuited:
         raise NoAnswer(
-            "the values are too ill-conditioned for floats to find every change",
+            "the values are too sensitive to rounding to find every change",
             f"give {keyword('low')} and {keyword('high')}, or use {keyword('exact')}",
         ) from None
     inner: list[Number] = [each.low for each in intervals[1:]]
@@ -141,12 +141,12 @@ def _doubts(name: str, near_misses: Sequence[float], skipped: Sequence[float]) -
     notes = []
     if near_misses:
         notes.append(
-            f"{near(near_misses, 9)} another action comes within rounding of the best. "
+            f"{near(near_misses, 9)} another action is as good as the best, to the last digit. "
             "It may be the best on a very short interval."
         )
     if skipped:
         notes.append(
-            f"{near(skipped, 4)} the values are too ill-conditioned for floats, so a "
+            f"{near(skipped, 4)} the values are too sensitive to rounding, so a "
             "change there may be missed."
         )
     return notes

@@ -62,7 +62,7 @@ def left_out(model: Model, name: str, *features: str) -> list[str]:
     lost = [feature for feature in features if has[feature]]
     if not lost:
         return []
-    return [f"{name} has no place for {' or '.join(lost)}; the utilities are the same without."]
+    return [f"{name} has no place for {' or '.join(lost)}. That changes no utility."]
 
 
 def with_real_rewards(model: Model, most: int) -> tuple[Model, list[str]]:

@@ -16,7 +16,7 @@ from mdpsolve.output.plots.slices import Axis, Slice
 from mdpsolve.output.plots.slide import Slide, render, title_of
 from mdpsolve.output.summaries import spread, trace
 
-MOST_PANELS, FEW_LINES, FEW_AMOUNTS = 4, 4, 12
+MOST_PANELS, FEW_LINES, FEW_AMOUNTS = 6, 4, 12
 ENDINGS = "chance of ending there"
 Panels = Iterator[tuple[str, Callable[[Any], None]]]  # the title of each, and what draws it
 
@@ -39,7 +39,7 @@ class _Picture:
             self.names = self.cut.default_axes()
 
     def draw(self, slide: Slide) -> None:
-        titles, fills = zip(*self._traces() if self.is_trace else self._totals(), strict=True)
+        titles, fills = zip(*self._traces(slide) if self.is_trace else self._totals(), strict=True)
         rows, columns = self.model.grid.state_at.shape if self.model.grid else (3, 4)
         slide.captions.append(self.cut.caption)
         for axes, fill in zip(slide.panels(titles, columns / rows), fills, strict=True):
@@ -62,7 +62,9 @@ class _Picture:
         found = {"expected steps taken there": visits}
         if len(visits) < len(each):
             early = {name: spread.shares_until_settled(one) for name, one in each}
-            found = {"share of time until it settles": early} if np.any([*early.values()]) else {}
+            found = (
+                {"share of time before the long run": early} if np.any([*early.values()]) else {}
+            )
             found["long-run share of time"] = shares
         elif not np.any([*visits.values()]):  # the episode ends before its first step
             found = {ENDINGS: shares}
@@ -109,7 +111,7 @@ class _Picture:
             texts = next(text.numerals(sums[:, used].ravel(), self.digits))
             charts.draw_bars(axes, Axis.named(name, [*np.take(axis.labels, used)]), series, texts)
 
-    def _traces(self) -> Panels:
+    def _traces(self, slide: Slide) -> Panels:
         """The chances under each policy, and then each variable's mean under all the policies."""
         tables: Any = {name: each.distribution for name, each in self.analyses.items()}
         steps = Axis("step", np.arange(len(next(iter(tables.values()))), dtype=float))
@@ -135,6 +137,8 @@ class _Picture:
                 partial(draw, lines=zeros | each.chances),
             )
         means = {name: each.means for name, each in traces.items() if each.means}
+        if means and any(each.endings.any() for each in self.analyses.values()):
+            slide.captions.append("The means count only the episodes that are still going.")
         for mean in list(next(iter(means.values()), ()))[:MOST_PANELS]:
             lines = {name if len(traces) > 1 else "": each[mean] for name, each in means.items()}
             yield mean, partial(draw, lines=lines)

@@ -204,7 +204,8 @@ class AnalysisReport(Report):
         keys = [
             key for key in labels if labels[key] and ("settled" in key[0]) == before_the_long_run
         ]
-        table = Table([Words("quantity", [labels[key] for key in keys])])
+        title = "Along the way" if before_the_long_run else ""
+        table = Table([Words("quantity", [labels[key] for key in keys])], title)
         for heading, figures in zip(self._headings("amount"), found, strict=True):
             values = [figures[key].value if key in figures else None for key in keys]
             rows = np.array([row if key in figures else -1 for row, key in enumerate(keys)])
@@ -239,11 +240,11 @@ class AnalysisReport(Report):
         if analysis.classes:
             most = model.state_count if self.view.in_full else NAMED_IN_A_CLASS
             rows = [
-                (listing([model.states[s] for s in states[:most]], most, len(states)), str(period))
+                (str(period), listing([model.states[s] for s in states[:most]], most, len(states)))
                 for states, period in analysis.classes
             ]
             title = f"Closed classes (groups of states that are never left){under}"
-            table = Table.of_text(title, ["states", "period"], rows, "lr")
+            table = Table.of_text(title, ["period", "states"], rows, "rl")
             yield from self.view.shortened(table, MOST_STEP_ROWS, "row")
         if columns := analysis.start_columns():
             table = state_table(model, *columns).take(np.flatnonzero(~model.terminal))
@@ -260,7 +261,7 @@ class AnalysisReport(Report):
         last = len(columns[0]) - 1
         strides = (first * int(10**power) for power in range(10) for first in (1, 2, 5))
         stride = next(each for each in strides if self.view.fits(last // each + 1, MOST_STEP_ROWS))
-        title = "Where it is after " + ("each step" if stride == 1 else f"every {stride:,} steps")
+        title = "The chances after " + ("each step" if stride == 1 else f"every {stride:,} steps")
         table = Table([Column("step", range(last + 1)), *columns])
         table = table.take(np.array([*range(0, last, stride), last]))
         yield table.titled(f"{title}, under {name}" if self.compared else title)
@@ -276,6 +277,9 @@ class AnalysisReport(Report):
                     f"{analysis.closed_classes:,} groups of states that can be entered and never "
                     "left (closed classes). The long run weighs each by the chance of entering it."
                 )
+        if any(each.closed_classes for each in analyses):
+            yield "The expected steps are infinite because the episode may never end."
+            yield "A return to a state always takes a multiple of its class's period, in steps."
         goes_on = self.model.horizon or any(each.closed_classes for each in analyses)
         if goes_on and any(each.endings.any() for each in analyses):
             yield "An episode that has ended is counted as staying where it ended."

@@ -86,12 +86,12 @@ class IntervalsReport(Report):
         yield from view.shortened(table, MOST_INTERVALS, "interval")
         yield from self._policies(table)
         count = len(sweep.thresholds)
-        times = f"changes {counted(count, 'time')}" if count else "stays the same"
+        times = {0: "stays the same", 1: "changes once"}.get(count, f"changes {count:,} times")
         where = f"over all values of {symbol}" if sweep.complete else "in this range"
         yield Paragraph(f"The policy {times} {where}.")
         if sweep.open_below != sweep.open_above:
             side = "lower" if sweep.open_below else "higher"
-            yield Paragraph(f"It does not change for any {side} {symbol}.")
+            yield Paragraph(f"The policy does not change for any {side} {symbol}.")
 
     def _policies(self, summary: Table) -> Iterator[Block]:
         """A board for each run of intervals in which the first step stays the same."""

@@ -29,7 +29,7 @@ MILD_DISCOUNT = 1 - Fraction(1, 10**4)
 TIE_WORK = FALLBACK_WORK // 10
 TOO_SLOW = (
     "the long-run average could not be proved: under the best policy found, some states are left "
-    "so seldom that floating point cannot follow it"
+    "so seldom that the chance is lost in rounding"
 )
 
 

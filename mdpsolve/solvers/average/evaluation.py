@@ -66,7 +66,7 @@ def evaluated(
     if chain.exact:
         return Evaluated(values, means, chain.zeros(), chain.zeros(), chain.zeros(), one_gain, True)
     if not all(np.isfinite(each).all() for each in (*values, means.gain)):
-        raise NoAnswer("the bias is too large for floating point")
+        raise NoAnswer("the bias is too large for the computer's numbers")
     try:
         gain_error, relative_error = long_run.errors(values)
         misfit = means.misfit + relative_error[chain.pair_state] + EPSILON * np.abs(relative)

@@ -74,7 +74,7 @@ class Elimination:
             row = rows[state]
             pivot = ending[state] + sum(row.values())
             if pivot == 0:
-                raise NoAnswer("the chance of ending is too small for floating point")
+                raise NoAnswer("the chance of ending is so small that it is lost in rounding")
             budget.spend(2 * (len(row) + 1) * (len(sources[state]) + 1), [pivot])
             self._roundings += (len(row) + 12) * (len(sources[state]) + 1)
             shares = [(source, rows[source].pop(state) / pivot) for source in sources[state]]

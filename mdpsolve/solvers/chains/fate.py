@@ -90,7 +90,7 @@ def _wait_of(chain: MarkovChain, unsettled: Bools, visits: Bounded) -> Wait:
         return Wait(total, 0.0, Bounded(counts / total, errors))
     total_error = float(errors.sum() + _rounding(chain) * total)
     if not total_error < total:
-        raise NoAnswer("the steps before it settles are too few for floating point to count")
+        raise NoAnswer("the steps before the long run are so few that rounding hides them")
     shares = counts / total
     errors = (errors + shares * total_error) / (total - total_error) + EPSILON * shares
     return Wait(total, total_error, Bounded(shares, errors))

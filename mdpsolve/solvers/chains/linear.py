@@ -132,7 +132,7 @@ class LinearSystem:
                 if (visits := method(start)).acceptable:
                     return visits
         raise NoAnswer(
-            "some states are left so seldom that floating point cannot count the visits",
+            "some states are left so seldom that the visits cannot be counted accurately",
             "use --exact, or a smaller model",
         )
 

@@ -56,6 +56,6 @@ class Accuracy(NamedTuple):
         return NoAnswer(
             f"the {what} of {states[state]} could be proved only to lie between {low:g} and "
             f"{high:g}, which is not accurate enough",
-            "floating point holds about 16 digits: use --exact, or `solve` with a larger "
+            "the computer keeps only 16 digits: use --exact, or `solve` with a larger "
             + keyword("accuracy"),
         )

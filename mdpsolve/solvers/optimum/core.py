@@ -100,7 +100,7 @@ def _beside(winners: Prob1, accuracy: Accuracy) -> Solution:
 def first_proved(core: Process, attempts: list[Attempt], accuracy: Accuracy) -> Solution:
     """Run the attempts in order, each from the estimate of the one before, until one is proved."""
     latest: Estimate | None = None
-    failure: Exception = NoAnswer("no method could prove the values")
+    failure: Exception = NoAnswer("no method could find the values accurately enough")
     for attempt in attempts:
         try:
             for latest in methods.estimates(core, attempt, accuracy, latest):  # noqa: B020

@@ -104,8 +104,7 @@ def reduce(model: Process, budget: Budget | None = None) -> Reduction:
         if (undefined := tempted & (infinite <= 0)).any():
             raise NoAnswer(
                 f"the total reward from {whole.name_states(undefined)} does not exist: chance "
-                "decides between a cycle that gains for ever and one that loses, which "
-                "is inf - inf",
+                "decides between a cycle that gains for ever and one that loses for ever",
                 "use a gamma below 1, a --horizon, or `solve --average`",
             )
     if not infinite.any() and not free.any():

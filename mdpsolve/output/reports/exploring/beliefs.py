@@ -19,9 +19,10 @@ MOST_ROWS = 60
 MOST_VALUES = 1_000
 LEAST_ROOM_OF_A_STEP = 20  # its title and frame take room too
 UPDATE_RULE = (
-    "A belief b gives the chance of each state. After the action a, predicted(s') = Σ "
-    "P(s'|s,a)·b(s). After the observation e, b'(s') = α·P(e|s')·predicted(s'), where α = 1/P(e) "
-    "makes the chances add up to 1."
+    "A belief b gives the chance that the agent is in each state.",
+    "After the action a, predicted(s') = Σ P(s'|s,a)·b(s), summed over the states s.",
+    "After the observation e, b'(s') = α·P(e|s')·predicted(s').",
+    "The factor α = 1/P(e) makes the chances add up to 1.",
 )
 
 
@@ -81,7 +82,7 @@ class BeliefReport(Report):
         for number, update in enumerate(self.updates[skipped:], skipped + 1):
             found += self._update(f"b_{number}: {self.model.actions[update.action]}", update)
         observes = any(update.likelihood is not None for update in self.updates)
-        blocks: list[Block] = [Paragraph(UPDATE_RULE)] if observes else []
+        blocks: list[Block] = [*map(Paragraph, UPDATE_RULE)] if observes else []
         for block in found:  # boards that follow one another stand side by side
             if blocks and isinstance(blocks[-1], Boards) and isinstance(block, Boards):
                 blocks[-1].boards.extend(block.boards)

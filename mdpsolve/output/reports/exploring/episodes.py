@@ -34,7 +34,7 @@ class SimulationReport(Report):
         if run.cut_off:
             effect = "Their later rewards are missing from the mean; --max-steps raises the limit."
             if float(self.model.gamma) ** run.step_limit <= NEGLIGIBLE:
-                effect = "By then the discount leaves next to nothing to add."
+                effect = "Later rewards are discounted so heavily that they would hardly count."
             self.notes.append(
                 f"{run.cut_off:,} of {counted(self.count, 'episode')} were cut off at "
                 f"{counted(run.step_limit, 'step')}. {effect}"
@@ -102,7 +102,7 @@ class SimulationReport(Report):
         )
         if run.episodes:
             step = "reward and next state" if model.is_chain else "action, reward and next state"
-            yield Paragraph(f"Each lists its first state, and then every step's {step}.")
+            yield Paragraph(f"An episode lists its first state, then each step's {step}.")
         yield from (self._episode(number, each) for number, each in enumerate(run.episodes, 1))
         rows = [["mean return", short(self.mean)]]
         if self.interval:

@@ -132,6 +132,8 @@ class SolutionReport(Report):
             if isinstance(policy, Chosen) and not self.view.answer_key:
                 groups[-1][0] = replace(policy, ties=result.ties)
         yield from self._arranged([*groups, final])
+        if self.by_rounds and not all(is_finite(each.values).all() for each in result.trace):
+            yield Paragraph("An infinite value means that the episode may never end from there.")
         if self._ends_with_last_round():
             yield Paragraph(f"The policy of round {result.iterations} is optimal.")
         elif self.by_rounds and not self.asked and 0 < len(groups) < (result.iterations or 0):
@@ -219,7 +221,7 @@ class SolutionReport(Report):
         if across and up and choice is not None and model.state_count >= FEWEST_BARS:
             heights = pick(up.amounts, action_numbers(model, choice)).tolist()
             yield Bars(
-                f"The policy: {up.name} for each {across.name}", across.amounts.tolist(), heights
+                f"The policy: {up.name} against {across.name}", across.amounts.tolist(), heights
             )
 
     def _rule(self) -> Table | None:

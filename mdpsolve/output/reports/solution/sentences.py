@@ -41,15 +41,17 @@ def how_it_was_found(result: Result, view: View) -> Iterator[str]:
         )
         yield f"{result.method[0].upper()}{result.method[1:]} {ending}."
     elif policy:
-        yield "Found by solving one equation for each state."
+        yield "The values were found by solving one equation for each state."
     else:
         yield f"Solved by {result.method}."
     if isinstance(result, AverageReward):
         paid = "cost" if result.model.minimise else "reward"
         yield (
-            f"The gain is the {paid} per step in the long run, with no discount. The bias is the "
-            f"total {paid} beyond that, when one starts in each state."
+            f"The gain is the {paid} per step in the long run, with no discount. A state's "
+            f"bias is the extra {paid}, over all the steps, that comes from starting there."
         )
+    if result.stages:
+        yield f"{result.model.notation}_k is what a state is worth when k steps are left."
 
 
 def accuracy(result: Result, numerals: Numerals) -> Iterator[str]:
