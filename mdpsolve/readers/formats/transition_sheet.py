@@ -40,12 +40,15 @@ def _likeness(row: list[Cell], below: list[Row]) -> float:
     known, labels = headings.known_columns(row), Row(0, row).filled
     if known.keys() >= set(REQUIRED):
         return len(known)
-    if len(labels) > 1 and not holds_number(row[0]):
-        names = set(map(name_of, labels))
-        for first, *chances in (each.filled[:20] for each in below[:5]):
-            if name_of(first) in names and chances and all(map(holds_number, chances)):
-                return MATRIX
     is_words = len(labels) >= len(REQUIRED) and not any(map(holds_number, row[:20]))
+    if len(labels) > 1 and not holds_number(row[0]):
+        names = {name_of(label).lower() for label in labels}
+        for own in (each.filled[:20] for each in below[:5]):
+            # Among numbered states only its place tells a row's label from its chances.
+            is_label = [name_of(cell).lower() in names for cell in (own if is_words else own[:1])]
+            numbers = sum(map(holds_number, own[not is_words :]))
+            if any(is_label) and numbers >= max(len(own) - 1 - is_words, 1):
+                return MATRIX
     return is_words * (1 + len(known) / len(COLUMNS))
 
 
@@ -59,9 +62,19 @@ def _how_to_head() -> str:
 def _matrix(sheet: Sheet) -> Table:
     """An empty cell is a probability of 0."""
     sheet.require_headings()
-    first, header = sheet.margin, sheet.header
+    first, names = sheet.margin, {name.lower() for name in sheet.header}
+    if sheet.header[first] and all(map(holds_number, sheet.columns[first])):
+        tops = ((at, column[0]) for at, column in enumerate(sheet.columns) if column)
+        labelled = (at for at, top in tops if not holds_number(top) and str(top).lower() in names)
+        first = next(labelled, first)
     states = read_each(name_in, sheet.columns[first], partial(sheet.place, position=first))
-    columns = [at for at in range(first + 1, len(header)) if header[at]]
+    spelling = {name.lower(): name for name in states} | {name: name for name in states}
+    header = [spelling.get(name, spelling.get(name.lower(), name)) for name in sheet.header]
+    columns = [at for at, name in enumerate(header) if name and at != first]
+    remarks = [at for at in columns if not any(map(holds_number, sheet.columns[at]))]
+    unused = {at: None for at in remarks if header[at] not in spelling}
+    headings.pass_over(sheet, unused, HOW_TO_USE)
+    columns = [at for at in columns if at not in unused]
     by_row, by_column = Counter(states), Counter(header[at] for at in columns)
     for name in by_row | by_column:
         if not by_row[name] == by_column[name] == 1:

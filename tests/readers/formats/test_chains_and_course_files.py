@@ -23,6 +23,9 @@ FRAME = pd.DataFrame(SKY, ["sun", "fog"], ["sun", "fog"])
         ",state,sun,fog\n,sun,0.75,0.25\n,fog,0.5,0.5\n",
         "\tsun\tfog\nsun\t0.75\t0.25\nfog\t0.5\t0.5\n",
         "| | sun | fog |\n|---|---|---|\n| sun | 0.75 | 0.25 |\n| fog | 0.5 | 0.5 |\n",
+        "STATE,SUN,FOG\nsun,0.75,0.25\nfog,0.5,0.5\n",
+        "fog,sun,state\n0.25,0.75,sun\n0.5,0.5,fog\n",
+        "state,sun,fog,remarks\nsun,0.75,0.25,a guess\nfog,0.5,0.5,measured\n",
         "from,to,p\nsun,sun,0.75\nsun,fog,0.25\nfog,sun,0.5\nfog,fog,0.5\n",
     ],
 )
