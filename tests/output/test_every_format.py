@@ -6,11 +6,14 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from rich.cells import cell_len
 
 import mdpsolve
+from mdpsolve.display.columns import Amounts
+from mdpsolve.results import Result
 
 GRID = "problems/grid4x3.yaml"
 NAMES = ["[red]x[/b]", "=1+1", "\x1b[31mz", "a_b & 50% $x$ \\y", "p|q <b>", "-1", "状態😀"]
@@ -44,6 +47,7 @@ REPORTS = [
     f"simulate {GRID} --episode '1,1 up 1,2'",
     f"belief {GRID} up right",
     "belief problems/tiger.yaml listen:growl-left",
+    "analyse problems/pumps.yaml",
 ]
 
 
@@ -59,6 +63,32 @@ def test_every_report_in_every_format(run, line):
     assert run(f"{line} --format markdown").stdout.startswith("**")
     latex = run(f"{line} --format latex").stdout
     assert latex.isascii() and latex.count("\\begin{") == latex.count("\\end{") > 0
+
+
+@pytest.mark.parametrize("problem", [GRID, "problems/machine.yaml"])
+@pytest.mark.parametrize("command", ["solve", "vi", "pi", "evaluate -k 1", "solve --horizon 2"])
+def test_a_new_column_reaches_every_format_after_one_edit(run, monkeypatch, command, problem):
+    table = Result.table
+
+    def with_regret(result, iterate=None):
+        cells = np.full(result.model.state_count, 12.3456)
+        return table(result, iterate).plus(Amounts("regret", cells))
+
+    monkeypatch.setattr(Result, "table", with_regret)
+    for name in ("table", "json", "csv", "tsv", "markdown", "latex", "html"):
+        text = run(f"{command} {problem} --format {name}").stdout
+        assert "regret" in text and "12.3456" in text, name
+    run(f"{command} {problem} -o result.npz")
+    assert set(np.load("result.npz")["regret"]) == {12.3456}
+    result = mdpsolve.solve(mdpsolve.load(problem))
+    assert set(result.to_frame().regret) == {12.3456} and "12.3456" in result._repr_html_()
+
+
+def test_a_page_needs_no_other_file_and_keeps_names_as_text(run):
+    run("vi - -o page.html", HOSTILE)
+    page = Path("page.html").read_text("utf-8")
+    assert page.startswith("<!DOCTYPE html>") and "p|q &lt;b&gt;" in page
+    assert not re.search(r"<(b|script|link|img)\b|\x1b|http", page)
 
 
 def test_the_default_view(run):

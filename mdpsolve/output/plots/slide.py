@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -94,19 +94,18 @@ def render(draw: Callable[[Slide], None], title: str, options: PlotOptions, path
 def title_of(*models: Model, average: bool = False) -> str:
     """The name and the main settings that all these models share. An average has no gamma."""
 
-    def settings(model: Model) -> Iterator[str]:
+    model, parts = models[0], []
+    if not (model.missing_gamma or average) and len({each.gamma for each in models}) == 1:
         gamma = float(model.gamma)
         if gamma != round(gamma, 5):  # it was not typed, so give just enough to tell it from 1
             gamma = round(gamma, max(2, -int(np.log10(1 - gamma) // 1)))
-        if not (model.missing_gamma or average):
-            yield f"gamma {gamma:.15g}"
-        if model.grid and model.grid.step_reward:
-            yield text.signed(f"{float(model.grid.step_reward):.4g} per step")
-        if model.horizon:
-            yield f"horizon {model.horizon:,}"
-
-    shared = [each for each in settings(models[0]) if all(each in settings(m) for m in models)]
-    return ", ".join([text.label(models[0].name or "model", 40), *shared])
+        parts.append(f"gamma {gamma:.15g}")
+    step_reward, *others = {each.grid.step_reward if each.grid else 0 for each in models}
+    if step_reward and not others:
+        parts.append(text.signed(f"{float(step_reward):.4g} per step"))
+    if model.horizon and len({each.horizon for each in models}) == 1:
+        parts.append(f"horizon {model.horizon:,}")
+    return ", ".join([text.label(model.name or "model", 40), *parts])
 
 
 def quantity(model: Model) -> str:

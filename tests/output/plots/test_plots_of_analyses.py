@@ -47,6 +47,11 @@ def test_a_sweep_of_gamma_names_each_action_and_keeps_to_the_values_that_show(ru
     assert [cells(policies)[column, 0] for column in (0, 1)] == ["stay", "tour"]
 
 
+def test_a_narrow_sweep_keeps_its_parameter_out_of_the_title(run):
+    figure = drawn(run, "sweep-r - --param gamma --from 0.899 --to 0.9", TOUR)
+    assert "gamma" not in figure.get_suptitle()
+
+
 def test_the_error_of_learning_falls(run):
     line = "learn problems/random-walk.yaml --method td --batch --episodes 2000 --seed 0"
     episodes, errors = drawn(run, line).axes[0].lines[0].get_data()
