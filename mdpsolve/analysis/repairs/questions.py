@@ -1,4 +1,11 @@
-"""The figures that the commands report, each as a question to put to a repaired model."""
+"""The figures that the commands report, each as a question to put to a repaired model.
+
+Solvers are judged by their values, or gains and biases; `analyse` by its totals, steps, endings and
+shares; a sweep by its points, or its ends and up to ten middles; other commands by the utilities.
+Another repair gives the gap to any one entry or, unless rounding explains it, to something
+forgotten: an action, a start, an ending, or a state that nothing else leads to. A value whose gains
+and losses cancel is measured by the size of those, and a bias by the largest bias.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
