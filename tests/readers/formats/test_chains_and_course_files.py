@@ -41,7 +41,7 @@ def test_a_chain_needs_no_rewards_and_no_gamma(run, text):
     [
         (FRAME.T.to_csv(), "transpose"),
         (FRAME.assign(total=1).to_csv(), "'total' labels 0 of the rows"),
-        (FRAME.rename({"fog": "Fog"}).to_csv(), "t.csv:3:1"),
+        (FRAME.rename({"fog": "mist"}).to_csv(), "t.csv:3:1"),
         (FRAME.to_csv(header=False, index=False), "no header"),
         ("from,to,p,gain\na,b,1,5\nb,a,1,7", "no column for reward"),
         ("from,verb,to,p\na,go,a,1\na,run,a,1", "column `action`"),
