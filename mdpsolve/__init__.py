@@ -44,32 +44,22 @@ __all__ = [
     "value_iteration",
 ]
 
+# The other public names are in `api`.
 _HOMES = {
     "Analysis": "analysis.markov_chain.results",
-    "InputError": "errors",
     "Learnt": "analysis.learning.result",
-    "MdpError": "errors",
     "Model": "model.model",
-    "NoAnswer": "errors",
     "Result": "results",
     "Sweep": "analysis.sensitivity.results",
-    "analyse": "api",
-    "evaluate": "api",
     "learn": "analysis.learning.learn",
-    "load": "api",
-    "policy_iteration": "api",
-    "policy_rule": "api",
-    "solve": "api",
-    "sweep": "api",
-    "value_iteration": "api",
-}
+} | dict.fromkeys(["InputError", "MdpError", "NoAnswer"], "errors")
 
 
 def __getattr__(name: str) -> Any:
     # The command line imports this package on every run, and should load only what it uses.
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'mdpsolve' has no attribute {name!r}")
-    return getattr(import_module(f"mdpsolve.{_HOMES[name]}"), name)
+    return getattr(import_module(f"mdpsolve.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -30,17 +30,6 @@ if TYPE_CHECKING:
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.readers.files import Terminals
 
-__all__ = [
-    "analyse",
-    "evaluate",
-    "load",
-    "policy_iteration",
-    "policy_rule",
-    "solve",
-    "sweep",
-    "value_iteration",
-]
-
 Number: TypeAlias = float | Fraction
 Show: TypeAlias = int | Iterable[int] | str | None
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial, wraps
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -75,6 +76,16 @@ def run(
         return report.with_notes(model.notes)
 
     run_report(output, load_and_make, has_arrays)
+
+
+def reporting(make: Callable[..., "Report"]) -> Callable[..., None]:
+    """A command, from a function of the model, the view and the command's own options."""
+
+    @wraps(make)
+    def command(source: Source, output: Output, **options: object) -> None:
+        run(source, output, partial(make, **options))
+
+    return command
 
 
 def _suggest_numba(model: "LoadedModel") -> None:

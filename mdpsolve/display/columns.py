@@ -32,9 +32,9 @@ class Column:
     align: ClassVar[str] = "r"
 
     @classmethod
-    def repeating(cls, name: str, value: Any, exact: bool = False, key: str = "") -> Self:
+    def repeating(cls, name: str, value: Any, exact: bool = False) -> Self:
         cells = np.array([value], dtype=object if exact else None)
-        return cls(name, cells, key=key, shown=False, constant=True)
+        return cls(name, cells, shown=False, constant=True)
 
     def __len__(self) -> int:
         return len(self.cells if self.rows is None else self.rows)

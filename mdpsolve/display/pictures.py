@@ -1,8 +1,7 @@
 """A model's states as people picture them: a summary line, boards of values, and arrows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +13,10 @@ from mdpsolve.errors import counted, listing, quote
 from mdpsolve.model.layout import COORDINATES, MOVES, CellKind, GridLayout, Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
-from mdpsolve.model.variables.domains import Column
 
 WALL = Cell("#", "wall")
 MOST_TIES = 6
 as_typed = Numerals(4, exact=False).given
-
-
-class Scale(NamedTuple):
-    name: str
-    amounts: Numbers  # for each state, or for each action
-    is_whole: bool
 
 
 def summary(model: Model, with_numbers: bool = True, view: View = SCREEN) -> Paragraph:
@@ -86,25 +78,6 @@ def has_board(model: Model) -> bool:
     if isinstance(layout, Variables):
         return len(layout.states.space.domains) == 2 and layout.states.is_complete
     return bool(model.grid)
-
-
-def state_scale(model: Model) -> Scale | None:
-    """Where a state is one amount, such as a capital."""
-    return _scale(model.layout.state_columns()) if isinstance(model.layout, Variables) else None
-
-
-def action_scale(model: Model) -> Scale | None:
-    """Where an action is one amount, such as a stake, which can be drawn as a height."""
-    return _scale(model.layout.action_columns()) if isinstance(model.layout, Variables) else None
-
-
-def _scale(columns: Mapping[str, Column]) -> Scale | None:
-    if len(columns) != 1:
-        return None
-    ((name, amounts),) = columns.items()
-    if amounts.dtype.kind == "U":
-        return None
-    return Scale(name, amounts.astype(float), is_whole=amounts.dtype.kind == "i")
 
 
 def state_grid(model: Model) -> tuple[Ints, list[str], list[str]]:

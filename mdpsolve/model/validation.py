@@ -87,14 +87,14 @@ def _rounding(probability: Numbers, offsets: Ints) -> tuple[Numbers, Ints]:
     return rounding, np.add.reduceat(is_long, starts, dtype=np.int64)
 
 
-def sum_error(whose: str, chances: list[Number], advice: str = "") -> InputError:
-    total = float(sum(chances))
+def sum_error(whose: str, chances: list[Number]) -> InputError:
+    total, advice = float(sum(chances)), ""
     meant = [Fraction(float(chance)).limit_denominator(15) for chance in chances]
     rounded = [pair for pair in zip(chances, meant, strict=True) if abs(pair[0] - pair[1]) > 1e-12]
     if rounded and sum(meant) == 1 and all(abs(typed - exact) < 0.007 for typed, exact in rounded):
         advice = f"{float(rounded[0][0]):g} looks rounded: write it as the fraction {rounded[0][1]}"
     elif abs(total - 100) < 0.01:
         advice = "percentages need their sign, as in 80%"
-    elif not advice and total < 1:
+    elif total < 1:
         advice = f"give the missing {1 - total:.6g} to one of the outcomes"
     return InputError(f"the probabilities of {whose} sum to {total:.8g}, not 1", advice)

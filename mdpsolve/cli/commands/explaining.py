@@ -6,8 +6,6 @@ import click
 
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.destination import Output
-from mdpsolve.cli.source import Source
 from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame
 
@@ -44,16 +42,17 @@ def refuse_sweeps_in_a_round(
 @shared.policy("Follow this policy instead of the best actions")
 @shared.in_place
 @shared.common
+@delivery.reporting
 def explain(
-    source: Source,
-    output: Output,
+    model: "Model",
+    view: View,
     state: str | None,
     iterations: int | None,
     round_number: int | None,
     policy: str | None,
     in_place: bool,
     order: str | None,
-) -> None:
+) -> "Report":
     """The arithmetic, term by term.
 
     \b
@@ -61,21 +60,17 @@ def explain(
       mdpsolve explain problems/grid4x3.yaml --state 3,3 -k 2
       mdpsolve explain problems/recycling-robot.yaml --round 1
     """
+    from mdpsolve.analysis import explain
+    from mdpsolve.analysis.exercise import Exercise
+    from mdpsolve.output.reports.explaining import ExplanationReport, RoundReport
+
     refuse_sweeps_in_a_round(round_number, iterations, in_place, order)
-
-    def make(model: "Model", view: View) -> "Report":
-        from mdpsolve.analysis import explain
-        from mdpsolve.analysis.exercise import Exercise
-        from mdpsolve.output.reports.explaining import ExplanationReport, RoundReport
-
-        with blame(Place("--state")):
-            chosen = None if state is None else model.find_state(state)
-        followed, sweep_order = method(model, policy, in_place, order)
-        notes = followed.notes if followed else ()
-        if round_number:
-            worked = explain.explain_round(model, followed, round_number, chosen)
-            return RoundReport(worked, view).with_notes(notes)
-        exercise = Exercise.posed(model, iterations, followed, sweep_order)
-        return ExplanationReport(explain.explain(exercise, chosen), view).with_notes(notes)
-
-    delivery.run(source, output, make)
+    with blame(Place("--state")):
+        chosen = None if state is None else model.find_state(state)
+    followed, sweep_order = method(model, policy, in_place, order)
+    notes = followed.notes if followed else ()
+    if round_number:
+        worked = explain.explain_round(model, followed, round_number, chosen)
+        return RoundReport(worked, view).with_notes(notes)
+    exercise = Exercise.posed(model, iterations, followed, sweep_order)
+    return ExplanationReport(explain.explain(exercise, chosen), view).with_notes(notes)

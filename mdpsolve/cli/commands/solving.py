@@ -1,8 +1,7 @@
 """The commands that solve: vi, pi, evaluate and solve."""
 
-from collections.abc import Callable
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,37 +10,38 @@ from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.display.view import MOST_PRINTED, View
+from mdpsolve.errors import InputError, keyword
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
     from mdpsolve.output.reports.report import Report
-    from mdpsolve.results import Result
 
 
 def _report(
     source: Source,
     output: Output,
-    show: str | None,
-    solver: Callable[["Model"], "Result"],
-    average: bool = False,
+    solver: str,
+    options: dict[str, Any],
+    unasked: int | None = 0,
 ) -> None:
-    def make(model: "Model", view: View) -> "Report":
-        from mdpsolve.output.reports.solution.report import SolutionReport
+    """`solver` names a function of `api`, which takes the options as its keywords.
 
-        return SolutionReport(solver(model), view, asked=bool(show))
+    Without --show, people get `unasked` iterates of a printable model, or with None all that fit.
+    """
+
+    def make(model: "Model", view: View) -> "Report":
+        from mdpsolve import api
+        from mdpsolve.output.reports.solution import report
+
+        asked = bool(options.get("show"))
+        is_printed = output.for_people and model.state_count <= MOST_PRINTED
+        has_room = output.destination or output.plot or report.fits_the_screen(model)
+        if unasked != 0 and not asked:
+            last = unasked or report.room_for(model)
+            options["show"] = f"1-{last}" if is_printed and has_room else None
+        return report.SolutionReport(getattr(api, solver)(model, **options), view, asked)
 
     delivery.run(source.for_solver(), output, make, has_arrays=True)
-
-
-def _shown(show: str | None, output: Output, model: "Model", first: int) -> str | None:
-    """What --show says. Unasked, people get the first few iterates of a printable model."""
-    if show:
-        return show
-    if not output.for_people or model.state_count > MOST_PRINTED:
-        return None
-    from mdpsolve.output.reports.solution.report import fits_the_screen
-
-    return f"1-{first}" if output.destination or output.plot or fits_the_screen(model) else None
 
 
 @click.command()
@@ -58,16 +58,7 @@ def _shown(show: str | None, output: Output, model: "Model", first: int) -> str 
 @shared.q
 @shared.common
 @shared.plot
-def vi(
-    source: Source,
-    output: Output,
-    tol: Fraction | None,
-    epsilon: Fraction | None,
-    iterations: int | None,
-    in_place: bool,
-    order: str | None,
-    show: str | None,
-) -> None:
+def vi(source: Source, output: Output, **options: Any) -> None:
     """Value iteration, as the textbook does it.
 
     It prints the first sweeps, and then the final values and policy. With -k, --tol or --epsilon
@@ -78,21 +69,7 @@ def vi(
       mdpsolve vi problems/grid4x3.yaml
       mdpsolve vi problems/grid4x3.yaml -r -2 -k 3 --q
     """
-
-    def solver(model: "Model") -> "Result":
-        from mdpsolve import api
-
-        return api.value_iteration(
-            model,
-            tol=tol,
-            epsilon=epsilon,
-            iterations=iterations,
-            in_place=in_place,
-            order=order,
-            show=_shown(show, output, model, first=3 if output.plot else 2),
-        )
-
-    _report(source, output, show, solver)
+    _report(source, output, "value_iteration", options, unasked=3 if output.plot else 2)
 
 
 @click.command()
@@ -108,31 +85,14 @@ def vi(
 @shared.q
 @shared.common
 @shared.plot
-def pi(
-    source: Source,
-    output: Output,
-    policy: str | None,
-    eval_sweeps: int | None,
-    show: str | None,
-    average: bool,
-) -> None:
+def pi(source: Source, output: Output, **options: Any) -> None:
     """Policy iteration, with each round shown.
 
     \b
     Example:
       mdpsolve pi problems/grid4x3.yaml --policy up
     """
-
-    def solver(model: "Model") -> "Result":
-        from mdpsolve import api
-        from mdpsolve.output.reports.solution.report import room_for
-
-        shown = _shown(show, output, model, first=2 if eval_sweeps else room_for(model))
-        return api.policy_iteration(
-            model, policy, eval_sweeps=eval_sweeps, show=shown, average=average
-        )
-
-    _report(source, output, show, solver, average)
+    _report(source, output, "policy_iteration", options, 2 if options["eval_sweeps"] else None)
 
 
 @click.command()
@@ -148,18 +108,7 @@ def pi(
 @shared.q
 @shared.common
 @shared.plot
-def evaluate(
-    source: Source,
-    output: Output,
-    policy: str,
-    tol: Fraction | None,
-    iterations: int | None,
-    in_place: bool,
-    order: str | None,
-    show: str | None,
-    average: bool,
-    symbolic: str | None,
-) -> None:
+def evaluate(source: Source, output: Output, symbolic: str | None, **options: Any) -> None:
     """The values of a given policy.
 
     It solves one equation for each state. With --tol, -k, --in-place, --order or --show it does
@@ -170,30 +119,17 @@ def evaluate(
       mdpsolve evaluate problems/corners.yaml --q
       mdpsolve evaluate problems/corners.yaml --policy down=0.7,right=0.3 -k 2
     """
-    if symbolic is not None:
-        from mdpsolve.cli.commands.symbolic import evaluate_symbolically
-
-        others = {"--tol": tol, "--in-place": in_place or None, "--order": order, "--show": show}
-        others["--average"] = average or None
-        evaluate_symbolically(source, output, symbolic, policy, iterations, others)
+    given = [name for name, value in options.items() if value is not None and value is not False]
+    if symbolic is None:
+        by_sweeps = not {"tol", "iterations", "in_place", "order"}.isdisjoint(given)
+        _report(source, output, "evaluate", options, unasked=2 if by_sweeps else 0)
         return
-    by_sweeps = tol is not None or iterations is not None or in_place or order
+    from mdpsolve.cli.commands.symbolic import evaluate_symbolically
 
-    def solver(model: "Model") -> "Result":
-        from mdpsolve import api
-
-        return api.evaluate(
-            model,
-            policy,
-            tol=tol,
-            iterations=iterations,
-            in_place=in_place,
-            order=order,
-            show=_shown(show, output, model, first=2) if by_sweeps else show,
-            average=average,
-        )
-
-    _report(source, output, show, solver, average)
+    for name in [*given, *(["plot"] if output.plot is not None else [])]:
+        if name not in ("policy", "iterations"):
+            raise InputError(f"--symbolic gives formulas, so it takes no {keyword(name)}")
+    evaluate_symbolically(source, output, symbolic, options["policy"], options["iterations"])
 
 
 @click.command()
@@ -212,10 +148,5 @@ def solve(source: Source, output: Output, accuracy: Fraction | None, average: bo
       mdpsolve solve problems/inventory.yaml -o result.npz
       mdpsolve solve problems/machine.yaml --average
     """
-
-    def solver(model: "Model") -> "Result":
-        from mdpsolve import api
-
-        return api.solve(model, None if accuracy is None else float(accuracy), average)
-
-    _report(source, output, None, solver, average)
+    allowed = None if accuracy is None else float(accuracy)
+    _report(source, output, "solve", {"accuracy": allowed, "average": average})

@@ -1,7 +1,6 @@
 """The command that varies a parameter: sweep-r."""
 
-from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -31,22 +30,14 @@ if TYPE_CHECKING:
 @click.option("--step", type=shared.NUMBER, metavar="D", help="One solution every D, from A to B.")
 @click.option(
     "--param",
+    "parameter",
     metavar="NAME",
     help="What to vary (default: the parameter r, or else a grid's step reward).",
 )
 @shared.average("Judge policies by their reward per step in the long run")
 @shared.common
 @shared.plot
-def sweep_r(
-    source: Source,
-    output: Output,
-    low: Fraction | None,
-    high: Fraction | None,
-    at: list[Fraction] | None,
-    step: Fraction | None,
-    param: str | None,
-    average: bool,
-) -> None:
+def sweep_r(source: Source, output: Output, **options: Any) -> None:
     """How the optimal policy changes with a reward or another parameter.
 
     \b
@@ -61,7 +52,7 @@ def sweep_r(
         from mdpsolve.analysis.sensitivity.results import IntervalSweep, PointSweep
         from mdpsolve.output.reports.sweeps import IntervalsReport, PointsReport
 
-        sweep = api.sweep(model, low, high, parameter=param, at=at, step=step, average=average)
+        sweep = api.sweep(model, **options)
         if isinstance(sweep, IntervalSweep):
             return IntervalsReport(sweep, view)
         assert isinstance(sweep, PointSweep)

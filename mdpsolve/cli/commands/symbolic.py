@@ -1,6 +1,5 @@
 """`evaluate --symbolic`."""
 
-from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from unicodedata import normalize
@@ -17,17 +16,8 @@ if TYPE_CHECKING:
 
 
 def evaluate_symbolically(
-    source: Source,
-    output: Output,
-    symbol: str,
-    policy: str,
-    iterations: int | None,
-    for_numbers: Mapping[str, object],
+    source: Source, output: Output, symbol: str, policy: str, iterations: int | None
 ) -> None:
-    """`for_numbers` holds the options that mean nothing here, with None for those not given."""
-    for option, given in {**for_numbers, "--plot": output.plot}.items():
-        if given is not None:
-            raise InputError(f"--symbolic gives formulas, so it takes no {option}")
     if not symbol:
         raise InputError("name gamma or a parameter", "", Place("--symbolic"))
     if find_spec("sympy") is None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mdpsolve.analysis.outcomes import stored_outcomes
-from mdpsolve.arrays import Numbers
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.display.columns import Column
 from mdpsolve.display.tables import Table
 from mdpsolve.errors import InputError
@@ -36,33 +36,21 @@ def as_text(lines: Iterable[str], notes: list[str], encoding: str = "utf-8") -> 
     return Export(lambda file: file.write(content), notes)
 
 
-def refuse(model: Model, name: str, *features: str) -> None:
-    has = {
+def without(model: Model, name: str, *features: str) -> list[str]:
+    """Refuse a model whose answer needs a feature that the format lacks. Others get a note."""
+    needed = {
         "a horizon": model.horizon is not None,
         "costs to minimise": model.minimise,
         "observations": model.observations is not None,
         "initial values": model.initial_values is not None,
     }
-    for feature in features:
-        if has[feature]:
-            advice = "export to .yaml, which holds everything"
-            if feature == "observations":
-                advice += ", or add --fully-observed"
-            raise InputError(
-                f"{name} cannot hold {feature}, and the answer depends on that", advice
-            )
-
-
-def left_out(model: Model, name: str, *features: str) -> list[str]:
-    """A note for what the format lacks and the utilities do not depend on."""
-    has = {
-        "the start": model.start is not None,
-        "the named policies": bool(model.policies),
-    }
-    lost = [feature for feature in features if has[feature]]
-    if not lost:
-        return []
-    return [f"{name} has no place for {' or '.join(lost)}. That changes no utility."]
+    for feature in filter(needed.get, features):
+        advice = "export to .yaml, which holds everything"
+        advice += ", or add --fully-observed" if feature == "observations" else ""
+        raise InputError(f"{name} cannot hold {feature}, and the answer depends on that", advice)
+    optional = {"the start": model.start is not None, "the named policies": bool(model.policies)}
+    lost = " or ".join(filter(optional.get, features))
+    return [f"There is no place in {name} for {lost}. That changes no utility."] if lost else []
 
 
 def with_real_rewards(model: Model, most: int) -> tuple[Model, list[str]]:
@@ -86,8 +74,13 @@ def with_real_rewards(model: Model, most: int) -> tuple[Model, list[str]]:
     ), []
 
 
-def mean_reward_notes(model: Model, rewards_vary: bool) -> list[str]:
-    return [MEAN_REWARDS] if rewards_vary or model.unmerged is not None else []
+def mean_reward_notes(model: Model, shared_by: Ints) -> list[str]:
+    """For a format that has one reward for all the outcomes with the same number in `shared_by`."""
+    if model.unmerged is not None or model.outcome_reward is None:
+        return [] if model.unmerged is None else [MEAN_REWARDS]
+    order = np.argsort(shared_by, kind="stable")
+    vary = (np.diff(shared_by[order]) == 0) & (np.diff(model.outcome_reward[order]) != 0)
+    return [MEAN_REWARDS] if vary.any() else []
 
 
 def with_end_state(model: Model) -> Model:

@@ -13,11 +13,10 @@ from mdpsolve.model.model import Model
 from mdpsolve.output.exports.common import (
     Export,
     as_text,
-    left_out,
     mean_reward_notes,
     numeral,
-    refuse,
     with_end_state,
+    without,
 )
 
 NAME = "Cassandra's format"
@@ -28,7 +27,7 @@ RESERVED = (
 
 
 def export(model: Model, path: str) -> Export:
-    refuse(model, NAME, "a horizon", "initial values")
+    notes = without(model, NAME, "a horizon", "initial values", "the named policies")
     limits.require(
         50 * model.transition_count, limits.YAML_BYTES, f"bytes or so in {NAME}", "export to .npz"
     )
@@ -43,17 +42,9 @@ def export(model: Model, path: str) -> Export:
         raise InputError(
             f"{NAME} lets an MDP start in one state only", "name one with --set start=STATE"
         )
-    notes = left_out(model, NAME, "the named policies")
-    notes += mean_reward_notes(model, _rewards_vary(model))
-    return as_text((line + "\n" for line in _lines(model)), notes)
-
-
-def _rewards_vary(model: Model) -> bool:
-    """Whether some action reaches one state with several rewards, which the format cannot say."""
     moves = owners(model.first_outcome).astype(np.int64) * model.state_count + model.successor
-    order = np.argsort(moves)
-    same_move = np.diff(moves[order]) == 0
-    return bool((same_move & (np.diff(model.rewards_by_outcome()[order]) != 0)).any())
+    notes += mean_reward_notes(model, moves)
+    return as_text((line + "\n" for line in _lines(model)), notes)
 
 
 def _declared(what: str, names: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -11,12 +11,11 @@ from mdpsolve.model.model import Model
 from mdpsolve.output.exports.common import (
     Export,
     as_text,
-    left_out,
     numeral,
-    refuse,
     transitions,
     with_end_state,
     with_real_rewards,
+    without,
 )
 from mdpsolve.output.writers import records
 
@@ -24,7 +23,8 @@ MOST_REAL_OUTCOMES = 2_000_000  # well within the bytes that a table may have
 
 
 def export(model: Model, path: str) -> Export:
-    refuse(model, "a table", "a horizon", "costs to minimise", "observations", "initial values")
+    needed = "a horizon", "costs to minimise", "observations", "initial values"
+    lost = without(model, "a table", *needed, "the start", "the named policies")
     model, merging_notes = with_real_rewards(model, MOST_REAL_OUTCOMES)
     model = with_end_state(model)
     for name in (*model.states, *model.actions):
@@ -41,7 +41,7 @@ def export(model: Model, path: str) -> Export:
         for state in terminals:
             command += ["--terminal", model.states[state]]
     notes = [f"A table does not hold gamma. Read it with: {shlex.join(command)}"]
-    notes += merging_notes + left_out(model, "A table", "the start", "the named policies")
+    notes += merging_notes + lost
     tables = [transitions(model), Table.of_text("", [""] * 5, stays, "lllrr")]
     text = records.as_csv(tables, "\t" if path.lower().endswith(".tsv") else ",")
     # Excel needs a byte order mark to read anything beyond ASCII as UTF-8.

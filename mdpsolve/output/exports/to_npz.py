@@ -4,19 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.arrays import offsets_of
+from mdpsolve.arrays import offsets_of, owners
 from mdpsolve.model.model import Model
-from mdpsolve.output.exports.common import (
-    Export,
-    left_out,
-    mean_reward_notes,
-    refuse,
-    with_end_state,
-)
+from mdpsolve.output.exports.common import Export, mean_reward_notes, with_end_state, without
 
 
 def export(model: Model, path: str) -> Export:
-    refuse(model, "an .npz file", "observations")
+    notes = without(model, "an .npz file", "observations", "the named policies")
     model = with_end_state(model.as_floats())
     # Other solvers need an action in every state, so a terminal gets one that stays put.
     terminals = np.flatnonzero(model.terminal)
@@ -39,11 +33,5 @@ def export(model: Model, path: str) -> Export:
     for key in ("horizon", "start", "initial_values"):
         if getattr(model, key) is not None:
             arrays[key] = getattr(model, key)
-    rewards_vary = False
-    if model.outcome_reward is not None and model.pair_count:
-        lowest = np.minimum.reduceat(model.outcome_reward, model.first_outcome[:-1])
-        highest = np.maximum.reduceat(model.outcome_reward, model.first_outcome[:-1])
-        rewards_vary = bool((lowest != highest).any())
-    notes = left_out(model, "An .npz file", "the named policies")
-    notes += mean_reward_notes(model, rewards_vary)
+    notes += mean_reward_notes(model, owners(model.first_outcome))
     return Export(lambda file: np.savez(file, **arrays), notes)

@@ -46,14 +46,9 @@ def shares_until_settled(analysis: Analysis) -> Numbers:
     return analysis.until_settled.shares if analysis.until_settled else analysis.model.zeros()
 
 
-def marginal(column: Column, amounts: Numbers) -> tuple[Column, Numbers]:
-    """A variable's values, rising, and the sum of each one's rows of `amounts`."""
-    values, codes = np.unique(column, return_inverse=True)
-    return values, np.column_stack([sum_by(codes, each, len(values)) for each in amounts.T])
-
-
 def _by_variable(name: str, column: Column, amounts: Numbers) -> Spread:
-    values, amounts = marginal(column, amounts)
+    values, codes = np.unique(column, return_inverse=True)
+    amounts = np.column_stack([sum_by(codes, each, len(values)) for each in amounts.T])
     labels = [value_name(value) for value in values.tolist()]
     if len(values) <= MOST_ROWS:
         return Spread(name, labels, amounts)

@@ -221,7 +221,7 @@ def test_what_floats_cannot_hold_is_refused():
         lambda x, _: [(1 / 3, x + 1, 0), (2 / 3, max(x - 1, 0), 0)],
         gamma=0.5,
     )
-    with pytest.raises(mdpsolve.NoAnswer, match="cannot count"):
+    with pytest.raises(mdpsolve.NoAnswer, match="cannot be counted"):
         analyse(model)
 
 

@@ -22,6 +22,7 @@ from mdpsolve.display.states import (
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import MOST_PRINTED, MOST_ROWS, View
 from mdpsolve.errors import counted
+from mdpsolve.model.columns import action_columns, is_numeric, state_columns
 from mdpsolve.model.model import Model
 from mdpsolve.output.reports.report import Report
 from mdpsolve.output.reports.solution import data, sentences
@@ -217,12 +218,13 @@ class SolutionReport(Report):
     def _chart(self) -> Iterator[Bars]:
         """Where the state and the action are both amounts, the policy as bars."""
         model, choice = self.model, self.result.choice
-        across, up = pictures.state_scale(model), pictures.action_scale(model)
-        if across and up and choice is not None and model.state_count >= FEWEST_BARS:
-            heights = pick(up.amounts, action_numbers(model, choice)).tolist()
-            yield Bars(
-                f"The policy: {up.name} against {across.name}", across.amounts.tolist(), heights
-            )
+        variables = [*state_columns(model).items(), *action_columns(model).items()]
+        if choice is None or model.is_chain or model.state_count < FEWEST_BARS:
+            return
+        if len(variables) == 2 and all(is_numeric(column) for _, column in variables):
+            (across, positions), (up, amounts) = variables
+            heights = pick(amounts.astype(float), action_numbers(model, choice))
+            yield Bars(f"The policy: {up} against {across}", positions.tolist(), heights.tolist())
 
     def _rule(self) -> Table | None:
         """With a horizon, the first stages' rules, for as long as each has one."""

@@ -50,8 +50,9 @@ def how_it_was_found(result: Result, view: View) -> Iterator[str]:
             f"The gain is the {paid} per step in the long run, with no discount. A state's "
             f"bias is the extra {paid}, over all the steps, that comes from starting there."
         )
-    if result.stages:
-        yield f"{result.model.notation}_k is what a state is worth when k steps are left."
+    if k := len(result.stages):
+        left = counted(k, "step")
+        yield f"{result.model.notation}_{k} is what a state is worth with {left} left."
 
 
 def accuracy(result: Result, numerals: Numerals) -> Iterator[str]:
