@@ -23,6 +23,9 @@ FRAME = pd.DataFrame(SKY, ["sun", "fog"], ["sun", "fog"])
         ",state,sun,fog\n,sun,0.75,0.25\n,fog,0.5,0.5\n",
         "\tsun\tfog\nsun\t0.75\t0.25\nfog\t0.5\t0.5\n",
         "| | sun | fog |\n|---|---|---|\n| sun | 0.75 | 0.25 |\n| fog | 0.5 | 0.5 |\n",
+        "STATE,SUN,FOG\nsun,0.75,0.25\nfog,0.5,0.5\n",
+        "fog,sun,state\n0.25,0.75,sun\n0.5,0.5,fog\n",
+        "state,sun,fog,remarks\nsun,0.75,0.25,a guess\nfog,0.5,0.5,measured\n",
         "from,to,p\nsun,sun,0.75\nsun,fog,0.25\nfog,sun,0.5\nfog,fog,0.5\n",
     ],
 )
@@ -38,7 +41,7 @@ def test_a_chain_needs_no_rewards_and_no_gamma(run, text):
     [
         (FRAME.T.to_csv(), "transpose"),
         (FRAME.assign(total=1).to_csv(), "'total' labels 0 of the rows"),
-        (FRAME.rename({"fog": "Fog"}).to_csv(), "t.csv:3:1"),
+        (FRAME.rename({"fog": "mist"}).to_csv(), "t.csv:3:1"),
         (FRAME.to_csv(header=False, index=False), "no header"),
         ("from,to,p,gain\na,b,1,5\nb,a,1,7", "no column for reward"),
         ("from,verb,to,p\na,go,a,1\na,run,a,1", "column `action`"),
