@@ -19,11 +19,12 @@ from mdpsolve.model.process import Process
 from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.results import Deferred
 from mdpsolve.solvers import plan
+from mdpsolve.solvers.bellman import UTILITY_SLACK
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.estimates.by_the_clock import time_left
 from mdpsolve.solvers.estimates.estimate import Method
 from mdpsolve.solvers.graphs.expansion import expanded, expanded_size
-from mdpsolve.solvers.optimum.accuracy import Accuracy, widest
+from mdpsolve.solvers.optimum.accuracy import PROMISED, Accuracy, widest
 from mdpsolve.solvers.optimum.core import (
     Solution,
     Unproved,
@@ -145,12 +146,25 @@ def _in_floats(
             )
             ends = np.minimum(lower, upper), np.maximum(lower, upper)
             raise accuracy.refusal("utility", process.states, values, *ends) from None
-        return _assembled(reduction, solution, accuracy)
+        found = _assembled(reduction, solution, accuracy)
+        if not fractions_tried and _has_coarse_ties(process, found):
+            return _by_fractions(process, accuracy, in_fractions) or found
+        return found
     except NoAnswer:
         found = None if fractions_tried else _by_fractions(process, accuracy, in_fractions)
         if found is None:
             raise
         return found
+
+
+def _has_coarse_ties(process: Process, found: Optimum) -> bool:
+    """Whether a small process has values so large that their rounding may hide a real loss."""
+    if process.size > FALLBACK_TRANSITIONS:
+        return False
+    largest = np.abs(found.values[is_finite(found.values)]).max(initial=0)
+    if UTILITY_SLACK * largest <= PROMISED * process.largest_reward:
+        return False
+    return bool(np.count_nonzero(found.ties()) > np.count_nonzero(found.choice >= 0))
 
 
 def _by_fractions(

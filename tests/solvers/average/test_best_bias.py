@@ -134,3 +134,17 @@ def test_a_last_digit_decides_in_many_copies_too(engine):
               set: {x: 1 + bribed if x == 0 else x}
         """)
     assert mdpsolve.solve(model, average=True).bias[:300] == approx(-1)
+
+
+def test_a_huge_total_does_not_hide_a_dearer_action():
+    model = model_of("""
+        gamma: 1
+        transitions:
+          - [alive, dear, alive, 1 - 1e-13, 1]
+          - [alive, dear, dead, 1e-13, 1]
+          - [alive, cheap, alive, 1 - 1e-13, 2]
+          - [alive, cheap, dead, 1e-13, 2]
+        terminals: [dead]
+        """)
+    for average in (False, True):
+        assert mdpsolve.solve(model, average=average).optimal_actions("alive") == ["cheap"]
