@@ -2,19 +2,19 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.analysis.repairs import checked, checked_analysis, with_notes_of
+from mdpsolve.analysis.repairs import checked, with_notes_of
 from mdpsolve.arrays import Ints, simplest_fraction
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.model.model import Model
-from mdpsolve.model.policy import OPTIMAL, Policy
+from mdpsolve.model.policy import Policy
 from mdpsolve.model.process import Engine
 from mdpsolve.results import Result
 from mdpsolve.solvers.answer import require_observed
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.policies import PolicyLike
     from mdpsolve.analysis.sensitivity.results import Sweep
+    from mdpsolve.analysis.sensitivity.study.analyses import Start
+    from mdpsolve.analysis.sensitivity.study.results import Study
     from mdpsolve.readers.files import Terminals
 
 __all__ = [
@@ -43,6 +45,8 @@ __all__ = [
 
 Number: TypeAlias = float | Fraction
 Show: TypeAlias = int | Iterable[int] | str | None
+Policies: TypeAlias = "Sequence[PolicyLike] | Mapping[str, PolicyLike]"
+Vary: TypeAlias = Mapping[str, str | Iterable[Any]]
 
 
 def load(
@@ -169,50 +173,53 @@ def evaluate(
     return sound.solve_policy(model, followed)
 
 
-def analyse(
+@overload
+def analyse(  # type: ignore[overload-overlap]
     model: Model,
-    policy: "PolicyLike" = "optimal",
+    policy: "PolicyLike" = ...,
     *,
-    start: str | int | Mapping[Any, Number] | None = None,
+    start: "Start" = ...,
+    steps: int | None = ...,
+    average: bool = ...,
+    engine: Engine = ...,
+) -> "Analysis": ...
+
+
+@overload
+def analyse(model: Model, policy: "PolicyLike" = ..., **options: Any) -> "Study": ...
+
+
+def analyse(  # type: ignore[misc]
+    model: Model,
+    policy: "PolicyLike | None" = None,
+    *,
+    policies: "Policies | None" = None,
+    vary: Vary | None = None,
+    start: "Start" = None,
     steps: int | None = None,
     average: bool = False,
     engine: Engine = "auto",
-) -> "Analysis":
+) -> "Analysis | Study":
     """What happens under a policy: where it ends, how long it takes, and its long run.
 
     It begins at `start`, the model's own, or else evenly. `steps` adds the chances after each step.
     With `average`, "optimal" is the best policy for the long run. The start "each" is an even one,
-    and adds `by_state`.
+    and adds `by_state`. With several `policies`, or with values for some parameters to `vary`, the
+    result is a `Study`.
     """
-    from mdpsolve.analysis.markov_chain import analyse as chain
-    from mdpsolve.analysis.policies import read_policy
-    from mdpsolve.readers.expressions.context import Context
-    from mdpsolve.readers.state_maps import read_start
-    from mdpsolve.readers.syntax.nodes import as_node
-    from mdpsolve.solvers import solve as sound
+    from mdpsolve.analysis.sensitivity.study.analyses import Request, named
 
-    model = _ready(model, engine)
-    if average:
-        sound.require_no_horizon(model)
-    elif model.largest_reward or model.measures:
-        model.require_gamma()
-    else:
-        model = model.changed(gamma=model.gamma)  # where nothing is paid, any discount will do
+    model, request = _ready(model, engine), Request(start, steps, average)
     if steps is not None:
         require_count(steps, "steps", least=0, unit="steps")
-    each = isinstance(start, str) and start.lower() == "each" and model.states.find(start) is None
-    if start is not None or model.start is None:
-        given = as_node("uniform" if start is None or each else start, "start")
-        model = model.starting(read_start(given, model, Context(model.exact)))
-    followed, chances = read_policy(model, policy, average), model.start
-    assert chances is not None
-    found = chain.analyse(with_notes_of(followed, model), followed, chances, steps, each)
-    solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
-    if solved and found.value in (np.inf, -np.inf):
-        found = chain.analyse(model, read_policy(model, OPTIMAL, True), chances, steps, each)
-        note = "The best total is infinite, so here optimal means best per step in the long run."
-        found = replace(found, remarks=[*found.remarks, note])
-    return checked_analysis(found)
+    if policy is not None and policies is not None:
+        raise InputError(f"give {keyword('policy')} or {keyword('policies')}, but not both")
+    policy = "optimal" if policy is None else policy
+    if policies is None and vary is None:
+        return request.analysis(model, policy)
+    from mdpsolve.analysis.sensitivity.study.run import run_study
+
+    return run_study(model, named([policy] if policies is None else policies), vary or {}, request)
 
 
 def policy_rule(result: Result) -> list[str] | None:

@@ -1,7 +1,7 @@
 """What `analyse` returns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +18,16 @@ from mdpsolve.model.policy import Policy
 REWARD = "reward"
 # Steps. After a longer wait than this, the long run says little about what one would see.
 SLOW_TO_SETTLE = 1_000_000
+# A difference below this share of the figures themselves is only their rounding.
+ROUNDING = 1e-13
 
 
 class Measure(NamedTuple):
     total: Number | None  # discounted; None where it does not exist, as with inf - inf
     per_step: Number | None  # in the long run, and 0 after the end; None with a horizon
+    # Each of those less the same of the analysis's `baseline`, where both are there and it exists.
+    difference: Number | None = None
+    per_step_difference: Number | None = None
 
 
 class UntilSettled(NamedTuple):
@@ -77,6 +82,7 @@ class Analysis(Tabulated):
     distribution: Numbers | None = None
     error_bound: float  # on any sum of the chances in `endings` or `shares`
     remarks: Sequence[str] = ()
+    baseline: str | None = None  # the policy that the measures' differences are taken from
 
     @property
     def closed_classes(self) -> int:
@@ -97,6 +103,16 @@ class Analysis(Tabulated):
     @property
     def notes(self) -> list[str]:
         return [*self.model.notes, *self.remarks]
+
+    def compared_with(self, first: "Analysis", baseline: str) -> "Analysis":
+        measures = {
+            name: own._replace(
+                difference=_difference(own.total, first.measures[name].total),
+                per_step_difference=_difference(own.per_step, first.measures[name].per_step),
+            )
+            for name, own in self.measures.items()
+        }
+        return replace(self, measures=measures, baseline=baseline)
 
     def table(self) -> Table:
         """Every format takes its columns from here. People get each one that has a title."""
@@ -175,6 +191,13 @@ class Analysis(Tabulated):
                 yield Figure("until_settled_per_step", name, label, measure.per_step)
             for name, mean in until.means.items():
                 yield Figure("until_settled_mean", name, f"Mean {name} {when}", mean)
+        for name, measure in self.measures.items() if self.baseline is not None else ():
+            label = "Difference in " + ("value" if name == REWARD else f"total {name}")
+            yield Figure("difference", name, label, measure.difference)
+            if measure.per_step is not None:
+                label = "Difference in " + ("gain" if name == REWARD else f"{name} per step")
+                rise = measure.per_step_difference
+                yield Figure("per_step_difference", name, label if endless else "", rise)
 
     def frame_tables(self) -> Iterator[Table]:
         rows = () if self.distribution is None else self.distribution
@@ -193,3 +216,10 @@ class Analysis(Tabulated):
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.policy.name}: value {self.value}, {self.expected_steps} steps>"
+
+
+def _difference(own: Number | None, other: Number | None) -> Number | None:
+    if own is None or other is None or own == other in (np.inf, -np.inf):
+        return None
+    is_rounding = isinstance(own, float) and abs(own - other) < ROUNDING * abs(own) < np.inf
+    return 0.0 if is_rounding else own - other

@@ -1,16 +1,12 @@
 """One parameter of a model, and the model at other values of it."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from mdpsolve.analysis.repairs import checked
+from mdpsolve.analysis.sensitivity.variants import Variants, blaming, have_same_pairs
 from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
-from mdpsolve.model.validation import checked_gamma
-from mdpsolve.readers.problem import LoadedModel
 from mdpsolve.solvers.answer import require_observed
 
 CHANCES = ("gamma", "p_heads", "slip")
@@ -19,43 +15,25 @@ CHANCES = ("gamma", "p_heads", "slip")
 class Parameter:
     def __init__(self, model: Model, name: str | None, average: bool = False) -> None:
         require_observed(model)
-        self.model, self.average = model, average
-        self.problem = model.problem if isinstance(model, LoadedModel) else None
-        if self.problem is not None:
-            self.name = name or self.problem.reward_parameter()
-            self.linear = self.problem.is_reward(self.name) and not model.horizon
-            self.own_value = self.problem.value(self.name)
-        elif name == "gamma":
-            self.name, self.linear, self.own_value = name, False, None
-        else:
-            raise InputError(
-                "only a model loaded from a file or a dict has parameters to sweep",
-                "any model takes parameter='gamma'",
-            )
-        self.is_gamma = self.name == "gamma" and self.own_value is None
+        self.model, self.average, self.variants = model, average, Variants(model)
+        problem = self.variants.problem
+        self.name = name or (problem.reward_parameter() if problem else "r")
+        self.variants.require_name(self.name)
+        self.linear = bool(problem and problem.is_reward(self.name) and not model.horizon)
+        self.own_value = problem.value(self.name) if problem else None
+        self.is_gamma = self.variants.is_discount(self.name)
         if average and model.horizon:
             raise InputError("a problem with a horizon has no long-run average")
         if average and self.is_gamma:
             raise InputError("gamma plays no part in the long-run average")
 
     def model_at(self, value: Fraction, exact: bool | None = None) -> Model:
-        """On the same engine and, by default, in the same kind of number."""
-        exact = self.model.exact if exact is None else exact
-        if self.is_gamma and 0 <= value <= 1 and exact == self.model.exact:
-            return self.model.changed(gamma=value)
-        if self.problem is None:
-            model = self.model.as_fractions() if exact else self.model.as_floats()
-            return model.changed(gamma=checked_gamma(value))
-        return replace(self.problem.compile({self.name: value}, exact), engine=self.model.engine)
+        return self.variants.at({self.name: value}, exact)
 
     def checked_at(self, value: Fraction, exact: bool | None = None) -> Model:
         """The model at a point, once the reader's repairs are known not to matter there."""
-        model = self.model_at(value, exact)
-        try:
-            return checked(model, average=self.average)
-        except InputError as error:
-            error.cause = f"with {self.name} = {float(value):.9g}, {error.cause}"
-            raise
+        with blaming({self.name: value}):
+            return checked(self.model_at(value, exact), average=self.average)
 
     def comparable_at(self, value: Fraction, exact: bool = False) -> Model:
         """A model inside a range, whose policies can be set beside the others.
@@ -113,11 +91,3 @@ class Parameter:
                 f"the changes with {self.name} must be searched for, which needs a range",
                 f"give {keyword('low')} and {keyword('high')}, or points with {keyword('at')}",
             )
-
-
-def have_same_pairs(model: Model, other: Model) -> bool:
-    return (
-        np.array_equal(model.first_pair, other.first_pair)
-        and np.array_equal(model.action, other.action)
-        and (model.states is other.states or list(model.states) == list(other.states))
-    )

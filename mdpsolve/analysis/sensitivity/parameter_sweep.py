@@ -51,7 +51,9 @@ def run_sweep(
             _judge_repairs(swept, found)
         return found
     if at is None:
-        at = steps(low, high, step)
+        if low is None or high is None or step is None:
+            raise InputError(f"{keyword('step')} needs {keyword('low')} and {keyword('high')}")
+        at = points.evenly_spaced(low, high, step, keyword("step"))
     elif step is not None or low is not None or high is not None:
         raise InputError(
             f"{keyword('at')} names the points itself, so it takes no {keyword('low')}, "
@@ -164,17 +166,6 @@ def _judge_repairs(swept: Parameter, found: IntervalSweep) -> None:
         swept.checked_at(Fraction(place), exact=False)
 
 
-def steps(low: Fraction | None, high: Fraction | None, step: Fraction | None) -> list[Fraction]:
-    if low is None or high is None:
-        raise InputError(f"{keyword('step')} needs {keyword('low')} and {keyword('high')}")
-    if not step or (step < 0 and low < high):
-        raise InputError(f"{keyword('step')} must be above 0")
-    step = abs(step) if low <= high else -abs(step)
-    count = (high - low) // step + 1
-    limits.require(count, limits.SWEEP_POINTS, "points", f"use a larger {keyword('step')}")
-    return [low + index * step for index in range(count)]
-
-
 def curve_of(sweep: Sweep) -> list[Point]:
     """Solutions to draw an interval sweep's lines through, where the values are bounded."""
     swept = Parameter(sweep.model, sweep.parameter, sweep.average)
@@ -194,5 +185,5 @@ def curve_of(sweep: Sweep) -> list[Point]:
     for place in sorted(places):
         with suppress(MdpError):
             model = swept.model_at(Fraction(place), exact=False)
-            curve.append(points.point_of(solve(model, average=sweep.average), place, sweep.model))
+            curve.append(points.point_of(solve(model, average=sweep.average), place))
     return curve

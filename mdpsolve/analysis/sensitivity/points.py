@@ -3,18 +3,28 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
-from mdpsolve import progress
-from mdpsolve.analysis.sensitivity.parameter import Parameter, have_same_pairs
+from mdpsolve import limits, progress
+from mdpsolve.analysis.repairs import checked
+from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.results import Point
 from mdpsolve.analysis.sensitivity.thresholds.computing import FEW_TRANSITIONS, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.lines import Lines
+from mdpsolve.analysis.sensitivity.variants import (
+    Outline,
+    Setting,
+    Variants,
+    blaming,
+    have_same_pairs,
+)
+from mdpsolve.analysis.sensitivity.workers import Workers
 from mdpsolve.arrays import EPSILON, Ints, Number, Numbers, offsets_of
-from mdpsolve.errors import MdpError
+from mdpsolve.errors import InputError, MdpError
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
 from mdpsolve.model.process import Process
@@ -28,9 +38,10 @@ from mdpsolve.solvers.optimum.accuracy import Accuracy
 from mdpsolve.solvers.solve import solve
 from mdpsolve.solvers.textbook.value_iteration import value_iteration
 
-Setting = TypeVar("Setting")
 Answer = TypeVar("Answer")
 
+# The workers' models store no more transitions than this between them, to spare the memory.
+SHARED_TRANSITIONS = 60_000_000
 # With fewer points than this, finding the thresholds first costs more than it saves.
 WORTH_THE_THRESHOLDS = 20
 # Copies of a model that are swept side by side have about this many transitions in all: enough to
@@ -39,16 +50,40 @@ TRANSITIONS_IN_A_BATCH = 10_000
 
 
 def ask_at_each(
-    question: Callable[[Model, Setting], Answer],
-    model_at: Callable[[Setting], Model],
+    question: Callable[[Model], Answer],
+    variants: Variants,
     settings: Sequence[Setting],
+    kept: Callable[[Answer], Answer],
 ) -> list[Answer]:
-    """Put one question to the model at each setting. No point depends on another."""
-    answers = []
-    for index, setting in enumerate(settings):
-        progress.report("solving each point", index, len(settings))
-        answers.append(question(model_at(setting), setting))
+    """Put one question to the model at each setting, on several cores if that saves time.
+
+    No point depends on another. `kept` is applied to the answers in order, in this process.
+    """
+    model, answers = variants.model, []
+    most = SHARED_TRANSITIONS // (model.size + model.pair_count)
+    with Workers(partial(_answer, question, variants), settings, most) as workers:
+        for index in range(len(settings)):
+            is_settled = False
+            while not is_settled:
+                progress.report(f"solving at {len(settings):,} points", workers.done, len(settings))
+                is_settled = workers.is_settled(index)
+            answers.append(kept(workers.answer(index)))
     return answers
+
+
+def _answer(question: Callable[[Model], Answer], variants: Variants, setting: Setting) -> Answer:
+    with blaming(setting):
+        return question(variants.at(setting))
+
+
+def evenly_spaced(first: Fraction, last: Fraction, step: Fraction, name: str) -> list[Fraction]:
+    """Upward or downward, as far as `last`. A message calls the step by `name`."""
+    if not step or (step < 0 and first < last):
+        raise InputError(f"{name} must be above 0")
+    step = abs(step) if first <= last else -abs(step)
+    count = (last - first) // step + 1
+    limits.require(count, limits.SWEEP_POINTS, "points", f"make {name} larger")
+    return [first + index * step for index in range(count)]
 
 
 def ready_for_points(model: Model, count: int) -> Model:
@@ -57,22 +92,24 @@ def ready_for_points(model: Model, count: int) -> Model:
     return ready if ready.engine == "numba" else model
 
 
-def point_of(result: Result, at: Number, swept: Model) -> Point:
+def point_of(result: Result, at: Number = 0) -> Point:
     assert result.choice is not None
-    # A point needs its model only for the names, and many large models would fill the memory.
-    model = swept if have_same_pairs(result.model, swept) else result.model
-    at, count = result.model.number(at), result.iterations or 0
-    return Point(at, count, model, result.values, result.choice, result.error_bound)
+    model, count = Outline.of(result.model), result.iterations or 0
+    return Point(model.number(at), count, model, result.values, result.choice, result.error_bound)
+
+
+def _solution(average: bool, model: Model) -> Point:
+    model = checked(model, average=average)
+    by_sweeps = not (model.horizon or average)
+    return point_of(run_value_iteration(model) if by_sweeps else solve(model, average=average))
 
 
 def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
     """With value iteration's count of sweeps, where that is a way to solve the problem."""
     model, average = parameter.model, parameter.average
 
-    def solution(there: Model, x: Fraction) -> Point:
-        by_sweeps = not (there.horizon or average)
-        result = run_value_iteration(there) if by_sweeps else solve(there, average=average)
-        return point_of(result, x, model)
+    def kept(point: Point) -> Point:
+        return point._replace(model=model) if have_same_pairs(point.model, model) else point
 
     found: dict[Fraction, Point] = {}
     is_plain = not (model.exact or average or model.rescaled or model.cut_tail)
@@ -81,7 +118,9 @@ def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
         with suppress(MdpError):
             found = _along_the_lines(parameter, sorted(at))
     rest = [x for x in at if x not in found]
-    found.update(zip(rest, ask_at_each(solution, parameter.checked_at, rest), strict=True))
+    settings = [{parameter.name: x} for x in rest]
+    points = ask_at_each(partial(_solution, average), parameter.variants, settings, kept)
+    found |= {x: each._replace(at=model.number(x)) for x, each in zip(rest, points, strict=True)}
     return [found[x] for x in at]
 
 

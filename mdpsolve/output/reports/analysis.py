@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.markov_chain.results import SLOW_TO_SETTLE, Analysis
+from mdpsolve.analysis.markov_chain.results import SLOW_TO_SETTLE, Analysis, Measure
 from mdpsolve.arrays import Ints
 from mdpsolve.display import pictures
 from mdpsolve.display.columns import Amounts, Chances, Column, Figures, Words
@@ -26,6 +26,10 @@ MOST_STEP_ROWS = 41
 NAMED_IN_A_CLASS = 6
 LONGEST_HEADING = 24
 RECORD_COLUMNS = ("policy", "quantity", "step", "name", "value")
+
+
+def about_differences(baseline: str) -> str:
+    return f"A difference is a policy's own figure minus the figure under {baseline}."
 
 
 class AnalysisReport(Report):
@@ -70,6 +74,7 @@ class AnalysisReport(Report):
         for column in analysis.table().columns[1:]:
             by_state |= state_table(self.model, column).take(self._listed(column)).entries()
         shares = "long_run" if "long_run" in by_state else "at_horizon"
+        fields = ("total", "per_step") if analysis.baseline is None else Measure._fields
         found = {
             "policy": name,
             "start": by_state.pop("start"),
@@ -79,8 +84,8 @@ class AnalysisReport(Report):
             shares: by_state.pop(shares),
             "means": {key: self.number(mean) for key, mean in analysis.means.items()},
             "measures": {
-                key: {"total": self.number(total), "per_step": self.number(per_step)}
-                for key, (total, per_step) in analysis.measures.items()
+                key: {field: self.number(getattr(each, field)) for field in fields}
+                for key, each in analysis.measures.items()
             },
             "error_bound": analysis.error_bound,
         }
@@ -152,7 +157,7 @@ class AnalysisReport(Report):
 
     def body(self) -> Iterator[Block]:
         analyses = self.analyses.values()
-        yield Paragraph(self._setting())
+        yield Paragraph(self.setting())
         tables = [each.table() for each in analyses]
         titled = {c.name: c for table in tables for c in table.columns if c.title}
         if "long_run" in titled:
@@ -174,13 +179,16 @@ class AnalysisReport(Report):
             yield from self._by_state(column, tables)
         if not is_slow:
             yield from before
+        yield from self.details()
+        yield from map(Paragraph, self._remarks())
+
+    def details(self) -> Iterator[Block]:
         for name in self.analyses:
             yield from self._classes_and_starts(name)
         if self.first.distribution is not None:
             yield from (block for name in self.analyses for block in self._trace(name))
-        yield from map(Paragraph, self._remarks())
 
-    def _setting(self) -> str:
+    def setting(self) -> str:
         model, start = self.model, self.first.start
         where = model.name_states(start > 0, 4)
         if len(set(start[start > 0].tolist())) == 1 and np.count_nonzero(start) > 1:
@@ -189,7 +197,7 @@ class AnalysisReport(Report):
             return f"Starting in {where}."
         return f"Following {pictures.policy_name(next(iter(self.analyses)))}, starting in {where}."
 
-    def _headings(self, alone: str) -> list[str]:
+    def headings(self, alone: str) -> list[str]:
         if not self.compared:
             return [alone]
         most = LONGEST_HEADING
@@ -205,7 +213,7 @@ class AnalysisReport(Report):
             key for key in labels if labels[key] and ("settled" in key[0]) == before_the_long_run
         ]
         table = Table([Words("quantity", [labels[key] for key in keys])])
-        for heading, figures in zip(self._headings("amount"), found, strict=True):
+        for heading, figures in zip(self.headings("amount"), found, strict=True):
             values = [figures[key].value if key in figures else None for key in keys]
             rows = np.array([row if key in figures else -1 for row, key in enumerate(keys)])
             cells = np.array(values, dtype=object if self.model.exact else float)
@@ -222,14 +230,14 @@ class AnalysisReport(Report):
         if model.grid and model.state_count <= LARGEST_BOARD:
             columns = [
                 replace(kind, cells=cells, title=f"{kind.title}: {name}" if name else kind.title)
-                for name, cells in zip(self._headings(""), amounts.values(), strict=True)
+                for name, cells in zip(self.headings(""), amounts.values(), strict=True)
             ]
             yield self.boards(state_table(model, *columns))
             return
         found = spreads(model, amounts, self.view.in_full)
         for heading, labels, by_policy in found:
             title = f"{kind.title}, by {heading}" if len(found) > 1 else kind.title
-            named = zip(self._headings(kind.label), by_policy.T, strict=True)
+            named = zip(self.headings(kind.label), by_policy.T, strict=True)
             columns = [replace(kind, cells=cells, heading=name) for name, cells in named]
             yield Table([Words(heading, labels), *columns], title)
 
@@ -269,6 +277,8 @@ class AnalysisReport(Report):
 
     def _remarks(self) -> Iterator[str]:
         analyses = self.analyses.values()
+        if len(analyses) > 1:
+            yield about_differences(next(iter(self.analyses)))
         for name, analysis in self.analyses.items():
             if analysis.closed_classes > 1:
                 yield (

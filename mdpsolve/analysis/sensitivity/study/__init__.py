@@ -1,0 +1,1 @@
+"""What happens under some policies as some parameters vary: the work of `analyse --vary`."""
