@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpsolve.analysis.markov_chain.cohort import Followed, distribution, steps_from
 from mdpsolve.analysis.markov_chain.each_start import from_each_state
+from mdpsolve.analysis.markov_chain.known_chains import Known, KnownChains
 from mdpsolve.analysis.markov_chain.results import (
     REWARD,
     SLOW_TO_SETTLE,
@@ -30,7 +31,12 @@ USE_FRACTIONS = "floating point holds about 16 digits: use --exact, or a smaller
 
 
 def analyse(
-    model: Model, policy: Policy, start: Numbers, steps: int | None, each: bool = False
+    model: Model,
+    policy: Policy,
+    start: Numbers,
+    steps: int | None,
+    each: bool = False,
+    chains: KnownChains | None = None,
 ) -> Analysis:
     if steps is not None and model.horizon and steps > model.horizon:
         raise InputError(
@@ -38,19 +44,23 @@ def analyse(
             f"give at most {model.horizon}, or a longer horizon",
         )
     trace = None if steps is None else distribution(model, policy, start, steps)
-    found = _to_horizon(model, policy, start) if model.horizon else _for_ever(model, policy, start)
+    if model.horizon:
+        found = _to_horizon(model, policy, start)
+    else:
+        found = _for_ever(model, policy, start, chains)
     by_state, error = from_each_state(model, policy) if each else (None, 0)
     error = max(error, found.error_bound)
     return replace(found, distribution=trace, by_state=by_state, error_bound=error)
 
 
-def _for_ever(model: Model, policy: Policy, start: Numbers) -> Analysis:
+def _for_ever(model: Model, policy: Policy, start: Numbers, chains: KnownChains | None) -> Analysis:
     reachable = graph.steps_to_reach(model.under(policy), np.flatnonzero(start)) >= 0
     followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
-    found = _proved_fate(followed, start, amounts)
-    classes = _classes(followed, found.closed_class)
-    until_settled, remarks = _until_settled(followed, start, amounts, found)
+    known = chains.about(followed, start) if chains else Known()
+    found = _proved_fate(followed, start, amounts, known)
+    classes = known.once("classes", _classes, followed, found.closed_class)
+    until_settled, remarks = _until_settled(followed, start, amounts, found, known)
     visits = None if classes or not found.visits else found.visits.values
     measures = {}
     for name, by_state in amounts.items():
@@ -111,10 +121,12 @@ def _amounts(followed: Followed) -> dict[str, Numbers]:
     return {REWARD: chain.by_state(chain.reward), **amounts}
 
 
-def _proved_fate(followed: Followed, start: Numbers, amounts: dict[str, Numbers]) -> Fate:
+def _proved_fate(
+    followed: Followed, start: Numbers, amounts: dict[str, Numbers], known: Known
+) -> Fate:
     """A rare state with a huge amount needs its chance to more digits than the others do."""
     for careful in (False, True):
-        found = fate(followed.chain, start, followed.place, careful)
+        found = known.once(("fate", careful), fate, followed.chain, start, followed.place, careful)
         long_run = Bounded(*map(np.add, found.endings, found.shares))
         if _means_are_proved(followed.model, long_run, amounts):
             return found
@@ -125,7 +137,7 @@ def _proved_fate(followed: Followed, start: Numbers, amounts: dict[str, Numbers]
 
 
 def _until_settled(
-    followed: Followed, start: Numbers, amounts: dict[str, Numbers], found: Fate
+    followed: Followed, start: Numbers, amounts: dict[str, Numbers], found: Fate, known: Known
 ) -> tuple[UntilSettled | None, list[str]]:
     """Also notes. What cannot be proved is left out, since the long run holds all the same."""
     model, chain = followed.model, followed.chain
@@ -134,7 +146,8 @@ def _until_settled(
         return None, []
     for careful in (False, True):
         with suppress(NoAnswer, TooLarge):
-            wait = wait_in(unsettled, chain, start, None if careful else found.visits, careful)
+            visits = None if careful else found.visits
+            wait = known.once(("wait", careful), wait_in, unsettled, chain, start, visits, careful)
             is_counted = model.exact or wait.steps_error <= PROMISED * wait.steps
             is_bounded = is_counted or (wait.steps_error == np.inf and wait.steps > SLOW_TO_SETTLE)
             if is_bounded and _means_are_proved(model, wait.shares, amounts):

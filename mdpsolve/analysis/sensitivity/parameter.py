@@ -3,8 +3,7 @@
 import math
 from fractions import Fraction
 
-from mdpsolve.analysis.repairs import checked
-from mdpsolve.analysis.sensitivity.variants import Variants, blaming, have_same_pairs
+from mdpsolve.analysis.sensitivity.variants import Variants, have_same_pairs
 from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.solvers.answer import require_observed
@@ -22,18 +21,21 @@ class Parameter:
         self.linear = bool(problem and problem.is_reward(self.name) and not model.horizon)
         self.own_value = problem.value(self.name) if problem else None
         self.is_gamma = self.variants.is_discount(self.name)
+        # What the reader has had to repair, at any value that the model was compiled for.
+        self.rescales, self.cuts_tails = False, False
+        self._note_repairs(model)
         if average and model.horizon:
             raise InputError("a problem with a horizon has no long-run average")
         if average and self.is_gamma:
             raise InputError("gamma plays no part in the long-run average")
 
     def model_at(self, value: Fraction, exact: bool | None = None) -> Model:
-        return self.variants.at({self.name: value}, exact)
+        self._note_repairs(model := self.variants.at({self.name: value}, exact))
+        return model
 
-    def checked_at(self, value: Fraction, exact: bool | None = None) -> Model:
-        """The model at a point, once the reader's repairs are known not to matter there."""
-        with blaming({self.name: value}):
-            return checked(self.model_at(value, exact), average=self.average)
+    def _note_repairs(self, model: Model) -> None:
+        self.rescales |= bool(model.rescaled)
+        self.cuts_tails |= bool(model.cut_tail or model.hidden_threshold)
 
     def comparable_at(self, value: Fraction, exact: bool = False) -> Model:
         """A model inside a range, whose policies can be set beside the others.

@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import limits
+from mdpsolve.analysis.repairs import checked
 from mdpsolve.analysis.sensitivity import points
 from mdpsolve.analysis.sensitivity.dependence.forms import NotRational
 from mdpsolve.analysis.sensitivity.dependence.of_problem import form_of
@@ -18,6 +19,7 @@ from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
 from mdpsolve.analysis.sensitivity.thresholds.computing import along_curves, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.policies import SeveralClasses
 from mdpsolve.analysis.sensitivity.thresholds.sampling import SAMPLED_TRANSITIONS, Search
+from mdpsolve.analysis.sensitivity.variants import blaming
 from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, MdpError, NoAnswer, keyword, listing
 from mdpsolve.model.model import Model
@@ -28,8 +30,10 @@ from mdpsolve.solvers.solve import solve
 # A large model gets fewer, as it gets fewer samples.
 CURVE_POINTS = 100
 FEWEST_CURVE_POINTS = 8
-# The reader's repairs are judged in at most this many intervals, evenly spread.
+# Rescaled rows are judged in at most this many intervals, evenly spread.
 JUDGED_INTERVALS = 10
+# A cut tail is judged on both sides of each threshold, this share of its size away.
+BESIDE_A_THRESHOLD = 1e-6
 
 
 def run_sweep(
@@ -47,7 +51,7 @@ def run_sweep(
         is_large = model.state_count > DIRECT_STATES and not model.in_steps
         swept = Parameter(points.ready_for_points(model, 5 * is_large), parameter, average)
         found = _intervals(swept, low, high)
-        if model.rescaled or model.cut_tail:
+        if swept.rescales or swept.cuts_tails:
             _judge_repairs(swept, found)
         return found
     if at is None:
@@ -155,15 +159,22 @@ def _doubts(name: str, near_misses: Sequence[float], skipped: Sequence[float]) -
 
 
 def _judge_repairs(swept: Parameter, found: IntervalSweep) -> None:
-    """Judge rescaled rows and cut tails within the intervals, and just inside the range's ends."""
+    """Refuse as `solve` would, within the intervals and just inside the range's ends."""
     bounded = [each for each in found.intervals if each.stages is not None]
     stride = len(bounded) // JUDGED_INTERVALS + 1
     places = [(each.low + each.high) / 2 for each in bounded[::stride]]
     if bounded:
         low, high = bounded[0].low, bounded[-1].high
         places += [low + (high - low) / 10**6, high - (high - low) / 10**6]
-    for place in places:
-        swept.checked_at(Fraction(place), exact=False)
+    # If cutting a tail sooner moves a threshold, the values differ on one side of that threshold.
+    # That side may be the unbounded one.
+    for low, high, _, _ in found.intervals if swept.cuts_tails else ():
+        for end, inward in ((low, 1), (high, -1)):
+            gap = min(BESIDE_A_THRESHOLD * max(abs(end), 1), (high - low) / 2)
+            places.append(end + inward * gap)
+    for place in map(Fraction, places):
+        with blaming({swept.name: place}):
+            checked(swept.model_at(place, exact=False), average=swept.average)
 
 
 def curve_of(sweep: Sweep) -> list[Point]:

@@ -112,7 +112,7 @@ def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
         return point._replace(model=model) if have_same_pairs(point.model, model) else point
 
     found: dict[Fraction, Point] = {}
-    is_plain = not (model.exact or average or model.rescaled or model.cut_tail)
+    is_plain = not (model.exact or average or parameter.rescales or parameter.cuts_tails)
     is_small = model.size <= FEW_TRANSITIONS
     if parameter.linear and is_plain and is_small and len(set(at)) >= WORTH_THE_THRESHOLDS:
         with suppress(MdpError):

@@ -91,13 +91,11 @@ class Workers(Generic[Setting, Answer]):
             # The caller stops working once a worker is ready, so one alone would gain nothing
             # unless the caller is busy to the end.
             if wanted > (left > 1):
-                try:
+                with suppress(Exception):  # a lambda cannot be sent; each such fails in its own way
                     packed = packed or pickle.dumps(self._question)
-                except Exception:  # a lambda cannot be sent, and each object fails in its own way
-                    return
-                for _ in range(started, wanted):
+                while packed and started < wanted:
                     threading.Thread(target=self._attend, args=[packed], daemon=True).start()
-                started = max(started, wanted)
+                    started += 1
 
     def _attend(self, question: bytes) -> None:
         """Start one worker, and keep it busy. Any failure only ends that worker."""

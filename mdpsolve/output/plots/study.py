@@ -31,7 +31,7 @@ def require_drawable(vary: Mapping[str, str], options: PlotOptions) -> None:
     varied = {}
     for name, text in vary.items():
         with blame(Place(f"--vary {name}")):
-            varied[name] = read_values(text)
+            varied[name] = read_values(name, text)
     _chosen(varied, options)
 
 
@@ -46,7 +46,7 @@ def _chosen(varied: Mapping[str, Sequence[Any]], options: PlotOptions) -> dict[s
     chosen: dict[str, Sequence[int]] = {name: range(len(each)) for name, each in varied.items()}
     for name, text in options.where:
         with blame(Place("--where")):
-            wanted = {text, *(_plain(each) for each in read_values([text]))}
+            wanted = {text, *map(_plain, read_values(name, [text]))}
             chosen[name] = [at for at, each in enumerate(varied[name]) if _plain(each) in wanted]
             if not chosen[name]:
                 raise InputError(f"{quote(text)} is not among the values that {name} takes")
@@ -82,8 +82,7 @@ class _Picture:
             for name, places in self.chosen.items()
             if name not in (*self.axes, *self.others)
         }
-        self.curves = [each for each in curves if "difference" not in each.quantity]
-        self.curves = [each for each in self.curves if _has_finite(each.cells)]
+        self.curves = [each for each in curves if _has_finite(each.cells)]
         if not self.curves:
             raise NoAnswer("no figure is finite, so nothing can be drawn", "leave out --plot")
 

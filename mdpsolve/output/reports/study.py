@@ -25,11 +25,12 @@ MOST_POINTS = 60
 MOST_DETAILED = 6
 # Figures side by side take no more characters than this, so that a screen or a page holds them.
 WIDTH = 78
-# For one policy, the figures of a kind share a table: its title, and each column's heading.
-SIDE_BY_SIDE = {
+# The kinds of figure that people get, in order. With one policy, each stands in the table of this
+# title, under this heading.
+KINDS = {
     "value": ("From the start", "value"),
-    "expected_steps": ("From the start", "expected steps"),
     "total": ("From the start", "total {}"),
+    "expected_steps": ("From the start", "expected steps"),
     "per_step": ("In the long run", "{} per step"),
     "mean": ("In the long run", "mean {}"),
     "ending": ("Chance that the episode ends in each state", "{}"),
@@ -121,7 +122,8 @@ class StudyReport(Report):
 
     def _curves(self) -> list[Curve]:
         """Those that tell people something. A long wait for the long run comes first."""
-        curves = [each for each in self.study.curves if each.label]
+        curves = [each for each in self.study.curves if each.label and each.quantity in KINDS]
+        curves.sort(key=lambda each: list(KINDS).index(each.quantity))
         early = [each for each in curves if each.quantity.startswith("until_settled")]
         dull = {each.heading for each in early}
         for each in curves:
@@ -133,13 +135,11 @@ class StudyReport(Report):
     def _side_by_side(self, curves: Sequence[Curve]) -> Iterator[tuple[str, list[Column]]]:
         """For one policy, a table for each kind of figure."""
         is_endless = any(each.classes for each in self.analyses)
-        titles = list(dict.fromkeys(SIDE_BY_SIDE[each.quantity][0] for each in curves))
-        ordered = sorted(curves, key=lambda each: titles.index(SIDE_BY_SIDE[each.quantity][0]))
-        for title, group in groupby(ordered, key=lambda each: SIDE_BY_SIDE[each.quantity][0]):
+        for title, group in groupby(curves, key=lambda each: KINDS[each.quantity][0]):
             columns = []
             for each in group:
                 name = "cost" if each.name == REWARD and self.model.minimise else each.name
-                heading = SIDE_BY_SIDE[each.quantity][1].format(name)
+                heading = KINDS[each.quantity][1].format(name)
                 columns.append(each.column(each.cells[:, 0], heading))
             if title == "From the start" and any(each.model.gamma < 1 for each in self.analyses):
                 title += " (the totals are discounted)"
@@ -148,7 +148,7 @@ class StudyReport(Report):
     def _by_figure(self, curves: Sequence[Curve]) -> Iterator[tuple[str, list[Column]]]:
         """For several policies, a table for each figure. A difference follows its policy."""
         names = self._at(self.study.points[0]).headings("")
-        for curve in (each for each in curves if each.quantity in SIDE_BY_SIDE):
+        for curve in curves:
             differences, columns = self.study.differences(curve), []
             for place, name in enumerate(names):
                 columns.append(curve.column(curve.cells[:, place], name))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from mdpsolve.analysis.markov_chain.analyse import analyse
+from mdpsolve.analysis.markov_chain.known_chains import KnownChains
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.analysis.policies import PolicyLike, read_policy
 from mdpsolve.analysis.repairs import checked_analysis, with_notes_of
@@ -39,9 +40,10 @@ class Request(NamedTuple):
     start: Start
     steps: int | None
     average: bool
+    chains: KnownChains | None = None  # for a request that is made of many models
 
     def analysis(self, model: Model, policy: PolicyLike) -> Analysis:
-        start, steps, average = self
+        start, steps, average, chains = self
         if average:
             require_no_horizon(model)
         elif model.largest_reward or model.measures:
@@ -55,10 +57,11 @@ class Request(NamedTuple):
             model = model.starting(read_start(given, model, Context(model.exact)))
         followed, chances = read_policy(model, policy, average), model.start
         assert chances is not None
-        found = analyse(with_notes_of(followed, model), followed, chances, steps, each)
+        found = analyse(with_notes_of(followed, model), followed, chances, steps, each, chains)
         solved = found.policy.name == OPTIMAL.name and not (average or model.is_chain)
         if solved and found.value in (np.inf, -np.inf):
-            found = analyse(model, read_policy(model, OPTIMAL, True), chances, steps, each)
+            followed = read_policy(model, OPTIMAL, True)
+            found = analyse(model, followed, chances, steps, each, chains)
             note = (
                 "The best total is infinite, so here optimal means best per step in the long run."
             )

@@ -120,8 +120,8 @@ class Study(Tabulated):
         places = np.unravel_index(points, shape) if shape else ()
         columns: list[Column] = []
         for (name, values), rows in zip(self.varied.items(), places, strict=True):
-            kind = Words if isinstance(values[0], str) else Settings
-            cells = np.array(values, dtype=float if isinstance(values[0], float) else object)
+            kind = {str: Words, int: Column}.get(type(values[0]), Settings)
+            cells = np.array(values, dtype=object if kind is Words else None)
             columns.append(kind(unused_heading(name, taken), cells, rows, heading=name))
         return columns
 

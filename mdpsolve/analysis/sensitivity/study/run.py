@@ -2,13 +2,14 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
 
 from mdpsolve import limits
+from mdpsolve.analysis.markov_chain.known_chains import KnownChains
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.analysis.policies import PolicyLike, read_policy
 from mdpsolve.analysis.sensitivity.points import ask_at_each, ready_for_points
@@ -64,18 +65,14 @@ def run_study(
     # With gamma changing fastest, neighbouring points share a compiled model.
     names = sorted(values, key=variants.is_discount)
     settings = [dict(zip(names, each, strict=True)) for each in product(*map(values.get, names))]
-    question = partial(_analyses, request, policies, variants.model)
+    question = partial(_analyses, request._replace(chains=KnownChains()), policies, variants.model)
     answers = ask_at_each(question, variants, settings, kept)
     found = {tuple(map(at.get, values)): each for at, each in zip(settings, answers, strict=True)}
-
-    def shown(each: Iterable[Any]) -> list[Any]:
-        return [value if isinstance(value, str) else model.number(value) for value in each]
-
+    varied = {name: _as_results(model, each) for name, each in values.items()}
     points = [
-        StudyPoint(dict(zip(values, shown(at), strict=True)), found[at])
-        for at in product(*values.values())
+        StudyPoint(dict(zip(varied, shown, strict=True)), found[at])
+        for at, shown in zip(product(*values.values()), product(*varied.values()), strict=True)
     ]
-    varied = {name: shown(each) for name, each in values.items()}
     return Study(model=model, varied=varied, points=points)
 
 
@@ -84,7 +81,15 @@ def _values(variants: Variants, name: str, given: str | Iterable[Any]) -> Values
         variants.require_name(name)
         if variants.problem is not None and name in variants.problem.context.tables:
             variants.problem.is_reward(name)  # refuses a list, and says how to vary an entry
-        return read_values(given)
+        return read_values(name, given)
+
+
+def _as_results(model: Model, values: Sequence[Any]) -> list[Any]:
+    """Floats in a model of floats, but counts stay whole numbers."""
+    if model.exact or isinstance(values[0], str):
+        return list(values)
+    are_counts = all(each.denominator == 1 and abs(each) < 2**53 for each in values)
+    return list(map(int if are_counts else float, values))
 
 
 def _repeatable(model: Model, policy: PolicyLike) -> PolicyLike:

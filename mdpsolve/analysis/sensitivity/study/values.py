@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from numbers import Real
 from typing import Any, TypeAlias
@@ -11,6 +12,7 @@ from mdpsolve import limits
 from mdpsolve.analysis.sensitivity.points import evenly_spaced
 from mdpsolve.arrays import simplest_fraction
 from mdpsolve.errors import InputError, quote
+from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.expressions.context import number
 from mdpsolve.readers.syntax.numbers import split_list
 
@@ -18,26 +20,27 @@ Values: TypeAlias = list[Fraction] | list[str]
 EXAMPLES = "write a list such as 4,6,12 or a range such as 0..1:0.25"
 
 
-def read_values(given: str | Iterable[Any]) -> Values:
-    """Numbers or, if any of them is a word such as a state's name, all as words. None twice."""
+def read_values(name: str, given: str | Iterable[Any]) -> Values:
+    """Each once: as numbers or, if any is a word or they are states' names, all as words."""
     found: list[Fraction | str] = []
     for item in _items(given) if isinstance(given, str) else _listed(given):
         found += _range(item) if isinstance(item, str) and ".." in item else [item]
         limits.require(len(found), limits.SWEEP_POINTS, "points")
     if not found:
         raise InputError("there is no value to take", EXAMPLES)
-    try:
-        numbers = [number(each) if isinstance(each, str) else each for each in found]
-    except InputError:
-        return list(dict.fromkeys(map(str, found)))
-    return list(dict.fromkeys(numbers))
+    if name != "start":
+        with suppress(InputError):
+            return list(dict.fromkeys(number(x) if isinstance(x, str) else x for x in found))
+    return list(dict.fromkeys(map(str, found)))
 
 
 def _listed(given: Iterable[Any]) -> Iterable[Fraction | str]:
     if not isinstance(given, Iterable):
         raise InputError(f"expected a list of values, found {given!r}", f"write [{given!r}]")
     for value in given:
-        if isinstance(value, bool) or not isinstance(value, Real):
+        if isinstance(value, tuple):
+            yield name_of(value)
+        elif isinstance(value, bool) or not isinstance(value, Real):
             yield str(value)
         elif not math.isfinite(value):
             raise InputError(f"{value} is not a finite number")
