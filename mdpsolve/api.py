@@ -174,7 +174,7 @@ def evaluate(
 
 
 @overload
-def analyse(  # type: ignore[overload-overlap]
+def analyse(
     model: Model,
     policy: "PolicyLike" = ...,
     *,

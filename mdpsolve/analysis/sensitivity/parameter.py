@@ -1,9 +1,14 @@
 """One parameter of a model, and the model at other values of it."""
 
 import math
+from collections.abc import Iterable
 from fractions import Fraction
 
-from mdpsolve.analysis.sensitivity.variants import Variants, have_same_pairs
+import numpy as np
+
+from mdpsolve.analysis.repairs import checked
+from mdpsolve.analysis.sensitivity.variants import Variants, blaming
+from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.solvers.answer import require_observed
@@ -36,6 +41,12 @@ class Parameter:
     def _note_repairs(self, model: Model) -> None:
         self.rescales |= bool(model.rescaled)
         self.cuts_tails |= bool(model.cut_tail or model.hidden_threshold)
+
+    def judge_repairs(self, places: Iterable[Number]) -> None:
+        """Refuse as `solve` would at these values, if the reader has had to repair anything."""
+        for place in map(Fraction, places) if self.rescales or self.cuts_tails else ():
+            with blaming({self.name: place}):
+                checked(self.model_at(place, exact=False), average=self.average)
 
     def comparable_at(self, value: Fraction, exact: bool = False) -> Model:
         """A model inside a range, whose policies can be set beside the others.
@@ -93,3 +104,11 @@ class Parameter:
                 f"the changes with {self.name} must be searched for, which needs a range",
                 f"give {keyword('low')} and {keyword('high')}, or points with {keyword('at')}",
             )
+
+
+def have_same_pairs(model: Model, other: Model) -> bool:
+    return (
+        np.array_equal(model.first_pair, other.first_pair)
+        and np.array_equal(model.action, other.action)
+        and (model.states is other.states or list(model.states) == list(other.states))
+    )

@@ -9,7 +9,6 @@ from fractions import Fraction
 import numpy as np
 
 from mdpsolve import limits
-from mdpsolve.analysis.repairs import checked
 from mdpsolve.analysis.sensitivity import points
 from mdpsolve.analysis.sensitivity.dependence.forms import NotRational
 from mdpsolve.analysis.sensitivity.dependence.of_problem import form_of
@@ -19,7 +18,6 @@ from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
 from mdpsolve.analysis.sensitivity.thresholds.computing import along_curves, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.policies import SeveralClasses
 from mdpsolve.analysis.sensitivity.thresholds.sampling import SAMPLED_TRANSITIONS, Search
-from mdpsolve.analysis.sensitivity.variants import blaming
 from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, MdpError, NoAnswer, keyword, listing
 from mdpsolve.model.model import Model
@@ -51,8 +49,7 @@ def run_sweep(
         is_large = model.state_count > DIRECT_STATES and not model.in_steps
         swept = Parameter(points.ready_for_points(model, 5 * is_large), parameter, average)
         found = _intervals(swept, low, high)
-        if swept.rescales or swept.cuts_tails:
-            _judge_repairs(swept, found)
+        swept.judge_repairs(_places_to_judge(found, swept.cuts_tails))
         return found
     if at is None:
         if low is None or high is None or step is None:
@@ -97,6 +94,7 @@ def _intervals(swept: Parameter, low: Fraction | None, high: Fraction | None) ->
             walk = along_lines(swept, low, high)
         else:
             swept.require_valid_ends(low, high)
+            swept.judge_repairs(_just_inside(low, high))  # before the search, which may be long
             walk = along_curves(swept, form_of(model, swept.name), low, high)
     except NotRational as place:
         reason = f"{swept.name} enters through {place}"
@@ -158,23 +156,24 @@ def _doubts(name: str, near_misses: Sequence[float], skipped: Sequence[float]) -
     return notes
 
 
-def _judge_repairs(swept: Parameter, found: IntervalSweep) -> None:
-    """Refuse as `solve` would, within the intervals and just inside the range's ends."""
+def _just_inside(low: Number, high: Number) -> list[Number]:
+    return [low + (high - low) / 10**6, high - (high - low) / 10**6]
+
+
+def _places_to_judge(found: IntervalSweep, has_cut_tails: bool) -> list[Number]:
+    """Within the intervals, and just inside the range's ends."""
     bounded = [each for each in found.intervals if each.stages is not None]
     stride = len(bounded) // JUDGED_INTERVALS + 1
     places = [(each.low + each.high) / 2 for each in bounded[::stride]]
     if bounded:
-        low, high = bounded[0].low, bounded[-1].high
-        places += [low + (high - low) / 10**6, high - (high - low) / 10**6]
+        places += _just_inside(bounded[0].low, bounded[-1].high)
     # If cutting a tail sooner moves a threshold, the values differ on one side of that threshold.
     # That side may be the unbounded one.
-    for low, high, _, _ in found.intervals if swept.cuts_tails else ():
+    for low, high, _, _ in found.intervals if has_cut_tails else ():
         for end, inward in ((low, 1), (high, -1)):
             gap = min(BESIDE_A_THRESHOLD * max(abs(end), 1), (high - low) / 2)
             places.append(end + inward * gap)
-    for place in map(Fraction, places):
-        with blaming({swept.name: place}):
-            checked(swept.model_at(place, exact=False), average=swept.average)
+    return places
 
 
 def curve_of(sweep: Sweep) -> list[Point]:

@@ -11,17 +11,12 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.analysis.repairs import checked
-from mdpsolve.analysis.sensitivity.parameter import Parameter
+from mdpsolve.analysis.sensitivity.outline import Outline
+from mdpsolve.analysis.sensitivity.parameter import Parameter, have_same_pairs
 from mdpsolve.analysis.sensitivity.results import Point
 from mdpsolve.analysis.sensitivity.thresholds.computing import FEW_TRANSITIONS, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.lines import Lines
-from mdpsolve.analysis.sensitivity.variants import (
-    Outline,
-    Setting,
-    Variants,
-    blaming,
-    have_same_pairs,
-)
+from mdpsolve.analysis.sensitivity.variants import Setting, Variants, blaming
 from mdpsolve.analysis.sensitivity.workers import Workers
 from mdpsolve.arrays import EPSILON, Ints, Number, Numbers, offsets_of
 from mdpsolve.errors import InputError, MdpError

@@ -1,17 +1,13 @@
-"""One problem at other values of its parameters, and what a result keeps of each such model."""
+"""One problem at other values of its parameters."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from mdpsolve.arrays import Bools
 from mdpsolve.errors import InputError, MdpError
-from mdpsolve.model.layout import Landings, Variables
-from mdpsolve.model.model import Model, fields_of
+from mdpsolve.model.model import Model
 from mdpsolve.model.validation import checked_gamma
 from mdpsolve.readers.problem import LoadedModel
 
@@ -77,67 +73,3 @@ def blaming(setting: Setting) -> Iterator[None]:
         if setting and str(error.place) not in places:
             error.cause = f"with {in_words(setting)}, {error.cause}"
         raise
-
-
-def have_same_pairs(model: Model, other: Model) -> bool:
-    return (
-        np.array_equal(model.first_pair, other.first_pair)
-        and np.array_equal(model.action, other.action)
-        and (model.states is other.states or list(model.states) == list(other.states))
-    )
-
-
-@dataclass(frozen=True)
-class NotKept:
-    """Stands for the transitions or the rewards of an outline. Only their count is known."""
-
-    row_count: int
-    dtype: np.dtype[Any]
-
-    def __len__(self) -> int:
-        return self.row_count
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_"):  # pickle and notebooks probe for such names
-            raise AttributeError(name)
-        raise InputError(
-            "a point keeps only the names of its model, and not the numbers",
-            "load the problem with the point's parameters",
-        )
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Outline(Model):
-    """What it takes to show a result. The whole models of many points would fill the memory."""
-
-    ended: Bools
-
-    @property
-    def finished(self) -> Bools:
-        return self.ended
-
-    @classmethod
-    def of(cls, model: Model) -> "Outline":
-        dropped = ("outcome_reward", "unmerged", "observations", "rescaled", "cut_tail")
-        numbers = NotKept(model.pair_count, model.reward.dtype)
-        kept = fields_of(model) | dict.fromkeys(dropped) | {"policies": {}, "measures": {}}
-        kept |= dict.fromkeys(("transitions", "reward", "reward_magnitude"), numbers)
-        if isinstance(model.layout, Landings):
-            kept["layout"] = None
-        return cls(**kept, ended=model.finished)
-
-
-def sharing_names(outline: Model, model: Model) -> Model:
-    """The outline with the other model's states and pairs, if those are the same as its own."""
-    if not have_same_pairs(outline, model):
-        return outline
-    layout = outline.layout
-    if isinstance(layout, Variables) and isinstance(model.layout, Variables):
-        layout = layout._replace(states=model.layout.states)
-    return replace(
-        outline,
-        states=model.states,
-        first_pair=model.first_pair,
-        action=model.action,
-        layout=layout,
-    )

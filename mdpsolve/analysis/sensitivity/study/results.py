@@ -129,7 +129,7 @@ class Study(Tabulated):
         """A row for each point and policy, and a column for each parameter and figure."""
         rows = np.arange(len(self.points) * len(self.policies))
         points, policies = np.divmod(rows, len(self.policies))
-        columns = [Words("policy", self.policies, policies)]
+        columns: list[Column] = [Words("policy", self.policies, policies)]
         columns += [each.column(each.cells.ravel()) for each in self.curves]
         return Table([*self.parameter_columns(points, [each.name for each in columns]), *columns])
 

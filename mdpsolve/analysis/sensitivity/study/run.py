@@ -12,16 +12,13 @@ from mdpsolve import limits
 from mdpsolve.analysis.markov_chain.known_chains import KnownChains
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.analysis.policies import PolicyLike, read_policy
+from mdpsolve.analysis.sensitivity.outline import Outline, sharing_names
+from mdpsolve.analysis.sensitivity.parameter import have_same_pairs
 from mdpsolve.analysis.sensitivity.points import ask_at_each, ready_for_points
 from mdpsolve.analysis.sensitivity.study.analyses import Request
 from mdpsolve.analysis.sensitivity.study.results import Study, StudyPoint
 from mdpsolve.analysis.sensitivity.study.values import Values, read_values
-from mdpsolve.analysis.sensitivity.variants import (
-    Outline,
-    Variants,
-    have_same_pairs,
-    sharing_names,
-)
+from mdpsolve.analysis.sensitivity.variants import Variants
 from mdpsolve.errors import InputError, Place, blame, keyword, quote
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -64,7 +61,8 @@ def run_study(
 
     # With gamma changing fastest, neighbouring points share a compiled model.
     names = sorted(values, key=variants.is_discount)
-    settings = [dict(zip(names, each, strict=True)) for each in product(*map(values.get, names))]
+    combinations: Iterable[Any] = product(*(values[name] for name in names))
+    settings = [dict(zip(names, each, strict=True)) for each in combinations]
     question = partial(_analyses, request._replace(chains=KnownChains()), policies, variants.model)
     answers = ask_at_each(question, variants, settings, kept)
     found = {tuple(map(at.get, values)): each for at, each in zip(settings, answers, strict=True)}
