@@ -11,7 +11,6 @@ import numpy as np
 from mdpsolve.arrays import EPSILON, Ints, Numbers
 from mdpsolve.model.model import Model
 from mdpsolve.model.process import Process
-from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers.bellman import expect
 from mdpsolve.solvers.chains.solvers import with_cheapest_sweeps
 
@@ -103,8 +102,7 @@ class Centre:
         )
         if pairs is not None:
             processes = [with_cheapest_sweeps(each.only(pairs)) for each in processes]
-        self.process = processes[0]
-        self._row_of, (self._own, *self._samples) = _with_distinct_rows(processes)
+        self.process, *self._samples = processes
         powers = fit.powers_around(place, unit)
         powers[1:, 0] = 0
 
@@ -124,11 +122,11 @@ class Centre:
 
     def no_look_ahead(self, terms: int) -> Numbers:
         """Zeros, with room for all that so many terms of the values add to the look-ahead."""
-        return np.zeros((terms + self.degree, self._own.pair_count))
+        return np.zeros((terms + self.degree, self.process.pair_count))
 
     def look_ahead(self, onward: Numbers, values: Numbers) -> None:
         """Add the discounted expectation of some terms of the values to the series `onward`."""
-        parts = _expected(self._own, values).reshape(1, -1)
+        parts = _expected(self.process, values).reshape(1, -1)
         if self._samples:
             changes = np.array([_expected(each, values).ravel() for each in self._samples]) - parts
             parts = np.vstack((parts, self.fit.to_series[1 : self.fit.degree + 1] @ changes))
@@ -138,36 +136,26 @@ class Centre:
 
     def q(self, onward: Numbers, pairs: Ints | slice = slice(None)) -> Numbers:
         """The series of Q for these pairs."""
-        q = onward.take(self._row_of[pairs], axis=1)
+        q = onward[:, pairs].copy()
         q[: len(self.reward)] += self.reward[:, pairs]
         return q
 
     def discounted(self, values: Numbers) -> Numbers:
         """For each row of values, each pair's discounted expectation at the centre itself."""
-        onward: Numbers = self.model.discount * _expected(self._own, values)
-        return onward.take(self._row_of, axis=1)
+        onward: Numbers = self.model.discount * _expected(self.process, values)
+        return onward
 
     def sizes(self, values: Numbers, gross: Numbers) -> Numbers:
         """For each pair, the size of its advantage's terms, which sets its rounding.
 
         `gross` is the size of each value before anything cancelled in it.
         """
-        onward = expect(self._own, gross)
+        onward = expect(self.process, gross)
         if self._samples:
             expectations = np.array([expect(each, values) for each in self._samples])
             onward = np.maximum(onward, Series.through(self.fit.to_series, expectations).size)
-        sizes: Numbers = self.reward_size + onward[self._row_of] + gross[self.process.pair_state]
+        sizes: Numbers = self.reward_size + onward + gross[self.process.pair_state]
         return sizes + (SMALLEST_SHARE * sizes.max() or 1)
-
-
-def _with_distinct_rows(processes: list[Process]) -> tuple[Ints, list[Process]]:
-    """For each pair its row, and the processes with one pair for each row of their first step."""
-    rows = [each.transitions.first_row for each in processes if isinstance(each.transitions, Steps)]
-    if len(rows) < len(processes) or not all(np.array_equal(rows[0], each) for each in rows):
-        return np.arange(processes[0].pair_count), processes
-    _, firsts, row_of = np.unique(rows[0], return_index=True, return_inverse=True)
-    kept = np.sort(firsts)
-    return np.searchsorted(kept, firsts)[row_of], [each.only(kept) for each in processes]
 
 
 def _expected(process: Process, values: Numbers) -> Numbers:
