@@ -186,10 +186,20 @@ def analyse(
 
 
 @overload
-def analyse(model: Model, policy: "PolicyLike" = ..., **options: Any) -> "Study": ...
+def analyse(
+    model: Model,
+    policy: "PolicyLike" = ...,
+    *,
+    policies: "Policies" = ...,
+    vary: Vary = ...,
+    start: "Start" = ...,
+    steps: int | None = ...,
+    average: bool = ...,
+    engine: Engine = ...,
+) -> "Study": ...
 
 
-def analyse(  # type: ignore[misc]
+def analyse(
     model: Model,
     policy: "PolicyLike | None" = None,
     *,

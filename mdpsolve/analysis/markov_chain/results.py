@@ -25,9 +25,15 @@ ROUNDING = 1e-13
 class Measure(NamedTuple):
     total: Number | None  # discounted; None where it does not exist, as with inf - inf
     per_step: Number | None  # in the long run, and 0 after the end; None with a horizon
-    # Each of those less the same of the analysis's `baseline`, where both are there and it exists.
-    difference: Number | None = None
-    per_step_difference: Number | None = None
+
+
+class ComparedMeasure(NamedTuple):
+    """With each figure minus that of another policy, or None where that does not exist."""
+
+    total: Number | None
+    per_step: Number | None
+    difference: Number | None
+    per_step_difference: Number | None
 
 
 class UntilSettled(NamedTuple):
@@ -76,13 +82,12 @@ class Analysis(Tabulated):
     classes: Sequence[ClosedClass] = ()  # those that can be reached, where there is no horizon
     by_state: ByState | None = None  # if the start is `each`
     means: Mapping[str, Number]  # of each numeric state variable, under `shares`
-    measures: Mapping[str, Measure]  # the reward first
+    measures: Mapping[str, Measure | ComparedMeasure]  # the reward first
     until_settled: UntilSettled | None = None  # None with a horizon, or if it starts settled
     # A row for each step from 0 on, with a last column for the episodes that have left the states.
     distribution: Numbers | None = None
     error_bound: float  # on any sum of the chances in `endings` or `shares`
     remarks: Sequence[str] = ()
-    baseline: str | None = None  # the policy that the measures' differences are taken from
 
     @property
     def closed_classes(self) -> int:
@@ -104,15 +109,17 @@ class Analysis(Tabulated):
     def notes(self) -> list[str]:
         return [*self.model.notes, *self.remarks]
 
-    def compared_with(self, first: "Analysis", baseline: str) -> "Analysis":
+    def compared_with(self, first: "Analysis") -> "Analysis":
         measures = {
-            name: own._replace(
-                difference=_difference(own.total, first.measures[name].total),
-                per_step_difference=_difference(own.per_step, first.measures[name].per_step),
+            name: ComparedMeasure(
+                own.total,
+                own.per_step,
+                _difference(own.total, first.measures[name].total),
+                _difference(own.per_step, first.measures[name].per_step),
             )
             for name, own in self.measures.items()
         }
-        return replace(self, measures=measures, baseline=baseline)
+        return replace(self, measures=measures)
 
     def table(self) -> Table:
         """Every format takes its columns from here. People get each one that has a title."""
@@ -191,7 +198,9 @@ class Analysis(Tabulated):
                 yield Figure("until_settled_per_step", name, label, measure.per_step)
             for name, mean in until.means.items():
                 yield Figure("until_settled_mean", name, f"Mean {name} {when}", mean)
-        for name, measure in self.measures.items() if self.baseline is not None else ():
+        for name, measure in self.measures.items():
+            if not isinstance(measure, ComparedMeasure):
+                continue
             label = "Difference in " + ("value" if name == REWARD else f"total {name}")
             yield Figure("difference", name, label, measure.difference)
             if measure.per_step is not None:

@@ -55,6 +55,8 @@ def ask_at_each(
     No point depends on another. `kept` is applied to the answers in order, in this process.
     """
     model, answers = variants.model, []
+    if all(variants.is_discount(name) for setting in settings for name in setting):
+        variants = Variants(model.changed())  # without its file, which a worker then need not get
     most = SHARED_TRANSITIONS // (model.size + model.pair_count)
     with Workers(partial(_answer, question, variants), settings, most) as workers:
         for index in range(len(settings)):

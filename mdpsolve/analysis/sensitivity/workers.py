@@ -88,9 +88,9 @@ class Workers(Generic[Setting, Answer]):
             left = len(self._settings) - self._taken
             seconds = (time.monotonic() - began) * left / (self.done + 1)
             wanted = int(min(self._most, left, seconds / WORTH_A_WORKER))
-            # The caller stops working once a worker is ready, so one alone would gain nothing
-            # unless the caller is busy to the end.
-            if wanted > (left > 1):
+            # The caller stops working once a worker is ready, so one alone gains nothing unless
+            # it takes the last setting.
+            if wanted >= 2 or wanted == left == 1:
                 with suppress(Exception):  # a lambda cannot be sent; each such fails in its own way
                     packed = packed or pickle.dumps(self._question)
                 while packed and started < wanted:

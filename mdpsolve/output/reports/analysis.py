@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.markov_chain.results import SLOW_TO_SETTLE, Analysis, Measure
+from mdpsolve.analysis.markov_chain.results import SLOW_TO_SETTLE, Analysis
 from mdpsolve.arrays import Ints
 from mdpsolve.display import pictures
 from mdpsolve.display.columns import Amounts, Chances, Column, Figures, Words
@@ -74,7 +74,6 @@ class AnalysisReport(Report):
         for column in analysis.table().columns[1:]:
             by_state |= state_table(self.model, column).take(self._listed(column)).entries()
         shares = "long_run" if "long_run" in by_state else "at_horizon"
-        fields = ("total", "per_step") if analysis.baseline is None else Measure._fields
         found = {
             "policy": name,
             "start": by_state.pop("start"),
@@ -84,7 +83,7 @@ class AnalysisReport(Report):
             shares: by_state.pop(shares),
             "means": {key: self.number(mean) for key, mean in analysis.means.items()},
             "measures": {
-                key: {field: self.number(getattr(each, field)) for field in fields}
+                key: {field: self.number(figure) for field, figure in each._asdict().items()}
                 for key, each in analysis.measures.items()
             },
             "error_bound": analysis.error_bound,

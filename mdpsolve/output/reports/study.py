@@ -21,10 +21,10 @@ from mdpsolve.output.reports.analysis import RECORD_COLUMNS, AnalysisReport, abo
 from mdpsolve.output.reports.report import Report
 
 # What a screen shows. A file has room for everything.
-MOST_POINTS = 60
+MOST_POINTS = 200
 MOST_DETAILED = 6
 # Figures side by side take no more characters than this, so that a screen or a page holds them.
-WIDTH = 78
+WIDTH = 80
 # The kinds of figure that people get, in order. With one policy, each stands in the table of this
 # title, under this heading.
 KINDS = {

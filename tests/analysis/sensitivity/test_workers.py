@@ -62,6 +62,13 @@ def test_a_study_and_a_sweep_on_workers(started, monkeypatch):
     assert [each.values[start] for each in sweep.points] == approx([0.84, 0.7453], abs=1e-4)
 
 
+def test_a_table_of_transitions_is_swept_in_gamma_on_workers(started, tmp_path):
+    path = tmp_path / "stay.csv"
+    path.write_text("state,action,next_state,probability,reward\na,stay,a,1,1\n")
+    sweep = mdpsolve.sweep(mdpsolve.load(path), parameter="gamma", at=[0.5, 0.75])
+    assert [each.values[0] for each in sweep.points] == approx([2, 4])
+
+
 def test_the_first_fault_is_the_one_reported(started):
     with pytest.raises(mdpsolve.InputError, match="gamma = 2"):
         mdpsolve.analyse(model_of(WORLD), vary={"gamma": [0.5, 2, 3, 4]})

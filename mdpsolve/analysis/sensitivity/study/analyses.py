@@ -73,4 +73,4 @@ class Request(NamedTuple):
         (name, first), *later = (
             (key, self.analysis(model, each)) for key, each in policies.items()
         )
-        return {name: first} | {key: each.compared_with(first, name) for key, each in later}
+        return {name: first} | {key: each.compared_with(first) for key, each in later}
