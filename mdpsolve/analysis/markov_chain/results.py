@@ -1,7 +1,7 @@
 """What `analyse` returns."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +18,22 @@ from mdpsolve.model.policy import Policy
 REWARD = "reward"
 # Steps. After a longer wait than this, the long run says little about what one would see.
 SLOW_TO_SETTLE = 1_000_000
+# A difference below this share of the figures themselves is only their rounding.
+ROUNDING = 1e-13
 
 
 class Measure(NamedTuple):
     total: Number | None  # discounted; None where it does not exist, as with inf - inf
     per_step: Number | None  # in the long run, and 0 after the end; None with a horizon
+
+
+class ComparedMeasure(NamedTuple):
+    """With each figure minus that of another policy, or None where that does not exist."""
+
+    total: Number | None
+    per_step: Number | None
+    difference: Number | None
+    per_step_difference: Number | None
 
 
 class UntilSettled(NamedTuple):
@@ -71,7 +82,7 @@ class Analysis(Tabulated):
     classes: Sequence[ClosedClass] = ()  # those that can be reached, where there is no horizon
     by_state: ByState | None = None  # if the start is `each`
     means: Mapping[str, Number]  # of each numeric state variable, under `shares`
-    measures: Mapping[str, Measure]  # the reward first
+    measures: Mapping[str, Measure | ComparedMeasure]  # the reward first
     until_settled: UntilSettled | None = None  # None with a horizon, or if it starts settled
     # A row for each step from 0 on, with a last column for the episodes that have left the states.
     distribution: Numbers | None = None
@@ -97,6 +108,18 @@ class Analysis(Tabulated):
     @property
     def notes(self) -> list[str]:
         return [*self.model.notes, *self.remarks]
+
+    def compared_with(self, first: "Analysis") -> "Analysis":
+        measures = {
+            name: ComparedMeasure(
+                own.total,
+                own.per_step,
+                _difference(own.total, first.measures[name].total),
+                _difference(own.per_step, first.measures[name].per_step),
+            )
+            for name, own in self.measures.items()
+        }
+        return replace(self, measures=measures)
 
     def table(self) -> Table:
         """Every format takes its columns from here. People get each one that has a title."""
@@ -175,6 +198,15 @@ class Analysis(Tabulated):
                 yield Figure("until_settled_per_step", name, label, measure.per_step)
             for name, mean in until.means.items():
                 yield Figure("until_settled_mean", name, f"Mean {name} {when}", mean)
+        for name, measure in self.measures.items():
+            if not isinstance(measure, ComparedMeasure):
+                continue
+            label = "Difference in " + ("value" if name == REWARD else f"total {name}")
+            yield Figure("difference", name, label, measure.difference)
+            if measure.per_step is not None:
+                label = "Difference in " + ("gain" if name == REWARD else f"{name} per step")
+                rise = measure.per_step_difference
+                yield Figure("per_step_difference", name, label if endless else "", rise)
 
     def frame_tables(self) -> Iterator[Table]:
         rows = () if self.distribution is None else self.distribution
@@ -193,3 +225,10 @@ class Analysis(Tabulated):
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.policy.name}: value {self.value}, {self.expected_steps} steps>"
+
+
+def _difference(own: Number | None, other: Number | None) -> Number | None:
+    if own is None or other is None or own == other in (np.inf, -np.inf):
+        return None
+    is_rounding = isinstance(own, float) and abs(own - other) < ROUNDING * abs(own) < np.inf
+    return 0.0 if is_rounding else own - other

@@ -1,16 +1,16 @@
 """One parameter of a model, and the model at other values of it."""
 
 import math
-from dataclasses import replace
+from collections.abc import Iterable
 from fractions import Fraction
 
 import numpy as np
 
 from mdpsolve.analysis.repairs import checked
+from mdpsolve.analysis.sensitivity.variants import Variants, blaming
+from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, keyword
 from mdpsolve.model.model import Model
-from mdpsolve.model.validation import checked_gamma
-from mdpsolve.readers.problem import LoadedModel
 from mdpsolve.solvers.answer import require_observed
 
 CHANCES = ("gamma", "p_heads", "slip")
@@ -19,43 +19,34 @@ CHANCES = ("gamma", "p_heads", "slip")
 class Parameter:
     def __init__(self, model: Model, name: str | None, average: bool = False) -> None:
         require_observed(model)
-        self.model, self.average = model, average
-        self.problem = model.problem if isinstance(model, LoadedModel) else None
-        if self.problem is not None:
-            self.name = name or self.problem.reward_parameter()
-            self.linear = self.problem.is_reward(self.name) and not model.horizon
-            self.own_value = self.problem.value(self.name)
-        elif name == "gamma":
-            self.name, self.linear, self.own_value = name, False, None
-        else:
-            raise InputError(
-                "only a model loaded from a file or a dict has parameters to sweep",
-                "any model takes parameter='gamma'",
-            )
-        self.is_gamma = self.name == "gamma" and self.own_value is None
+        self.model, self.average, self.variants = model, average, Variants(model)
+        problem = self.variants.problem
+        self.name = name or (problem.reward_parameter() if problem else "r")
+        self.variants.require_name(self.name)
+        self.linear = bool(problem and problem.is_reward(self.name) and not model.horizon)
+        self.own_value = problem.value(self.name) if problem else None
+        self.is_gamma = self.variants.is_discount(self.name)
+        # What the reader has had to repair, at any value that the model was compiled for.
+        self.rescales, self.cuts_tails = False, False
+        self._note_repairs(model)
         if average and model.horizon:
             raise InputError("a problem with a horizon has no long-run average")
         if average and self.is_gamma:
             raise InputError("gamma plays no part in the long-run average")
 
     def model_at(self, value: Fraction, exact: bool | None = None) -> Model:
-        """On the same engine and, by default, in the same kind of number."""
-        exact = self.model.exact if exact is None else exact
-        if self.is_gamma and 0 <= value <= 1 and exact == self.model.exact:
-            return self.model.changed(gamma=value)
-        if self.problem is None:
-            model = self.model.as_fractions() if exact else self.model.as_floats()
-            return model.changed(gamma=checked_gamma(value))
-        return replace(self.problem.compile({self.name: value}, exact), engine=self.model.engine)
+        self._note_repairs(model := self.variants.at({self.name: value}, exact))
+        return model
 
-    def checked_at(self, value: Fraction, exact: bool | None = None) -> Model:
-        """The model at a point, once the reader's repairs are known not to matter there."""
-        model = self.model_at(value, exact)
-        try:
-            return checked(model, average=self.average)
-        except InputError as error:
-            error.cause = f"with {self.name} = {float(value):.9g}, {error.cause}"
-            raise
+    def _note_repairs(self, model: Model) -> None:
+        self.rescales |= bool(model.rescaled)
+        self.cuts_tails |= bool(model.cut_tail or model.hidden_threshold)
+
+    def judge_repairs(self, places: Iterable[Number]) -> None:
+        """Refuse as `solve` would at these values, if the reader has had to repair anything."""
+        for place in map(Fraction, places) if self.rescales or self.cuts_tails else ():
+            with blaming({self.name: place}):
+                checked(self.model_at(place, exact=False), average=self.average)
 
     def comparable_at(self, value: Fraction, exact: bool = False) -> Model:
         """A model inside a range, whose policies can be set beside the others.

@@ -28,8 +28,10 @@ from mdpsolve.solvers.solve import solve
 # A large model gets fewer, as it gets fewer samples.
 CURVE_POINTS = 100
 FEWEST_CURVE_POINTS = 8
-# The reader's repairs are judged in at most this many intervals, evenly spread.
+# Rescaled rows are judged in at most this many intervals, evenly spread.
 JUDGED_INTERVALS = 10
+# A cut tail is judged on both sides of each threshold, this share of its size away.
+BESIDE_A_THRESHOLD = 1e-6
 
 
 def run_sweep(
@@ -47,11 +49,12 @@ def run_sweep(
         is_large = model.state_count > DIRECT_STATES and not model.in_steps
         swept = Parameter(points.ready_for_points(model, 5 * is_large), parameter, average)
         found = _intervals(swept, low, high)
-        if model.rescaled or model.cut_tail:
-            _judge_repairs(swept, found)
+        swept.judge_repairs(_places_to_judge(found, swept.cuts_tails))
         return found
     if at is None:
-        at = steps(low, high, step)
+        if low is None or high is None or step is None:
+            raise InputError(f"{keyword('step')} needs {keyword('low')} and {keyword('high')}")
+        at = points.evenly_spaced(low, high, step, keyword("step"))
     elif step is not None or low is not None or high is not None:
         raise InputError(
             f"{keyword('at')} names the points itself, so it takes no {keyword('low')}, "
@@ -91,6 +94,7 @@ def _intervals(swept: Parameter, low: Fraction | None, high: Fraction | None) ->
             walk = along_lines(swept, low, high)
         else:
             swept.require_valid_ends(low, high)
+            swept.judge_repairs(_just_inside(low, high))  # before the search, which may be long
             walk = along_curves(swept, form_of(model, swept.name), low, high)
     except NotRational as place:
         reason = f"{swept.name} enters through {place}"
@@ -152,27 +156,24 @@ def _doubts(name: str, near_misses: Sequence[float], skipped: Sequence[float]) -
     return notes
 
 
-def _judge_repairs(swept: Parameter, found: IntervalSweep) -> None:
-    """Judge rescaled rows and cut tails within the intervals, and just inside the range's ends."""
+def _just_inside(low: Number, high: Number) -> list[Number]:
+    return [low + (high - low) / 10**6, high - (high - low) / 10**6]
+
+
+def _places_to_judge(found: IntervalSweep, has_cut_tails: bool) -> list[Number]:
+    """Within the intervals, and just inside the range's ends."""
     bounded = [each for each in found.intervals if each.stages is not None]
     stride = len(bounded) // JUDGED_INTERVALS + 1
     places = [(each.low + each.high) / 2 for each in bounded[::stride]]
     if bounded:
-        low, high = bounded[0].low, bounded[-1].high
-        places += [low + (high - low) / 10**6, high - (high - low) / 10**6]
-    for place in places:
-        swept.checked_at(Fraction(place), exact=False)
-
-
-def steps(low: Fraction | None, high: Fraction | None, step: Fraction | None) -> list[Fraction]:
-    if low is None or high is None:
-        raise InputError(f"{keyword('step')} needs {keyword('low')} and {keyword('high')}")
-    if not step or (step < 0 and low < high):
-        raise InputError(f"{keyword('step')} must be above 0")
-    step = abs(step) if low <= high else -abs(step)
-    count = (high - low) // step + 1
-    limits.require(count, limits.SWEEP_POINTS, "points", f"use a larger {keyword('step')}")
-    return [low + index * step for index in range(count)]
+        places += _just_inside(bounded[0].low, bounded[-1].high)
+    # If cutting a tail sooner moves a threshold, the values differ on one side of that threshold.
+    # That side may be the unbounded one.
+    for low, high, _, _ in found.intervals if has_cut_tails else ():
+        for end, inward in ((low, 1), (high, -1)):
+            gap = min(BESIDE_A_THRESHOLD * max(abs(end), 1), (high - low) / 2)
+            places.append(end + inward * gap)
+    return places
 
 
 def curve_of(sweep: Sweep) -> list[Point]:
@@ -194,5 +195,5 @@ def curve_of(sweep: Sweep) -> list[Point]:
     for place in sorted(places):
         with suppress(MdpError):
             model = swept.model_at(Fraction(place), exact=False)
-            curve.append(points.point_of(solve(model, average=sweep.average), place, sweep.model))
+            curve.append(points.point_of(solve(model, average=sweep.average), place))
     return curve
