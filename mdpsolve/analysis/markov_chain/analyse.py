@@ -22,8 +22,9 @@ from mdpsolve.model.columns import numeric_state_columns
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.solvers import graph
-from mdpsolve.solvers.chains.fate import Fate, fate, wait_in
+from mdpsolve.solvers.chains.fate import Fate, fate, in_the_first, wait_in
 from mdpsolve.solvers.chains.linear import Bounded
+from mdpsolve.solvers.graphs.expansion import expanded
 from mdpsolve.solvers.optimum.accuracy import PROMISED
 from mdpsolve.solvers.optimum.optimum import optimum, policy_values
 
@@ -54,14 +55,14 @@ def analyse(
 
 
 def _for_ever(model: Model, policy: Policy, start: Numbers, chains: KnownChains | None) -> Analysis:
-    reachable = graph.steps_to_reach(model.under(policy), np.flatnonzero(start)) >= 0
+    reachable = graph.steps_to_reach(expanded(model.under(policy)), np.flatnonzero(start)) >= 0
     followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
     known = chains.about(followed, start) if chains else Known()
     found = _proved_fate(followed, start, amounts, known)
     classes = known.once("classes", _classes, followed, found.closed_class)
     until_settled, remarks = _until_settled(followed, start, amounts, found, known)
-    visits = None if classes or not found.visits else found.visits.values
+    visits = None if classes or not found.visits else found.visits.values[: model.state_count]
     measures = {}
     for name, by_state in amounts.items():
         try:
@@ -98,12 +99,14 @@ def _classes(followed: Followed, label: Ints) -> list[ClosedClass]:
     """
     if not len(states := np.flatnonzero(label >= 0)):
         return []
-    chain, inside = followed.chain, label[followed.source] >= 0
+    chain, inside = followed.walk, label[followed.source] >= 0
     _, firsts, sizes = np.unique(label[states], return_index=True, return_counts=True)
     depth, source = graph.steps_to_reach(chain, states[firsts]), followed.source[inside]
     periods = np.zeros(len(firsts), dtype=np.int64)
     np.gcd.at(periods, label[source], depth[source] + 1 - depth[chain.successor[inside]])
     members = np.split(states[np.argsort(label[states], kind="stable")], np.cumsum(sizes)[:-1])
+    members = [each[each < followed.model.state_count] for each in members]
+    periods //= followed.moves
     return [ClosedClass(members[each], int(periods[each])) for each in np.argsort(firsts)]
 
 
@@ -124,9 +127,17 @@ def _amounts(followed: Followed) -> dict[str, Numbers]:
 def _proved_fate(
     followed: Followed, start: Numbers, amounts: dict[str, Numbers], known: Known
 ) -> Fate:
-    """A rare state with a huge amount needs its chance to more digits than the others do."""
+    """Its endings and shares are by state, and the rest is about the walk.
+
+    A rare state with a huge amount needs its chance to more digits than the others do.
+    """
+    count, start = followed.model.state_count, followed.on_the_walk(start)
     for careful in (False, True):
-        found = known.once(("fate", careful), fate, followed.chain, start, followed.place, careful)
+        found = known.once(("fate", careful), fate, followed.walk, start, followed.place, careful)
+        found = found._replace(
+            endings=Bounded(*(each[:count] for each in found.endings)),
+            shares=Bounded(*(each[:count] * followed.moves for each in found.shares)),
+        )
         long_run = Bounded(*map(np.add, found.endings, found.shares))
         if _means_are_proved(followed.model, long_run, amounts):
             return found
@@ -140,14 +151,15 @@ def _until_settled(
     followed: Followed, start: Numbers, amounts: dict[str, Numbers], found: Fate, known: Known
 ) -> tuple[UntilSettled | None, list[str]]:
     """Also notes. What cannot be proved is left out, since the long run holds all the same."""
-    model, chain = followed.model, followed.chain
-    unsettled = (found.closed_class < 0) & ~chain.terminal & ~model.finished
+    model, chain, start = followed.model, followed.walk, followed.on_the_walk(start)
+    unsettled = (found.closed_class < 0) & ~chain.terminal & ~followed.on_the_walk(model.finished)
     if not start[unsettled].any():
         return None, []
     for careful in (False, True):
         with suppress(NoAnswer, TooLarge):
             visits = None if careful else found.visits
             wait = known.once(("wait", careful), wait_in, unsettled, chain, start, visits, careful)
+            wait = in_the_first(model.state_count, chain, wait)
             is_counted = model.exact or wait.steps_error <= PROMISED * wait.steps
             is_bounded = is_counted or (wait.steps_error == np.inf and wait.steps > SLOW_TO_SETTLE)
             if is_bounded and _means_are_proved(model, wait.shares, amounts):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,25 +11,51 @@ from mdpsolve.arrays import Bools, Ints, Numbers, filled, gather, sum_by
 from mdpsolve.model.layout import Landings
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
+from mdpsolve.model.process import MarkovChain
+from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.chains.elimination import Budget
+from mdpsolve.solvers.graphs.expansion import expanded, expanded_size
+
+# A chain in steps is followed through them if its rows would have more transitions than this, and
+# several times as many as the steps have.
+MANY_TRANSITIONS = 1_000_000
+WORTH_THE_STEPS = 4
 
 
 class Followed:
-    """The chain of one step of a policy, and what the model says about its outcomes."""
+    """The chain of one step of a policy, and what the model says about its outcomes.
 
-    def __init__(self, model: Model, policy: Policy) -> None:
+    The outcomes are those of `walk`. That is the chain itself or, where its rows would be many, the
+    chain with a state for each moment between two of the rules' steps. One step of the chain is
+    then `moves` steps of the walk.
+    """
+
+    def __init__(self, model: Model, policy: Policy, may_expand: bool = True) -> None:
         self.model, self.policy = model, policy
-        self.chain = model.under(policy)
+        self.chain = self.walk = model.under(policy)
+        self.moves, steps = 1, self.chain.transitions
+        if not (may_expand and isinstance(steps, Steps)) or isinstance(model.layout, Landings):
+            return
+        if steps.likely_transitions > max(MANY_TRANSITIONS, WORTH_THE_STEPS * expanded_size(steps)):
+            whole = expanded(self.chain)
+            # An exit is counted in the state that it left, which a moment does not remember.
+            if not (whole.successor == whole.episode_end).any():
+                self.walk, self.moves = whole.rebuilt(MarkovChain), len(steps.steps) + 1
+
+    def on_the_walk(self, by_state: Any) -> Any:
+        """With 0 for each moment between two steps."""
+        moments = self.walk.state_count - self.model.state_count
+        return np.pad(by_state, (0, moments)) if moments else by_state
 
     @cached_property
     def source(self) -> Ints:
-        return outcome_states(self.chain)
+        return outcome_states(self.walk)
 
     @cached_property
     def ends(self) -> Bools:
         """The outcomes that end the episode."""
-        return np.append(self.model.terminal, True).take(self.chain.successor)
+        return np.append(self.walk.terminal, True).take(self.walk.successor)
 
     @cached_property
     def landing(self) -> Ints:
@@ -37,20 +63,20 @@ class Followed:
 
         A terminal with a value of its own pays that by an exit, and is seen to stay where it is.
         """
-        model, landing = self.model, self.chain.successor
+        model, landing = self.model, self.walk.successor
         if isinstance(model.layout, Landings):
             landing = model.landing[gather(model.first_outcome, self.policy.pairs)[0]]
-        return np.where(self.model.finished[self.source], self.source, landing)
+        return np.where(self.on_the_walk(model.finished)[self.source], self.source, landing)
 
     @cached_property
     def place(self) -> Ints:
         """The same, but an exit, which lands nowhere, is counted in the state that it left."""
-        return np.where(self.landing == self.model.episode_end, self.source, self.landing)
+        return np.where(self.landing == self.walk.episode_end, self.source, self.landing)
 
     @property
     def most_arrivals(self) -> int:
-        """The most outcomes that are counted in any one state."""
-        return int(np.bincount(self.place).max(initial=0))
+        """At most how many roundings one step adds to the chance of a state."""
+        return self.moves * int(np.bincount(self.place).max(initial=0))
 
     def expected(self, by_pair: Numbers) -> Numbers:
         """A measure's expected amount in each state, and 0 at terminals."""
@@ -74,11 +100,13 @@ def steps_from(model: Model, policy: Policy, start: Numbers, count: int) -> Iter
         progress.report("following the chances forward", step, count)
         if not _same_actions(policy.at(step), followed.policy):
             followed = Followed(model, policy.at(step))
-        chain, ends = followed.chain, followed.ends
+        walk, ends, after = followed.walk, followed.ends, followed.on_the_walk(going)
         if budget:
-            budget.spend(2 * chain.transition_count, going)
-        flow = going.take(followed.source) * chain.probability
-        after = sum_by(chain.successor, flow, model.state_count + 1)[:-1]
+            budget.spend(2 * walk.transition_count, going)
+        for _ in range(followed.moves):
+            flow = after.take(followed.source) * walk.probability
+            after = sum_by(walk.successor, flow, walk.state_count + 1)
+        after = after[: model.state_count]
         after[model.terminal] = model.number(0)
         yield Step(followed, going, after, flow[ends])
         going = after

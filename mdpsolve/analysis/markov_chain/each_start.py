@@ -22,14 +22,14 @@ def from_each_state(model: Model, policy: Policy) -> tuple[ByState, float]:
     """Also a bound on the error in any sum of one start's chances."""
     can_end = model.terminal.copy()
     for stage in policy.stages:
-        followed = Followed(model, stage)
+        followed = Followed(model, stage, may_expand=False)
         can_end[followed.place[followed.ends]] = True
     places, count = np.flatnonzero(can_end), model.state_count
     limits.require(count * len(places), limits.KEPT_VALUES, "chances of ending, from each state")
     totals, error = filled(count * (len(places) + 1), 0, model.exact).reshape(count, -1), 0.0
     if model.horizon:
         for step in reversed(range(model.horizon)):
-            followed = Followed(model, policy.at(step)) if policy.later else followed
+            followed = Followed(model, policy.at(step), False) if policy.later else followed
             chain = followed.chain
             ahead = chain.rows.times(np.vstack([totals, 0 * totals[:1]]))
             totals[~chain.terminal] = _amounts(followed, places) + ahead

@@ -37,7 +37,7 @@ class KnownChains:
         return KnownChains, ()  # another process begins with none
 
     def about(self, followed: Followed, start: Numbers) -> Known:
-        chain = followed.chain
+        chain = followed.walk
         parts = (chain.first_pair, chain.rows, followed.place, followed.model.finished, start)
         digest = hashlib.sha256(pickle.dumps(parts)).digest()
         self._by_digest[digest] = known = self._by_digest.pop(digest, Known())

@@ -82,6 +82,15 @@ def wait_in(
     return _wait_of(chain, unsettled, visits)
 
 
+def in_the_first(count: int, chain: MarkovChain, wait: Wait) -> Wait:
+    """The part of a wait that is spent in the first so many states."""
+    if count == chain.state_count:
+        return wait
+    share, error, shares = _wait_of(chain, np.arange(chain.state_count) < count, wait.shares)
+    steps_error = wait.steps_error + wait.steps * error
+    return Wait(wait.steps * share, steps_error, Bounded(*(each[:count] for each in shares)))
+
+
 def _wait_of(chain: MarkovChain, unsettled: Bools, visits: Bounded) -> Wait:
     counts = np.where(unsettled, visits.values, chain.zeros())
     errors = np.where(unsettled, visits.errors, 0)

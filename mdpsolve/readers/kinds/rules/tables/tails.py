@@ -118,7 +118,8 @@ def _ranges(
             np.full(batch.count, float(later.distribution.least)),
             np.full(batch.count, np.inf),
         )
-        ranges[later.name] = Range(*spans.get(later.name, unknown), np.zeros(batch.count, bool))
+        least, most = spans.get(later.name, unknown)
+        ranges[later.name] = Range(least, most, np.zeros(batch.count, bool))
         varies = np.logical_or.reduce([of(formula).varies for formula in later.formulas])
         ranges[later.name] = ranges[later.name]._replace(varies=varies)
     for name, formula in step.lets.items():
