@@ -123,7 +123,7 @@ def attempts_for(core: Process) -> list[Attempt]:
     modified = Attempt(Method.MODIFIED)
     if time_left(core) is not None:
         return [Attempt(Method.CLOCK), modified, *careful]
-    if _has_an_order(core):
+    if has_an_order(core):
         return [Attempt(Method.COMPONENTS, _patience(core)), modified, *careful, *by_intervals]
     if by_intervals and _is_deep(core):
         patience = _patience_from_below(core)
@@ -145,7 +145,7 @@ def has_room_for_plateaus(core: Process) -> bool:
     return len(wavefront.layers(core).ends) >= LAYERS_FOR_PLATEAUS
 
 
-def _has_an_order(core: Process) -> bool:
+def has_an_order(core: Process) -> bool:
     """Whether its components are small or, for one in steps, whether it has no cycles."""
     if not isinstance(core.transitions, Steps):
         return small_components(core) is not None

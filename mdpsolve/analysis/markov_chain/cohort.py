@@ -15,12 +15,15 @@ from mdpsolve.model.process import MarkovChain
 from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers.bellman import outcome_states
 from mdpsolve.solvers.chains.elimination import Budget
-from mdpsolve.solvers.graphs.expansion import expanded, expanded_size
+from mdpsolve.solvers.engine.choice import ready_for
+from mdpsolve.solvers.graphs.expansion import expanded
 
 # A chain in steps is followed through them if its rows would have more transitions than this, and
 # several times as many as the steps have.
 MANY_TRANSITIONS = 1_000_000
 WORTH_THE_STEPS = 4
+# About how many passes over the walk numpy's solver makes, for each move in a step.
+PASSES_FOR_A_MOVE = 80
 
 
 class Followed:
@@ -37,11 +40,14 @@ class Followed:
         self.moves, steps = 1, self.chain.transitions
         if not (may_expand and isinstance(steps, Steps)) or isinstance(model.layout, Landings):
             return
-        if steps.likely_transitions > max(MANY_TRANSITIONS, WORTH_THE_STEPS * expanded_size(steps)):
-            whole = expanded(self.chain)
-            # An exit is counted in the state that it left, which a moment does not remember.
-            if not (whole.successor == whole.episode_end).any():
-                self.walk, self.moves = whole.rebuilt(MarkovChain), len(steps.steps) + 1
+        if steps.likely_transitions < MANY_TRANSITIONS:
+            return
+        whole = expanded(self.chain)
+        # An exit is counted in the state that it left, which a moment does not remember.
+        has_exits = (whole.successor == whole.episode_end).any()
+        if WORTH_THE_STEPS * whole.size < steps.likely_transitions and not has_exits:
+            self.moves = len(steps.steps) + 1
+            self.walk = ready_for(whole.rebuilt(MarkovChain), PASSES_FOR_A_MOVE * self.moves)
 
     def on_the_walk(self, by_state: Any) -> Any:
         """With 0 for each moment between two steps."""

@@ -58,7 +58,7 @@ def undiscounted(process: Process) -> Process:
 
 def best_average(process: Process, accuracy: float | None = None) -> Average:
     work = plan.with_best_engine(undiscounted(process))
-    totals = _totals(work, accuracy)
+    totals = _totals(undiscounted(process), accuracy)
     if totals is not None and totals.finite:
         # Every episode comes to rest, so the gain is 0, and the bias is the total reward.
         found = Average(

@@ -19,7 +19,6 @@ from mdpsolve.arrays import EPSILON, Numbers
 from mdpsolve.errors import NoAnswer, TooLarge
 from mdpsolve.model.process import MarkovChain, Process
 from mdpsolve.solvers.bellman import advantages
-from mdpsolve.solvers.chains import library
 from mdpsolve.solvers.chains.elimination import Budget, Elimination
 from mdpsolve.solvers.chains.flows import Flows
 from mdpsolve.solvers.chains.library import IllConditioned, Solver
@@ -192,14 +191,7 @@ class LinearSystem:
     def _visits_by_a_solver(self, start: Numbers) -> Bounded:
         progress.report("counting visits")
         chain, flows = self.chain, Flows(self.chain)
-        backward = flows.backward()
-        makers = solvers_for(backward)
-        # The incomplete LU counts on rows that sum to about 1, which many do not where flows merge.
-        crowded = np.count_nonzero(flows.surplus() < -flows.leaving / 10) > chain.pair_count / 5
-        first = [lambda: library.krylov_solver(backward)] * bool(
-            crowded and chain.state_count > library.DIRECT_STATES
-        )
-        for make in (*first, *makers):
+        for make in solvers_for(flows.backward()):
             with suppress(IllConditioned):
                 solver = make()
                 # An iterative solver breaks down on a right side that is 0 nearly everywhere.

@@ -102,7 +102,8 @@ def _through_the_steps(
 ) -> Optimum:
     """An undiscounted process in steps, in the smallest form that shows its graph."""
     size = expanded_size(steps)
-    if size > plan.WORTH_EXPANDING:
+    rows_are_larger = steps.likely_transitions > max(WORTH_WRITING_OUT * size, FALLBACK_TRANSITIONS)
+    if size > plan.WORTH_EXPANDING or (rows_are_larger and not plan.has_an_order(process)):
         # The proof by a bonus needs no graph, and holds only if the totals are plainly finite.
         whole, attempt = (
             plan.with_best_engine(process.maximising()),
@@ -112,7 +113,7 @@ def _through_the_steps(
             return _assembled(
                 Reduction(whole, whole), first_proved(whole, [attempt], accuracy), accuracy
             )
-    if steps.likely_transitions > max(WORTH_WRITING_OUT * size, FALLBACK_TRANSITIONS):
+    if rows_are_larger:
         try:
             found = _in_floats(expanded(process), accuracy, in_fractions=None)
         except NoAnswer:

@@ -188,3 +188,22 @@ def test_a_large_lake_is_not_refused():
 
 def test_an_accuracy_beyond_floats_is_refused(run):
     assert "--exact" in run.error("solve problems/grid4x3.yaml --accuracy 1e-30", status=3)
+
+
+def test_independent_sites_at_gamma_1_are_solved_through_their_steps(engine):
+    """Each year is the last with the chance 2**-10, whatever the sites were before."""
+    model = model_of("""
+        gamma: 1
+        rules:
+          state: {site: {count: 10, values: 0..1}}
+          action: {guarded: 0..1}
+          terminal: sum(site) == 0
+          steps:
+            - reward: 1 - guarded/2
+            - for: {j: 0..9}
+              draw: {lives: "bernoulli(0.5 + 0*site[j]*guarded)"}
+              set: {"site[j]": lives}
+        """)
+    result = mdpsolve.solve(model)
+    assert model.in_steps and result.method == "modified policy iteration"
+    assert result.values[1:] == approx(1024)
