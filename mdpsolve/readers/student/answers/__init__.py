@@ -1,12 +1,10 @@
-"""Read a student's answers as labelled numbers, whatever their layout.
+"""Read a student's answers: from a form, or from free text by the grammar of docs/marking.md.
 
-unfolding   Panels side by side, and boards in strips, become whole tables one below another.
-markup      Markdown and LaTeX become plain lines.
-vocabulary  What one word can mean: a number, a state, an action, a label such as V_2(cool).
-lines       A line becomes cells of words, without the working before a result.
-placing     Each number or action takes its labels from its line, its column and its heading,
-columns     with the help of a table's header,
-positions   or else its state from its position in a vector or a grid.
-numbering   The labelled entries are sorted into sheets, one for each iteration.
-reading     The way in.
+blanks      What is asked, and what was typed for it.
+markup      A file becomes plain lines, without Markdown, LaTeX or panels side by side.
+vocabulary  What one word can mean: a number, a state, an action, or a label such as V_2(cool).
+statements  Lines that say what they answer, and vectors.
+tables      Rows under a header, and boards in the shape of the grid.
+free_text   Gives each line to one of those rules, or else leaves it for a person.
+forms       A form, in which only the blanks count.
 """

@@ -1,37 +1,27 @@
-"""Take Markdown, LaTeX and Python's printing off a text, and keep its words and its cells."""
+"""A file as plain lines: without Markdown or LaTeX, and with panels one below another."""
 
 import re
 from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
+from mdpsolve import limits
+from mdpsolve.errors import InputError, Place
 from mdpsolve.readers.expressions.parser import TYPOGRAPHY
-from mdpsolve.readers.student.answers.unfolding import Text, one_below_another
+from mdpsolve.readers.sheets import open_sheet
+from mdpsolve.readers.sheets.cells import Cell, name_in
+from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.syntax.cell_text import is_blank
+from mdpsolve.readers.syntax.text import Origin
 
-SIGNS = TYPOGRAPHY | str.maketrans("₀₁₂₃₄₅₆₇₈₉│┃≈“”\xa0", '0123456789||="" ', "\ufe0f\u200b")
+DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".jpg", ".jpeg", ".png", ".heic")
+SIGNS = TYPOGRAPHY | str.maketrans("₀₁₂₃₄₅₆₇₈₉│┃≈“”\xa0", '0123456789  ="" ', "\ufe0f\u200b")
+WAYS = ("up", "down", "left", "right", "nw", "ne", "sw", "se")
 LATEX_SIGNS = {
-    "uparrow": "↑",
-    "downarrow": "↓",
-    "leftarrow": "←",
-    "rightarrow": "→",
-    "to": "→",
-    "mapsto": "→",
-    "nwarrow": "↖",
-    "nearrow": "↗",
-    "swarrow": "↙",
-    "searrow": "↘",
-    "circ": "○",
-    "blacksquare": "#",
-    "pi": "π",
-    "gamma": "γ",
-    "infty": "∞",
-    "approx": "=",
-    "cdot": "*",
-    "times": "*",
-    "ast": "*",
-    "star": "*",
-    "max": "max",
-    "min": "min",
-    "sum": "sum",
+    **{f"{way}arrow": sign for way, sign in zip(WAYS, "↑↓←→↖↗↙↘", strict=True)},
+    **dict.fromkeys(("cdot", "times", "ast", "star"), "*"),
+    **{"to": "→", "mapsto": "→", "gets": "←", "circ": "○", "blacksquare": "#", "approx": "="},
+    **{"pi": "π", "gamma": "γ", "alpha": "α", "infty": "∞", "max": "max", "min": "min"},
 }
 BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 # In order: each pattern, and what stands for it.
@@ -45,9 +35,11 @@ LATEX_REWRITES = [
         "",
     ),
     (rf"\\multicolumn\{{1\}}{BRACED}\{{([^{{}}]*)\}}", r"\1"),
-    (r"\\(?:hline|(?:top|mid|bottom)rule|noindent|centering|item|left|right|q?quad)\b", " "),
+    (r"\\(?:hline|(?:top|mid|bottom)rule|noindent|centering|item|par|(?:small|med)skip|"
+     r"nopagebreak|left|right|q?quad)\b", " "),
     (r"\\[,;! ]|\$|~", " "),
     (r"\{([,\[\]])\}", r"\1"),
+    (r"-\{\}", "-"),
     (r"&\s*=\s*&?", "="),
     (r"(?<!\\)&", "|"),
 ]
@@ -60,29 +52,79 @@ SCRIPT = re.compile(r"([_^])\{\(?([^{}()]*)\)?\}")
 BOLD = re.compile(r"(?<![\w)])(\*\*|__|`)(?=\S)(.{1,200}?)\1(?![\w(])")
 PYTHON_WRAPPER = re.compile(r"\b(?:np\.)?(?:array|float64|int64)(?=\()")
 TRANSPOSE = re.compile(r"(?<=[)\]])(?:\^T|ᵀ)")
-# A line that goes on with the sum above it.
-CONTINUATION = re.compile(r"\s*(?:=(?:\s|[-+.0-9])|\+ +\S+ *[*(])")
+CONTINUATION = re.compile(r"\s*(?:=(?:\s|[-+.0-9])|\+ +\S+ *[*(])")  # of the sum above
+EDGE = re.compile(r"┌─+┐|\+-+\+|─{8,}|-{8,}")  # the top of a board, or the rule under a header
 DEEPEST_MARKUP = 4
 
 
-def plain_lines(text: str) -> Iterator[Text]:
-    """Each line that holds something, with its number from 0. A sum over several lines is one."""
+class Line(NamedTuple):
+    number: int  # from 1
+    text: str
+
+
+def open_answers(path: str) -> Sheet:
+    if path.lower().endswith(DOCUMENTS):
+        raise InputError(
+            "answers cannot be read from a document or a picture",
+            "save them as plain text, CSV or .xlsx, or hand out a form: mdpsolve sheet --form",
+            Place(path),
+        )
+    return open_sheet(path, limits.ANSWER_BYTES)
+
+
+def text_of(sheet: Sheet) -> Origin:
+    """A workbook has a line for each row, with tabs between the cells."""
+    if not sheet.all_rows:
+        return sheet.as_text()
+    lines = [""] * (sheet.all_rows[-1].line + 1)
+    for line, cells in sheet.all_rows:
+        lines[line] = "\t".join(map(_cell_text, cells))
+    return Origin(sheet.origin.name, "\n".join(lines), sheet.origin.notes)
+
+
+def _cell_text(cell: Cell) -> str:
+    try:
+        return " ".join(name_in(cell).split())
+    except InputError as error:  # a fraction that became a date must spoil only its own line
+        return f"<{error.cause}>"
+
+
+def plain_lines(text: str) -> list[Line]:
+    """Each line that holds something. A sum over several lines is one."""
     is_latex = bool(re.search(r"\\(?:begin|frac|text|math|hline)|\\\\\s*$|\$.+\$", text, re.M))
-    number, pending = 0, ""
-    for index, typed in one_below_another(text.split("\n")):
-        rows = re.split(r"\\\\\*?(?:\[\w+\])?", typed) if is_latex else [typed]
-        for row in rows:
+    lines: list[Line] = []
+    for number, typed in _one_below_another(text.split("\n")):
+        if is_latex and re.search(r"\\begin\{.?matrix\}.*\\end", typed):
+            typed = typed.replace("\\\\", " ").replace("&", " ")
+        for row in re.split(r"\\\\\*?(?:\[\w+\])?", typed) if is_latex else [typed]:
             line = plain(_without_latex(row) if is_latex else row)
-            if is_blank(line) or line.startswith("```"):
-                continue
-            if pending and CONTINUATION.match(line) and re.search("[=:]", pending):
-                pending += " " + line
-                continue
-            if pending:
-                yield Text(number, pending)
-            number, pending = index, line
-    if pending:
-        yield Text(number, pending)
+            if lines and CONTINUATION.match(line) and re.search("[=:←]", lines[-1].text):
+                lines[-1] = lines[-1]._replace(text=f"{lines[-1].text} {line}")
+            elif not is_blank(line) and not line.startswith("```"):
+                lines.append(Line(number, line.strip(" ")))
+    return lines
+
+
+def _one_below_another(texts: list[str]) -> Iterator[Line]:
+    """Panels that stand side by side have their edges on one line, near the top of a paragraph."""
+    lines = map(Line._make, enumerate(texts, 1))
+    for _, paragraph in groupby(lines, lambda line: bool(line.text.strip())):
+        block = list(paragraph)
+        for left, right in pairwise([0, *_cuts([line.text for line in block]), None]):
+            yield from (Line(number, text[left:right]) for number, text in block)
+
+
+def _cuts(block: list[str]) -> list[int]:
+    """Between each two panels, a column that is empty all the way down."""
+    top = next((line for line in block[1:3] if not EDGE.sub("", line).strip()), "")
+    cuts = []
+    for left, right in pairwise(EDGE.finditer(top)):
+        between = range(left.end(), right.start())
+        empty = (at for at in between if not any(line[at : at + 2].strip() for line in block))
+        cuts.append(next(empty, 0))
+    headers = {tuple(block[0][left:right].split()) for left, right in pairwise([0, *cuts, None])}
+    # Unless the header repeats, plain rules stand under the columns of one table.
+    return cuts if all(cuts) and (len(headers) == 1 or re.search("[┌+]", top)) else []
 
 
 def plain(text: str) -> str:

@@ -1,284 +1,249 @@
-"""What one typed word can mean. It may mean several things: `1` can be a state and a number."""
+"""What a piece of text can mean. It may mean several things: `1` can be a state and a number."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from enum import Enum, auto
-from functools import cached_property
+from fractions import Fraction
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, quote
-from mdpsolve.model.layout import Variables
+from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
+from mdpsolve.model.names import Names, without_apostrophe
 from mdpsolve.readers.expressions.context import number
-from mdpsolve.readers.student.answers.labels import Index, Label
+from mdpsolve.readers.student.answers.blanks import (
+    Answer,
+    Blank,
+    Entry,
+    Index,
+    Kind,
+    TypedActions,
+    TypedNumber,
+)
 from mdpsolve.readers.student.answers.markup import plain
-from mdpsolve.readers.student.answers.sheet import Quantity, TypedNumber
 from mdpsolve.readers.student.policies import moves_in
-from mdpsolve.readers.syntax.numbers import with_point
 
-
-class Role(Enum):
-    """What a word is that names neither a quantity nor anything of the problem's."""
-
-    STATES = auto()  # the head of a column of states
-    ITERATIONS = auto()
-    REMARKS = auto()
-    BLANK = auto()  # it stands where an answer is left out
-    FILLER = auto()
-
-
-ROLES = {
-    Role.STATES: r"states?|cells?|s|s[\\/]a|state[\\/]action",
-    Role.ITERATIONS: r"[kint]|iter(?:ations?|\.)?|sweeps?|steps?|rounds?|episodes?",
-    Role.REMARKS: r"notes?|comments?|remarks?|delta|δ|change|residual",
-    Role.BLANK: r"[-?#■█_.x]+|wall|terminal|none|null",
-    Role.FILLER: r"the|of|for|in|at|is|and|or|with|by|so|my|best|optimal|improved|greedy|new|"
-    r"after|about|approx\.?|answers?|results?|function|table|[✓✔•*]",
+KINDS = {
+    Kind.VALUE: r"values?|utility|utilities|best q|[uvj]",
+    Kind.Q: r"q(?:[- _]?values?)?|action[- ]values?",
+    Kind.ACTION: r"actions?|policy|pi|π|a(?![0-9 ])",
+    Kind.PROBABILITY: r"probability|[tp](?=.{0,4}\()",
+    Kind.REWARD: r"reward|r(?=.{0,4}\()",
 }
-QUANTITIES = {
-    Quantity.VALUE: r"values?|utility|utilities|[uvj]",
-    Quantity.Q: r"q(?:[- _]?values?)?|action[- ]values?",
-    Quantity.ACTION: r"actions?|policy|pi|π|a(?![0-9])",
-}
-ORNAMENTS = r"(?:[_^]?(?:\*|π|pi|opt|star|new|k|'|∞))*"
-SYMBOL = re.compile(
-    "(?:" + "|".join(f"(?P<{each.name}>{names})" for each, names in QUANTITIES.items()) + ")"
+ORNAMENTS = r"(?:[_^]?(?:\*|π|pi|opt|star|new|hat|k|'|∞|\u0302|\^(?=\())){0,3}"
+LABEL = re.compile(
+    r"(?:(?:the|my|best|optimal|improved|greedy|new|final|mean) )*?"
+    "(?:" + "|".join(f"(?P<{kind.name}>{names})" for kind, names in KINDS.items()) + ")"
     rf"(?P<marks>{ORNAMENTS}(?:[_^ ]?(?P<subscript>[0-9]{{1,6}}))?{ORNAMENTS})"
-    r"(?:[(\[](?P<arguments>.*)[)\]]|_(?P<suffix>.+))?",
+    r"(?:[(\[](?P<names>.{1,300})[)\]]|_(?P<suffix>.+)| learnt| table| function)?",
     re.I,
 )
+ITERATIONS = r"iter(?:ations?|\.)?|sweeps?|steps?|rounds?|episodes?"
 ITERATION = re.compile(
-    r"(?:(?:iter(?:ation|\.)?|sweep|step|round|episode) *[=#]? *|[kint] *= *|k)"
-    r"([0-9]{1,6})(?![.,]?[0-9])"
-    r"|([0-9]{1,6})(?:st|nd|rd|th)? +(?:iteration|sweep|round|episode)s?\b(?! *[0-9])",
+    rf"(?:(?:{ITERATIONS}) *[=#]? *|[kint] *= *|k)([0-9]{{1,6}})"
+    rf"|([0-9]{{1,6}})(?:st|nd|rd|th)? +(?:{ITERATIONS})(?: left)?",
     re.I,
 )
-NUMERIC = re.compile(r"[-+]?(?:(?:max|min)?\(.*|[.,]?[0-9].*)", re.I)
-INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.I)
-DECIMAL = re.compile(r"[-+]?[0-9]*(?:[.,]([0-9]*))?(?:e([-+]?[0-9]+))?(%?)", re.I)
-TIE_RANGE = re.compile(r"([0-9]{1,9})\.\.([0-9]{1,9})")
-# The apostrophe with which a CSV keeps a spreadsheet from running a name as a formula.
-ESCAPE = re.compile(r"^'(?=['\s]*[=+\-@])")
-SIMPLE_NAME = re.compile(r"[-+]?[\w.]+|\([\w.,+-]+\)")
+# What stands where an answer is left out, or where there is none to give.
+HOLE = re.compile(r"[-?#■█_.*…]*|x|t|\[t\]|n/a|wall|terminal|none|null|uniform", re.I)
+DECIMAL = re.compile(r"[-+]?(?=[.,]?[0-9])[0-9]*(?:[.,]([0-9]*))?(?:e([-+]?[0-9]+))? ?(%?)", re.I)
+THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(\.[0-9]+)?")
+FRACTION = re.compile(r"[-+]?\(?-?[0-9]+\)? ?/ ?\(?[0-9]+\)?")
+NUMBER_AND_ACTION = re.compile(r"([-+]?[0-9.][0-9.,/]*+(?:e[-+]?[0-9]+)?+%?+),? *(?:by )?(.+)")
 # Whole numbers below this count as typed to two decimals: nobody means 0.79 by 1.
 SMALL_WHOLE = 100
-LONGEST_SYMBOL = 300
+
+GROUP = r"[(\[][^()\[\]]*+[)\]]"
+for _ in range(4):  # brackets within brackets
+    GROUP = rf"[(\[](?:[^()\[\]]++|{GROUP})*+[)\]]"
+WORD = rf"(?:[0-9],(?=[0-9]++(?!\.[0-9]))|{GROUP}|(?!->)[^\s=:,;|()\[\]{{}}])++"
 
 
-class Word(NamedTuple):
-    text: str
-    number: TypedNumber | None = None
+class Label(NamedTuple):
+    """What is said about an answer by its line, its column or the heading above it."""
+
+    kind: Kind | None = None
+    table: Index | None = None
     state: int | None = None
-    actions: tuple[int, ...] = ()
-    label: Label | None = None
-    role: Role | None = None
-    fault: InputError | None = None  # why it is not what it seems to be
-    before_equals: bool = False
+    action: int | None = None
+    next_state: int | None = None
 
-    @property
-    def is_answer(self) -> bool:
-        return bool(self.number or self.actions)
-
-    @property
-    def is_unknown(self) -> bool:
-        return not (self.is_answer or self.label or self.role) and self.state is None
-
-    @property
-    def names_state(self) -> bool:
-        """Whether it does so beyond doubt, as a number by itself does not."""
-        if self.state is not None:
-            return self.before_equals or not self.number
-        return self.label is not None and self.label.state is not None
-
-    @property
-    def is_spoilt_label(self) -> bool:
-        """Such as V(colo), or a cell that the grid lacks."""
-        return bool(self.fault and re.match(r"[UVQ]\S{0,4}\(|\(\d+, *\d+\)$", self.text))
-
-    @property
-    def whole_number(self) -> int | None:
-        return int(self.text) if re.fullmatch("[0-9]{1,6}", self.text) else None
+    def then(self, nearer: "Label") -> "Label":
+        """Both labels together. Where they differ, the one nearer to the answer holds."""
+        return Label._make(a if b is None else b for a, b in zip(self, nearer, strict=True))
 
 
 class Spellings:
     """Names in any letter case that is unambiguous, and as Markdown or a CSV would show them."""
 
-    def __init__(self, names: Iterable[str]) -> None:
-        self.positions: dict[str, int | None] = {}
-        for position, name in enumerate(names):
-            key = self.key(plain(name) if not name.isalnum() else name)
+    def __init__(self, names: Names, listed: Iterable[str]) -> None:
+        self.names, self.positions = names, dict[str, int | None]()
+        for position, name in enumerate(listed):
+            key = (name if name.isalnum() else plain(name)).casefold()
             self.positions[key] = None if key in self.positions else position
 
-    @staticmethod
-    def key(text: str) -> str:
-        return unicodedata.normalize("NFC", ESCAPE.sub("", text)).casefold()
-
     def find(self, text: str) -> int | None:
-        return self.positions.get(self.key(text))
+        for spelling in (text, without_apostrophe(text), text.strip("()\"' ")):
+            for found in (self.names.find(spelling), self.positions.get(spelling.casefold())):
+                if found is not None and spelling:
+                    return found
+        return None
 
 
 class Vocabulary:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._states = Spellings(() if model.grid else model.states)
-        self._actions = Spellings(model.actions)
-        self._state_heading, self._action_heading = "state", "action"
-        if isinstance(model.layout, Variables):  # as our own tables have them
-            self._state_heading = ",".join(model.layout.ranges)
-            self._action_heading = model.layout.action
-        self._words: dict[tuple[str, bool], Word] = {}
+        self._states = Spellings(model.states, model.states)
+        self._actions = Spellings(model.actions, model.actions)
+        # A class types the same few words again and again.
+        self.state, self.label = cache(self._states.find), cache(self._label)
+        self.actions = cache(self._tied_actions)
 
     @cached_property
-    def awkward_lengths(self) -> list[int]:
-        """The lengths of the names that hold spaces or signs, with the longest first."""
+    def token(self) -> re.Pattern[str]:
+        """A word with its brackets, a name that holds spaces or signs, or a single sign."""
         names = (*self._states.positions, *self._actions.positions)
-        lengths = {len(name) for name in names if name and not SIMPLE_NAME.fullmatch(name)}
-        return sorted(lengths | {length + 1 for length in lengths}, reverse=True)
+        awkward = [name for name in names if name and not re.fullmatch(WORD, name)]
+        whole = "".join(rf"{re.escape(name)}(?!\w)|" for name in sorted(awkward, key=len)[::-1])
+        return re.compile(rf"{whole}->|=>|{WORD}|\S", re.I)
 
-    def is_name(self, text: str) -> bool:
-        key = Spellings.key(text)
-        return key in self._states.positions or key in self._actions.positions
+    def names_in(self, text: str) -> tuple[set[int], bool]:
+        """The states that a sentence names, and whether it names an action."""
+        words = [*self.token.findall(text), *re.findall(r"\([^()]*\)|[^\W\d]\w*", text)]
+        words = [word for word in words if not DECIMAL.fullmatch(word)]
+        states = {state for word in words if (state := self.state(word)) is not None}
+        has_arrow = bool(self.model.grid and re.search("[←-↙]", text))
+        return states, has_arrow or any(self._actions.find(word) is not None for word in words)
 
-    def word(self, text: str, decimal_commas: bool) -> Word:
-        """`decimal_commas` says that the writer's 1,250 is 1.25."""
-        if (text, decimal_commas) not in self._words:
-            self._words[text, decimal_commas] = self._read(text, decimal_commas)
-        return self._words[text, decimal_commas]
-
-    def state(self, text: str) -> int:
-        """Raises the model's own error where there is none."""
-        text = text.strip(" \"'") if not self.is_name(text) else text
-        try:
-            return self.model.find_state(text)
-        except InputError:
-            if (state := self._states.find(text.strip("()"))) is None:
-                raise
-            return state
-
-    def _exact_state(self, text: str) -> int | None:
-        if not self.model.grid:
-            return self.model.states.find(text)
-        with suppress(InputError):
-            return self.model.find_state(text)
-        return None
-
-    def actions(self, text: str) -> tuple[int, ...]:
-        """One action, or ties such as fast/slow or a cell of arrows."""
-        text = text.strip()
-        for spelling in (text, text.strip("()\"'")):
-            action = self.model.actions.find(spelling)
-            if action is not None or (action := self._actions.find(spelling)) is not None:
-                return (action,)
-        text = text.strip("()")
-        names = (moves_in(text) if self.model.grid else []) or re.split(", *|/", text)
-        if ends := TIE_RANGE.fullmatch(text):
-            first, last = int(ends[1]), int(ends[2])
-            names = [str(each) for each in range(first, last + 1)[: len(self.model.actions) + 1]]
+    def _tied_actions(self, text: str) -> tuple[int, ...]:
+        """One action, or ties such as fast/slow, 2..4 or a cell of arrows."""
+        if (action := self._actions.find(text)) is not None:
+            return (action,)
+        names: list[str] = []
+        for part in re.split(r", +|(?<!\d),|/| or " if "," in text else "[/ ]+", text.strip("() ")):
+            if ends := re.fullmatch(r"([0-9]{1,9})\.\.([0-9]{1,9})", part):
+                names += map(str, range(int(ends[1]), int(ends[2]) + 1)[: len(self.model.actions)])
+            else:
+                names += (moves_in(part) if self.model.grid else []) or [part]
         found = [self._actions.find(name) for name in names]
         return () if None in found else tuple(each for each in found if each is not None)
 
-    def _read(self, text: str, decimal_commas: bool) -> Word:
-        word = Word(text, state=self._exact_state(text))
-        is_bracketed = text.startswith(("(", "["))
-        if text.startswith("["):  # a row of numbers, however much it looks like a cell's name
-            word = Word(text, state=self._states.find(text))
-        is_action = self.model.actions.find(text) is not None
-        if word.state is None and not is_action:
-            try:
-                word = word._replace(label=self._label(text), role=self._role(text))
-            except InputError as error:
-                word = word._replace(fault=error)
-            if (state := self._states.find(text)) is not None and not (
-                word.label and word.label.table
-            ):
-                word = Word(text, state=state)
-        if NUMERIC.fullmatch(text) and not (is_bracketed and _is_one_group(text)):
-            try:
-                word = word._replace(number=_typed_number(text, decimal_commas))
-            except InputError as error:
-                word = word._replace(fault=error)
-        elif INFINITE.fullmatch(text):
-            word = word._replace(number=TypedNumber(text, float(text.replace("∞", "inf"))))
-        if not (word.number and "," in text) and (word.state is None or is_action):
-            word = word._replace(actions=self.actions(text))
-        if word.actions and not self.model.grid:
-            return word._replace(label=None, role=None)
-        return word
+    def action(self, text: str) -> int | None:
+        return actions[0] if len(actions := self.actions(text)) == 1 else None
+
+    def successor(self, text: str) -> int | None:
+        return self.model.episode_end if text == END_NAME else self.state(text)
 
     def _label(self, text: str) -> Label | None:
+        """Such as `Iteration 2`, `policy`, V_2 or Q(cool,fast). The problem's names come first."""
+        if self.model.states.find(text) is not None or self.model.actions.find(text) is not None:
+            return None
         if iteration := ITERATION.fullmatch(text):
             return Label(table=Index(int(iteration[1] or iteration[2])))
         if text.startswith("q_") and (action := self.model.actions.find(text[2:])) is not None:
-            return Label(Quantity.Q, action=action)  # our CSV's column, even for an action 2
-        if text.startswith("(") and _is_one_group(text):
-            with suppress(InputError):
-                return self._state_and_action(text[1:-1])._replace(quantity=Quantity.Q)
-            if self.model.grid and re.fullmatch(r"\( *[0-9]+ *, *[0-9]+ *\)", text):
-                self.model.find_state(text)
-        if len(text) > LONGEST_SYMBOL or not (symbol := SYMBOL.fullmatch(text)):
-            return Label(Quantity.ACTION) if text == self._action_heading else None
-        quantity = next(each for each in Quantity if symbol[each.name])
-        table = None
-        if symbol["subscript"]:
-            table = Index(int(symbol["subscript"]), quantity)
-        elif re.search(r"\*|opt|star|∞", symbol["marks"]):
-            table = Index(None, quantity)
-        label, arguments = Label(quantity, table), symbol["arguments"] or symbol["suffix"]
-        if not arguments:
-            return label
-        if quantity is not Quantity.Q:
-            return label._replace(state=self._state_or_any(arguments))
-        if len(actions := self.actions(arguments)) == 1:
-            return label._replace(action=actions[0])
-        return label.then(self._state_and_action(arguments.replace("][", ",")))
-
-    def _role(self, text: str) -> Role | None:
-        if text == "T":  # a terminal, where t counts time
-            return Role.BLANK
-        roles = (role for role, words in ROLES.items() if re.fullmatch(words, text, re.I))
-        return next(roles, Role.STATES if text == self._state_heading else None)
-
-    def _state_or_any(self, text: str) -> int | None:
-        if text.strip() in ("s", "state", "*", ".") and not self.is_name(text.strip()):
+            return Label(Kind.Q, action=action)  # a column of our own CSV, even for an action 2
+        if not (symbol := LABEL.fullmatch(text)):
             return None
-        return self.state(text)
+        label = Label(next(kind for kind in Kind if symbol[kind.name]))
+        if symbol["subscript"]:
+            label = label._replace(table=Index(int(symbol["subscript"]), label.kind))
+        elif re.search(r"\*|opt|star|∞", symbol["marks"]):
+            label = label._replace(table=Index(None, label.kind))
+        names = symbol["names"] or symbol["suffix"]
+        return self._with_names(label, names.replace("][", ",").strip()) if names else label
 
-    def _state_and_action(self, text: str) -> Label:
-        """Each comma is tried, since names may hold some."""
-        fault = None
-        for comma in reversed(list(re.finditer("[,;|]", text))):
-            state, action = text[: comma.start()].strip(), text[comma.end() :].strip()
-            try:
-                if len(actions := self.actions(action)) == 1:
-                    return Label(state=self._state_or_any(state), action=actions[0])
-                if action in ("a", "action", "*", "."):
-                    return Label(state=self._state_or_any(state))
-                self.model.find_action(action)
-            except InputError as error:
-                fault = fault or error
-        raise fault or InputError(f"Q needs a state and an action, not {quote(text)}")
+    def _with_names(self, label: Label, text: str) -> Label | None:
+        if label.kind in (Kind.PROBABILITY, Kind.REWARD) and "|" in text:
+            text = ",".join(text.split("|")[::-1])  # P(s' | s, a)
+        fields = ["state"]
+        if label.kind not in (Kind.VALUE, Kind.ACTION):
+            fields += ["action"] if label.kind is Kind.Q or not self.model.is_chain else []
+            fields += [] if label.kind is Kind.Q else ["next_state"]
+        if label.kind is Kind.Q and (action := self._actions.find(text)) is not None:
+            return label._replace(action=action)
+        return self._named(label, fields, text)
+
+    def _named(self, label: Label, fields: list[str], text: str) -> Label | None:
+        """Each comma is tried, since names may hold some. `s` and `a` stand for any."""
+        field, *others = fields
+        find = {"state": self.state, "action": self.action, "next_state": self.successor}[field]
+        for end in [comma.start() for comma in re.finditer("[,;]", text)] if others else [len(text)]:
+            name = text[:end].strip()
+            if (found := find(name)) is not None or name in (field, field[0]):
+                named = Label._make((label._asdict() | {field: found}).values())
+                if whole := self._named(named, others, text[end + 1 :]) if others else named:
+                    return whole
+        return None
+
+    def entries(self, text: str, label: Label) -> list[Entry]:
+        """The answers in a cell, or after an equals sign: a number, actions, or both."""
+        model, state, text = self.model, label.state, text.strip()
+        assert state is not None
+        actions = self.actions(text)
+        if (not actions and HOLE.fullmatch(text)) or self._labels_a_terminal(text, state):
+            return []
+        typed, doubt = typed_number(text), ""
+        if actions and (label.kind is Kind.ACTION or not typed):
+            return self._entry(label, TypedActions(text, actions))
+        if label.kind is Kind.ACTION:
+            raise InputError(f"{quote(text)} is not an action")
+        if typed:
+            if actions and label.kind is None and not model.terminal[state]:
+                doubt = f"{text} could be a value or an action: head the list `values` or `policy`"
+            elif not (typed.unit or FRACTION.fullmatch(text) or abs(typed.value) == float("inf")):
+                doubt = "the sum is not worked out, and its terms may be rounded"
+            return self._entry(label, typed, doubt)
+        both = NUMBER_AND_ACTION.fullmatch(text)
+        if both and (typed := typed_number(both[1].rstrip(","))) and self.actions(both[2]):
+            doubt = f"{both[2]} could be a value or an action" if typed_number(both[2]) else ""
+            doubt = "" if both[2].startswith("(") else doubt
+            chosen = TypedActions(both[2].strip("()"), self.actions(both[2]))
+            return self._entry(label, typed, doubt) + self._entry(label, chosen, doubt)
+        raise InputError(f"{quote(text)} is not a number or an action")
+
+    def _labels_a_terminal(self, text: str, state: int) -> bool:
+        """A terminal may show its own reward, as the map does."""
+        grid = self.model.grid
+        if not (grid and grid.terminal[state] and (reward := grid.kind(state).reward)):
+            return False
+        return text.strip("[+]").replace(",", ".") == f"{float(reward):g}"
+
+    def _entry(self, label: Label, answer: Answer, doubt: str = "") -> list[Entry]:
+        model, (kind, table, state, action, next_state) = self.model, label
+        assert state is not None
+        if isinstance(answer, TypedActions):
+            blank = Blank(Kind.ACTION, state)
+            return [] if model.terminal[state] else [Entry(blank, answer, table, doubt)]
+        if kind is Kind.VALUE or (kind is None and action is None):
+            return [Entry(Blank(Kind.VALUE, state), answer, table, doubt)]
+        action = 0 if model.is_chain else action
+        if action is None or (next_state is None and kind in (Kind.PROBABILITY, Kind.REWARD)):
+            raise InputError(f"{answer.text} needs an action as well as a state")
+        if action not in model.action[model.pairs(state)] and answer.value == 0:
+            return []  # tables are often filled up with zeros
+        model.find_pair(state, action)
+        return [Entry(Blank(kind or Kind.Q, state, action, next_state), answer, table, doubt)]
 
 
-def _is_one_group(text: str) -> bool:
-    """Whether the first bracket closes at the very end."""
-    depth = 0
-    for position, character in enumerate(text):
-        depth += (character in "([{") - (character in ")]}")
-        if depth == 0:
-            return position == len(text) - 1
-    return False
-
-
-def _typed_number(text: str, decimal_commas: bool) -> TypedNumber:
-    if not (form := DECIMAL.fullmatch(text)):
-        return TypedNumber(text, number(text))
-    value = number(with_point(text, decimal_commas))
-    after_point, exponent, percent = form.groups("")
-    decimals = len(after_point) - int(exponent or 0) + (2 if percent else 0)
-    if decimals <= 0 and abs(value) < SMALL_WHOLE:
-        decimals = 2
-    elif not after_point:
-        decimals = max(decimals, 0)  # 1e3 is a way to spell 1000, not a rounding to thousands
-    return TypedNumber(text, value, 10.0 ** -min(decimals, 200))
+def typed_number(text: str) -> TypedNumber | None:
+    """A decimal, with the precision that it claims, or else a fraction or a sum, which is exact."""
+    if re.fullmatch(r"[-+]?(?:inf|infinity|∞)", text, re.I):
+        return TypedNumber(text, float(text.replace("∞", "inf")))
+    grouped = THOUSANDS.fullmatch(text)
+    spelt = text.replace(",", "") if grouped and (grouped[1] or text.count(",") > 1) else text
+    with suppress(InputError):
+        if not (form := DECIMAL.fullmatch(spelt)):
+            # In `2 -1` the sign belongs to a second number.
+            is_sum = re.fullmatch(r"[-+*/^().,0-9 ]+", text) and not re.search(r"\d [-+]\d", text)
+            return TypedNumber(text, number(text)) if is_sum else None
+        after_point, exponent, percent = form.groups("")
+        value = number(spelt.replace(",", ".").replace(" ", ""))
+        decimals = len(after_point) - int(exponent or 0) + (2 if percent else 0)
+        if decimals <= 0 and abs(value) < SMALL_WHOLE:
+            decimals = 2
+        elif not after_point:
+            decimals = max(decimals, 0)  # 1e3 is a way to spell 1000, not a rounding to thousands
+        other = Fraction(text.replace(",", "")) if grouped else None
+        return TypedNumber(text, value, 10.0 ** -min(decimals, 200), other)
+    return None

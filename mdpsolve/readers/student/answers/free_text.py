@@ -1,0 +1,245 @@
+"""Free text, line by line. A line fits one rule of the grammar, or is left for a person."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from mdpsolve.display import pictures
+from mdpsolve.errors import InputError, Place, blame, closest, listing, quote
+from mdpsolve.readers.student.answers import tables
+from mdpsolve.readers.student.answers.blanks import Entry, Index, Kind, Submission
+from mdpsolve.readers.student.answers.markup import Line, plain, plain_lines
+from mdpsolve.readers.student.answers.statements import (
+    MAY_BE_A_VALUE,
+    statements,
+    subject,
+    under,
+    vector,
+)
+from mdpsolve.readers.student.answers.tables import NUMBERED, Cell, Header
+from mdpsolve.readers.student.answers.vocabulary import Label, Vocabulary
+from mdpsolve.readers.syntax.text import Origin
+
+NOT_UNDERSTOOD = "this line is not understood, and may hold an answer"
+BETWEEN_LABELS = re.compile(r" *[,:] *| (?:that gave|for|of|after|at|in|with) ", re.I)
+AFTER_A_HEADING = re.compile(r", from which .*| \(continued\)|[:=. \t;,|]+$")
+LABEL_FIRST = re.compile(r"([^=:]{1,30}?) *[=:] *(\S.*)")
+# The returns, targets, errors and traces of learning are working, and no answers.
+WORKING = re.compile(r"(?:- )?(?:G|target|δ|delta|[ez])(?:_?[0-9]+)?(?:\(.*\))? *[=←]")
+OUR_TITLE = re.compile(r".+: (?:[0-9]+x[0-9]+ grid|(?:a chain of )?[0-9,]+ states?)\b")
+OUR_FIGURES = re.compile(r"(?:at most|below|within|policy) \S+|(?<![\d.,])\d+(?![.,]?\d)")
+
+
+def read_text(
+    origin: Origin, words: Vocabulary, kind: Kind | None = None, our_notes: Iterable[str] = ()
+) -> Submission:
+    """`kind` is what the numbers are unless the text says otherwise.
+
+    `our_notes` are sentences that our own output may hold, and that a student may paste with it.
+    """
+    reader = _Reader(plain_lines(origin.text), words, Label(kind))
+    at = 0
+    while at < len(reader.lines):
+        at += reader.read(at)
+    return reader.submission(origin.notes, our_notes)
+
+
+def read_options(options: Sequence[str], words: Vocabulary) -> Submission:
+    """Answers such as `3,3=0.79`, one in each option."""
+    entries = []
+    with blame(Place("--value")):
+        for number, option in enumerate(options, 1):
+            name, equals, typed = (plain(part).strip() for part in option.rpartition("="))
+            if not equals:
+                advice = "for example, --value 3,3=0.79"
+                raise InputError(f"expected STATE=NUMBER, found {quote(option)}", advice)
+            label = subject(name, words) or Label(state=words.model.find_state(name))
+            entries += [e._replace(line=number, doubt="") for e in words.entries(typed, label)]
+    return Submission(entries, {})
+
+
+class _Reader:
+    def __init__(self, lines: list[Line], words: Vocabulary, heading: Label) -> None:
+        self.lines, self.words, self.heading = lines, words, heading
+        self.header: Header | None = None
+        self.entries: list[Entry] = []
+        self.faults: dict[int, str] = {}  # of lines that begin like answers
+        self.others: list[tuple[Line, str]] = []  # that fit no rule, and why
+        self.remarks: list[Line] = []
+        self.last_row = self.first_answer = 0  # numbers of lines
+        self.table_of_values: Index | None = None
+        self.guessed: set[Index] = set()  # the numbers of headings in another language
+        self.board_height = 0
+        if pictures.has_board(words.model):
+            self.board_height = len(pictures.state_grid(words.model)[1])
+        numbered = (NUMBERED.fullmatch(_bare(text)) for text in {line.text for line in lines})
+        self.heading_words = Counter(each[1].casefold() for each in numbered if each)
+
+    def read(self, at: int) -> int:
+        """Gives how many lines were used."""
+        number, text = self.lines[at]
+        cells = self.header.row(text) if self.header else None
+        if self.header and cells is not None and self.header.is_understood(cells):
+            self.last_row = number
+            self._add_cells(number, cells)
+            return 1
+        if self._read_heading(text) or WORKING.match(text):
+            return 1
+        first = LABEL_FIRST.fullmatch(text)
+        if first and (label := self.words.label(first[1])) and label.state is None:
+            self._begin(label)
+            text = first[2]
+        if used := self._read_board(at, text):
+            return used
+        if text.startswith("#"):
+            self.remarks.append(self.lines[at])
+        elif not self._read_header(at, text):
+            self._read_line(self.lines[at], re.sub(r"\s#\s*[^\W\d].*", "", text))
+        return 1
+
+    def _read_heading(self, text: str) -> bool:
+        words, bare = self.words, _bare(text)
+        labels = [words.label(part) for part in BETWEEN_LABELS.split(bare)]
+        numbered = NUMBERED.fullmatch(bare)
+        state = words.state(re.sub("(?i)^(?:in )?state |^in ", "", bare))
+        if all(label and label.state is None for label in labels):
+            first, *others = filter(None, labels)
+            self._begin(Label().then(others[0] if others else first).then(first))
+        elif state is not None and (text.endswith(":") or words.state(bare) is None):
+            self.heading, self.header = self.heading._replace(state=state), None
+        elif numbered and self.heading_words[numbered[1].casefold()] > 1:
+            if words.names_in(numbered[1]) != (set(), False):
+                return False
+            self.guessed.add(Index(int(numbered[2])))
+            self._begin(Label(table=Index(int(numbered[2]))))
+        else:
+            return False
+        return True
+
+    def _begin(self, label: Label) -> None:
+        """A heading with no number stays in its iteration, unless that has its values already."""
+        table = self.heading.table
+        is_over = label.kind is Kind.VALUE and table == self.table_of_values
+        self.heading = label if is_over else under(Label(table=table), label)
+        self.header = None
+
+    def _read_board(self, at: int, text: str) -> int:
+        if not self.board_height:
+            return 0
+        lines = self.lines[at : at + self.board_height + 1]
+        lines[0] = lines[0]._replace(text=text)
+        rows = tables.board(lines, self.heading, self.words) or []
+        firsts = [row[0].text for row in rows if row]
+        if firsts and all("," in each and self.words.state(each) is not None for each in firsts):
+            return 0  # a list of cells, which only looks like a narrow board with decimal commas
+        for line, cells in zip(lines, rows, strict=False):
+            self._add_cells(line.number, cells)
+        return len(rows)
+
+    def _read_header(self, at: int, text: str) -> bool:
+        if at + 1 == len(self.lines):
+            return False
+        below = self.lines[at + 1].text
+        if self._is_statement(text) and (self._is_statement(below) or "=" in text):
+            return False
+        if found := tables.header(text, below, self.heading, self.words):
+            self.header, self.last_row = found, self.lines[at].number
+        return bool(found)
+
+    def _is_statement(self, text: str) -> bool:
+        try:
+            return bool(statements(text, self.heading, self.words))
+        except InputError:
+            return False
+
+    def _read_line(self, line: Line, text: str) -> None:
+        found, fault = None, ""
+        if self.header and line.number <= self.last_row + 1 and not re.search("[=:>]", text):
+            self.last_row = line.number
+            self.others.append((line, "this row does not have one answer under each heading"))
+            return
+        try:
+            found = statements(text, self.heading, self.words)
+        except InputError as error:
+            fault = error.cause
+        try:
+            found = vector(text, self.heading, self.words) if found is None else found
+        except InputError as error:
+            self.others.append((line, fault or error.cause))
+            return
+        if found is not None:
+            self._add(line.number, found)
+        elif fault and re.search(r"[0-9=]", text) and not text[0].isdigit():
+            self.faults[line.number] = fault
+        else:
+            self.others.append((line, fault or NOT_UNDERSTOOD))
+
+    def _add_cells(self, number: int, cells: list[Cell]) -> None:
+        for text, label, doubt in cells:
+            try:
+                found = self.words.entries(text, label)
+            except InputError as error:
+                self.faults[number] = error.cause
+                continue
+            doubt = "" if self.words.actions(text) and not text[:1].isdigit() else doubt
+            self._add(number, [entry._replace(doubt=entry.doubt or doubt) for entry in found])
+
+    def _add(self, number: int, entries: list[Entry]) -> None:
+        """An action with no number of its own belongs to the values before it."""
+        self.first_answer = self.first_answer or number
+        for entry in entries:
+            if entry.blank.kind is Kind.VALUE:
+                self.table_of_values = entry.table
+            elif entry.blank.kind is Kind.ACTION and entry.table is None:
+                entry = entry._replace(table=self.table_of_values)
+            self.entries.append(entry._replace(line=number))
+
+    def submission(self, notes: Sequence[str], our_notes: Iterable[str]) -> Submission:
+        unread, passed, model = dict(self.faults), list(self.remarks), self.words.model
+        is_ours = bool(self.lines and OUR_TITLE.match(self.lines[0].text))
+        legend = [each.text for each in pictures.legend(model)] if self.board_height else []
+        ours = " ".join(plain(" ".join([*legend, *model.notes, *our_notes])).split())
+        answered = {entry.blank.state for entry in self.entries}
+        for line, why in self.others:
+            text = " ".join(line.text.split())
+            if is_ours and re.search("[a-z]{3}", text):  # our own sentences about the run
+                text = OUR_FIGURES.sub("", text) if text not in ours else ""
+            states, names_action = self.words.names_in(text)
+            has_number = bool(re.search(r"\d", text))
+            if line.number < self.first_answer:
+                # A title, unless it seems to be the only answer for a state.
+                is_unread = has_number and bool((states | self._misspelt(text)) - answered)
+            else:
+                is_known = len(text) > 20 and text in ours
+                is_unread = not is_known and (has_number or bool(states) or names_action)
+            if is_unread:
+                unread[line.number] = why
+            elif not is_ours:
+                passed.append(line)
+        if passed:
+            lines = [f"line {number} ({quote(text)})" for number, text in sorted(passed)]
+            notes = [*notes, f"Not read as answers: {listing(lines, 5)}."]
+        return Submission(self._settled_entries(), unread, notes)
+
+    def _misspelt(self, text: str) -> set[int]:
+        states = self.words.model.states
+        name = re.match(r"(?:[UVQ]\w*\()?(\w*)[^\w]*[-0-9]", text)
+        match = closest(name[1], states, 0.7) if name else None
+        return set() if match is None else {states.index(match)}
+
+    def _settled_entries(self) -> list[Entry]:
+        """What only the whole text shows."""
+        entries = self.entries
+        # Unknown words number iterations only if the same blank comes up under two of them.
+        headed = {(each.blank, each.table) for each in entries if each.table in self.guessed}
+        if len(headed) == len({blank for blank, _ in headed}):
+            entries = [e._replace(table=None) if e.table in self.guessed else e for e in entries]
+        # Numbers after two actions of one state can only be Q.
+        pairs = {each.blank for each in entries if each.doubt == MAY_BE_A_VALUE}
+        if len(pairs) > len({blank.state for blank in pairs}):
+            entries = [e._replace(doubt="") if e.doubt == MAY_BE_A_VALUE else e for e in entries]
+        return entries
+
+
+def _bare(text: str) -> str:
+    return AFTER_A_HEADING.sub("", text[:200].lstrip("# \t;,|"))
