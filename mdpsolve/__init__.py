@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mdpsolve.api import (
         analyse,
         evaluate,
+        greedy,
         load,
         policy_iteration,
         policy_rule,
@@ -35,6 +36,7 @@ __all__ = [
     "Sweep",
     "analyse",
     "evaluate",
+    "greedy",
     "learn",
     "load",
     "policy_iteration",
@@ -55,6 +57,7 @@ _HOMES = {
     "Sweep": "analysis.sensitivity.results",
     "analyse": "api",
     "evaluate": "api",
+    "greedy": "api",
     "learn": "analysis.learning.learn",
     "load": "api",
     "policy_iteration": "api",

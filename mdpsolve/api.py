@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 __all__ = [
     "analyse",
     "evaluate",
+    "greedy",
     "load",
     "policy_iteration",
     "policy_rule",
@@ -95,6 +96,13 @@ def value_iteration(
     if model.horizon:
         return _to_horizon(model, None, rule, visits, _shown(show))
     return run_value_iteration(model, rule, visits, _shown(show))
+
+
+def greedy(model: Model, values: Any) -> Result:
+    """The greedy `policy` and the `q` of given values: one sweep of value iteration."""
+    from mdpsolve.readers.student.given_tables import with_values
+
+    return value_iteration(with_values(_ready(model, "auto"), values), iterations=1)
 
 
 def policy_iteration(

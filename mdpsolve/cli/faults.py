@@ -43,7 +43,7 @@ def with_options(text: str) -> str:
     """A message with each Python keyword, as `errors.keyword` marks it, spelt as its option."""
 
     def option(keyword: re.Match[str]) -> str:
-        return OPTION_OF_KEYWORD.get(keyword[1], "--" + keyword[1].replace("_", "-"))
+        return OPTION_OF_KEYWORD.get(keyword[1], "--" + keyword[1].strip("_").replace("_", "-"))
 
     return re.sub(r"`([a-z_]+)=`", option, text)
 

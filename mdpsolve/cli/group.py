@@ -22,6 +22,7 @@ JOBS = {
     },
     "Work by hand": {
         "explain": "explaining",
+        "greedy": "learning",
         "check": "marking",
         "learn": "learning",
     },

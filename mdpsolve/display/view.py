@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 MOST_PRINTED = 1_600
 # The same for the rows of a table.
 MOST_ROWS = 400
-LETTERS = {"gamma": "γ", "alpha": "α", "epsilon": "ε"}
+LETTERS = {"gamma": "γ", "alpha": "α", "epsilon": "ε", "lambda": "λ", "delta": "δ"}
 
 
 class PlotOptions(NamedTuple):

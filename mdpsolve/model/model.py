@@ -58,6 +58,7 @@ class Settings(TypedDict, total=False):
     horizon: int | None
     start: Numbers | None
     initial_values: Numbers | None
+    initial_q: Numbers | None
     observations: Observations | None
 
 
@@ -91,6 +92,7 @@ class Model(DecisionProcess):
     horizon: int | None = None
     start: Numbers | None = None
     initial_values: Numbers | None = None
+    initial_q: Numbers | None = None  # by pair, for learning
     policies: Mapping[str, Policy] = field(default_factory=dict)
     observations: Observations | None = None
     # How to show it.
@@ -262,6 +264,12 @@ class Model(DecisionProcess):
     def first_values(self) -> Numbers:
         return self.zeros() if self.initial_values is None else self.initial_values.copy()
 
+    def first_q(self) -> Numbers:
+        """Unless a Q is given, each action starts from its state's initial value."""
+        if self.initial_q is None:
+            return self.first_values()[self.pair_state]
+        return self.initial_q.copy()
+
     def find_state(self, name: object) -> int:
         """The position of a state, from its name. A whole number is a position already."""
         if isinstance(name, int | np.integer):
@@ -293,6 +301,7 @@ class Model(DecisionProcess):
             super()._converted(exact),
             start=optional(self.start),
             initial_values=optional(self.initial_values),
+            initial_q=optional(self.initial_q),
             observations=seen and Observations(seen.names, converted(seen.chances, exact)),
         )
 

@@ -11,6 +11,7 @@ SETTABLE = (
     "horizon",
     "start",
     "initial_values",
+    "initial_q",
     "name",
     "description",
     "notation",

@@ -190,6 +190,9 @@ class Problem:
             for state in np.flatnonzero(model.terminal & (model.initial_values != 0)):
                 with blame(fields.get("initial_values", Text("", self.origin)).place):
                     raise vanishing_initial_value(model.states[state])
+        if "initial_q" in fields:
+            first_q = state_maps.read_initial_q(fields["initial_q"], model, context)
+            model = replace(model, initial_q=first_q)
         if "policies" in fields:
             from mdpsolve.readers.student import policies
 

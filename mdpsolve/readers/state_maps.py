@@ -1,4 +1,4 @@
-"""Keys that say something about each state: `start`, `initial_values` and `observations`."""
+"""Keys that say something about each state: `start`, `initial_values` and their like."""
 
 from typing import TYPE_CHECKING
 
@@ -11,10 +11,12 @@ from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model, Observations
 from mdpsolve.model.names import Names
 from mdpsolve.model.rescaled import Start, rescaled_start
-from mdpsolve.model.terminals import EXIT
+from mdpsolve.model.terminals import EXIT, vanishing_initial_value
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.starts import by_name
+from mdpsolve.readers.syntax import yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Node, Text, WholeNumber, assignments
+from mdpsolve.readers.syntax.text import Origin
 
 if TYPE_CHECKING:
     from mdpsolve.readers.kinds.rules.by_state import StateFormulas
@@ -83,6 +85,29 @@ def read_initial_values(node: Node, model: Model, context: Context) -> Numbers:
         values[~model.terminal] = model.number(context.number(default))
     values[list(named)] = context.array([context.number(value) for value in named.values()])
     return values
+
+
+def read_initial_q(node: Node, model: Model, context: Context) -> Numbers:
+    """One number, or for each state one number or a mapping from its actions."""
+    q = model.changed(initial_q=None).first_q()
+    if isinstance(node, Text) and node.text.startswith("{"):  # from --set
+        node = yaml_tree.parse(Origin(node.origin.name, node.text))
+    named, default = by_state(node, model) if isinstance(node, Entries) else ({}, node)
+    if default is not None:
+        q[:] = model.number(context.number(default))
+    for state, row in named.items():
+        entries = row.pairs if isinstance(row, Entries) else [(None, row)]
+        for action, typed in entries:
+            value = model.number(context.number(typed))
+            with (action or typed).blamed():
+                if model.terminal[state]:
+                    if value:
+                        raise vanishing_initial_value(model.states[state])
+                elif action is None:
+                    q[model.pairs(state)] = value
+                else:
+                    q[model.find_pair(state, model.find_action(action.text))] = value
+    return q
 
 
 def read_observations(node: Node, model: Model, context: Context) -> Observations:

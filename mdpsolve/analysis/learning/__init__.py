@@ -1,6 +1,6 @@
 """Learn values from episodes, without knowing the transitions.
 
-algorithms     Monte Carlo, TD(0), SARSA and Q-learning, as in the book.
+algorithms     Monte Carlo, TD, SARSA, Q-learning, n steps and traces, as in the book.
 action_values  A row of their table of Q.
 estimation     A model from counts, and the fixed points of replaying a batch.
 learner        One method and its table, fed with episodes.

@@ -1,6 +1,7 @@
 """One state's row of Q, which keeps track of its best actions so that no step need search it."""
 
 import math
+from typing import TypeAlias
 
 from mdpsolve.arrays import Number
 
@@ -35,3 +36,19 @@ class ActionValues:
             self._rival = max(self._rival, merit)
         elif value != old:
             self._rank()
+
+
+QTable: TypeAlias = dict[int, ActionValues]
+
+
+class ByPair:
+    """Q as one number for each (state, action), so that a method for V serves for Q too."""
+
+    def __init__(self, Q: QTable) -> None:
+        self._rows = Q
+
+    def __getitem__(self, pair: tuple[int, int]) -> Number:
+        return self._rows[pair[0]].q[pair[1]]
+
+    def __setitem__(self, pair: tuple[int, int], value: Number) -> None:
+        self._rows[pair[0]].set(pair[1], value)

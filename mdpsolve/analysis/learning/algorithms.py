@@ -1,13 +1,14 @@
-"""Four ways to learn from episodes. Sections are those of Sutton and Barto, 2nd edition.
+"""The ways to learn from episodes. Sections are those of Sutton and Barto, 2nd edition.
 
 They neither know nor care whether the episodes are given or simulated. A simulated episode is
 drawn while it is read, so its actions follow the very table that is being updated.
 """
 
+from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Final, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
-from mdpsolve.analysis.learning.action_values import ActionValues
+from mdpsolve.analysis.learning.action_values import ByPair, QTable
 from mdpsolve.arrays import Number
 
 # S, A, R, S', A'. An action is a position among its state's own. A' is None where it is unknown.
@@ -18,57 +19,57 @@ REWARD: Final = 2
 NEXT_STATE: Final = 3
 NEXT_ACTION: Final = 4
 Episode: TypeAlias = Iterable[Step]
+Episodes: TypeAlias = Iterable[Episode]
 # In both tables a terminal is worth 0. In Q it has one action for the purpose.
 ValueTable: TypeAlias = dict[int, Number]
-QTable: TypeAlias = dict[int, ActionValues]
+Key: TypeAlias = Any  # of one estimate: a state in V, or a state and an action in Q
+Alpha: TypeAlias = Callable[[Key], Number]  # is asked once at each visit, so it can count them
+# A smaller trace would move an estimate by far less than the rounding of the step's own update.
+FADED = 1e-20
 
 
 class Update(NamedTuple):
-    """An estimate moves from `old` to `new`, towards the target reward + gamma * `later`."""
+    """The estimate `key` moves from `old` to `new`. The target is reward + gamma * `later`."""
 
     step: Step
-    later: Number  # the next state's estimate or, for Monte Carlo, the return that followed
+    later: Number  # what the next state is taken to be worth, or the return that followed
     old: Number
     new: Number
+    key: Key
+    alpha: Number
+    # What `later` was made from: the next state's Q, or the later rewards and a last estimate.
+    parts: tuple[Number, ...] = ()
+    error: Number = 0  # with traces, new = old + alpha * error * trace
+    trace: Number = 0
 
 
 Log: TypeAlias = Callable[[Update], None] | None
 
 
 def monte_carlo(
-    episodes: Iterable[Episode],
+    episodes: Episodes,
     V: ValueTable,
-    visits: dict[int, int],
+    alpha: Alpha,
     gamma: Number,
-    *,
-    alpha: Number | None,
+    log: Log,
     every_visit: bool,
     counted_steps: int | None,
-    log: Log,
 ) -> None:
-    """Monte Carlo prediction (section 5.1): V(S) is the mean of the returns that followed S.
+    """Monte Carlo (equation 6.1): V(S) <- V(S) + alpha [G - V(S)].
 
-    With `alpha` it is constant-alpha Monte Carlo (equation 6.1). Steps after the first
+    With alpha 1/n, V(S) is the mean of the returns (section 5.1). Steps after the first
     `counted_steps` only complete the returns of the earlier ones.
     """
     for episode in episodes:
         seen = set()
         for step, later in with_later_returns(list(episode), gamma)[:counted_steps]:
             state, _, reward, _, _ = step
-            if state in seen and not every_visit:
-                continue
-            seen.add(state)
-            visits[state] += 1
-            G = reward + gamma * later
-            old = V[state]
-            if alpha is not None:
-                V[state] = old + alpha * (G - old)
-            elif visits[state] == 1:
-                V[state] = G
-            else:
-                V[state] = old + (G - old) / visits[state]
-            if log:
-                log(Update(step, later, old, V[state]))
+            if every_visit or state not in seen:
+                seen.add(state)
+                old, size = V[state], alpha(state)
+                V[state] = old + size * (reward + gamma * later - old)
+                if log:
+                    log(Update(step, later, old, V[state], state, size))
 
 
 def with_later_returns(steps: list[Step], gamma: Number) -> list[tuple[Step, Number]]:
@@ -80,42 +81,107 @@ def with_later_returns(steps: list[Step], gamma: Number) -> list[tuple[Step, Num
     return backwards[::-1]
 
 
-def td_zero(
-    episodes: Iterable[Episode], V: ValueTable, alpha: Number, gamma: Number, log: Log
-) -> None:
+def td_zero(episodes: Episodes, V: ValueTable, alpha: Alpha, gamma: Number, log: Log) -> None:
     """Tabular TD(0) (section 6.1): V(S) <- V(S) + alpha [R + gamma V(S') - V(S)]."""
     for episode in episodes:
         for step in episode:
             state, _, reward, next_state, _ = step
-            old, later = V[state], V[next_state]
-            V[state] = old + alpha * (reward + gamma * later - old)
+            old, later, size = V[state], V[next_state], alpha(state)
+            V[state] = old + size * (reward + gamma * later - old)
             if log:
-                log(Update(step, later, old, V[state]))
+                log(Update(step, later, old, V[state], state, size))
 
 
-def sarsa(episodes: Iterable[Episode], Q: QTable, alpha: Number, gamma: Number, log: Log) -> None:
+def sarsa(episodes: Episodes, Q: QTable, alpha: Alpha, gamma: Number, log: Log) -> None:
     """SARSA (section 6.4): Q(S,A) <- Q(S,A) + alpha [R + gamma Q(S',A') - Q(S,A)]."""
     for episode in episodes:
         for step in episode:
             state, action, reward, next_state, next_action = step
             if next_action is None:  # the episode breaks off, so this step has no target
                 continue
-            old, later = Q[state].q[action], Q[next_state].q[next_action]
-            new = old + alpha * (reward + gamma * later - old)
-            Q[state].set(action, new)
+            row, later, size = Q[state], Q[next_state].q[next_action], alpha((state, action))
+            old = row.q[action]
+            row.set(action, old + size * (reward + gamma * later - old))
             if log:
-                log(Update(step, later, old, new))
+                log(Update(step, later, old, row.q[action], (state, action), size))
 
 
-def q_learning(
-    episodes: Iterable[Episode], Q: QTable, alpha: Number, gamma: Number, log: Log
+def expected_sarsa(
+    episodes: Episodes, Q: QTable, alpha: Alpha, gamma: Number, log: Log, epsilon: Number
 ) -> None:
-    """Q-learning (section 6.5): Q(S,A) <- Q(S,A) + alpha [R + gamma max_a Q(S',a) - Q(S,A)]."""
+    """Expected SARSA (section 6.6): Q(S,A) <- Q(S,A) + alpha [R + gamma E Q(S',a) - Q(S,A)].
+
+    The mean E is over the epsilon-greedy actions. With epsilon 0 it is max_a Q(S',a), and this
+    is Q-learning (section 6.5).
+    """
     for episode in episodes:
         for step in episode:
             state, action, reward, next_state, _ = step
-            old, later = Q[state].q[action], Q[next_state].best
-            new = old + alpha * (reward + gamma * later - old)
-            Q[state].set(action, new)
+            row, ahead, size = Q[state], Q[next_state], alpha((state, action))
+            old, later = row.q[action], ahead.best
+            if epsilon:
+                later += epsilon * (sum(ahead.q) / len(ahead.q) - later)
+            new = old + size * (reward + gamma * later - old)
             if log:
-                log(Update(step, later, old, new))
+                parts = tuple(ahead.q) if epsilon else ()
+                log(Update(step, later, old, new, (state, action), size, parts))
+            row.set(action, new)
+
+
+def _links(episode: Episode, table: ValueTable | ByPair) -> Iterable[tuple[Step, Key, Key]]:
+    """Each step, the estimate that it leaves and the one that it reaches: of V, or of Q."""
+    if isinstance(table, ByPair):
+        return ((step, step[:2], step[3:]) for step in episode if step[NEXT_ACTION] is not None)
+    return ((step, step[STATE], step[NEXT_STATE]) for step in episode)
+
+
+def n_step(
+    episodes: Episodes, V: ValueTable | ByPair, alpha: Alpha, gamma: Number, log: Log, n: int
+) -> None:
+    """n-step TD (section 7.1) or, on pairs, n-step SARSA (7.2): V(S) <- V(S) + alpha [G - V(S)].
+
+    G is n rewards and then the estimate that they lead to, so each update waits for n steps.
+    """
+    waiting: deque[tuple[Step, Key, Key]] = deque()
+
+    def update_the_oldest() -> None:
+        later = last = V[waiting[-1][2]]
+        step, here, _ = waiting.popleft()
+        for following, _, _ in reversed(waiting):
+            later = following[REWARD] + gamma * later
+        old, size = V[here], alpha(here)
+        V[here] = old + size * (step[REWARD] + gamma * later - old)
+        if log:
+            rewards = (following[REWARD] for following, _, _ in waiting)
+            log(Update(step, later, old, V[here], here, size, (*rewards, last)))
+
+    for episode in episodes:
+        for link in _links(episode, V):
+            waiting.append(link)
+            if len(waiting) == n:
+                update_the_oldest()
+        while waiting:
+            update_the_oldest()
+
+
+def with_traces(
+    episodes: Episodes, V: ValueTable | ByPair, alpha: Alpha, gamma: Number, log: Log, decay: Number
+) -> None:
+    """TD(lambda) (section 12.2) or, on pairs, SARSA(lambda) (12.7), with accumulating traces z.
+
+    `decay` is gamma * lambda. Every estimate moves by alpha * delta * z.
+    """
+    faded = FADED if isinstance(decay, float) else 0
+    for episode in episodes:
+        z: dict[Key, Number] = {}
+        sizes = {}
+        for step, here, there in _links(episode, V):
+            later = V[there]
+            delta = step[REWARD] + gamma * later - V[here]
+            z[here], sizes[here] = z.pop(here, 0) + 1, alpha(here)
+            for key, trace in reversed(z.items()):  # the latest visit first
+                old = V[key]
+                V[key] = new = old + sizes[key] * delta * trace
+                if log:
+                    log(Update(step, later, old, new, key, sizes[key], (), delta, trace))
+            z = {key: decay * trace for key, trace in z.items() if decay * trace > faded}

@@ -7,7 +7,7 @@ model: the certainty-equivalence estimate (Sutton and Barto, section 6.3). So no
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -35,14 +35,7 @@ class Seen:
             self.reward += (reward - self.reward) * times / self.times
 
 
-class Tally(defaultdict[tuple[int, int, int], Seen]):
-    """For each state, action and next state."""
-
-    def __init__(self) -> None:
-        super().__init__(Seen)
-
-    def add(self, state: int, action: int, next_state: int, reward: Number, times: int = 1) -> None:
-        self[state, action, next_state].add(reward, times)
+Tally: TypeAlias = defaultdict[tuple[int, int, int], Seen]  # by state, action and next state
 
 
 class Estimated(NamedTuple):
@@ -70,40 +63,40 @@ class Experience:
 
     def estimated(self) -> Estimated:
         """P(s'|s,a) is the share of the tries of a in s that led to s'; R is their mean reward."""
-        model, tally = self.model, Tally()
+        model, tally = self.model, Tally(Seen)
         for state, pair, next_state, _, reward, times in self._steps():
-            tally.add(state, int(model.action[pair]), next_state, reward, times)
+            tally[state, int(model.action[pair]), next_state].add(reward, times)
         estimated = _model_of(tally, model, model.states, model.actions)
         return estimated._replace(model=estimated.model.changed(start=model.start))
 
     def batch_td(self) -> Numbers:
         """The values of the estimated chain of states."""
-        model, tally = self.model, Tally()
+        model, tally = self.model, Tally(Seen)
         for state, _, next_state, _, reward, times in self._steps():
-            tally.add(state, 0, next_state, reward, times)
+            tally[state, 0, next_state].add(reward, times)
         return self._chain_values(tally, model.first_values())
 
     def batch_sarsa(self) -> Numbers:
         """The values of the estimated chain whose states are the pairs."""
-        model, tally = self.model, Tally()
+        model, tally = self.model, Tally(Seen)
         for _, pair, next_state, next_action, reward, times in self._steps():
             if next_state == model.episode_end or model.terminal[next_state]:
-                tally.add(pair, 0, model.pair_count, reward, times)
+                tally[pair, 0, model.pair_count].add(reward, times)
             elif next_action is not None:
-                tally.add(pair, 0, int(model.first_pair[next_state]) + next_action, reward, times)
-        return self._chain_values(tally, first_q(model))
+                tally[pair, 0, int(model.first_pair[next_state]) + next_action].add(reward, times)
+        return self._chain_values(tally, model.first_q())
 
     def batch_q_learning(self) -> Numbers:
         """The optimal Q of the estimated model, in which an untried action keeps its first Q."""
-        model, tally, q = self.model, Tally(), first_q(self.model)
+        model, tally, q = self.model, Tally(Seen), self.model.first_q()
         tried, reached = set(), set()
         for state, pair, next_state, _, reward, times in self._steps():
-            tally.add(state, pair, next_state, reward, times)
+            tally[state, pair, next_state].add(reward, times)
             tried.add(pair)
             reached.add(next_state)
         for state in reached - {model.episode_end}:
             for pair in set(model.pairs(state)) - tried:
-                tally.add(state, pair, model.episode_end, q[pair])
+                tally[state, pair, model.episode_end].add(q[pair])
         estimate = _model_of(tally, model, model.states, Names.numbered(model.pair_count)).model
         q[estimate.action] = look_ahead(estimate, optimum(estimate).values)
         return q
@@ -115,14 +108,9 @@ class Experience:
         end = len(first)
         left = {state for state, _, _ in tally}
         for state in {next_state for _, _, next_state in tally} - left - {end}:
-            tally.add(state, 0, end, first[state])
+            tally[state, 0, end].add(first[state])
         chain = _model_of(tally, self.model, Names.numbered(end), Names.numbered(1)).model
         return np.where(chain.terminal, first, optimum(chain).values)
-
-
-def first_q(model: Model) -> Numbers:
-    """Each action starts from its state's initial value."""
-    return model.first_values()[model.pair_state]
 
 
 def _model_of(tally: Tally, like: Model, states: Names, actions: Names) -> Estimated:

@@ -1,5 +1,6 @@
 """Learn from simulated episodes, and set the result beside the exact answer."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from random import Random
@@ -9,12 +10,13 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.analysis.episodes import simulate
-from mdpsolve.analysis.learning.algorithms import Update
+from mdpsolve.analysis.learning.algorithms import Episode, Step, Update
 from mdpsolve.analysis.learning.learner import Estimates, Learner, Method, Settings
+from mdpsolve.analysis.learning.replay import most_digits
 from mdpsolve.analysis.learning.result import Learnt, Simulated, Truth, greedy_pairs
 from mdpsolve.analysis.learning.simulator import Simulator, epsilon_greedy, following
 from mdpsolve.analysis.policies import as_policy
-from mdpsolve.arrays import Bools, Numbers, first_marked, is_finite, mask_of
+from mdpsolve.arrays import Bools, Numbers, first_marked, is_finite, mask_of, simplest_fraction
 from mdpsolve.errors import InputError, NoAnswer, counted, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -33,7 +35,6 @@ CURVE_PAIRS = 2_000_000
 class Plan(NamedTuple):
     episodes: int
     policy: Policy | None  # None for epsilon-greedy actions
-    epsilon: float | None
     seed: int | None
     max_steps: int | None
     curve: bool
@@ -48,7 +49,7 @@ class _Exact(NamedTuple):
 class _Run(NamedTuple):
     seed: int
     simulator: Simulator
-    updates: list[list[Update]]
+    episodes: list[list[Step]]  # of a short run
     estimates_after: dict[int, Estimates]  # by the number of episodes; the last is the result
 
 
@@ -62,8 +63,6 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     limits.require(plan.episodes, limits.EPISODES, "episodes")
     model = problem.as_floats()
     start, notes = simulate.start_of(model)
-    if problem.exact:
-        notes.append("Learning uses decimals. Only the exact answer beside it is in fractions.")
     exact = None
     try:
         progress.report("finding the exact answer")
@@ -75,6 +74,15 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
 
     run = _run(Learner(model, settings, counted_steps), start, plan, step_limit)
     simulator, estimates = run.simulator, run.estimates_after[plan.episodes]
+    updates: list[list[Update]] = []
+    if run.episodes:  # a short run is worked again, for its arithmetic
+        if problem.exact and most_digits(run.episodes, problem, settings) <= limits.EXACT_DIGITS:
+            model = problem
+        again = Learner(model, settings, counted_steps)
+        updates = again.learn_and_log(_in_numbers_of(model, each) for each in run.episodes)
+        estimates = again.estimates()
+    if problem.exact and not model.exact:
+        notes.append("This run is too long for fractions, so what it learnt is given in decimals.")
     truth, errors = None, {}
     if exact:
         scored = _Scored(model, settings.method, exact, simulator.tried)
@@ -83,13 +91,12 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
     if settings.method is Method.MONTE_CARLO and simulator.cut_off and counted_steps is None:
         notes.append(
             f"{simulator.cut_off:,} of {counted(plan.episodes, 'episode')} were cut off at "
-            f"{counted(step_limit, 'step')}. The values miss their later rewards."
+            f"{counted(step_limit, 'step')}. Their returns lack any later rewards."
         )
     simulated = Simulated(
         seed=run.seed,
         start=start,
         policy=plan.policy,
-        epsilon=plan.epsilon,
         totals=np.array(simulator.totals),
         cut_off=simulator.cut_off,
         step_limit=step_limit,
@@ -103,7 +110,7 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
         watched=model,
         tried=simulator.tried,
         has_actions=not model.is_chain,
-        updates=run.updates,
+        updates=updates,
         simulated=simulated,
         truth=truth,
         notes=[*problem.notes, *notes],
@@ -115,23 +122,34 @@ def _run(learner: Learner, start: Numbers, plan: Plan, step_limit: int) -> _Run:
     seed = simulate.given_or_new(plan.seed)
     rng = Random(seed)
     if plan.policy is None:
-        choose = epsilon_greedy(learner.Q, plan.epsilon or 0, rng)
+        choose = epsilon_greedy(learner.Q, float(settings.epsilon or 0), rng)
     else:
         choose = following(model, plan.policy, rng)
     simulator = Simulator(model, start, choose, settings.method is Method.SARSA, step_limit, rng)
 
-    updates: list[list[Update]] = []
+    kept: list[list[Step]] = []
+
+    def keeping(episode: Episode) -> Iterator[Step]:
+        kept.append([])
+        for step in episode:
+            kept[-1].append(step)
+            yield step
+
+    is_short = plan.episodes <= MOST_LOGGED_EPISODES and step_limit <= simulate.UNDISCOUNTED_STEPS
     estimates_after = {0: learner.estimates()} if plan.curve else {}
     for done, until in pairwise(_stops(model, settings, plan)):
         episodes = simulator.episodes(until - done, plan.episodes)
-        if plan.episodes <= MOST_LOGGED_EPISODES and step_limit <= simulate.UNDISCOUNTED_STEPS:
-            updates += learner.learn_and_log(episodes)
-        else:
-            learner.learn_from(episodes)
+        learner.learn_from(map(keeping, episodes) if is_short else episodes)
         estimates_after[until] = learner.estimates()
-    if simulator.steps > MOST_LOGGED_STEPS:
-        updates = []
-    return _Run(seed, simulator, updates, estimates_after)
+    return _Run(
+        seed, simulator, kept if simulator.steps <= MOST_LOGGED_STEPS else [], estimates_after
+    )
+
+
+def _in_numbers_of(model: Model, episode: Episode) -> Episode:
+    if not model.exact:
+        return episode
+    return [(*step[:2], simplest_fraction(step[2]), *step[3:]) for step in episode]
 
 
 def _require_few_enough_steps(

@@ -15,18 +15,23 @@ from mdpsolve import limits, progress
 from mdpsolve.analysis.episodes.episode import EpisodeReader, Outcome
 from mdpsolve.analysis.learning.algorithms import NEXT_STATE, Step
 from mdpsolve.arrays import Bools, Number, filled, mask_of
-from mdpsolve.errors import InputError, blame, counted
+from mdpsolve.errors import InputError, blame, counted, listing
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
+from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.sheets.cells import Cell, respellings
 from mdpsolve.readers.sheets.sheet import Sheet
+from mdpsolve.readers.state_maps import read_initial_q
 from mdpsolve.readers.student.episodes.layouts import Layout
 from mdpsolve.readers.student.episodes.pieces import WITH_ACTIONS, WITHOUT_ACTIONS
 from mdpsolve.readers.student.episodes.reading import read_episodes
 from mdpsolve.readers.student.episodes.transcript import Transcript
+from mdpsolve.readers.student.given_tables import Table, read_given_table
+from mdpsolve.readers.syntax.nodes import Entries, Node
 
 Source: TypeAlias = Sheet | Any  # a file, or a program's lists or frame
+NamedPair: TypeAlias = tuple[str, str | None]
 PairOf: TypeAlias = Callable[[int, str | None], int]  # from a state and the name of an action
 
 
@@ -55,15 +60,43 @@ class Given(NamedTuple):
 
 
 def by_their_own_names(
-    source: Source, gamma: Fraction, exact: bool, layout: Layout | None = None, for_q: bool = True
+    source: Source,
+    gamma: Fraction,
+    exact: bool,
+    layout: Layout | None = None,
+    for_q: bool = True,
+    initial_q: Table = None,
 ) -> Given:
     """A table of Q has every action in each state that acts. Else a state has those it tried."""
     transcript = read_episodes(source, layout)
     model, pairs = _model_of_names(transcript, gamma, exact, for_q)
-    notes = case_notes(model.states, "states") + case_notes(model.actions, "actions")
+    notes: list[str] = []
+    if initial_q is not None:
+        named = {*model.states, *model.actions}
+
+        def widened(more: Sequence[NamedPair]) -> Model:
+            return _model_of_names(transcript, gamma, exact, True, more, more)[0]
+
+        table, notes = read_given_table(initial_q, "initial_q", model, True, widened)
+        model, pairs = _model_of_names(transcript, gamma, exact, True, *_pairs_in(table))
+        model = model.changed(initial_q=read_initial_q(table, model, Context(exact)))
+        if new := [name for name in (*model.states, *model.actions) if name not in named]:
+            notes.append(f"Only the initial Q has these states or actions: {listing(new)}.")
+    notes += case_notes(model.states, "states") + case_notes(model.actions, "actions")
     if transcript.episodes[0][0].reward is None:
         notes.append("The episodes have no rewards, so every step pays 0.")
     return _Translator(model, pairs).given(transcript, notes)
+
+
+def _pairs_in(table: Node) -> tuple[list[NamedPair], list[NamedPair]]:
+    """All that a table of Q names, and those that are not 0. A row of zeros may be a terminal's."""
+    entries: dict[NamedPair, Node] = {}
+    for state, row in table.pairs if isinstance(table, Entries) else ():
+        if isinstance(row, Entries):
+            entries |= {(state.text, action.text): value for action, value in row.pairs}
+        elif state.text.lower() != "default":
+            entries[state.text, None] = row
+    return list(entries), [pair for pair, value in entries.items() if Context().number(value)]
 
 
 def in_problem(source: Source, model: Model, layout: Layout | None = None) -> Given:
@@ -75,7 +108,12 @@ def in_problem(source: Source, model: Model, layout: Layout | None = None) -> Gi
 
 
 def _model_of_names(
-    transcript: Transcript, gamma: Fraction, exact: bool, every_action: bool
+    transcript: Transcript,
+    gamma: Fraction,
+    exact: bool,
+    every_action: bool,
+    also_named: Sequence[NamedPair] = (),
+    also_acting: Sequence[NamedPair] = (),
 ) -> tuple[Model, PairOf]:
     """What the actions do is unknown, so here they end at once. Also a quick way to find a pair."""
     steps = list(chain.from_iterable(transcript.episodes))
@@ -85,9 +123,11 @@ def _model_of_names(
     if END_NAME in acting:
         line = next(s.line for s in steps if s.state == END_NAME or s.next_action)
         raise InputError(f"nothing can follow {END_NAME}", "", transcript.place(line))
-    reached = (step.next_state for step in steps if step.next_state != END_NAME)
+    acting |= dict.fromkeys(state for state, _ in also_acting)
+    reached = [step.next_state for step in steps if step.next_state != END_NAME]
+    reached += [state for state, _ in also_named]
     states = {name: at for at, name in enumerate(acting | dict.fromkeys(reached))}
-    named = (action for step in steps for action in (step.action, step.next_action) if action)
+    named = [action for _, action in (*tried, *also_named) if action]
     actions: dict[str | None, int] = {name: at for at, name in enumerate(dict.fromkeys(named))}
     width = max(len(actions), 1)
     if every_action:
@@ -165,8 +205,8 @@ class _Translator:
             line, objection = impossible[0]
             place = transcript.place(line)
             notes.append(
-                f"The problem cannot take {counted(len(impossible), 'step')} of these episodes, "
-                f"which were used as given. The first is "
+                f"The episodes have {counted(len(impossible), 'step')} that cannot happen in this "
+                f"problem. Every step was used all the same. The first such step is "
                 f"{f'on line {place.line}' if place.line else f'in {place}'}: {objection}."
             )
         named = all(step.action for episode in transcript.episodes for step in episode)

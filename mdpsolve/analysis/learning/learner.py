@@ -1,17 +1,17 @@
 """One method of learning and its table, fed with episodes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from enum import StrEnum
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
 
 from mdpsolve import progress
 from mdpsolve.analysis.learning import algorithms
-from mdpsolve.analysis.learning.action_values import ActionValues
-from mdpsolve.analysis.learning.algorithms import Episode, Log, QTable, Update, ValueTable
-from mdpsolve.analysis.learning.estimation import Estimated, Experience, first_q
-from mdpsolve.arrays import Numbers
+from mdpsolve.analysis.learning.action_values import ActionValues, ByPair, QTable
+from mdpsolve.analysis.learning.algorithms import Episodes, Key, Log, Update, ValueTable
+from mdpsolve.analysis.learning.estimation import Estimated, Experience
+from mdpsolve.arrays import Number, Numbers
 from mdpsolve.model.model import Model
 from mdpsolve.solvers.bellman import best_of, look_ahead
 from mdpsolve.solvers.optimum.optimum import optimum
@@ -24,11 +24,12 @@ class Method(StrEnum):
     MONTE_CARLO = "mc"
     TD = "td"
     SARSA = "sarsa"
+    EXPECTED_SARSA = "expected-sarsa"
     Q_LEARNING = "q-learning"
 
     @property
     def learns_q(self) -> bool:
-        return self in (Method.SARSA, Method.Q_LEARNING)
+        return self in (Method.SARSA, Method.EXPECTED_SARSA, Method.Q_LEARNING)
 
     @property
     def evaluates(self) -> bool:
@@ -41,6 +42,10 @@ class Settings(NamedTuple):
     alpha: Fraction | None = None
     batch: bool = False
     every_visit: bool = False
+    alpha_falls: bool = False  # whether it is divided by n, at an estimate's nth visit
+    epsilon: Fraction | None = None  # the chance of a random action, where that plays a part
+    n_step: int | None = None
+    lambda_: Fraction | None = None
 
     @property
     def only_counts(self) -> bool:
@@ -54,8 +59,13 @@ class Settings(NamedTuple):
             Method.MONTE_CARLO: f"{'Every' if self.every_visit else 'First'}-visit Monte Carlo",
             Method.TD: "TD(0)",
             Method.SARSA: "SARSA",
+            Method.EXPECTED_SARSA: "Expected SARSA",
             Method.Q_LEARNING: "Q-learning",
         }[self.method]
+        if self.n_step:
+            return f"{self.n_step}-step {self.method.upper()}"
+        if self.lambda_ is not None:
+            return f"{self.method.upper()}({float(self.lambda_):g})"
         return f"{name} in a batch" if self.batch else name
 
 
@@ -81,40 +91,49 @@ class Learner:
     def __init__(self, model: Model, settings: Settings, counted_steps: int | None = None) -> None:
         self.model, self.settings, self.counted_steps = model, settings, counted_steps
         self._first_values = [*model.first_values().tolist(), model.number(0)]
+        self._first_q = model.first_q() if settings.method.learns_q else None
         self._first_pair = [*model.first_pair.tolist(), model.pair_count]
         self.V: ValueTable = _FilledOnDemand(self._first_values.__getitem__)
         self.Q: QTable = _FilledOnDemand(self._first_row)
-        self._visits: dict[int, int] = defaultdict(int)
+        self._visits: dict[Key, int] = defaultdict(int)
         self._experience = Experience(model)
 
     def _first_row(self, state: int) -> ActionValues:
-        action_count = self._first_pair[state + 1] - self._first_pair[state]
-        return ActionValues([self._first_values[state]] * max(action_count, 1), self.model.sign)
+        first, last = self._first_pair[state : state + 2]
+        if self._first_q is None or first == last:
+            return ActionValues([self._first_values[state]] * max(last - first, 1), self.model.sign)
+        return ActionValues(self._first_q[first:last].tolist(), self.model.sign)
 
-    def learn_from(self, episodes: Iterable[Episode], log: Log = None) -> None:
-        settings, gamma = self.settings, self.model.discount
-        alpha = None if settings.alpha is None else self.model.number(settings.alpha)
+    def learn_from(self, episodes: Episodes, log: Log = None) -> None:
+        settings, method, number = self.settings, self.settings.method, self.model.number
+        size, visits = number(1 if settings.alpha is None else settings.alpha), self._visits
+
+        def one_over_n(key: Key) -> Number:
+            visits[key] += 1
+            return size / visits[key]
+
+        falls = settings.alpha_falls or settings.alpha is None
+        shared = (one_over_n if falls else lambda _: size, self.model.discount, log)
+        table = ByPair(self.Q) if method.learns_q else self.V
         if settings.only_counts:
             self._experience.add(episodes)
-        elif settings.method is Method.MONTE_CARLO:
-            algorithms.monte_carlo(
-                episodes,
-                self.V,
-                self._visits,
-                gamma,
-                alpha=alpha,
-                every_visit=settings.every_visit,
-                counted_steps=self.counted_steps,
-                log=log,
-            )
-        elif settings.method is Method.TD:
-            algorithms.td_zero(episodes, self.V, alpha, gamma, log)
-        elif settings.method is Method.SARSA:
-            algorithms.sarsa(episodes, self.Q, alpha, gamma, log)
+        elif method is Method.MONTE_CARLO:
+            every_visit = settings.every_visit
+            algorithms.monte_carlo(episodes, self.V, *shared, every_visit, self.counted_steps)
+        elif settings.n_step:
+            algorithms.n_step(episodes, table, *shared, settings.n_step)
+        elif settings.lambda_ is not None:
+            decay = number(self.model.gamma * settings.lambda_)
+            algorithms.with_traces(episodes, table, *shared, decay)
+        elif method is Method.TD:
+            algorithms.td_zero(episodes, self.V, *shared)
+        elif method is Method.SARSA:
+            algorithms.sarsa(episodes, self.Q, *shared)
         else:
-            algorithms.q_learning(episodes, self.Q, alpha, gamma, log)
+            epsilon = settings.epsilon if method is Method.EXPECTED_SARSA else None
+            algorithms.expected_sarsa(episodes, self.Q, *shared, number(epsilon or 0))
 
-    def learn_and_log(self, episodes: Iterable[Episode]) -> list[list[Update]]:
+    def learn_and_log(self, episodes: Episodes) -> list[list[Update]]:
         """Gives each episode's updates."""
         updates: list[list[Update]] = []
         for episode in episodes:
@@ -150,7 +169,7 @@ class Learner:
             return self._experience.batch_sarsa()
         if self.settings.only_counts:
             return self._experience.batch_q_learning()
-        q = first_q(self.model)
+        q = self.model.first_q()
         for state, row in self.Q.items():
             first, last = self._first_pair[state : state + 2]
             q[first:last] = row.q[: last - first]

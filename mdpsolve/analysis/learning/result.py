@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mdpsolve.analysis.learning.algorithms import Update
+from mdpsolve.analysis.learning.given import Given
 from mdpsolve.analysis.learning.learner import Estimates, Settings
 from mdpsolve.arrays import Bools, Ints, Number, Numbers, first_marked, mask_of
 from mdpsolve.display.columns import Amounts, Column
@@ -38,7 +39,6 @@ class Simulated(NamedTuple):
     seed: int
     start: Numbers
     policy: Policy | None  # None where the actions were epsilon-greedy
-    epsilon: float | None
     totals: Numbers  # each episode's sum of rewards
     cut_off: int  # episodes that reached the step limit
     step_limit: int
@@ -54,9 +54,10 @@ class Learnt(Tabulated):
     episodes: int
     steps: int
     watched: Model  # whose states and pairs the steps name; `model` too, unless that is estimated
-    updates: Sequence[Sequence[Update]]  # for each episode; a long simulation keeps none
+    updates: Sequence[Sequence[Update]]  # for each episode; a very long run keeps none
     tried: Bools  # the pairs of `watched` that some step took
     has_actions: bool
+    given: Given | None = None  # the episodes, unless they were simulated
     simulated: Simulated | None = None
     truth: Truth | None = None
     notes: Sequence[str] = ()
@@ -72,7 +73,7 @@ class Learnt(Tabulated):
 
     @property
     def q(self) -> Numbers | None:
-        """None for Monte Carlo and TD(0), which learn no Q."""
+        """None for Monte Carlo and TD, which learn no Q."""
         return self.estimates.q
 
     @cached_property

@@ -10,8 +10,8 @@ import numpy as np
 
 from mdpsolve import limits, progress
 from mdpsolve.analysis.episodes.runs import FEWER_STEPS
-from mdpsolve.analysis.learning.action_values import TIED
-from mdpsolve.analysis.learning.algorithms import Episode, QTable, Step
+from mdpsolve.analysis.learning.action_values import TIED, QTable
+from mdpsolve.analysis.learning.algorithms import Episode, Step
 from mdpsolve.analysis.outcomes import outcome_source
 from mdpsolve.arrays import Array, Bools, Ints, Numbers
 from mdpsolve.model.model import Model

@@ -1,8 +1,7 @@
-"""The command that learns from episodes: learn."""
+"""The commands that learn from episodes, and act on what was learnt: learn and greedy."""
 
-from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,15 +11,14 @@ from mdpsolve.cli.delivery import Parcel
 from mdpsolve.cli.destination import Output, extension
 from mdpsolve.cli.source import Source
 from mdpsolve.display.view import View
-from mdpsolve.errors import InputError, Place, blame
+from mdpsolve.errors import InputError, Place
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.given import Given
-    from mdpsolve.analysis.learning.learner import Settings
     from mdpsolve.analysis.learning.result import Learnt
     from mdpsolve.output.reports.report import Report
 
-METHODS = ("model", "mc", "td", "sarsa", "q-learning")
+METHODS = ("model", "mc", "td", "sarsa", "expected-sarsa", "q-learning")
 PROBLEM_FILES = (".yaml", ".yml")
 
 
@@ -30,7 +28,7 @@ PROBLEM_FILES = (".yaml", ".yml")
     type=click.Choice(METHODS, case_sensitive=False),
     required=True,
     metavar="METHOD",
-    help="model, mc (Monte Carlo), td, sarsa or q-learning.",
+    help="model, mc (Monte Carlo), td, sarsa, expected-sarsa or q-learning.",
 )
 @click.option(
     "--from",
@@ -45,8 +43,21 @@ PROBLEM_FILES = (".yaml", ".yml")
     help="""The fields that repeat in FILE, such as s or s,a,r or "s,a,r,s',done".""",
 )
 @shared.episodes(help="Simulate N episodes instead.")
+@click.option("--alpha", metavar="A", help="The step size: above 0 and up to 1, or 1/n.")
 @click.option(
-    "--alpha", type=shared.NUMBER, metavar="A", help="The learning rate, above 0 and up to 1."
+    "--initial-q",
+    metavar="TABLE",
+    help='The Q to start from: a file, or a mapping such as "{A: {go: 2}}".',
+)
+@click.option(
+    "--n-step", type=shared.Count(1), metavar="N", help="For td and sarsa: look N steps ahead."
+)
+@click.option(
+    "--lambda",
+    "lambda_",
+    type=shared.NUMBER,
+    metavar="L",
+    help="For td and sarsa: use eligibility traces, with L from 0 to 1.",
 )
 @click.option("--batch", is_flag=True, help="Replay the episodes until nothing changes.")
 @click.option("--every-visit", is_flag=True, help="For mc: count every visit, not just the first.")
@@ -59,7 +70,7 @@ PROBLEM_FILES = (".yaml", ".yml")
     "--epsilon",
     type=shared.NUMBER,
     metavar="E",
-    help="The chance that sarsa or q-learning acts at random (default 0.1).",
+    help="The chance of a random action, for the methods that learn Q (default 0.1).",
 )
 @shared.policy("The policy that model, mc and td follow (default uniform)")
 @shared.start
@@ -73,22 +84,14 @@ PROBLEM_FILES = (".yaml", ".yml")
 def learn(
     source: Source,
     output: Output,
-    method: str,
     episodes_file: str | None,
-    layout: str | None,
     episodes: int | None,
-    alpha: Fraction | None,
-    batch: bool,
-    every_visit: bool,
     updates: bool,
     answers: str | None,
     tolerance: Fraction | None,
-    epsilon: Fraction | None,
-    policy: str | None,
-    seed: int | None,
-    max_steps: int | None,
+    **keywords: Any,
 ) -> None:
-    """From episodes: a model, Monte Carlo, TD(0), SARSA or Q-learning.
+    """From episodes: a model, Monte Carlo, TD, SARSA or Q-learning.
 
     The episodes are given with --from, or simulated in PROBLEM with --episodes. With --method
     model, -o FILE.yaml writes the estimate as a problem.
@@ -100,43 +103,23 @@ def learn(
     """
     _check_options(source, output, episodes_file, episodes, answers, tolerance)
 
-    def learnt_from_file() -> tuple["Given", "Learnt"]:
-        from mdpsolve.analysis.learning import learn as learning
-        from mdpsolve.analysis.learning.replay import replay
-
-        assert episodes_file is not None
-        settings, notes = learning.settings_of(method, alpha, batch, every_visit)
-        for_simulating = {"epsilon": epsilon, "policy": policy, "start": source.start}
-        notes += learning.unused_notes(for_simulating | {"seed": seed, "max_steps": max_steps})
-        given = _read_episodes(source, episodes_file, settings, layout)
-        return given, learning.with_notes(replay(given, settings), notes)
-
     def learnt() -> "Learnt":
         from mdpsolve.analysis.learning import learn as learning
 
-        if episodes is None:
-            return learnt_from_file()[1]
-        return learning.learn(
-            source.load(),
-            method=method,
-            episodes=episodes,
-            layout=layout,
-            alpha=alpha,
-            batch=batch,
-            every_visit=every_visit,
-            epsilon=epsilon,
-            policy=policy,
-            seed=seed,
-            max_steps=max_steps,
-            curve=output.plot is not None,
-        )
+        model = source.load() if source.file else None
+        if model is None:
+            keywords.update(gamma=source.gamma, exact=source.exact, notation=source.notation)
+        if episodes_file is not None:
+            return learning.learn(model, episodes=episodes_file, start=source.start, **keywords)
+        return learning.learn(model, episodes=episodes or 0, curve=bool(output.plot), **keywords)
 
     def make(view: View) -> "Report":
         from mdpsolve.output.reports.learning.report import LearningReport
 
-        if answers is not None:
-            return _marked(*learnt_from_file(), answers, tolerance, view)
-        return LearningReport(learnt(), view, updates)
+        found = learnt()
+        if found.given and answers is not None:
+            return _marked(found.given, found, answers, tolerance, view)
+        return LearningReport(found, view, updates)
 
     def pack(parcel: Parcel) -> None:
         found = learnt()
@@ -144,7 +127,7 @@ def learn(
 
     if extension(output.destination) not in PROBLEM_FILES:
         delivery.run_report(output, make)
-    elif method != "model" or answers or output.format or output.plot:
+    elif keywords["method"] != "model" or answers or output.format or output.plot:
         raise InputError(
             "a .yaml file holds the estimated model, and nothing else",
             "use --method model, with no --check, --format or --plot",
@@ -152,6 +135,37 @@ def learn(
         )
     else:
         delivery.deliver(output, pack)
+
+
+@click.command()
+@click.option(
+    "--values",
+    required=True,
+    metavar="TABLE",
+    help="The value of each state: a file, or a list such as A=1,B=2.",
+)
+@shared.common
+def greedy(source: Source, output: Output, values: str) -> None:
+    """The greedy policy of a given table of values.
+
+    \b
+    Example:
+      mdpsolve greedy problems/recycling-robot.yaml --values high=10,low=4
+    """
+
+    def report(view: View) -> "Report":
+        from mdpsolve.analysis.exercise import Exercise
+        from mdpsolve.analysis.explain import explain
+        from mdpsolve.output.reports.learning.greedy import GreedyReport
+        from mdpsolve.readers.student.given_tables import with_values
+
+        model = with_values(source.load(), values)
+        if model.is_chain:
+            raise InputError("a chain has no actions, so it has no greedy policy")
+        worked = explain(Exercise.posed(model, 1, None, None), None)
+        return GreedyReport(worked, view).with_notes(model.notes)
+
+    delivery.run_report(output, report)
 
 
 def _check_options(
@@ -187,23 +201,6 @@ def _check_options(
     for option, value in for_problems.items():
         if value and not source.file:
             raise InputError("this option changes a problem, but none is given", "", Place(option))
-
-
-def _read_episodes(source: Source, path: str, settings: "Settings", layout: str | None) -> "Given":
-    from mdpsolve.analysis.learning.learn import read_given
-    from mdpsolve.model.validation import checked_gamma
-    from mdpsolve.readers.expressions.context import number
-    from mdpsolve.readers.syntax.nodes import as_node
-
-    if source.file:
-        return read_given(path, settings, source.load(), None, source.exact, layout)
-    with blame(Place("--gamma")):
-        gamma = None if source.gamma is None else checked_gamma(number(source.gamma))
-    given = read_given(path, settings, None, gamma, source.exact, layout)
-    if source.notation is None:
-        return given
-    notation = as_node(source.notation, "--notation").as_word(("u", "v")).upper()
-    return given._replace(model=replace(given.model, notation=notation))
 
 
 def _marked(

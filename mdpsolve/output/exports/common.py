@@ -58,8 +58,9 @@ def left_out(model: Model, name: str, *features: str) -> list[str]:
     has = {
         "the start": model.start is not None,
         "the named policies": bool(model.policies),
+        "the initial Q": model.initial_q is not None,
     }
-    lost = [feature for feature in features if has[feature]]
+    lost = [feature for feature in (*features, "the initial Q") if has[feature]]
     if not lost:
         return []
     return [f"{name} has no place for {' or '.join(lost)}; the utilities are the same without."]

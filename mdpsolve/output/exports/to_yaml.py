@@ -72,6 +72,12 @@ def _lines(model: Model) -> Iterator[str]:
     for key in ("start", "initial_values"):
         if (values := getattr(model, key)) is not None:
             yield f"{key}: {_nonzero(states, values)}"
+    if model.initial_q is not None:
+        yield "initial_q:"
+        for acting in np.flatnonzero(~model.terminal):
+            pairs = model.pairs(acting)
+            q = ((actions[model.action[each]], numeral(model.initial_q[each])) for each in pairs)
+            yield f"  {states[acting]}: {_mapping(q)}"
     *named, chances, rewards = transitions(model).columns
     spelt = zip(named, (states, actions, states), strict=True)
     names = [replace(column, cells=cells).data() for column, cells in spelt]

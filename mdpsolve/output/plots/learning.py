@@ -17,8 +17,10 @@ def plot(learnt: Learnt, path: str, options: PlotOptions, digits: int) -> Image:
     run, settings, model = learnt.simulated, learnt.settings, learnt.watched
     if run is None or not run.curve:
         raise NoAnswer("there is no exact answer, so no error can be drawn", "leave out --plot")
-    rates = {"alpha": settings.alpha, "epsilon": run.epsilon}
+    rates = {"alpha": settings.alpha, "epsilon": settings.epsilon}
     method = [f"{name} {float(rate):.3g}" for name, rate in rates.items() if rate is not None]
+    if settings.alpha_falls:
+        method[0] = "alpha 1/n"
     titles = [f"root mean square error in {'Q' if settings.method.learns_q else model.notation}"]
     size = -(-len(run.totals) // REWARD_POINTS)
     groups = np.split(run.totals, range(size, len(run.totals), size))

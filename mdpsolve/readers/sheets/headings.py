@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.readers.sheets.cells import Cell, flag_in, holds_number
@@ -50,7 +51,7 @@ def known_columns(
     positions: dict[str, list[int]] = {}
     for at, cell in enumerate(cells):
         if isinstance(cell, str) and not cell[:1].isdigit():
-            bare = re.sub(r"[\W_](?<!')", "", re.sub("[’′]", "'", cell.lower()))
+            bare = re.sub(r"[\W_](?<!')", "", re.sub("[’′]", "'", normalize("NFKC", cell).lower()))
             positions.setdefault(bare, []).append(at)
     found = {}
     for name, groups in known.items():

@@ -14,6 +14,7 @@ COURSE_WORDS = {
     "start": ("startstate", "initialstate", "init", "s0"),
     "horizon": ("timesteps", "stages", "finitehorizon"),
     "initial_values": ("v0", "u0"),
+    "initial_q": ("q0", "qtable", "initialqvalues"),
     "walls": ("obstacles", "blocked", "blocks"),
     "columns": ("width", "cols"),
     "rows": ("height",),

@@ -131,7 +131,7 @@ def test_the_arithmetic_is_in_every_format(run):
     for format in ("markdown", "latex"):
         assert "Episode 2" in run(f"{line} --format {format}", TRIPS).stdout
     third = {"episode": 2, "state": "home", "action": "walk", "reward": -4, "next": "town"}
-    third |= {"later": 4, "target": -2, "old": 0, "new": -1}
+    third |= {"later": 4, "target": -2, "old": 0, "new": -1, "alpha": 0.5}
     assert run.json(line, TRIPS)["updates"][2] == third
     rows = list(csv.DictReader(io.StringIO(run(f"{line} --updates --format csv", TRIPS).stdout)))
     assert (len(rows), float(rows[2]["target"])) == (5, -2)
@@ -183,7 +183,7 @@ def test_costs_are_minimised():
 def test_episodes_that_break_off(run):
     text = "a go 4 b go 2 end\nc go 1 a\n"
     result = run.json(f"{FROM_TRIPS} sarsa --alpha 1", text)
-    assert result["q"]["c"]["go"] == 0 and "skips a step" in result["notes"][-1]
+    assert result["q"]["c"]["go"] == 0 and "made no update" in result["notes"][-1]
     assert run.json(f"{FROM_TRIPS} sarsa --alpha 1", text[:-1] + " go")["q"]["c"]["go"] == 3
     assert "stopped short of a terminal, in a" in run.json(f"{FROM_TRIPS} mc", text)["notes"][-1]
 

@@ -70,7 +70,7 @@ def test_done_ends_an_episode_and_truncated_only_stops_it():
 def test_what_is_passed_over_is_noted():
     assert "'Homework 3', '# two runs', '# short'" in read_episodes(sheet(LAYOUTS[1])).notes[0]
     notes = " ".join(read_episodes(sheet(LAYOUTS[13])).notes)
-    assert "'Log'" in notes and "'t'" in notes
+    assert "'Log'" in notes and "'t'" not in notes  # the time is used
     assert "read as 2 episodes" in read_episodes(sheet(LAYOUTS[11])).notes[-1]
 
 

@@ -117,7 +117,7 @@ def test_layouts_in_python():
         ([[(0, 1, -1, 4), (4, 1, -1)]], r"episodes\[0\]\[1\]: this step has 3 values"),
         ([[tuple(range(8))]], "8 values"),
         ([[("A", "go", float("nan"), "B")]], "reward"),
-        ([[("A", "go", float("inf"), "B")]], "past the limit"),
+        ([[("A", "go", float("inf"), "B")]], "must be a finite number"),
         ([[("A", "go", 10**400, "B")]], "past the limit"),
         ([["A", None, 1, "B"]], "no action"),
         (FRAME.assign(won=[False, False, True]), "may end episodes"),

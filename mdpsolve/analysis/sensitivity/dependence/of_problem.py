@@ -29,7 +29,7 @@ from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 # Kinds in which every real number is a chance or a reward, used as it is or added to others.
 TABULAR_KINDS = ("grid", "gambler", "transitions", "matrices", "chain")
-KEYS_WITH_NUMBERS = ("gamma", "initial_values", "start", "policies", "observations")
+KEYS_WITH_NUMBERS = ("gamma", "initial_values", "initial_q", "start", "policies", "observations")
 LINEAR_KEYS = ("gamma", "slip", "p_heads", "step_reward", "bump_reward", "initial_values")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,16 @@ from mdpsolve.arrays import owners
 from mdpsolve.display import pictures
 from mdpsolve.display.columns import Amounts, Column, Estimates, Words
 from mdpsolve.display.document import Block, Image, Paragraph
-from mdpsolve.display.numerals import datum, fixed
+from mdpsolve.display.numerals import Numerals, datum, fixed
 from mdpsolve.display.states import pair_table, q_by_name, q_columns, state_table, successor_column
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import View
 from mdpsolve.errors import counted
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.names import Names
-from mdpsolve.output.reports.learning.working import Working, update_rows
+from mdpsolve.output.reports.learning.working import UpdateRow, Working, update_rows
 from mdpsolve.output.reports.report import Report
+from mdpsolve.output.reports.statement.words import series
 
 # On the screen. A file has room for everything.
 MOST_UPDATES = 100
@@ -47,13 +49,20 @@ class LearningReport(Report):
         model, has_actions = self.model, self.learnt.has_actions
         states, action_of = [*model.states, END_NAME], model.action.tolist()
         actions = [name if has_actions else None for name in model.actions]
-        rows = (
-            (episode, states[state], actions[action_of[pair]], reward, states[reached], *numbers)
-            for episode, state, pair, reward, reached, *numbers in update_rows(self.learnt)
-        )
+        amounts = ["old", "new", "alpha"]
+        amounts += [] if self.learnt.settings.lambda_ is None else ["error", "trace"]
+        amounts_of = attrgetter(*amounts)
+
+        def cells(row: UpdateRow) -> tuple[Any, ...]:
+            episode, state, pair, target, update = row
+            _, _, reward, reached, _ = update.step
+            step = (states[state], actions[action_of[pair]], reward, states[reached])
+            return (episode, *step, update.later, target, *amounts_of(update))
+
+        rows = map(cells, update_rows(self.learnt))
         action = Words("action") if has_actions else Column("action")
         step = [Column("episode"), Words("state"), action, Amounts("reward"), Words("next")]
-        numbers = map(Amounts, ("later", "target", "old", "new"))
+        numbers = map(Amounts, ("later", "target", *amounts))
         return Table.of_rows([*step, *numbers], rows, model.exact)
 
     def _transitions(self) -> Table:
@@ -69,11 +78,14 @@ class LearningReport(Report):
         )
 
     def data(self) -> dict[str, Any]:
-        learnt, truth = self.learnt, self.learnt.truth
+        learnt, truth, settings = self.learnt, self.learnt.truth, self.learnt.settings
         found: dict[str, Any] = {
             "method": self.method.value,
             "gamma": datum(learnt.model.gamma, learnt.model.exact),
-            "alpha": datum(learnt.settings.alpha, learnt.model.exact),
+            "alpha": "1/n" if settings.alpha_falls else self.number(settings.alpha),
+            "epsilon": datum(settings.epsilon, False),
+            "n_step": settings.n_step,
+            "lambda": self.number(settings.lambda_),
             "episodes": learnt.episodes,
             "steps": learnt.steps,
         }
@@ -86,7 +98,7 @@ class LearningReport(Report):
             found |= {c.key or c.name: pairs.nested(c.data()) for c in pairs.columns[2:]}
         found |= {key: each for key, each in by_state.items() if key != "exact_values"}
         if run := learnt.simulated:
-            found |= {"seed": run.seed, "epsilon": run.epsilon, "cut_off": run.cut_off}
+            found |= {"seed": run.seed, "cut_off": run.cut_off}
             found["mean_total_reward"] = datum(run.totals.mean(), False)
         if truth:
             found["exact_values"] = by_state["exact_values"]
@@ -118,32 +130,36 @@ class LearningReport(Report):
         if is_drawn:
             yield from self._boards()
         elif not learns_q:
-            title = "The estimated model, solved" if estimated else "Values learnt"
+            title = "Values in the estimated model" if estimated else "Values learnt"
             yield from self._by_state(learnt.by_state().led_by("state", "value", "exact"), title)
         if (view.q and (learns_q or estimated)) or (
             learns_q and not (is_drawn and learnt.simulated)
         ):
-            yield from self._q()
+            yield from self._q(learnt.by_pair(), "Q learnt", shows_best=True)
         yield from map(Paragraph, self._comparison())
 
     def _lead(self) -> str:
         learnt, run, given = self.learnt, self.learnt.simulated, self.numerals.given
-        text = learnt.settings.title
-        if learnt.settings.alpha is not None:
-            text += " with " + self.view.setting("alpha", given(learnt.settings.alpha))
+        settings = learnt.settings
+        named = {"alpha": settings.alpha, "epsilon": settings.epsilon, "lambda": settings.lambda_}
+        shown = {name: given(value) for name, value in named.items() if value is not None}
+        shown |= {"alpha": "1/n"} if settings.alpha_falls else {}
+        rates = series([self.view.setting(*each) for each in shown.items()]) if shown else ""
         episodes = counted(learnt.episodes, "simulated episode" if run else "episode")
+        text = f"{settings.title}{rates and ' with '}{rates}"
         text += f", from {episodes} ({counted(learnt.steps, 'step')})."
         if run is None:
             return text
-        text += f" They start in {self.model.name_states(run.start > 0, 4)}"
+        text += f" Each episode starts in {self.model.name_states(run.start > 0, 4)}"
         if run.policy is None:
-            text += f" and take a random action with probability {given(run.epsilon)}"
+            text += f". An action is random with probability {shown['epsilon']}, and otherwise "
+            text += "the best so far"
         elif not self.model.is_chain:
-            text += f" and follow {pictures.policy_name(run.policy.name)}"
-        text += f" (--seed {run.seed})."
+            text += f" and follows {pictures.policy_name(run.policy.name)}"
         if run.cut_off:
-            text += f" {run.cut_off:,} went on to the limit of {counted(run.step_limit, 'step')}."
-        return text
+            text += f". The limit of {counted(run.step_limit, 'step')} cut off "
+            text += counted(run.cut_off, "episode")
+        return f"{text}. To repeat this run, use --seed {run.seed}."
 
     def _arithmetic(self) -> Iterator[Block]:
         learnt, working = self.learnt, Working(self.learnt, self.view)
@@ -151,6 +167,11 @@ class LearningReport(Report):
         if count or self.method is Method.MODEL:
             in_full = self.all_updates or self.view.in_full
             yield Paragraph(working.rule())
+            if self.method.learns_q and self.model.initial_q is not None:
+                first = Amounts("q", self.model.initial_q, heading="Q")
+                yield from self._q(
+                    pair_table(self.model, np.arange(len(first)), first), "Initial Q"
+                )
             yield from working.episodes(
                 islice(update_rows(learnt), None if in_full else MOST_UPDATES)
             )
@@ -175,39 +196,44 @@ class LearningReport(Report):
         table = table.take(acting).titled(title)
         return self.view.shortened(table, MOST_ROWS, "state", self.learnt.visited[acting])
 
-    def _q(self) -> list[Block]:
-        learnt, model, table = self.learnt, self.learnt.model, self.learnt.by_pair()
-        if (
-            len(table.columns) == len(("state", "action", "q"))
-            and len(model.actions) <= MOST_Q_COLUMNS
-        ):
-            best = [column for column in learnt.by_state().columns if column.name == "action"]
-            return self._by_state(
-                state_table(model, *q_columns(model, table["q"]), *best), "Q learnt"
-            )
-        table = table.plus(Words("", np.where(learnt.tied, "best", ""))).led_by(
-            "state", "action", "q", ""
-        )
+    def _q(self, table: Table, title: str, shows_best: bool = False) -> list[Block]:
+        learnt, model = self.learnt, self.learnt.model
+        has_exact = len(table.columns) > len(("state", "action", "q"))
+        if not has_exact and len(model.actions) <= MOST_Q_COLUMNS:
+            best = [c for c in learnt.by_state().columns if shows_best and c.name == "action"]
+            return self._by_state(state_table(model, *q_columns(model, table["q"]), *best), title)
+        if shows_best:
+            table = table.plus(Words("", np.where(learnt.tied, "best", "")))
+            table = table.led_by("state", "action", "q", "")
         tried = learnt.tried if model is learnt.watched else None
-        return self.view.shortened(table.titled("Q learnt"), MOST_ROWS, "row", tried)
+        return self.view.shortened(table.titled(title), MOST_ROWS, "row", tried)
 
     def _comparison(self) -> Iterator[str]:
-        learnt, truth, short = self.learnt, self.learnt.truth, self.numerals.short
+        learnt, truth = self.learnt, self.learnt.truth
+        short = Numerals(self.view.digits, exact=False).short
         if learnt.simulated and self.method.learns_q:
             mean = fixed(learnt.simulated.totals.mean(), self.view.digits)
-            yield f"While learning, an episode's rewards came to {mean} on average."
+            paid = "cost" if self.model.minimise else "reward"
+            yield f"During learning, the mean total {paid} of an episode was {mean}."
         if truth is None:
             return
-        if self.method.learns_q:
-            pairs = counted(self.model.pair_count, "state-action pair")
-            met = f"{np.count_nonzero(learnt.tried):,} of the {pairs} were tried"
-        else:
-            acting = counted(int(np.count_nonzero(~self.model.terminal)), "state")
-            met = f"{np.count_nonzero(learnt.visited):,} of the {acting} were visited"
+        met, noun = (learnt.tried, "Q") if self.method.learns_q else (learnt.visited, "values")
+        whole = len(met) if self.method.learns_q else np.count_nonzero(~self.model.terminal)
+        among = counted(int(whole), "state-action pair" if self.method.learns_q else "state")
         if not np.isnan(truth.error):
-            yield f"{met}. There, the typical (root mean square) error is {short(truth.error)}."
+            yield (
+                f"The episodes reached {np.count_nonzero(met):,} of the {among}. For those, the "
+                f"typical (root mean square) gap between the learnt and the exact {noun} is "
+                f"{short(truth.error)}."
+            )
         if truth.greedy_from_start is not None:
             ours, best = short(truth.greedy_from_start), short(truth.best_from_start)
-            yield f"From the start, the learnt policy is worth {ours}, and the optimal one {best}."
-        if self.method is Method.SARSA and not self.model.is_chain:
-            yield "SARSA's Q includes the cost of its random actions, so it may not become exact."
+            yield (
+                f"From the start, always taking the best action learnt has an expected return of "
+                f"{ours}. The optimal policy has {best}."
+            )
+        if self.method in (Method.SARSA, Method.EXPECTED_SARSA) and not self.model.is_chain:
+            yield (
+                "SARSA learns the Q of the policy that it follows, random actions included, so "
+                "its Q need not approach the exact Q of the optimal policy."
+            )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from mdpsolve.errors import InputError, keyword, quote
 from mdpsolve.readers.sheets.cells import Cell, flag_in, is_amount
 from mdpsolve.readers.sheets.headings import TRANSITIONS, is_set_aside, known_columns
-from mdpsolve.readers.student.episodes.words import STARTS_A_NUMBER
+from mdpsolve.readers.student.episodes.words import NOT_SEEN, STARTS_A_NUMBER
 
 UNUSED = "-"
 LETTERS = {"state": "s", "action": "a", "reward": "r", "next_state": "s'", "next_action": "a'"}
@@ -45,7 +45,7 @@ class Layout:
         """The first place that lacks the reward or the flag that is due, or else any cell."""
         count, width = len(cells), self.width
         for at in range(self.at.get("reward", count), count, width):
-            if not looks_like_a_number(cells[at]):
+            if not (looks_like_a_number(cells[at]) or NOT_SEEN.fullmatch(str(cells[at]))):
                 return at
         for field in self.flags:
             for at in range(self.at[field], count, width):

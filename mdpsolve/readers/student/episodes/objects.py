@@ -9,6 +9,7 @@ import numpy as np
 from mdpsolve.errors import InputError, Place, keyword, listing
 from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.python.objects import name_of
+from mdpsolve.readers.sheets.cells import Cell, is_amount
 from mdpsolve.readers.sheets.frames import as_cell, columns_of, sheet_of
 from mdpsolve.readers.sheets.headings import known_columns
 from mdpsolve.readers.sheets.sheet import Row, ignored_notes
@@ -85,9 +86,9 @@ def _from_lists(
             comments += ignored
             own = [(piece.cells, piece.is_step, position) for piece in lines]
         elif all(isinstance(each, SEQUENCES) for each in episode) and str(layout) != "s":
-            own = [(as_cell(step), True, (*position, at)) for at, step in enumerate(episode)]
+            own = [(_cells(step, layout), True, (*position, at)) for at, step in enumerate(episode)]
         else:
-            own = [(as_cell(list(episode)), are_rows, position)]
+            own = [(_cells(episode, layout), are_rows, position)]
         for index, (cells, is_step, where) in enumerate(own):
             pieces.append(Piece(cells, len(positions), index > 0, is_step))
             positions.append(where)
@@ -97,6 +98,14 @@ def _from_lists(
         _require_one_step_each(found._replace(pieces=steps), layout)
     transcript = found.transcript(layout)
     return transcript._replace(notes=transcript.notes + ignored_notes(comments))
+
+
+def _cells(values: Iterable[Any], layout: Layout | None) -> Sequence[Cell]:
+    """As an empty cell, a NaN among numbers could pass for the end of an episode."""
+    values = list(values)
+    if layout or not (values and is_amount(values[0])):
+        return list(map(as_cell, values))
+    return ["nan" if is_amount(each) and each != each else as_cell(each) for each in values]
 
 
 def _require_one_step_each(steps: Pieces, layout: Layout | None) -> None:

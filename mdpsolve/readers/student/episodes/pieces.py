@@ -18,6 +18,7 @@ from mdpsolve.readers.student.episodes.layouts import (
     read_layout,
 )
 from mdpsolve.readers.student.episodes.transcript import Steps, Transcript
+from mdpsolve.readers.student.episodes.words import NOT_FINITE
 from mdpsolve.readers.syntax.text import Origin
 
 WITH_ACTIONS, WITHOUT_ACTIONS, STATES_ALONE = map(read_layout, ("s,a,r", "s,r", "s"))
@@ -29,6 +30,10 @@ USUAL = [WITH_ACTIONS, WITHOUT_ACTIONS, *map(read_layout, WHOLE_STEPS)]
 # A problem can tell the rewards of tuples that have none.
 REWARDS_LEFT_OUT = [read_layout(each) for each in ("s,a,s'", "s,a", "s,s'")]
 SAMPLE = 1_000  # this many pieces show what kind of cell stands in each field
+
+
+class UnclearEpisodes(InputError):
+    """The layout fits, so this fault is no reason to take another layout instead."""
 
 
 class Piece(NamedTuple):
@@ -103,10 +108,11 @@ class Pieces(NamedTuple):
         if at == len(cells):
             raise InputError("this stops before its step is complete", advice)
         wanted = "a reward" if layout.fields[at % layout.width] == "reward" else "true or false"
-        raise InputError(f"expected {wanted}, found {quote(name_in(cells[at]))}", advice)
+        found = quote(name_in(cells[at])) if cells[at] != "" else "an empty or missing value"
+        raise InputError(f"expected {wanted}, found {found}", advice)
 
     def _read(self, layout: Layout) -> Transcript:
-        width, first, place = layout.width, self.pieces[0], self.origin.place
+        width, place = layout.width, self.origin.place
         rows: list[Sequence[Cell]] = []
         arrivals, lines, labels, episode = list[Sequence[Cell]](), list[int](), list[int](), 0
         with blame(lambda: place(piece.line)):
@@ -124,11 +130,11 @@ class Pieces(NamedTuple):
             columns.setdefault("episode", labels)
         if layout.runs_on:
             stands_alone = is_loose and "reward" in columns and not layout.flags  # as "B 1" does
-            if stands_alone and first.is_step and len(rows) > 1 and not arrivals[0]:
-                raise InputError(
+            if stands_alone and self.pieces[0].is_step and len(rows) > 1 and not arrivals[0]:
+                raise UnclearEpisodes(
                     "these could be the steps of one episode, or episodes of one step each",
                     "put the steps of each episode in a list, or on a line, of their own",
-                    place(first.line),
+                    place(self.pieces[0].line),
                 )
             unsaid = "" if stands_alone else None
             columns["next_state"] = [each[0] if each else unsaid for each in arrivals]
@@ -136,6 +142,7 @@ class Pieces(NamedTuple):
         return Steps(columns, lines, place).transcript(self.problem or ())
 
     def _only_reading(self) -> Transcript:
+        self._refuse_what_is_not_finite()
         layouts = self.layouts_of_tuples() or USUAL
         longest = max(len(piece.cells) for piece in self.pieces)
         readings, allowed, faults, said = {}, set(), {}, set()
@@ -154,12 +161,15 @@ class Pieces(NamedTuple):
                     faults[layout] = error
         if not readings:
             raise faults[self.nearest(layouts)]
-        # A test that no reading passes tells nothing. A single step, for one, cannot link up.
         rivals = [each for each in readings if each in allowed] or list(readings)
-        if any(readings[each].has_links and not readings[each].breaks for each in rivals):
+        # Loose tuples are often samples in no order, so they may link up by mere chance.
+        may_link = self.is_marked or not self.pieces[0].is_step
+        if may_link and any(readings[r].has_links and not readings[r].breaks for r in rivals):
             rivals = [each for each in rivals if readings[each].has_links]
         if rivals[1:] and len({_steps_in(readings[each]) for each in rivals}) == 1:
             del rivals[1:]
+        if not self.problem:
+            rivals += [each for each, fault in faults.items() if isinstance(fault, UnclearEpisodes)]
         if self._may_be_states_alone():
             rivals.append(STATES_ALONE)
         if len(rivals) > 1:
@@ -168,7 +178,21 @@ class Pieces(NamedTuple):
                 f'say which with {keyword("layout")}, such as "{rivals[0]}": {LEGEND}',
                 self.origin.place(self.pieces[0].line),
             )
-        return readings[rivals[0]]
+        reading = readings[rivals[0]]
+        if len({_steps_in(readings[each]) for each in allowed}) > 1 and not rivals[0].runs_on:
+            reading.notes.append(f"The steps were read as {rivals[0]}, so that they link up.")
+        return reading
+
+    def _refuse_what_is_not_finite(self) -> None:
+        """Among numbered states, a reward of nan or inf would pass as a name in another layout."""
+        for piece in self.pieces:
+            for cell in piece.cells if looks_like_a_number(piece.cells[0]) else ():
+                if NOT_FINITE.fullmatch(str(cell)) and str(cell) not in (self.problem or ()):
+                    raise InputError(
+                        f"a reward must be a finite number, not {cell}",
+                        f"if this is no reward, say which field it is with {keyword('layout')}",
+                        self.origin.place(piece.line),
+                    )
 
     def _require_plain_cells(self, layout: Layout) -> None:
         """Unless a layout is given, T is no flag, a last True no name, and a program's text no

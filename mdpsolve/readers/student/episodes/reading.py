@@ -8,7 +8,7 @@ from mdpsolve.readers.student.episodes.layouts import Layout
 from mdpsolve.readers.student.episodes.lines import read_lines
 from mdpsolve.readers.student.episodes.objects import read_objects
 from mdpsolve.readers.student.episodes.pieces import Problem
-from mdpsolve.readers.student.episodes.table import is_header, read_table
+from mdpsolve.readers.student.episodes.table import is_header, read_table, table_between_spaces
 from mdpsolve.readers.student.episodes.transcript import Transcript
 
 
@@ -19,6 +19,8 @@ def read_episodes(
         transcript = read_objects(source, layout, problem)
     elif source.find_header(lambda cells, _: is_header(cells, layout)):
         transcript = read_table(source, layout, problem or ())
+    elif spaced := table_between_spaces(source):
+        transcript = read_table(spaced, layout, problem or ())
     else:
         transcript = read_lines(source, layout, problem)
     if not transcript.episodes:

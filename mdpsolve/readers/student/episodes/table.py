@@ -1,17 +1,19 @@
 """Episodes as a sheet with a row for each step."""
 
 from collections.abc import Container, Sequence
-from itertools import chain
+from itertools import accumulate, chain, islice, pairwise
 
 from mdpsolve.errors import keyword, listing, quote
 from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.sheets import headings
 from mdpsolve.readers.sheets.cells import Cell, holds_number
-from mdpsolve.readers.sheets.sheet import Sheet
+from mdpsolve.readers.sheets.sheet import LINES_BEFORE_HEADER, Row, Sheet
 from mdpsolve.readers.student.episodes.layouts import HEADINGS, Layout
 from mdpsolve.readers.student.episodes.transcript import Steps, Transcript
+from mdpsolve.readers.student.episodes.words import split_words
 
 REQUIRED = ("state", "reward", "next_state")
+CLOCKS = {"time": ("t time timestep step",)}
 HOW_TO_USE = {
     headings.FLAGS: "if it says that the episode ended, name it done, and write true and false; if "
     "that it was cut short, truncated",
@@ -33,6 +35,25 @@ def is_header(cells: list[Cell], layout: Layout | None) -> bool:
     )
 
 
+def table_between_spaces(text: Sheet) -> Sheet | None:
+    """A table as it is copied from a page, with a full header and no row that is wider."""
+
+    def is_full_header(cells: list[Cell], _: object = None) -> bool:
+        return is_header(cells, None) and headings.known_columns(cells).keys() >= set(REQUIRED)
+
+    origin, lines = text.as_lines()
+    split = (Row(at, split_words(str(cells[0]))) for at, cells in lines if len(cells) == 1)
+    rows = (row for row in split if row.cells)
+    top = list(islice(rows, LINES_BEFORE_HEADER))
+    if not any(is_full_header(row.cells) for row in top):
+        return None
+    sheet = Sheet(origin, [*top, *rows])
+    sheet.find_header(is_full_header)
+    below = (row.cells for row in sheet.all_rows if row.line > sheet.header_line)
+    widths = {len(cells) for cells in below if not cells[0].startswith("#")}
+    return sheet if max(widths, default=0) == len(sheet.header) else None
+
+
 def read_table(
     sheet: Sheet, given: Layout | None, known: Container[str], labels: Sequence[int] = ()
 ) -> Transcript:
@@ -43,6 +64,13 @@ def read_table(
     lines = list(map(sheet.line, range(len(columns["state"]))))
     if labels:
         columns["episode"] = [labels[line] for line in lines]
+    (clock, *_) = headings.known_columns(sheet.header, CLOCKS).get("time", [len(sheet.header)])
+    if clock < positions["state"] and all(name_of(t).isdecimal() for t in sheet.columns[clock]):
+        positions = positions | {"time": clock}
+        times = [int(name_of(t)) for t in sheet.columns[clock]]
+        restarts = [later <= earlier for earlier, later in pairwise(times)]
+        if any(restarts):  # each begins an episode
+            columns.setdefault("episode", list(accumulate(restarts, initial=1)))
     transcript = Steps(columns, lines, sheet.origin.place, positions).transcript(known)
     if not (given and given.width == len(sheet.header)):  # which sets the other columns aside
         why = {

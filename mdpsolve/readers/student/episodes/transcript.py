@@ -12,6 +12,7 @@ from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.sheets import cells
 from mdpsolve.readers.sheets.cells import Cell, name_in, read_each, respellings
 from mdpsolve.readers.student.episodes.layouts import FLAG_FIELDS
+from mdpsolve.readers.student.episodes.words import NOT_FINITE, NOT_SEEN
 
 
 class TypedStep(NamedTuple):
@@ -47,18 +48,26 @@ class Steps(NamedTuple):
         states, reached = self._names("state", "next_state", known)
         actions, next_actions = self._names("action", "next_action", known)
         commas = cells.has_decimal_commas(self.columns.get("reward", ()), self._place("reward"))
-        rewards = self._read("reward", partial(cells.number_in, decimal_commas=commas), needed=True)
+        rewards = self._read("reward", partial(_reward, commas), needed=True)
         labels, (ended, cut) = self._labels(), self._endings()
         is_loose, breaks = not labels[0], 0
         are_alone = "action" not in self.columns and "reward" not in self.columns
         episodes: list[list[TypedStep]] = []
         for row, line in enumerate(self.lines):
             next_state, next_action = reached[row], next_actions[row] or None
+            if rewards[row] is None and "reward" in self.columns:
+                before = episodes[-1][-1].next_state if episodes else None
+                if NOT_SEEN.fullmatch(next_state or "") and states[row] == before:
+                    continue  # this row only says where the episode stopped
+                if known == ():
+                    cause = "the reward of this step was never seen, so it cannot be learnt from"
+                    advice = "give the problem, which knows the reward, or remove the step"
+                    raise InputError(cause, advice, self.place(line))
             if next_state is None and not cut[row] and labels[row + 1] == labels[row]:
                 next_state = states[row + 1]
             if next_state is None and are_alone and not (ended[row] or cut[row]):
                 continue  # the last of some states alone is only arrived at
-            if ended[row] or not next_state:
+            if ended[row] or not next_state or NOT_SEEN.fullmatch(next_state):
                 next_state, next_action = END_NAME, None
             if cut[row] and next_state == END_NAME:
                 cause = "this step was cut short, so its next state counts, but none is given"
@@ -78,8 +87,8 @@ class Steps(NamedTuple):
         count, notes = sum(map(len, episodes)), []
         if is_loose and count > len(episodes):
             notes.append(
-                f"The {count:,} steps were read as {counted(len(episodes), 'episode')}: a new one "
-                "begins wherever a step does not start in the state that the one before led to."
+                f"The {count:,} steps were read as {counted(len(episodes), 'episode')}. An episode "
+                "goes on for as long as each step starts where the step before it ended."
             )
         return Transcript(self.place, episodes, notes, breaks)
 
@@ -131,6 +140,12 @@ class Steps(NamedTuple):
                 )
             seen.add(current := label)
         return [*labels, None]
+
+
+def _reward(decimal_commas: bool, cell: Cell) -> Fraction | None:
+    if NOT_FINITE.fullmatch(str(cell)):
+        raise InputError(f"a reward must be a finite number, not {cell}")
+    return None if NOT_SEEN.fullmatch(str(cell)) else cells.number_in(cell, decimal_commas)
 
 
 def _flag(field: str, cell: Cell) -> bool:

@@ -8,6 +8,8 @@ WORD_AMONG_COMMAS = re.compile(r'"[^"]*"|\([^()]*\)|[^,]+')
 QUOTED_OR_BRACKETED = re.compile(r'"[^"]*"|\([^()]*\)')
 ARROWS = ("->", "-->", "=>", "→", "⟶", "⇒", "|")
 STARTS_A_NUMBER = re.compile(r"[-+−–]?[.,]?[0-9]")
+NOT_SEEN = re.compile(r"(?i)#?n/a|n\.a\.?")
+NOT_FINITE = re.compile(r"(?i)[-+−]?(nan|inf|infinity|∞)")
 
 
 def split_words(text: str) -> list[str]:
