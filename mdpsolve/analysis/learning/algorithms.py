@@ -10,6 +10,7 @@ from typing import Any, Final, NamedTuple, TypeAlias
 
 from mdpsolve.analysis.learning.action_values import ByPair, QTable
 from mdpsolve.arrays import Number
+from mdpsolve.errors import NoAnswer
 
 # S, A, R, S', A'. An action is a position among its state's own. A' is None where it is unknown.
 # A plain tuple, since making a named one would take a third of a simulation's time.
@@ -26,6 +27,7 @@ Key: TypeAlias = Any  # of one estimate: a state in V, or a state and an action 
 Alpha: TypeAlias = Callable[[Key], Number]  # is asked once at each visit, so it can count them
 # A smaller trace would move an estimate by far less than the rounding of the step's own update.
 FADED = 1e-20
+DIVERGED = 1e150
 
 
 class Update(NamedTuple):
@@ -178,6 +180,8 @@ def with_traces(
         for step, here, there in _links(episode, V):
             later = V[there]
             delta = step[REWARD] + gamma * later - V[here]
+            if abs(delta) > DIVERGED:  # as it may be, once alpha * z is over 2
+                raise NoAnswer("the estimates grow without limit", "use a smaller alpha or lambda")
             z[here], sizes[here] = z.pop(here, 0) + 1, alpha(here)
             for key, trace in reversed(z.items()):  # the latest visit first
                 old = V[key]

@@ -85,7 +85,7 @@ def learn(
         unused = {"policy": policy, "start": start, "seed": seed, "max_steps": max_steps}
         unused |= {"curve": curve or None}
         if names := [name.replace("_", " ") for name, each in unused.items() if each is not None]:
-            notes.append(f"These only affect simulated episodes, so not yours: {listing(names)}.")
+            notes.append(f"The episodes are given, so these are not used: {listing(names)}.")
         episodes = cast(Episodes, episodes)
         given = read_given(episodes, settings, model, gamma, exact, layout, initial_q)
         given = given._replace(model=_in_notation(given.model, notation))

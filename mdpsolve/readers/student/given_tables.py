@@ -150,6 +150,6 @@ def _pairs_named_in(origin: Origin, states: Collection[str]) -> list[tuple[str, 
     headers = [row for row in headers if row[-1].strip("-:─")]
     down = [row[0].rstrip(":") for row in body if len(row) == width]
     across = headers[-1][1 - width :] if headers else []
-    if not any(name in states for name in down):
+    if any(name in states for name in across) and not any(name in states for name in down):
         down, across = across, down
     return [(state, action) for state in down for action in across]

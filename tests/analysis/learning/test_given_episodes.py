@@ -185,7 +185,9 @@ def test_episodes_that_break_off(run):
     result = run.json(f"{FROM_TRIPS} sarsa --alpha 1", text)
     assert result["q"]["c"]["go"] == 0 and "made no update" in result["notes"][-1]
     assert run.json(f"{FROM_TRIPS} sarsa --alpha 1", text[:-1] + " go")["q"]["c"]["go"] == 3
-    assert "stopped short of a terminal, in a" in run.json(f"{FROM_TRIPS} mc", text)["notes"][-1]
+    assert (
+        "before reaching a terminal state, in a" in run.json(f"{FROM_TRIPS} mc", text)["notes"][-1]
+    )
 
 
 @pytest.mark.parametrize(

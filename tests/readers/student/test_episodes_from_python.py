@@ -28,7 +28,6 @@ def returns(episodes, **options):
     "episodes",
     [
         [STEPS],
-        STEPS,
         [iter(STEPS)],
         [list(map(list, STEPS))],
         np.array([STEPS], dtype=np.float32),
@@ -191,3 +190,31 @@ def test_in_a_problem():
     assert by_name(mdpsolve.learn(gambler, method="mc", episodes=[[50.0, 50.0, 100.0]]))["50"] == 1
     with pytest.raises(InputError, match="never leads to 76"):
         mdpsolve.learn(gambler, method="mc", episodes=[[50, 25, 76]])
+
+
+@pytest.mark.parametrize(
+    ("samples", "layout", "rewards"),
+    [
+        ([(0, 1, 2, 1), (1, 1, 2, -1)], "s,a,s',r", [1, -1]),  # they link up as s,a,r,s'
+        ([(0, "a", 2, 1.0), (1, "a", 2, 3.0)], "s,a,s',r", [1, 3]),
+        ([[(0, 1, 2)], [(2, 0, 3)]], "s,a,r", [2, 3]),
+    ],
+)
+def test_tuples_that_link_up_by_chance_need_a_layout(samples, layout, rewards):
+    with pytest.raises(mdpsolve.InputError, match="several ways"):
+        mdpsolve.learn(method="td", alpha=1, gamma=0, episodes=samples)
+    learnt = mdpsolve.learn(method="td", alpha=1, gamma=0, episodes=samples, layout=layout)
+    assert learnt.values.tolist()[:2] == rewards
+
+
+def test_loose_triples_are_not_taken_for_steps_without_actions():
+    with pytest.raises(mdpsolve.InputError, match="several ways"):
+        mdpsolve.learn(method="mc", gamma=1, episodes=[(0, 1, 2), (2, 0, 3)])
+
+
+@pytest.mark.parametrize("reward", [float("nan"), np.float32("inf"), -np.inf, "nan", "inf"])
+@pytest.mark.parametrize("layout", [None, "s,a,r,s'"])
+def test_a_reward_that_is_not_finite_is_refused(reward, layout):
+    for episode in ([(0, 1, reward, 5)], [("A", "go", reward, "B")], f"0 go {reward} 5"):
+        with pytest.raises(mdpsolve.InputError, match="reward"):
+            mdpsolve.learn(method="mc", gamma=1, episodes=[episode], layout=layout)

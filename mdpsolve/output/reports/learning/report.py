@@ -230,7 +230,7 @@ class LearningReport(Report):
             ours, best = short(truth.greedy_from_start), short(truth.best_from_start)
             yield (
                 f"From the start, always taking the best action learnt has an expected return of "
-                f"{ours}. The optimal policy has {best}."
+                f"{ours}. The optimal policy's is {best}."
             )
         if self.method in (Method.SARSA, Method.EXPECTED_SARSA) and not self.model.is_chain:
             yield (

@@ -98,8 +98,9 @@ class Working(Arithmetic):
                 f"of its targets, {target}."
             )
         if settings.alpha_falls:
-            count = "updates of" if settings.lambda_ is None else "steps from"
-            meaning += f" In 1/n, n counts the {count} that {here}, this one included."
+            what = "state and action" if method.learns_q else "state"
+            count = "updates of" if settings.lambda_ is None else "visits to"
+            meaning += f" In 1/n, n is the number of {count} that {what}, this one included."
         return rule + meaning
 
     def label(self, row: UpdateRow) -> str:

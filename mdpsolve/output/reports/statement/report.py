@@ -11,6 +11,7 @@ from mdpsolve.display.document import Block, Paragraph
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import MOST_PRINTED, View
 from mdpsolve.errors import InputError, counted
+from mdpsolve.output.reports.arithmetic import q_label
 from mdpsolve.output.reports.report import Report
 from mdpsolve.output.reports.statement import games, rules, tables
 from mdpsolve.output.reports.statement.words import Wording, series
@@ -64,6 +65,10 @@ class StatementReport(Report):
             yield f"The process stops after {counted(model.horizon, 'step')}."
         if model.initial_values is not None:
             yield self._initial_values(model.initial_values)
+        if (q := model.initial_q) is not None:
+            given = [f"{q_label(model, at)} = {words.number(q[at])}" for at in np.flatnonzero(q)]
+            others = [] if q.all() else ["Q = 0 elsewhere" if given else "Q = 0"]
+            yield f"Learning starts from {series(given + others)}."
         discount = "There is no discounting:" if model.gamma == 1 else "The discount is"
         yield f"{discount} {self.view.letter('gamma')} = {words.number(model.gamma)}."
         if not model.is_chain:

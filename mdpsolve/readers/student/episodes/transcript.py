@@ -59,7 +59,7 @@ class Steps(NamedTuple):
                 before = episodes[-1][-1].next_state if episodes else None
                 if NOT_SEEN.fullmatch(next_state or "") and states[row] == before:
                     continue  # this row only says where the episode stopped
-                if known == ():
+                if not known:  # there is no problem
                     cause = "the reward of this step was never seen, so it cannot be learnt from"
                     advice = "give the problem, which knows the reward, or remove the step"
                     raise InputError(cause, advice, self.place(line))
