@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.learn import learn
     from mdpsolve.analysis.learning.result import Learnt
+    from mdpsolve.analysis.marking.marker import check
+    from mdpsolve.analysis.marking.marks import Marks
+    from mdpsolve.analysis.marking.sheet import QuestionSheet, load_sheet
     from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.api import (
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     )
     from mdpsolve.errors import InputError, MdpError, NoAnswer
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.marking.handout import form, handout
     from mdpsolve.results import Result
 
 __version__ = "0.3.0"
@@ -29,16 +33,22 @@ __all__ = [
     "Analysis",
     "InputError",
     "Learnt",
+    "Marks",
     "MdpError",
     "Model",
     "NoAnswer",
+    "QuestionSheet",
     "Result",
     "Sweep",
     "analyse",
+    "check",
     "evaluate",
+    "form",
     "greedy",
+    "handout",
     "learn",
     "load",
+    "load_sheet",
     "policy_iteration",
     "policy_rule",
     "solve",
@@ -50,16 +60,22 @@ _HOMES = {
     "Analysis": "analysis.markov_chain.results",
     "InputError": "errors",
     "Learnt": "analysis.learning.result",
+    "Marks": "analysis.marking.marks",
     "MdpError": "errors",
     "Model": "model.model",
     "NoAnswer": "errors",
+    "QuestionSheet": "analysis.marking.sheet",
     "Result": "results",
     "Sweep": "analysis.sensitivity.results",
     "analyse": "api",
+    "check": "analysis.marking.marker",
     "evaluate": "api",
+    "form": "output.reports.marking.handout",
     "greedy": "api",
+    "handout": "output.reports.marking.handout",
     "learn": "analysis.learning.learn",
     "load": "api",
+    "load_sheet": "analysis.marking.sheet",
     "policy_iteration": "api",
     "policy_rule": "api",
     "solve": "api",

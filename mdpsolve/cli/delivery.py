@@ -15,19 +15,13 @@ from mdpsolve.cli.source import Source
 from mdpsolve.cli.waiting import in_background
 from mdpsolve.display.view import View
 from mdpsolve.output.saving import Drafts
+from mdpsolve.output.writers import WRITERS
 
 if TYPE_CHECKING:
     from mdpsolve.model.model import Model
     from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import LoadedModel
 
-# The module whose `write` lays out a document in each of the formats for people.
-WRITERS = {
-    "table": "mdpsolve.output.writers.terminal",
-    "markdown": "mdpsolve.output.writers.markdown",
-    "latex": "mdpsolve.output.writers.latex",
-    "html": "mdpsolve.display.html",
-}
 LONG_RUN_SECONDS = 3
 
 
@@ -100,6 +94,8 @@ def run_report(output: Output, make: Callable[[View], "Report"], has_arrays: boo
         _add_report(parcel, report, format, path)
         if path or format in ("csv", "tsv"):
             parcel.notes = [*report.notes, *report.cautions(), *parcel.notes]
+        elif format == "json" and report.exit_status == 2:  # a failure says why on standard error
+            parcel.notes = report.cautions()
         parcel.exit_status = report.exit_status
 
     deliver(output, pack)

@@ -23,7 +23,9 @@ JOBS = {
     "Work by hand": {
         "explain": "explaining",
         "greedy": "learning",
+        "practice": "marking",
         "check": "marking",
+        "sheet": "marking",
         "learn": "learning",
     },
     "Explore a model": {

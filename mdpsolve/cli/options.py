@@ -130,15 +130,12 @@ changes = group(
     ),
 )
 source = group(gathered("source", Source), click.argument("file", type=PATH), changes)
+digits = click.option(
+    "--digits", type=Count(0, 17), default=4, metavar="N", help="Decimals to print (default 4)."
+)
 output = group(
     gathered("output", Output),
-    click.option(
-        "--digits",
-        type=Count(0, 17),
-        default=4,
-        metavar="N",
-        help="Decimals to print (default 4).",
-    ),
+    digits,
     click.option(
         "--format",
         type=click.Choice(FORMATS, case_sensitive=False),
@@ -183,6 +180,9 @@ in_place = group(
 )
 round_number = partial(click.option, "--round", "round_number", type=Count(1), metavar="N")
 tolerance = partial(click.option, "--tolerance", type=NUMBER, metavar="E")
+ask = click.option(
+    "--ask", metavar="KINDS", help="Require these answers: any of values, actions and q."
+)
 episodes = partial(click.option, "--episodes", type=Count(1), metavar="N")
 sampling = group(
     click.option("--seed", type=Count(0), metavar="N", help="Makes the run repeatable."),

@@ -35,7 +35,7 @@ class Source(NamedTuple):
         from mdpsolve.readers.files import open_problem
         from mdpsolve.solvers.engine.choice import with_engine
 
-        changes = self._changes()
+        changes = self.changes()
         problem = open_problem(self.file, self.terminals, self.fully_observed)
         progress.report("building the model")
         model = with_engine(problem.compile(changes, self.exact), self.engine)
@@ -44,7 +44,7 @@ class Source(NamedTuple):
         progress.report("working")
         return model
 
-    def _changes(self) -> dict[str, "Node"]:
+    def changes(self) -> dict[str, "Node"]:
         """What --set and its short forms change, by name."""
         from mdpsolve.readers.problem import SWEPT_REWARD
         from mdpsolve.readers.syntax.nodes import as_node

@@ -20,12 +20,12 @@ def printable(text: str) -> str:
 
 class Paragraph(NamedTuple):
     text: str
-    style: str = ""  # title, note, aside, good or bad
+    style: str = ""  # headline, title, note, aside, good or bad
 
 
 class Cell(NamedTuple):
     text: str
-    style: str = ""  # wall, terminal, changed, good or bad
+    style: str = ""  # wall, terminal, blank, changed, good or bad
     shade: float | None = None  # from -1, the worst, to 1
 
 

@@ -12,6 +12,8 @@ STYLE = """<style>
 .mdpsolve { font-family: system-ui, sans-serif; line-height: 1.4 }
 .mdpsolve table { border-collapse: collapse; margin: 0.8em 0; font-variant-numeric: tabular-nums }
 .mdpsolve caption, .mdpsolve .title { font-weight: bold; text-align: left; white-space: nowrap }
+.mdpsolve .headline { font-size: 1.5em; font-weight: bold }
+.mdpsolve td.blank { color: transparent; height: 2em }
 .mdpsolve p.title { white-space: normal }
 .mdpsolve th, .mdpsolve td { padding: 0.15em 0.6em; text-align: right; vertical-align: top }
 .mdpsolve thead { border-bottom: 1px solid #888 }

@@ -9,5 +9,4 @@ replay         Learns from those.
 simulator      Episodes drawn from a problem, a step at a time.
 experiment     A simulated run, set beside the exact answer.
 learn          The way in. `result` is what it returns.
-hand_work      Marks the same done by hand, and names the likely mistake.
 """

@@ -4,11 +4,11 @@ import math
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 from mdpsolve.arrays import Bools, Number, Numbers
 from mdpsolve.model.model import Model
-from mdpsolve.readers.student.answers.sheet import Answer, Question, TypedActions, TypedNumber
+from mdpsolve.readers.student.answers.blanks import Answer, Blank, Kind, TypedActions, TypedNumber
 
 # Relative error that floats may put into a key, or into a number copied at full precision.
 NOISE = 1e-12
@@ -40,13 +40,17 @@ class FixedKey:
     error_bound: float = 0
 
 
-def expected_number(key: Key, question: Question) -> Number:
-    number: Number
-    if question.action is None:
-        number = key.values[question.state]
-    else:
-        number = key.q[key.model.find_pair(question.state, question.action)]
-    return number
+def expected_number(key: Key, blank: Blank) -> Number:
+    """A transition that was never seen has a probability of 0, and a reward of 0."""
+    model, number = key.model, key.values[blank.state]
+    if blank.kind is Kind.Q and blank.action is not None:
+        number = key.q[model.find_pair(blank.state, blank.action)]
+    elif blank.action is not None:
+        outcomes = model.outcomes(model.find_pair(blank.state, blank.action))
+        numbers = model.rewards_by_outcome() if blank.kind is Kind.REWARD else model.probability
+        seen = (numbers[each] for each in outcomes if model.successor[each] == blank.next_state)
+        number = next(seen, model.number(0))
+    return cast(Number, number)
 
 
 def best_pairs_of(key: Key, state: int) -> list[int]:
@@ -57,11 +61,15 @@ class Strictness(NamedTuple):
     tolerance: Number | None = None  # in place of the rule of the decimals typed
     leeway: float = 0  # doubt about the key, where it was computed from rounded answers
 
-    def is_right(self, key: Key, question: Question, answer: Answer) -> bool:
+    def is_right(self, key: Key, blank: Blank, answer: Answer) -> bool:
         if isinstance(answer, TypedActions):
-            best = {key.model.action[pair] for pair in best_pairs_of(key, question.state)}
+            best = {key.model.action[pair] for pair in best_pairs_of(key, blank.state)}
             return set(answer.actions) <= best
-        return self.fits(answer, expected_number(key, question), key.error_bound)
+        readings = [answer]
+        if answer.in_thousands is not None and answer.in_thousands != answer.value:
+            readings.append(TypedNumber(answer.text, answer.in_thousands, unit=1))
+        truth = expected_number(key, blank)
+        return any(self.fits(each, truth, key.error_bound) for each in readings)
 
     def fits(self, typed: TypedNumber, truth: Number, error_bound: float = 0) -> bool:
         """Whether this is the truth rounded to the decimals typed, or cut where enough are left."""

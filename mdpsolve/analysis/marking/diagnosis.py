@@ -6,18 +6,19 @@ from itertools import islice
 from typing import NamedTuple
 
 from mdpsolve import progress
-from mdpsolve.analysis.marking.comparing import Key, Strictness, best_pairs_of, significant_digits
+from mdpsolve.analysis.marking.comparing import Key, Strictness, significant_digits
 from mdpsolve.errors import MdpError, listing
 from mdpsolve.model.model import Model
-from mdpsolve.readers.student.answers.sheet import (
+from mdpsolve.readers.student.answers.blanks import (
     Answer,
-    Quantity,
-    Question,
+    Blank,
+    Kind,
     TypedActions,
     TypedNumber,
 )
 
 MOST_NAMED_STATES = 6
+CARRIED = "carried_error"
 
 
 class Mistake(NamedTuple):
@@ -33,20 +34,20 @@ class Mistake(NamedTuple):
 class Diagnosis(NamedTuple):
     cause: str
     message: str
-    questions: list[Question]  # the wrong answers that it accounts for
+    blanks: list[Blank]  # the wrong answers that it accounts for
 
 
 class Evidence(NamedTuple):
-    answers: Mapping[Question, Answer]
-    wrong: list[Question]
+    answers: Mapping[Blank, Answer]
+    wrong: list[Blank]
     strictness: Strictness
 
-    def fits(self, key: Key, question: Question) -> bool:
-        return self.strictness.is_right(key, question, self.answers[question])
+    def fits(self, key: Key, blank: Blank) -> bool:
+        return self.strictness.is_right(key, blank, self.answers[blank])
 
 
-def name_states(model: Model, questions: Iterable[Question]) -> str:
-    states = list(dict.fromkeys(question.state for question in questions))
+def name_states(model: Model, blanks: Iterable[Blank]) -> str:
+    states = list(dict.fromkeys(blank.state for blank in blanks))
     names = [model.states[state] for state in states[:MOST_NAMED_STATES]]
     return listing(names, MOST_NAMED_STATES, len(states))
 
@@ -59,7 +60,7 @@ def diagnose(
     but_for_a_slip: list[Diagnosis] = []
     here_and_there: list[Diagnosis] = []
     wrong = evidence.wrong
-    wrong_numbers = [each for each in wrong if each.quantity is not Quantity.ACTION]
+    wrong_numbers = [each for each in wrong if each.kind is not Kind.ACTION]
     for done, mistake in enumerate(mistakes):
         progress.report("trying the common mistakes", done)
         with suppress(MdpError):  # the mistaken problem may have no answer
@@ -79,43 +80,43 @@ def diagnose(
                 if fits:
                     here_and_there.append(Diagnosis(mistake.cause, mistake.message, fits))
     here_and_there += _lesser_actions(key, evidence, maximises)
-    here_and_there.sort(key=lambda diagnosis: -len(diagnosis.questions))
-    whole = throughout + [each for each in here_and_there if len(each.questions) == len(wrong)]
+    here_and_there.sort(key=lambda diagnosis: -len(diagnosis.blanks))
+    whole = throughout + [each for each in here_and_there if len(each.blanks) == len(wrong)]
     found = _first_of_each_cause(whole) or _patchwork(key.model, here_and_there, evidence)
     return found or _first_of_each_cause(but_for_a_slip)
 
 
-def _bears_on(mistake: Mistake, question: Question) -> bool:
-    if question.state in mistake.says_nothing_of:
+def _bears_on(mistake: Mistake, blank: Blank) -> bool:
+    if blank.state in mistake.says_nothing_of:
         return False
-    return question.quantity is not Quantity.ACTION or mistake.shows_in_actions
+    return blank.kind is not Kind.ACTION or mistake.shows_in_actions
 
 
-def _misfits(model: Model, mistake: Mistake, evidence: Evidence) -> Iterator[Question]:
+def _misfits(model: Model, mistake: Mistake, evidence: Evidence) -> Iterator[Blank]:
     """The answers that speak against a mistake."""
     wrong = set(evidence.wrong)
-    for question in evidence.answers:
-        if _bears_on(mistake, question) and not evidence.fits(mistake.key, question):
+    for blank in evidence.answers:
+        if _bears_on(mistake, blank) and not evidence.fits(mistake.key, blank):
             # A right terminal may be just its label, which stays +1 under any convention.
-            is_terminal = model.grid and model.grid.terminal[question.state]
-            if not is_terminal or question in wrong:
-                yield question
+            is_terminal = model.grid and model.grid.terminal[blank.state]
+            if not is_terminal or blank in wrong:
+                yield blank
 
 
 def _accounting(
-    mistake: Mistake, message: str, wrong: list[Question], evidence: Evidence
+    mistake: Mistake, message: str, wrong: list[Blank], evidence: Evidence
 ) -> Iterator[Diagnosis]:
     """A wrong action is put down to a mistake in the numbers only if it follows from them."""
-    if any(_bears_on(mistake, question) for question in wrong):
+    if any(_bears_on(mistake, blank) for blank in wrong):
         explained = [
-            question
-            for question in wrong
-            if question.state in mistake.says_nothing_of or evidence.fits(mistake.key, question)
+            blank
+            for blank in wrong
+            if blank.state in mistake.says_nothing_of or evidence.fits(mistake.key, blank)
         ]
         yield Diagnosis(mistake.cause, message, explained)
 
 
-def _is_no_coincidence(mistake: Mistake, fitting: list[Question], evidence: Evidence) -> bool:
+def _is_no_coincidence(mistake: Mistake, fitting: list[Blank], evidence: Evidence) -> bool:
     """Two wrong numbers that fit a mistake, or one that fits it to three digits."""
     answers = [evidence.answers[each] for each in fitting if _bears_on(mistake, each)]
     numbers = [answer for answer in answers if isinstance(answer, TypedNumber)]
@@ -132,13 +133,13 @@ def _first_of_each_cause(diagnoses: list[Diagnosis]) -> list[Diagnosis]:
 def _patchwork(model: Model, diagnoses: list[Diagnosis], evidence: Evidence) -> list[Diagnosis]:
     """Several mistakes, one here and one there, count only if they leave nothing unexplained."""
 
-    def is_sharp(question: Question) -> bool:
-        answer = evidence.answers[question]
+    def is_sharp(blank: Blank) -> bool:
+        answer = evidence.answers[blank]
         return isinstance(answer, TypedActions) or answer.unit <= 0.001
 
     found, left = [], set(evidence.wrong)
     for diagnosis in diagnoses:
-        if sharp := [each for each in diagnosis.questions if each in left and is_sharp(each)]:
+        if sharp := [each for each in diagnosis.blanks if each in left and is_sharp(each)]:
             message = f"At {name_states(model, sharp)}: {diagnosis.message}"
             found.append(Diagnosis(diagnosis.cause, message, sharp))
             left -= set(sharp)
@@ -148,24 +149,23 @@ def _patchwork(model: Model, diagnoses: list[Diagnosis], evidence: Evidence) -> 
 def _lesser_actions(key: Key, evidence: Evidence, maximises: bool) -> Iterator[Diagnosis]:
     """Wrong actions, and values that are the Q of an action other than the best."""
     model = key.model
-    taken: dict[Question, int] = {}
-    for question in evidence.wrong:
-        answer, pairs = evidence.answers[question], model.pairs(question.state)
+    taken: dict[Blank, int] = {}
+    for blank in evidence.wrong:
+        answer, pairs = evidence.answers[blank], model.pairs(blank.state)
         if isinstance(answer, TypedActions):
             fitting = [pair for pair in pairs if model.action[pair] in answer.actions]
         # Among very many actions, some Q would fit a rough number by chance.
-        elif maximises and question.action is None and len(pairs) * answer.unit <= 0.5:
+        elif maximises and blank.action is None and len(pairs) * answer.unit <= 0.5:
             fitting = [pair for pair in pairs if evidence.strictness.fits(answer, key.q[pair])]
         else:
             continue
         if lesser := [pair for pair in fitting if not key.tied[pair]]:
-            taken[question] = lesser[0]
+            taken[blank] = lesser[0]
     if taken:
-        question, pair = next(iter(taken.items()))
-        best = best_pairs_of(key, question.state)[0]
+        blank, pair = next(iter(taken.items()))
         message = (
-            f"An action that is not the best was taken: in {model.states[question.state]}, "
-            f"{model.action_name(pair)} is worth {float(key.q[pair]):.6g}, but "
-            f"{model.action_name(best)} is worth {float(key.q[best]):.6g}."
+            f"An action that is not the best was taken: in {model.states[blank.state]}, "
+            f"{model.action_name(pair)} is worth {float(key.q[pair]):.6g}, and another "
+            "action is better."
         )
         yield Diagnosis("not_best_action", message, list(taken))

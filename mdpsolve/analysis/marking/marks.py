@@ -1,43 +1,21 @@
-"""The outcome of marking: what is wrong, what is missing, and the score."""
+"""What marking finds: a status, a score, and what a person must look at."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple
 
-import numpy as np
+from mdpsolve.analysis.marking.diagnosis import CARRIED, Diagnosis
+from mdpsolve.analysis.marking.question import MarkedTable, Question
+from mdpsolve.readers.student.answers.blanks import Blank
 
-from mdpsolve.analysis.marking.comparing import Key, Strictness
-from mdpsolve.analysis.marking.diagnosis import Diagnosis, Evidence, Mistake, diagnose
-from mdpsolve.model.model import Model
-from mdpsolve.readers.student.answers.sheet import Answer, Quantity, Question, Sheet, TypedActions
-
-CARRIED = "carried_error"
+# Each status with its exit status. The first that applies is given.
+STATUSES = {"review": 2, "wrong": 1, "incomplete": 1, "right": 0}
 
 
-@dataclass(frozen=True, eq=False)
-class MarkedSheet:
-    name: str  # such as U_2, or "the solution"
-    k: int | None
-    key: Key
-    answers: Mapping[Question, Answer]
-    wrong: list[Question]
-    diagnoses: list[Diagnosis]
-    missing: Sequence[int] = ()  # the states that were asked for, and have no answer
-
-    @property
-    def carried(self) -> set[Question]:
-        """Wrong only because what they were computed from is."""
-        return {q for each in self.diagnoses if each.cause == CARRIED for q in each.questions}
-
-    @property
-    def pairs_typed(self) -> dict[Question, list[int]]:
-        """For each answer that is an action, its pairs."""
-        model = self.key.model
-        return {
-            question: [p for p in model.pairs(question.state) if model.action[p] in answer.actions]
-            for question, answer in self.answers.items()
-            if isinstance(answer, TypedActions)
-        }
+def carried_in(table: MarkedTable) -> set[Blank]:
+    """The answers that are wrong only because what they were computed from is."""
+    return {blank for each in table.diagnoses if each.cause == CARRIED for blank in each.blanks}
 
 
 class Score(NamedTuple):
@@ -49,98 +27,79 @@ class Score(NamedTuple):
     total: int
 
 
-@dataclass(frozen=True, eq=False)
-class Marks:
-    """One student's."""
-
-    sheets: list[MarkedSheet]
-    asked: Sequence[int]
+@dataclass(eq=False)
+class MarkedQuestion:
+    question: Question
+    tables: list[MarkedTable]
+    required: list[Blank]
+    open: list[Blank]  # required, and without an answer that could be read
+    unread: dict[int, str]  # by line, why a person must look
     must_be_complete: bool
-    notes: Sequence[str] = ()
+    worth: Fraction | None = None  # by default, a point for each blank
 
     @property
-    def missing(self) -> list[int]:
-        return sorted({state for sheet in self.sheets for state in sheet.missing})
+    def status(self) -> str:
+        if self.unread:
+            return "review"
+        if any(table.wrong for table in self.tables):
+            return "wrong"
+        return "incomplete" if self.open and self.must_be_complete else "right"
 
     @property
-    def correct(self) -> bool:
-        if any(sheet.wrong for sheet in self.sheets):
-            return False
-        return not (self.must_be_complete and self.missing)
+    def out_of(self) -> Fraction:
+        return Fraction(len(self.required)) if self.worth is None else self.worth
+
+    @property
+    def points(self) -> Fraction:
+        lost = {*self.open, *(blank for table in self.tables for blank in table.wrong)}
+        earned = sum(blank not in lost for blank in self.required)
+        return self.out_of * earned / max(len(self.required), 1)
 
     @property
     def score(self) -> Score:
-        asked, missing = set(self.asked), set(self.missing)
-        wrong = {each.state for sheet in self.sheets for each in sheet.wrong}
-        own_fault = {
-            each.state for sheet in self.sheets for each in set(sheet.wrong) - sheet.carried
-        }
-        answered = asked - missing
-        carried = (answered & wrong) - own_fault
-        return Score(len(answered - wrong), len(carried), len(missing), len(asked))
+        asked, missing = set(self.question.asked_states), {blank.state for blank in self.open}
+        wrong = {blank.state for table in self.tables for blank in table.wrong}
+        own_fault = {b.state for table in self.tables for b in set(table.wrong) - carried_in(table)}
+        carried = (asked - missing) & (wrong - own_fault)
+        return Score(len(asked - missing - wrong), len(carried), len(missing), len(asked))
 
 
-def acting_states(model: Model) -> list[int]:
-    """Those that are asked for by default. A grid's terminal cells are not, even with an exit."""
-    terminal = model.grid.terminal if model.grid else model.terminal
-    states: list[int] = np.flatnonzero(~terminal).tolist()
-    return states
+@dataclass(eq=False, repr=False)
+class Marks:
+    """The marks of one file."""
 
+    questions: list[MarkedQuestion]
+    notes: Sequence[str] = ()
+    file: str = ""
+    student: Mapping[str, str] = field(default_factory=dict)  # such as a name, from the roster
+    error: str = ""  # why nothing in the file could be read
 
-def missing_states(
-    model: Model,
-    answers: Mapping[Question, Answer],
-    asked: Sequence[int],
-    required: Sequence[Quantity] = (),
-) -> list[int]:
-    """Unless told what is `required`: values if any are given, else every Q, else actions."""
-    if not required:
-        wanted = set(asked)
-        given = (question.quantity for question in answers if question.state in wanted)
-        required = [min(given, default=Quantity.VALUE)]
+    @property
+    def status(self) -> str:
+        """right, wrong, incomplete or review."""
+        found = ["review"] if self.error else [each.status for each in self.questions]
+        return next(status for status in STATUSES if status in found)
 
-    def is_answered(quantity: Quantity, state: int) -> bool:
-        if quantity is Quantity.Q:
-            actions = (int(model.action[pair]) for pair in model.pairs(state))
-            return all(Question(quantity, state, action) in answers for action in actions)
-        if quantity is Quantity.ACTION and model.terminal[state]:
-            return True
-        return Question(quantity, state) in answers
+    @property
+    def correct(self) -> bool:
+        return self.status == "right"
 
-    return [state for state in asked if not all(is_answered(each, state) for each in required)]
+    @property
+    def points(self) -> float:
+        return float(sum(each.points for each in self.questions))
 
+    @property
+    def out_of(self) -> float:
+        return float(sum(each.out_of for each in self.questions))
 
-def wrong_answers(
-    key: Key, answers: Mapping[Question, Answer], strictness: Strictness
-) -> list[Question]:
-    return [each for each, answer in answers.items() if not strictness.is_right(key, each, answer)]
+    @property
+    def unread(self) -> dict[int, str]:
+        """For each line that a person must look at, the reason."""
+        return dict(sorted(item for each in self.questions for item in each.unread.items()))
 
+    @property
+    def diagnoses(self) -> list[Diagnosis]:
+        return [d for each in self.questions for table in each.tables for d in table.diagnoses]
 
-def mark_sheet(
-    name: str,
-    key: Key,
-    sheet: Sheet,
-    strictness: Strictness,
-    mistakes: Iterable[Mistake] = (),
-) -> MarkedSheet:
-    """Against any key. The mistakes are consulted only if an answer is wrong."""
-    wrong = wrong_answers(key, sheet.answers, strictness)
-    diagnoses = diagnose(key, Evidence(sheet.answers, wrong, strictness), mistakes) if wrong else []
-    return MarkedSheet(name, sheet.k, key, sheet.answers, wrong, diagnoses)
-
-
-def against_class(marks: list[Marks]) -> list[Marks]:
-    """Where most of a class give numbers, actions alone do not answer the question."""
-
-    def gives_numbers(each: Marks) -> bool:
-        asked = set(each.asked)
-        questions = (question for sheet in each.sheets for question in sheet.answers)
-        return any(q.quantity is not Quantity.ACTION and q.state in asked for q in questions)
-
-    def all_missing(each: Marks) -> Marks:
-        sheets = [replace(sheet, missing=each.asked) for sheet in each.sheets]
-        return replace(each, sheets=sheets)
-
-    if 2 * sum(map(gives_numbers, marks)) <= len(marks):
-        return marks
-    return [each if gives_numbers(each) else all_missing(each) for each in marks]
+    def __repr__(self) -> str:
+        return f"<Marks: {self.status}, {self.points:g} of {self.out_of:g}>"

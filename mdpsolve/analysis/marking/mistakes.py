@@ -78,7 +78,7 @@ def _iterate_for_limit(exercise: Exercise) -> Iterator[Mistake]:
     for k in range(1, MOST_FORGOTTEN_K + 1):
         message = f"These are the values of {exercise.model.notation}_{k}, not the final ones. "
         if exercise.round is None:
-            message += f"To check that table, add -k {k}."
+            message += f"That table is the answer for -k {k}."
         else:
             message += "A round solves the policy's equations."
         yield Mistake("wrong_k", message, replace(exercise, k=k))

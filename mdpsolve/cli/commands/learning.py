@@ -14,7 +14,6 @@ from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place
 
 if TYPE_CHECKING:
-    from mdpsolve.analysis.learning.given import Given
     from mdpsolve.analysis.learning.result import Learnt
     from mdpsolve.output.reports.report import Report
 
@@ -65,6 +64,7 @@ PROBLEM_FILES = (".yaml", ".yml")
 @click.option(
     "--check", "answers", type=shared.PATH, metavar="ANSWERS", help="Mark this hand work."
 )
+@shared.ask
 @shared.tolerance(help="For --check: accept answers within E.")
 @click.option(
     "--epsilon",
@@ -88,6 +88,7 @@ def learn(
     episodes: int | None,
     updates: bool,
     answers: str | None,
+    ask: str | None,
     tolerance: Fraction | None,
     **keywords: Any,
 ) -> None:
@@ -102,6 +103,8 @@ def learn(
       mdpsolve learn problems/cliff.yaml --method sarsa --alpha .1 --episodes 500
     """
     _check_options(source, output, episodes_file, episodes, answers, tolerance)
+    if ask is not None and answers is None:
+        raise InputError("--ask says which answers are required, so it needs --check")
 
     def learnt() -> "Learnt":
         from mdpsolve.analysis.learning import learn as learning
@@ -117,9 +120,15 @@ def learn(
         from mdpsolve.output.reports.learning.report import LearningReport
 
         found = learnt()
-        if found.given and answers is not None:
-            return _marked(found.given, found, answers, tolerance, view)
-        return LearningReport(found, view, updates)
+        if answers is None:
+            return LearningReport(found, view, updates)
+
+        from mdpsolve.analysis.marking.learning import Learning
+        from mdpsolve.analysis.marking.marker import mark_file
+        from mdpsolve.output.reports.marking.report import MarkingReport
+
+        question = Learning(found, ask=ask, tolerance=tolerance)
+        return MarkingReport(mark_file(question, answers), view)
 
     def pack(parcel: Parcel) -> None:
         found = learnt()
@@ -201,16 +210,3 @@ def _check_options(
     for option, value in for_problems.items():
         if value and not source.file:
             raise InputError("this option changes a problem, but none is given", "", Place(option))
-
-
-def _marked(
-    given: "Given", learnt: "Learnt", answers: str, tolerance: Fraction | None, view: View
-) -> "Report":
-    from mdpsolve import limits
-    from mdpsolve.analysis.learning.hand_work.tables import check
-    from mdpsolve.analysis.marking.comparing import Strictness
-    from mdpsolve.output.reports.learning.marks import HandWorkReport
-    from mdpsolve.readers.sheets import open_sheet
-
-    origin = open_sheet(answers, limits.ANSWER_BYTES).as_text()
-    return HandWorkReport(check(given, learnt, origin, Strictness(tolerance)), view)

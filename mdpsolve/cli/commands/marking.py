@@ -1,72 +1,81 @@
-"""The command that marks work done by hand: check."""
+"""The commands for work done by hand: check, sheet and practice."""
 
-from collections.abc import Callable
-from fractions import Fraction
-from typing import TYPE_CHECKING
+import os
+from dataclasses import replace
+from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mdpsolve import progress
-from mdpsolve.cli import delivery
+from mdpsolve.cli import delivery, faults
 from mdpsolve.cli import options as shared
-from mdpsolve.cli.commands.explaining import method, refuse_sweeps_in_a_round
-from mdpsolve.cli.destination import Output
+from mdpsolve.cli.delivery import Parcel
+from mdpsolve.cli.destination import FORMAT_OF_EXTENSION, Output, extension
 from mdpsolve.cli.source import Source
 from mdpsolve.display.view import View
-from mdpsolve.errors import InputError, MdpError, Place, blame
+from mdpsolve.errors import InputError, Place, keyword
 
 if TYPE_CHECKING:
-    from mdpsolve.analysis.marking.marker import Marker
-    from mdpsolve.model.model import Model
-    from mdpsolve.output.reports.marking.class_marks import MarkedFile
+    from mdpsolve.analysis.marking.marks import Marks
+    from mdpsolve.analysis.marking.sheet import QuestionSheet
     from mdpsolve.output.reports.report import Report
-    from mdpsolve.readers.problem import LoadedModel
     from mdpsolve.readers.student.roster import Student
 
-
-@click.command()
-@shared.iterations("The answers are for U_K (default: the final values).")
-@shared.round_number(
-    help="The answers are round N of policy iteration from --policy.",
+question = shared.group(
+    click.option(
+        "-k",
+        "--iterations",
+        "k",
+        type=shared.Count(0),
+        metavar="K",
+        help="The answers are for U_K (default: the final values).",
+    ),
+    click.option(
+        "--round",
+        type=shared.Count(1),
+        metavar="N",
+        help="The answers are round N of policy iteration from --policy.",
+    ),
+    shared.policy("The answers are this policy's values"),
+    shared.in_place,
+    shared.ask,
+    click.option(
+        "--states", metavar="LIST", help="Ask for these states (default: all but the terminals)."
+    ),
+    shared.tolerance(help="Accept answers within E (default: those right to the decimals typed)."),
 )
-@click.option(
-    "--value", "values", multiple=True, metavar="STATE=NUMBER", help="One answer. Repeatable."
-)
-@click.option(
+roster = click.option(
     "--roster",
     type=shared.PATH,
     metavar="FILE",
     help="A table of the students' files, and of the settings that differ between them.",
 )
+
+
+@click.command()
+@question
 @click.option(
-    "--states", metavar="LIST", help="Ask for these states (default: all but the terminals)."
+    "--value", "values", multiple=True, metavar="STATE=NUMBER", help="One answer. Repeatable."
 )
-@shared.tolerance(
-    help="Accept answers within E (default: those right to the decimals typed).",
-)
-@shared.policy("The answers are this policy's values")
-@shared.in_place
+@roster
 @shared.common
 @click.argument("answers", nargs=-1, type=shared.PATH)
 def check(
     source: Source,
     output: Output,
-    iterations: int | None,
-    round_number: int | None,
     values: tuple[str, ...],
     roster: str | None,
-    states: str | None,
-    tolerance: Fraction | None,
-    policy: str | None,
-    in_place: bool,
-    order: str | None,
     answers: tuple[str, ...],
+    **options: Any,
 ) -> None:
     """Mark values computed by hand, and name the likely mistake.
 
-    ANSWERS is a file, or - for standard input. It holds values, Q or actions, as a table, a grid, a
-    vector or lines such as V(cool) = 2.75. Several files get a row each. The exit status is 1 if
-    an answer is wrong.
+    FILE is a problem, and ANSWERS is a file or - for standard input. It holds values, Q or actions,
+    as a table, a grid, a vector or lines such as V(cool) = 2.75. If FILE is a sheet, ANSWERS are
+    its filled forms. Several files get a row each.
+
+    The exit status is 1 if an answer is wrong or missing, and 2 if a person must look.
 
     \b
     Example:
@@ -77,71 +86,177 @@ def check(
             "give the answers in one way: as files (- for standard input), with --value or "
             "with --roster"
         )
-    refuse_sweeps_in_a_round(round_number, iterations, in_place, order)
-    if tolerance is not None and tolerance < 0:
-        raise InputError("a tolerance cannot be below 0", "", Place("--tolerance"))
 
-    notes: list[str] = []
-
-    def marker_for(model: "Model") -> "Marker":
-        from mdpsolve.analysis.marking.comparing import Strictness
-        from mdpsolve.analysis.marking.marker import Marker
-        from mdpsolve.readers.student.order import read_states
-
-        with blame(Place("--states")):
-            asked = None if states is None else sorted(read_states(states, model))
-        followed, sweep_order = method(model, policy, in_place, order)
-        notes.extend(followed.notes if followed else ())
-        k, rounds = round_number or iterations, round_number is not None
-        return Marker(model, k, rounds, followed, sweep_order, Strictness(tolerance), asked)
-
-    def make(model: "LoadedModel", view: View) -> "Report":
-        from mdpsolve.output.reports.marking.class_marks import ClassReport
+    def make(view: View) -> "Report":
+        from mdpsolve.analysis.marking import marker
+        from mdpsolve.analysis.marking.iterations import pose
+        from mdpsolve.analysis.repairs import checked
+        from mdpsolve.output.reports.marking.grade_book import GradeBook
         from mdpsolve.output.reports.marking.report import MarkingReport
         from mdpsolve.readers.student.roster import Student, read_roster
 
-        if roster or len(answers) > 1:
+        students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
+        notes: list[str] = []
+        if sheet := _sheet_in(source, options | {"value": values or None}):
             if roster:
-                students, ignored = read_roster(roster, model.problem)
-                notes.extend(ignored)
-            else:
-                students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
-            marked = _mark_class(model, students, marker_for)
-            return ClassReport(model, marked, view).with_notes(notes)
-        marker = marker_for(model)
-        reader = marker.reader
-        submission = reader.from_options(values) if values else reader.from_file(answers[0])
-        return MarkingReport(marker.mark(submission), view).with_notes(notes)
+                students, notes = read_roster(roster, list(sheet.problems.values()))
+            marks = []
+            for done, student in enumerate(students):
+                progress.report("marking", done, len(students))
+                marks.append(sheet.version(student.settings).mark(student.path))
+            return GradeBook(_named(marks, students), view, sheet.title).with_notes(notes)
+        model = source.load()
+        posed = pose(model, **options)
+        if len(answers) == 1 or values:
+            single = marker.mark_options(posed, values) if values else None
+            report = MarkingReport(single or marker.mark_file(posed, answers[0]), view)
+            return report.with_notes(model.notes)
+        if roster:
+            students, notes = read_roster(roster, [model.problem])
+        versions = (
+            pose(checked(model.problem.compile(each.settings, model.exact)), **options)
+            if each.settings
+            else posed
+            for each in students
+        )
+        marks = marker.mark_class(list(zip(versions, (s.path for s in students), strict=True)))
+        return GradeBook(_named(marks, students), view).with_notes(
+            [*model.notes, *posed.notes, *notes]
+        )
 
-    delivery.run(source, output, make)
+    delivery.run_report(output, make)
 
 
-def _mark_class(
-    model: "LoadedModel", students: list["Student"], marker_for: Callable[["Model"], "Marker"]
-) -> list["MarkedFile"]:
-    """A fault in a student's file spoils its own row only. One in the roster stops the run."""
-    from mdpsolve.analysis.marking.marks import Marks, against_class
-    from mdpsolve.analysis.repairs import checked
-    from mdpsolve.output.reports.marking.class_marks import MarkedFile
+def _named(marks: list["Marks"], students: list["Student"]) -> list["Marks"]:
+    named = zip(marks, students, strict=True)
+    return [replace(each, file=who.file, student=who.personal) for each, who in named]
 
-    shared_marker = marker_for(model)
-    totals: dict[str, int] = {}
-    marks: dict[str, Marks] = {}
-    faults: dict[str, MdpError] = {}
-    for done, student in enumerate(students):
-        progress.report("marking", done, len(students))
-        marker = shared_marker
-        if student.settings:
-            marker = marker_for(checked(model.problem.compile(student.settings, model.exact)))
-        totals[student.file] = len(marker.asked)
-        try:
-            with blame(Place(student.path)):
-                submission = marker.reader.from_file(student.path)
-                marks[student.file] = marker.mark(submission, in_class=True)
-        except InputError as error:
-            faults[student.file] = error
-    outcomes = dict(zip(marks, against_class(list(marks.values())), strict=True)) | faults
-    return [
-        MarkedFile(each.file, outcomes[each.file], totals[each.file], each.personal)
-        for each in students
-    ]
+
+def _sheet_in(source: Source, options: dict[str, Any]) -> "QuestionSheet | None":
+    from mdpsolve.analysis.marking.sheet import is_sheet
+
+    return _sheet(source, options) if is_sheet(source.file) else None
+
+
+def _sheet(source: Source, options: dict[str, Any]) -> "QuestionSheet":
+    from mdpsolve.analysis.marking.sheet import load_sheet
+
+    options |= {"terminal": source.terminals or None, "fully_observed": source.fully_observed}
+    for name, given in options.items():
+        if given is not None and given is not False:
+            option = keyword("iterations" if name == "k" else name)
+            raise InputError(
+                f"a sheet sets its own questions, so it takes no {option}",
+                "write the option as a key of a question in the sheet",
+                Place(source.file),
+            )
+    return load_sheet(source.file, exact=source.exact, **source.changes())
+
+
+@click.command()
+@click.option("--key", is_flag=True, help="Fill in the answers, and show their arithmetic.")
+@click.option("--form", is_flag=True, help="Write the blanks alone, as text, .csv or .xlsx.")
+@roster
+@shared.common
+def sheet(source: Source, output: Output, key: bool, form: bool, roster: str | None) -> None:
+    """A sheet of questions as a handout, a key or a form.
+
+    With --roster, -o names a folder, which gets a version for each student.
+
+    \b
+    Example:
+      mdpsolve sheet problems/homework.yml -o homework.tex
+      mdpsolve sheet problems/homework.yml --form -o form.txt
+    """
+    if key and form:
+        raise InputError("a form holds no answers, so give either --key or --form")
+    if roster and not output.destination:
+        raise InputError("--roster writes a file for each student", "name a folder with -o")
+
+    def content(version: "QuestionSheet", to: Output, student: dict[str, str]) -> bytes:
+        from mdpsolve.output.reports.marking import handout
+
+        if form and extension(to.destination) == ".xlsx" and not to.format:
+            return handout.form(version, "xlsx")
+        to.check_report_extension(has_arrays=False)
+        if form:
+            return handout.form(version, to.chosen_format, student=student)
+        text = handout.handout(
+            version, to.chosen_format, key=key, digits=to.digits, student=student
+        )
+        return text.encode()
+
+    def pack(parcel: Parcel) -> None:
+        from mdpsolve.output.saving import require_writable
+        from mdpsolve.readers.student.roster import read_roster
+
+        whole = _sheet(source, {})
+        if not roster:
+            parcel.add(content(whole, output, {}), output.destination)
+            return
+        students, parcel.notes = read_roster(roster, list(whole.problems.values()))
+        files = {}
+        for student in students:
+            path = _path_for(student, output, "-key" if key else "" if form else "-sheet", form)
+            if path in files:
+                raise InputError("two students would share this file", "", Place(path))
+            version = whole.version(student.settings)
+            files[path] = content(version, output._replace(path=path), student.personal)
+        os.makedirs(output.destination or "", exist_ok=True)
+        for path, each in files.items():
+            require_writable(path)
+            parcel.add(each, path)
+
+    delivery.deliver(Output() if roster else output, pack)
+
+
+def _path_for(student: "Student", output: Output, suffix: str, is_form: bool) -> str:
+    """A form has the name under which the roster expects it back."""
+    name = PureWindowsPath(student.file)  # which knows both kinds of slash
+    extensions = {format: each for each, format in reversed(FORMAT_OF_EXTENSION.items())}
+    ending = (
+        name.suffix
+        if is_form and not output.format
+        else extensions.get(output.format or "", ".txt")
+    )
+    path = os.path.join(output.destination or "", name.stem + suffix + ending)
+    if os.path.exists(path) and os.path.realpath(path) == os.path.realpath(student.path):
+        advice = "choose another folder, or remove the file"
+        raise InputError("this file may hold a student's answers already", advice, Place(path))
+    return path
+
+
+@click.command()
+@question
+@shared.source
+@shared.digits
+def practice(source: Source, digits: int, **options: Any) -> None:
+    """Work through a sweep or a sheet, one cell at a time.
+
+    FILE is a sheet, or a problem with the options of check. A wrong answer gets its likely cause
+    and another try, and ? shows the arithmetic.
+
+    \b
+    Example:
+      mdpsolve practice problems/grid4x3.yaml -k 2
+      mdpsolve practice problems/homework.yml
+    """
+    from mdpsolve.analysis.marking.iterations import pose
+    from mdpsolve.cli.practice import Practice
+    from mdpsolve.output.reports.marking.handout import introduced
+    from mdpsolve.output.reports.marking.posing import posed
+    from mdpsolve.output.reports.statement.report import StatementReport
+
+    if source.file == "-":
+        raise InputError("practice reads your answers from standard input, so name the file")
+    session = Practice(view := View(digits))
+    if sheet := _sheet_in(source, options):
+        for number, each in enumerate(sheet.questions, 1):
+            session.ask(each, introduced(sheet, number, view))
+    else:
+        model = source.load()
+        only = pose(model, **options)
+        only.require_few_blanks()
+        faults.tell(*model.notes)
+        session.ask(only, [*StatementReport(model, view).document(), *posed(only, "", view)])
+    session.finish()

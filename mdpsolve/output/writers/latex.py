@@ -37,7 +37,10 @@ def write(blocks: Sequence[Block], digits: int) -> str:
     for block in blocks:
         if isinstance(block, Paragraph):
             plain = rf"\noindent {escape(block.text)}\par\smallskip"
-            parts.append(_title(block.text) if block.style == "title" else plain)
+            headline = rf"\begin{{center}}\Large\bfseries {escape(block.text)}\end{{center}}"
+            parts.append(
+                {"title": _title(block.text), "headline": headline}.get(block.style, plain)
+            )
         elif isinstance(block, Boards):
             parts += [part for board in block.boards for part in _board(board)]
         elif isinstance(block, Table):
@@ -88,6 +91,8 @@ def _board(board: Board) -> Iterator[str]:
     def text(cell: Cell) -> str:
         if cell.style == "wall":
             return r"\rule[-0.2ex]{1.6ex}{1.6ex}"
+        if cell.style == "blank":
+            return r"\rule[-1.8ex]{0pt}{5ex}\hspace{4.5em}"
         plain = escape(cell.text)
         return rf"\fbox{{{plain}}}" if cell.style in ("changed", "bad") else plain
 

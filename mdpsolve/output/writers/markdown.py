@@ -24,7 +24,7 @@ def write(blocks: Sequence[Block], digits: int) -> str:
     for block in blocks:
         if isinstance(block, Paragraph):
             text = _first_in_line(block.text)
-            parts.append(f"**{text}**" if block.style == "title" else text)
+            parts.append({"title": f"**{text}**", "headline": f"# {text}"}.get(block.style, text))
         elif isinstance(block, Boards):
             parts += [part for board in block.boards for part in _board(board)]
         elif isinstance(block, Table):

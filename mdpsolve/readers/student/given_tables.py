@@ -13,7 +13,7 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Number, Numbers, mask_of
-from mdpsolve.errors import InputError, Place, counted, keyword
+from mdpsolve.errors import InputError, Place, blame, counted, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.python.objects import name_of
@@ -21,10 +21,12 @@ from mdpsolve.model.terminals import vanishing_initial_value
 from mdpsolve.readers.expressions.context import Context, is_number
 from mdpsolve.readers.sheets import open_sheet
 from mdpsolve.readers.state_maps import by_state, read_initial_q, read_initial_values
+from mdpsolve.readers.student.answers.blanks import Kind, TypedNumber
 from mdpsolve.readers.student.answers.markup import plain
 from mdpsolve.readers.student.episodes.words import split_words
 from mdpsolve.readers.syntax import text, yaml_tree
 from mdpsolve.readers.syntax.nodes import Entries, Node, as_node, assignments
+from mdpsolve.readers.syntax.numbers import shows_decimal_commas, with_point
 from mdpsolve.readers.syntax.text import Origin
 
 Table: TypeAlias = Any  # a number, a mapping, a Series or a frame, the same as text, or a file
@@ -78,7 +80,7 @@ def read_given_table(
         origin = open_sheet(path, limits.ANSWER_BYTES).as_text()
     if widened:
         model = widened(_pairs_named_in(origin, list(model.states)))
-    numbers, notes = _typed_numbers(origin, model)
+    numbers, notes = _typed_numbers(origin, model, of_q)
     table: dict[str, Any] = {}
     for (state, action), number in numbers.items():
         if of_q and action is not None:
@@ -124,16 +126,24 @@ def _by_rows(q: Any, model: Model) -> Any:
 
 
 def _typed_numbers(
-    origin: Origin, model: Model
+    origin: Origin, model: Model, of_q: bool
 ) -> tuple[dict[tuple[int, int | None], Number], list[str]]:
     """By state and action, which is None for a value, as `check` reads them. Also its notes."""
-    from mdpsolve.readers.student.answers.reading import AnswerReader
-    from mdpsolve.readers.student.answers.sheet import TypedNumber
+    from mdpsolve.readers.student.answers.free_text import read_text
+    from mdpsolve.readers.student.answers.vocabulary import Vocabulary
 
-    read = AnswerReader(model, q_runs_ahead=False).from_text(origin)
-    answers = read.sheets[-1].answers.items()
-    numbers = {(q.state, q.action): a.value for q, a in answers if isinstance(a, TypedNumber)}
-    return numbers, read.notes
+    entries, unread, notes, _ = read_text(origin, Vocabulary(model), Kind.Q if of_q else None)
+    for line, why in sorted(unread.items())[:1]:
+        raise InputError(why, "", origin.place(line - 1))
+    numbers: dict[tuple[int, int | None], Number] = {}
+    for blank, answer, table, _, line in entries:
+        if isinstance(answer, TypedNumber) and table == entries[-1].table:
+            with blame(origin.place(line - 1)):
+                if answer.in_thousands not in (None, answer.value):
+                    with_point(answer.text, shows_decimal_commas(origin.text))
+                if numbers.setdefault((blank.state, blank.action), answer.value) != answer.value:
+                    raise InputError(f"{blank.name(model)} is given twice, and differently")
+    return numbers, list(notes)
 
 
 def _pairs_named_in(origin: Origin, states: Collection[str]) -> list[tuple[str, str]]:

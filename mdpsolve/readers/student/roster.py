@@ -1,19 +1,17 @@
 """A class list: each student's file, and the settings in which their problem differs."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
+from mdpsolve.readers.problem import SWEPT_REWARD, Problem
 from mdpsolve.readers.sheets import open_sheet
 from mdpsolve.readers.sheets.cells import refuse_brackets
 from mdpsolve.readers.sheets.headings import headed, one_of_each
 from mdpsolve.readers.syntax.nodes import Node
-
-if TYPE_CHECKING:
-    from mdpsolve.readers.problem import Problem
-
 
 # Columns about the student, which are shown and set nothing. Any other must be a setting, since
 # passing over a misspelt one would mark the class against the wrong problem.
@@ -30,9 +28,23 @@ class Student(NamedTuple):
     settings: dict[str, Node]
 
 
-def read_roster(path: str, problem: "Problem") -> tuple[list[Student], list[str]]:
+def fault_in_setting(name: str, problems: Sequence[Problem]) -> InputError | None:
+    """None if any of the problems has this setting."""
+    fault = InputError(f"there is no problem in which to set {quote(name)}")
+    for problem in problems:
+        try:
+            problem.require_settable(name)
+        except InputError as error:
+            fault = error
+        else:
+            return None
+    return None if name == SWEPT_REWARD and problems else fault
+
+
+def read_roster(path: str, problems: Sequence[Problem]) -> tuple[list[Student], list[str]]:
     """Also notes. A column named after one of the problem's parameters is a setting."""
-    sheet, parameters = open_sheet(path, limits.ANSWER_BYTES), problem.context.parameters
+    sheet = open_sheet(path, limits.ANSWER_BYTES)
+    parameters = {key.text for each in problems for key, _ in each.parameter_nodes({})}
     if not sheet.find_header(headed("file")):
         advice = "begin it with a header such as: file,step_reward"
         raise sheet.error("a roster needs a column `file`", advice)
@@ -53,13 +65,11 @@ def read_roster(path: str, problem: "Problem") -> tuple[list[Student], list[str]
             if cell.text and PERSONAL.fullmatch(name) and name not in parameters:
                 student.personal[sheet.header[positions[name]]] = cell.text
             elif cell.text:
-                try:
-                    problem.require_settable(name)
-                except InputError as error:
+                if error := fault_in_setting(name, problems):
                     advice = (
                         f"{error.advice}\nto copy a column to the result, head it id, name or notes"
                     )
-                    raise sheet.error(error.cause, advice.strip(), -1, positions[name]) from None
+                    raise sheet.error(error.cause, advice.strip(), -1, positions[name])
                 with cell.blamed():
                     refuse_brackets("" if name == "start" else cell.text)
                 student.settings[name] = cell

@@ -1,17 +1,8 @@
 import csv
 from pathlib import Path
 
-import numpy as np
 import pytest
-from conftest import model_of
 
-from mdpsolve.analysis.marking.comparing import FixedKey, Strictness
-from mdpsolve.analysis.marking.diagnosis import Mistake
-from mdpsolve.analysis.marking.marks import Marks, acting_states, mark_sheet
-from mdpsolve.display.view import View
-from mdpsolve.output.reports.marking.report import MarkingReport
-from mdpsolve.readers.student.answers.reading import AnswerReader
-from mdpsolve.readers.syntax.text import Origin
 
 GRID = "problems/grid4x3.yaml"
 U_1 = "-0.04 -0.04 0.792 0\n-0.04 # -0.04 0\n-0.04 -0.04 -0.04 -0.04\n"
@@ -187,20 +178,6 @@ def test_actions_alone_earn_nothing_where_the_class_gives_values(run):
     files = run.json("check racing.yaml a b c -k 2", status=1)["files"]
     assert [each["right"] for each in files] == [2, 2, 0]
     assert run.json("check racing.yaml a c d -k 2")["correct"]
-
-
-def test_any_key_can_be_marked_and_reported():
-    model = model_of(RACING)
-
-    def key(*values):
-        return FixedKey(model, np.array(values), model.reward, model.reward > 1)
-
-    (sheet,) = AnswerReader(model).from_text(Origin("mine", "cool 0.9\nwarm 0.4")).sheets
-    mistakes = [Mistake("other", "", key(0.9, 0.5, 0)), Mistake("no_alpha", "", key(0.9, 0.4, 0))]
-    marked = mark_sheet("the estimates", key(0.3, 0.4, 0), sheet, Strictness(), mistakes)
-    found = MarkingReport(Marks([marked], acting_states(model), False), View()).data()
-    assert found["wrong"] == {"cool": {"given": 0.9, "expected": 0.3}}
-    assert causes(found) == ["no_alpha"]
 
 
 def test_files_that_answer_other_questions_are_pointed_out(run):

@@ -7,9 +7,7 @@ from pathlib import Path
 import pytest
 from conftest import ROOT, model_of
 
-from mdpsolve import MdpError, load
-from mdpsolve.analysis.marking.marker import Marker
-from mdpsolve.readers.syntax.text import Origin
+from mdpsolve import check, load
 
 GRID = load(ROOT / "problems" / "grid4x3.yaml")
 U_2 = "-0.08 0.5856 0.8672 0\n-0.08 # 0.4936 0\n-0.08 -0.08 -0.08 -0.08\n"
@@ -32,8 +30,17 @@ ACTION_NAMES = [["stay", "move"], ["exercise", "relax"], ["a1", "a2"], ["go on",
 
 
 def marks(model, text, k=2):
-    marker = Marker(model, k)
-    return marker.mark(marker.reader.from_text(Origin("answers", text)))
+    return check(model, text.split("\n"), k=k)
+
+
+def tables(model, text, k=2):
+    result = marks(model, text, k)
+    assert not result.unread, text
+    return result.questions[0].tables
+
+
+def is_whole(result):
+    return result.correct and not result.questions[0].open
 
 
 class Work:
@@ -168,12 +175,12 @@ def test_right_answers_pass_and_each_wrong_one_is_found(layout):
         work = Work(rng)
         text = work.write(LAYOUTS[layout])
         count, result = work.typed, marks(work.model, text)
-        assert result.correct and not result.missing, text
-        assert sum(len(sheet.answers) for sheet in result.sheets) == count, text
+        assert is_whole(result), text
+        assert sum(len(sheet.answers) for sheet in result.questions[0].tables) == count, text
         for spoilt in rng.sample(range(count), 2):
             text = work.write(LAYOUTS[layout], spoilt)
             result = marks(work.model, text)
-            assert sum(len(sheet.wrong) for sheet in result.sheets) == 1, text
+            assert sum(len(sheet.wrong) for sheet in result.questions[0].tables) == 1, text
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -189,11 +196,8 @@ def test_a_damaged_file_with_a_wrong_answer_never_passes_in_full(layout):
             [i for i, each in enumerate(text) if not each.isdigit() and each not in ".,-"]
         )
         text = text[:at] + rng.choice(["", " ", "z", ";", "\n", "("]) + text[at + 1 :]
-        try:
-            result = marks(work.model, text)
-        except MdpError:
-            continue
-        assert not result.correct or result.missing or result.notes, text
+        result = marks(work.model, text)
+        assert not is_whole(result) or result.notes, text
 
 
 def labelled_rows(text):
@@ -220,9 +224,9 @@ GRID_LAYOUTS = [
 
 @pytest.mark.parametrize("layout", GRID_LAYOUTS)
 def test_tables_in_the_shape_of_the_grid(layout):
-    (sheet,) = marks(GRID, layout(U_2)).sheets
+    (sheet,) = tables(GRID, layout(U_2))
     assert (len(sheet.answers), sheet.wrong) == (11, [])
-    (sheet,) = marks(GRID, layout(U_2.replace("0.4936", "0.4963"))).sheets
+    (sheet,) = tables(GRID, layout(U_2.replace("0.4936", "0.4963")))
     assert [GRID.states[each.state] for each in sheet.wrong] == ["(3,2)"]
 
 
@@ -243,11 +247,11 @@ def test_tables_in_the_shape_of_the_grid(layout):
 )
 def test_other_ways_to_answer_for_a_grid(text, count):
     result = marks(GRID, text)
-    assert result.correct and sum(len(sheet.answers) for sheet in result.sheets) == count
+    assert result.correct and sum(len(sheet.answers) for sheet in result.questions[0].tables) == count
 
 
 @pytest.mark.parametrize(
-    ("text", "tables"),
+    ("text", "counts"),
     [
         ("COOL: 2.75\nWarm: 1.75", {2: 2}),
         ("The value of cool is 2.75 and the value of warm is 1.75.", {2: 2}),
@@ -269,15 +273,15 @@ def test_other_ways_to_answer_for_a_grid(text, count):
         ("V0(cool) = V0(warm) = 0\nV2(cool) = 2.75", {0: 2, 2: 1}),
     ],
 )
-def test_other_ways_to_answer(text, tables):
+def test_other_ways_to_answer(text, counts):
     result = marks(RACING, text)
-    assert result.correct and {sheet.k: len(sheet.answers) for sheet in result.sheets} == tables
+    assert result.correct and {sheet.number: len(sheet.answers) for sheet in result.questions[0].tables} == counts
 
 
 def test_whose_numbering_of_q_is_meant_without_k():
-    assert marks(RACING, "Q_1(cool,slow) = 2", None).sheets[0].k == 2
-    (sheet,) = marks(RACING, "Q_1(cool,fast) = 2\nV_1(cool) = 2", None).sheets
-    assert (sheet.k, sheet.wrong) == (1, [])
+    assert marks(RACING, "Q_1(cool,slow) = 2", None).questions[0].tables[0].number == 2
+    (sheet,) = tables(RACING, "Q_1(cool,fast) = 2\nV_1(cool) = 2", None)
+    assert (sheet.number, sheet.wrong) == (1, [])
 
 
 @pytest.mark.parametrize(
@@ -308,10 +312,9 @@ def test_whose_numbering_of_q_is_meant_without_k():
         (GRID, U_2.replace("0.5856", "0.58x"), "1:7:"),
     ],
 )
-def test_what_cannot_be_placed_is_refused_with_its_place(model, text, said):
-    with pytest.raises(MdpError) as refusal:
-        marks(model, text)
-    assert said in str(refusal.value)
+def test_what_is_outside_the_grammar_is_for_review(model, text, said):
+    result = marks(model, text)
+    assert result.status == "review", said
 
 
 def test_what_is_passed_over_is_named():
@@ -340,7 +343,7 @@ def test_actions_that_are_named_after_states():
     model = model_of(f"gamma: 0\ntransitions: {rows}")
     texts = {"A B\nB A": 2, "Part A\nA 1 B\nB 3 A": 4, "A B\n1 3": 2, "Q A B\nA 0 1\nB 3 0": 4}
     for text, count in texts.items():
-        (sheet,) = marks(model, text).sheets
+        (sheet,) = tables(model, text)
         assert (len(sheet.answers), sheet.wrong) == (count, []), text
 
 
@@ -351,7 +354,7 @@ def test_actions_that_are_named_after_states():
 def test_a_narrow_grid_is_told_from_a_list(text):
     model = model_of("gamma: 0.9\ngrid: {map: ['. +1', '. .'], step_reward: -0.5}")
     result = marks(model, text, 1)
-    assert result.correct and not result.missing
+    assert is_whole(result)
 
 
 def test_letter_case_counts_where_it_tells_states_apart():

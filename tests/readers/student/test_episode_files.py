@@ -9,10 +9,9 @@ from fuzzing import damaged
 import mdpsolve
 from mdpsolve import InputError, MdpError
 from mdpsolve.analysis.learning.given import by_their_own_names, in_problem
-from mdpsolve.analysis.learning.hand_work.tables import check
 from mdpsolve.analysis.learning.learn import settings_of
 from mdpsolve.analysis.learning.replay import replay
-from mdpsolve.analysis.marking.comparing import Strictness
+from mdpsolve.analysis.marking.marker import check
 from mdpsolve.readers.sheets.delimited import TextSheet
 from mdpsolve.readers.student.episodes.layouts import read_layout
 from mdpsolve.readers.student.episodes.reading import read_episodes
@@ -121,7 +120,7 @@ def test_damaged_files_get_a_result_or_a_clear_error(seeds):
                 given = in_problem(origin, robot)
             learnt = replay(given, settings)
             learnt_from += 1
-            check(given, learnt, decoded("answers", damaged(rng, answers)), Strictness())
+            check(learnt, [decoded("answers", damaged(rng, answers)).text])
         except MdpError:
             pass
     assert learnt_from > len(seeds) / 2

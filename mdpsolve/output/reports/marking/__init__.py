@@ -1,1 +1,1 @@
-"""The reports of check: one student's marks, or those of a class."""
+"""Questions and their marks: a handout, a form, one student's feedback, and a grade book."""

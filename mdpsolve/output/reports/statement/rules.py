@@ -9,6 +9,11 @@ from mdpsolve.output.reports.statement.words import Wording, series
 from mdpsolve.readers.formats.lookup import Lookup
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
+BETWEEN = {
+    "interpolate": "is shared between the two in proportion",
+    "nearest": "becomes the nearer one",
+}
+
 
 def rules(words: Wording) -> list[Block]:
     keys = words.own_keys("rules")
@@ -59,7 +64,17 @@ def _domain(node: Node) -> str:
         return series(list(map(written, node.items)), "or")
     if isinstance(node, Entries):
         keys = {key: written(each) for key, each in _by_key(node).items()}
-        return f"one of {keys['points']} evenly spaced values from {keys['from']} to {keys['to']}"
+        if "values" in keys:
+            each = _domain(_by_key(node)["values"])
+        else:
+            each = (
+                f"one of {keys['points']} evenly spaced values from {keys['from']} to {keys['to']}"
+            )
+        if "between" in keys:
+            each += f"; a new value between two of them {BETWEEN[keys['between'].lower()]}"
+        if "count" not in keys:
+            return each
+        return f"a list of length {keys['count']}, numbered from 0, in which each entry is {each}"
     low, dots, high = written(node).partition("..")
     return f"a whole number from {low.strip()} to {high.strip()}" if dots else low
 
@@ -82,6 +97,8 @@ def _draw(name: str, node: Node) -> str:
 
 def _step(words: Wording, node: Node) -> Iterator[str]:
     keys = _by_key(node)
+    if "for" in keys:
+        yield f"This step is repeated for each {_variables(keys['for'])}, in turn."
     if "when" in keys:
         yield f"This step happens only if {written(keys['when'])}."
     if "draw" in keys:

@@ -80,5 +80,5 @@ def _run_on(before: Block, block: Block) -> bool:
     return (
         isinstance(before, Paragraph)
         and isinstance(block, Paragraph)
-        and "title" not in (before.style, block.style)
+        and {"headline", "title"}.isdisjoint((before.style, block.style))
     )

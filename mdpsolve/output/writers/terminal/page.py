@@ -26,6 +26,7 @@ ASCII_WORDS = str.maketrans(
 BOLD = Style(bold=True)
 DIM = Style(dim=True)
 STYLES = {
+    "headline": BOLD,
     "title": BOLD,
     "note": Style(bold=True, color="magenta"),
     "aside": DIM,

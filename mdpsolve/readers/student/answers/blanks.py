@@ -71,3 +71,4 @@ class Submission(NamedTuple):
     entries: list[Entry]
     unread: dict[int, str]  # the lines that a person must look at, and why
     notes: Sequence[str] = ()
+    is_file: bool = True

@@ -55,7 +55,7 @@ def read_options(options: Sequence[str], words: Vocabulary) -> Submission:
                 raise InputError(f"expected STATE=NUMBER, found {quote(option)}", advice)
             label = subject(name, words) or Label(state=words.model.find_state(name))
             entries += [e._replace(line=number, doubt="") for e in words.entries(typed, label)]
-    return Submission(entries, {})
+    return Submission(entries, {}, is_file=False)
 
 
 class _Reader:

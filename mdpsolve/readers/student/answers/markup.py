@@ -20,8 +20,18 @@ WAYS = ("up", "down", "left", "right", "nw", "ne", "sw", "se")
 LATEX_SIGNS = {
     **{f"{way}arrow": sign for way, sign in zip(WAYS, "↑↓←→↖↗↙↘", strict=True)},
     **dict.fromkeys(("cdot", "times", "ast", "star"), "*"),
-    **{"to": "→", "mapsto": "→", "gets": "←", "circ": "○", "blacksquare": "#", "approx": "="},
-    **{"pi": "π", "gamma": "γ", "alpha": "α", "infty": "∞", "max": "max", "min": "min"},
+    "to": "→",
+    "mapsto": "→",
+    "gets": "←",
+    "circ": "○",
+    "blacksquare": "#",
+    "approx": "=",
+    "pi": "π",
+    "gamma": "γ",
+    "alpha": "α",
+    "infty": "∞",
+    "max": "max",
+    "min": "min",
 }
 BRACED = r"\{(?:[^{}]|\{[^{}]*\})*\}"
 # In order: each pattern, and what stands for it.
@@ -35,8 +45,11 @@ LATEX_REWRITES = [
         "",
     ),
     (rf"\\multicolumn\{{1\}}{BRACED}\{{([^{{}}]*)\}}", r"\1"),
-    (r"\\(?:hline|(?:top|mid|bottom)rule|noindent|centering|item|par|(?:small|med)skip|"
-     r"nopagebreak|left|right|q?quad)\b", " "),
+    (
+        r"\\(?:hline|(?:top|mid|bottom)rule|noindent|centering|item|par|(?:small|med)skip|"
+        r"nopagebreak|left|right|q?quad)\b",
+        " ",
+    ),
     (r"\\[,;! ]|\$|~", " "),
     (r"\{([,\[\]])\}", r"\1"),
     (r"-\{\}", "-"),

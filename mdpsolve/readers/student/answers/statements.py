@@ -63,9 +63,12 @@ def _statement(own: Label, words: list[str], heading: Label, vocabulary: Vocabul
     label, doubt = heading.then(own) if own.kind is None else under(heading, own), ""
     while words and words[-1] in SEPARATORS:
         words = words[:-1]
-    if words and (words[0] in ("=", ":") or (len(words) > 1 and words[0] in ("is", "←", *ARROWS))):
-        words = words[1:]
-    elif words and words[0] in SEPARATORS:
+    if (
+        words
+        and (words[0] in ("=", ":") or (len(words) > 1 and words[0] in ("is", "←", *ARROWS)))
+        or words
+        and words[0] in SEPARATORS
+    ):
         words = words[1:]
     if own.kind is None and len(words) > 1 and typed_number(words[-1]):
         action = vocabulary.action(words[0])

@@ -50,7 +50,10 @@ def split(text: str, separator: str, vocabulary: Vocabulary) -> list[str]:
         return re.split(r"\s{2,}", text.strip())
     text = text.removeprefix("|").removesuffix("|")
     cell = rf' *"(?:[^"]|"")*+"|\([^()]*+\)|[^{separator}]'
-    cells = [each.strip() for each in re.findall(rf"((?:{cell})*+){'[' + separator + ']'}", text + separator)]
+    cells = [
+        each.strip()
+        for each in re.findall(rf"((?:{cell})*+){'[' + separator + ']'}", text + separator)
+    ]
     return [each[1:-1].replace('""', '"') if each[:1] == '"' else each for each in cells]
 
 
@@ -106,7 +109,10 @@ class Header:
                 if (label := self._label(at, name)) is None:
                     self.doubts[at] = f"the column {quote(name)} may hold something else"
                 self.labels[at] = label or Label()
-        if any(each.kind in (Kind.Q, Kind.PROBABILITY) and each.action is None for each in self.labels.values()):
+        if any(
+            each.kind in (Kind.Q, Kind.PROBABILITY) and each.action is None
+            for each in self.labels.values()
+        ):
             for at in [at for at, each in self.labels.items() if each.kind is Kind.ACTION][:1]:
                 self.keys[at] = "action"
                 del self.labels[at]
@@ -121,7 +127,9 @@ class Header:
             if action is not None or self.separator in SPACES and not self.keys.get(0):
                 self.doubts[at] = f"the column {name} could be an iteration or an action"
             return Label(table=Index(int(name)))
-        if (label := self.words.label(name)) and (action is None or self.heading.kind is not Kind.Q):
+        if (label := self.words.label(name)) and (
+            action is None or self.heading.kind is not Kind.Q
+        ):
             return label
         if action is not None:
             return Label(Kind.Q, action=action)
@@ -160,9 +168,7 @@ class Header:
             if key == "label" and not own:
                 own = self._label(at, text) if text else Label()
             elif key in ("state", "action", "next_state"):
-                find = {"state": words.state, "action": words.action}.get(key, words.successor)
-                if (found := find(text)) is not None:
-                    own = Label._make((Label()._asdict() | {key: found}).values())
+                own = words.named(key, text)
             if own is None:
                 return None
             label = under(label, own)
@@ -192,7 +198,9 @@ def header(text: str, below: str, heading: Label, words: Vocabulary) -> Header |
         while names and not names[-1]:
             names.pop()
         is_number = (DECIMAL.fullmatch(n) and words.state(n) is None for n in names)
-        if len(names) < 2 or any(is_it and not n.isdecimal() for is_it, n in zip(is_number, names, strict=True)):
+        if len(names) < 2 or any(
+            is_it and not n.isdecimal() for is_it, n in zip(is_number, names, strict=True)
+        ):
             continue
         for with_corner in (names, ["", *names]):
             for orientation in (Header.states_down, Header.states_across):

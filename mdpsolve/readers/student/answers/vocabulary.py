@@ -22,6 +22,7 @@ from mdpsolve.readers.student.answers.blanks import (
     TypedNumber,
 )
 from mdpsolve.readers.student.answers.markup import plain
+from mdpsolve.readers.student.episodes.words import NOT_SEEN
 from mdpsolve.readers.student.policies import moves_in
 
 KINDS = {
@@ -132,8 +133,12 @@ class Vocabulary:
     def action(self, text: str) -> int | None:
         return actions[0] if len(actions := self.actions(text)) == 1 else None
 
-    def successor(self, text: str) -> int | None:
-        return self.model.episode_end if text == END_NAME else self.state(text)
+    def named(self, field: str, text: str) -> Label | None:
+        """The label whose state, action or next_state is this name."""
+        found = self.action(text) if field == "action" else self.state(text)
+        if field == "next_state" and text == END_NAME:
+            found = self.model.episode_end
+        return None if found is None else Label._make((Label()._asdict() | {field: found}).values())
 
     def _label(self, text: str) -> Label | None:
         """Such as `Iteration 2`, `policy`, V_2 or Q(cool,fast). The problem's names come first."""
@@ -162,17 +167,18 @@ class Vocabulary:
             fields += [] if label.kind is Kind.Q else ["next_state"]
         if label.kind is Kind.Q and (action := self._actions.find(text)) is not None:
             return label._replace(action=action)
-        return self._named(label, fields, text)
+        return self._with_fields(label, fields, text)
 
-    def _named(self, label: Label, fields: list[str], text: str) -> Label | None:
+    def _with_fields(self, label: Label, fields: list[str], text: str) -> Label | None:
         """Each comma is tried, since names may hold some. `s` and `a` stand for any."""
         field, *others = fields
-        find = {"state": self.state, "action": self.action, "next_state": self.successor}[field]
-        for end in [comma.start() for comma in re.finditer("[,;]", text)] if others else [len(text)]:
+        for end in (
+            [comma.start() for comma in re.finditer("[,;]", text)] if others else [len(text)]
+        ):
             name = text[:end].strip()
-            if (found := find(name)) is not None or name in (field, field[0]):
-                named = Label._make((label._asdict() | {field: found}).values())
-                if whole := self._named(named, others, text[end + 1 :]) if others else named:
+            if (found := self.named(field, name)) or name in (field, field[0]):
+                named = label.then(found or Label())
+                if whole := self._with_fields(named, others, text[end + 1 :]) if others else named:
                     return whole
         return None
 
@@ -181,6 +187,8 @@ class Vocabulary:
         model, state, text = self.model, label.state, text.strip()
         assert state is not None
         actions = self.actions(text)
+        if label.next_state is not None and NOT_SEEN.fullmatch(text):
+            return self._never_seen(text, label)
         if (not actions and HOLE.fullmatch(text)) or self._labels_a_terminal(text, state):
             return []
         typed, doubt = typed_number(text), ""
@@ -201,6 +209,16 @@ class Vocabulary:
             chosen = TypedActions(both[2].strip("()"), self.actions(both[2]))
             return self._entry(label, typed, doubt) + self._entry(label, chosen, doubt)
         raise InputError(f"{quote(text)} is not a number or an action")
+
+    def _never_seen(self, text: str, label: Label) -> list[Entry]:
+        """n/a is right for a reward that was never seen, and for an action never tried."""
+        model, action = self.model, label.action or 0
+        for pair in model.pairs(label.state or 0):
+            if model.action[pair] == action:
+                is_seen = label.next_state in model.successor[model.outcomes(pair)]
+                is_right = label.kind is Kind.REWARD and not is_seen  # where the key has 0
+                return self._entry(label, TypedNumber(text, 0 if is_right else float("nan")))
+        return []
 
     def _labels_a_terminal(self, text: str, state: int) -> bool:
         """A terminal may show its own reward, as the map does."""

@@ -8,13 +8,19 @@ from mdpsolve.errors import InputError
 from mdpsolve.readers.expressions.context import is_number
 from mdpsolve.readers.sheets.cells import holds_number
 from mdpsolve.readers.sheets.sheet import Row, Sheet, ignored_notes
-from mdpsolve.readers.student.answers.lines import ASIDE
 from mdpsolve.readers.student.episodes.layouts import Layout, looks_like_a_number
 from mdpsolve.readers.student.episodes.pieces import USUAL, Piece, Pieces, Problem
 from mdpsolve.readers.student.episodes.transcript import Transcript
 from mdpsolve.readers.student.episodes.words import split_words
 from mdpsolve.readers.syntax.cell_text import is_blank
 
+# The numbers of a title, and the problem's own, which belong to no episode.
+ASIDE = re.compile(
+    r"(?:homework|exercise|problem|question|assignment|sheet|task|part|page|week|hw|ex|group|id|"
+    r"date|gamma|γ|discount|noise|slip|alpha|epsilon)[ .:=#]*[0-9](?:[\w./-]|,[0-9])*\)?:?"
+    r"|(?:exercise|problem|question|task|part) \(?[a-z]\b\)?:?",
+    re.I,
+)
 HEADING = re.compile(
     r"(?i)[#*\s]*(?:episode|episodio|épisode|trial|trajectory|run|ep\.?)\s*#?[0-9]+"
     r"(?:\**\s*[:.)]\**|[*\s,;]*$)"

@@ -1,19 +1,30 @@
 """The common slips in learning by hand, each as the table that it leads to."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+
+import numpy as np
 
 from mdpsolve.analysis.learning.algorithms import NEXT_STATE, REWARD, STATE, Step, Update
 from mdpsolve.analysis.learning.given import Given
 from mdpsolve.analysis.learning.learner import Estimates, Learner, Method, Settings
 from mdpsolve.analysis.learning.result import greedy_pairs
+from mdpsolve.analysis.marking.comparing import FixedKey
 from mdpsolve.analysis.marking.diagnosis import Mistake
-from mdpsolve.arrays import Bools, Number, Numbers
+from mdpsolve.arrays import Bools, Number, Numbers, owners
 from mdpsolve.model.model import Model
+from mdpsolve.model.transitions.rows import Rows
 
 # Of so many episodes it is asked whether the work stops after each.
 MOST_STOPPING_POINTS = 20
+TARGETS = {
+    Method.Q_LEARNING: "the best next action",
+    Method.SARSA: "the next action that was taken",
+    Method.EXPECTED_SARSA: "the mean over the next actions",
+}
 
 
 class LearntKey:
@@ -56,14 +67,22 @@ def mistakes(given: Given, settings: Settings) -> Iterator[Mistake]:
     """The likeliest first."""
     yield from _in_the_target(given, settings)
     yield from _other_methods(given, settings)
+    if settings.method is Method.MODEL:
+        yield from _in_the_counts(learnt_from(given, settings))
     if settings.method is Method.MONTE_CARLO:
         yield from _in_the_returns(given, settings)
     if settings.alpha is not None:
         yield from _in_the_step(given, settings)
-    if not settings.only_counts and settings.method is not Method.MONTE_CARLO:
+    if _looks_one_step_ahead(settings):
         yield from _in_the_order(given, settings)
     if settings.method is not Method.MODEL:
         yield from _in_what_was_used(given, settings)
+
+
+def _looks_one_step_ahead(settings: Settings) -> bool:
+    """Whether each step makes one update from the next state's estimates."""
+    has_more = settings.n_step not in (None, 1) or settings.lambda_
+    return not (has_more or settings.only_counts or settings.method is Method.MONTE_CARLO)
 
 
 def _mistake(cause: str, message: str, given: Given, settings: Settings) -> Mistake:
@@ -124,9 +143,33 @@ def _in_the_returns(given: Given, settings: Settings) -> Iterator[Mistake]:
     yield _mistake("whole_episode", message, given._replace(episodes=visits), settings)
 
 
+def _in_the_counts(right: Estimates) -> Iterator[Mistake]:
+    assert right.estimated
+    (model, times), key = right.estimated, LearntKey(lambda: right)
+    states = model.pair_state[owners(model.first_outcome)]
+
+    def mistaken(cause: str, message: str, chances: Numbers, rewards: Numbers) -> Mistake:
+        rows = Rows(model.first_outcome, model.successor, chances)
+        wrong = replace(model, transitions=rows, outcome_reward=rewards)
+        return Mistake(cause, message, FixedKey(wrong, key.values, key.q, key.tied))
+
+    rewards, advice = model.rewards_by_outcome(), "Divide by the tries of that action there."
+    message = f"The counts were divided by the state's visits. {advice}"
+    yield mistaken(
+        "divided_by_visits", message, times / np.bincount(states, times)[states], rewards
+    )
+    message = f"The counts were divided by all the steps. {advice}"
+    yield mistaken("divided_by_steps", message, times / times.sum(), rewards)
+    message = "The rewards were added up, but not divided by their number."
+    yield mistaken("not_averaged", message, model.probability, rewards * times)
+
+
 def _other_methods(given: Given, settings: Settings) -> Iterator[Mistake]:
     others: list[tuple[str, str, Settings]] = []
-    averaging = Settings(Method.MONTE_CARLO)
+    averaging, one_step = Settings(Method.MONTE_CARLO), settings._replace(n_step=None, lambda_=None)
+    if one_step != settings and not _looks_one_step_ahead(settings):
+        message = f"Each update looked only one step ahead, but the method is {settings.title}."
+        others.append(("one_step", message, one_step))
     match settings.method:
         case Method.MONTE_CARLO:
             if settings.every_visit:
@@ -137,19 +180,21 @@ def _other_methods(given: Given, settings: Settings) -> Iterator[Mistake]:
             message = "These are the values of the estimated chain, as batch TD(0) finds them."
             others.append(("td", message, Settings(Method.TD, batch=True)))
         case Method.TD:
-            message = "These come from whole returns, but TD(0) looks only one step ahead."
+            message = "These come from whole returns, as in Monte Carlo. TD uses its estimates."
             others.append(("monte_carlo", message, averaging))
             others.append(("monte_carlo", message, averaging._replace(every_visit=True)))
-            others.append(("monte_carlo", message, averaging._replace(alpha=settings.alpha)))
-        case Method.SARSA:
-            message = "The best next action was used, as in Q-learning. SARSA uses the one taken."
-            others.append(("q_learning", message, settings._replace(method=Method.Q_LEARNING)))
-        case Method.Q_LEARNING:
-            message = "The next action taken was used, as in SARSA. Q-learning uses the best one."
-            others.append(("sarsa", message, settings._replace(method=Method.SARSA)))
+            others.append(("monte_carlo", message, one_step._replace(method=Method.MONTE_CARLO)))
         case Method.MODEL:
             message = "These are mean returns, and not the solution of the estimated model."
             others.append(("monte_carlo", message, averaging))
+        case _:
+            for method in (Method.Q_LEARNING, Method.SARSA):
+                message = (
+                    f"The targets used {TARGETS[method]}, as in {Settings(method).title}. "
+                    f"{settings.title} uses {TARGETS[settings.method]}."
+                )
+                if method is not settings.method:
+                    others.append((method.name.lower(), message, one_step._replace(method=method)))
     for cause, message, other in others:
         yield _mistake(cause, message, given, other)
 
@@ -159,12 +204,15 @@ def _in_the_step(given: Given, settings: Settings) -> Iterator[Mistake]:
     message = (
         "Each estimate was replaced by its target, where it should move only alpha of the way."
     )
-    yield _mistake("no_alpha", message, given, settings._replace(alpha=Fraction(1)))
+    whole_way = settings._replace(alpha=Fraction(1), alpha_falls=False)
+    yield _mistake("no_alpha", message, given, whole_way)
+    if settings.alpha_falls:
+        return
     message = (
         "The weights were swapped: alpha belongs to the target, and 1 − alpha to the old value."
     )
     yield _mistake("alpha_swapped", message, given, settings._replace(alpha=1 - settings.alpha))
-    if settings.method is not Method.MONTE_CARLO:
+    if _looks_one_step_ahead(settings):
         message = "The old estimate was not subtracted: alpha multiplies the target minus it."
         yield Mistake("old_not_subtracted", message, _by_hand(given, settings, kept=1))
         message = "The old estimate was dropped: 1 − alpha of it stays."
@@ -191,9 +239,9 @@ def _in_what_was_used(given: Given, settings: Settings) -> Iterator[Mistake]:
             "Only the last episode shows. The table carries over from one episode to the next."
         )
         yield _mistake("restarted", message, given._replace(episodes=episodes[-1:]), settings)
-    if given.model.initial_values is not None:
-        message = "The table was started from 0, but the problem gives initial values."
-        from_zero = given._replace(model=given.model.changed(initial_values=None))
+    if given.model.initial_values is not None or given.model.initial_q is not None:
+        message = "The table was started from 0, but the question gives the table to start from."
+        from_zero = given._replace(model=given.model.changed(initial_values=None, initial_q=None))
         yield _mistake("started_from_zero", message, from_zero, settings)
 
 
@@ -208,10 +256,9 @@ def _by_hand(
 
     def work() -> Estimates:
         model, method = given.model, settings.method
-        learner, alpha = Learner(model, settings), model.number(settings.alpha)
-        keep = 1 - alpha if kept is None else kept
+        learner, epsilon = Learner(model, settings), model.number(settings.epsilon or 0)
         best = min if model.minimise else max
-        table, tried = learner.Q, set()
+        table, tried = learner.Q, Counter[tuple[int, int]]()
         for episode in given.episodes:
             before = {step[NEXT_STATE]: table[step[NEXT_STATE]].q.copy() for step in episode}
             for state, action, reward, next_state, next_action in episode:
@@ -226,10 +273,13 @@ def _by_hand(
                     known = [q for each, q in enumerate(row) if (next_state, each) in tried]
                     later = best(known or row)
                 else:
-                    later = best(row)
+                    later = (1 - epsilon) * best(row) + epsilon * sum(row) / len(row)
+                tried[state, action] += 1
+                alpha = model.number(settings.alpha)
+                alpha /= tried[state, action] if settings.alpha_falls else 1
+                keep = 1 - alpha if kept is None else kept
                 target = reward + model.discount * later
                 table[state].set(action, keep * table[state].q[action] + alpha * target)
-                tried.add((state, action))
         learner.V.update((state, row.q[0]) for state, row in table.items())
         return learner.estimates()
 

@@ -1,1 +1,0 @@
-"""Mark learning that was done by hand: its tables, or the transitions of an estimated model."""

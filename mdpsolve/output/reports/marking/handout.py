@@ -1,0 +1,188 @@
+"""What a sheet gives out: the handout, its key, and the form to fill in."""
+
+import io
+from collections.abc import Iterator, Mapping
+from functools import partial
+from importlib import import_module
+from itertools import groupby
+
+from mdpsolve.analysis.explain import explain, explain_round
+from mdpsolve.analysis.marking.iterations import Round, Sweeps
+from mdpsolve.analysis.marking.question import Question
+from mdpsolve.analysis.marking.sheet import Item, QuestionSheet
+from mdpsolve.display.columns import Column, Words
+from mdpsolve.display.document import Block, Cell, Paragraph, printable
+from mdpsolve.display.tables import Table
+from mdpsolve.display.view import View
+from mdpsolve.errors import InputError, listing, missing_extra, quote
+from mdpsolve.output.reports.marking.blanks import EMPTY, boards, true_text, working
+from mdpsolve.output.reports.marking.posing import posed
+from mdpsolve.output.reports.statement.report import StatementReport
+from mdpsolve.output.reports.statement.rules import written
+from mdpsolve.output.reports.statement.words import series
+from mdpsolve.output.writers import WRITERS, records
+from mdpsolve.readers.problem import SWEPT_REWARD
+from mdpsolve.readers.student.answers.blanks import Blank, Kind
+from mdpsolve.readers.student.answers.forms import COLUMNS
+
+# A handout is a whole document, where other results are parts of one.
+PREAMBLE = r"""\documentclass[11pt]{article}
+\usepackage[T1]{fontenc}
+\usepackage{amsmath}
+\usepackage[a4paper,margin=25mm]{geometry}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
+\begin{document}
+"""
+MOST_SWEEPS = 3  # whose arithmetic a key shows, counting back from the last
+PRIVATE = ("note", "comment", "remark")
+ROUNDING = "Give each number as a fraction, or rounded to two decimals or more."
+HOW_TO_FILL_IN = (
+    "Only the blanks count. Write each answer after the last equals sign of its line.",
+    "You may add your working on lines of your own.",
+)
+
+
+def handout(
+    sheet: QuestionSheet,
+    format: str = "table",
+    *,
+    key: bool = False,
+    digits: int = 4,
+    student: Mapping[str, str] | None = None,
+) -> str:
+    """The problem and its questions as table (plain text), markdown, latex or html.
+
+    With `key`, the blanks are filled in, and the arithmetic follows them.
+    """
+    if format not in WRITERS:
+        raise InputError(
+            f"a handout is text for people, and cannot be written as {format}",
+            f"choose from {listing(list(WRITERS))}, or ask for the form",
+        )
+    view = View(digits, in_full=True, answer_key=format != "table")
+    text: str = import_module(WRITERS[format]).write([*_blocks(sheet, view, key, student)], digits)
+    if format == "latex":
+        return PREAMBLE + text.partition("\n")[2] + "\\end{document}\n"
+    return text
+
+
+def _blocks(
+    sheet: QuestionSheet, view: View, key: bool, student: Mapping[str, str] | None
+) -> Iterator[Block]:
+    yield Paragraph(sheet.title + (": answers" if key else ""), "headline")
+    if student or not key:
+        yield Paragraph(_whose(student) or f"Name: {'_' * 40}")
+    yield Paragraph(" ".join([*sheet.text.split(), ROUNDING]))
+    for number, item in enumerate(sheet.items, 1):
+        question = item.question
+        yield from introduced(sheet, number, view)
+        if key:
+            yield boards(question, question.blanks, partial(_filled, question, view))
+            yield from _arithmetic(question, view)
+        else:
+            yield boards(question, question.blanks, lambda blank: EMPTY)
+
+
+def _filled(question: Question, view: View, blank: Blank) -> Cell:
+    return Cell(true_text(question.key, blank, view.digits))
+
+
+def introduced(sheet: QuestionSheet, number: int, view: View) -> Iterator[Block]:
+    """A question in words, after its problem unless the question before has stated that."""
+    item = sheet.items[number - 1]
+    earlier = [each.problem for each in sheet.items[: number - 1] if each.problem]
+    if item.problem and not (earlier and earlier[-1] is item.problem):
+        if any(each is item.problem for each in earlier):
+            yield Paragraph(f"Back to the problem {quote(item.problem.name)}.")
+        else:
+            yield from StatementReport(item.problem, view).document()
+    worth = float(len(item.question.blanks) if item.points is None else item.points)
+    yield Paragraph(f"Question {number} ({worth:g} point{'' if worth == 1 else 's'})", "title")
+    if item.changes:
+        yield Paragraph(f"In this question alone, {series(_changes(item, view))}.")
+    yield from posed(item.question, item.text, view)
+
+
+def _changes(item: Item, view: View) -> list[str]:
+    names = {SWEPT_REWARD: "the step reward r", "horizon": "the number of steps"}
+    return [
+        f"{view.letter(name)} = {written(value)}"
+        if name not in names and "_" not in name
+        else f"{names.get(name, 'the setting ' + name.replace('_', ' '))} is {written(value)}"
+        for name, value in item.changes.items()
+    ]
+
+
+def _arithmetic(question: Question, view: View) -> Iterator[Block]:
+    from mdpsolve.output.reports.explaining import ExplanationReport, RoundReport
+
+    if question.states is not None:  # the problem may be far too large to write out
+        first = {blank.state: blank for blank in reversed(question.blanks)}
+        for state in question.states:
+            yield from working(question, question.key, first[state], view) if state in first else ()
+    elif isinstance(question, Round):
+        for number in range(1, (question.last or 1) + 1):
+            yield from RoundReport(
+                explain_round(question.model, question.policy, number, None), view
+            ).body()
+    elif isinstance(question, Sweeps):
+        last = question.last
+        for k in [None] if last is None else range(max(last - MOST_SWEEPS, 0) + 1, last + 1):
+            yield from ExplanationReport(explain(question.exercise_of(k), None), view).body()
+        compared = {b.state: b for b in question.blanks if b.kind is not Kind.VALUE}
+        for blank in compared.values() if question.policy else ():
+            yield from working(question, question.key, blank, view)
+    else:
+        from mdpsolve.analysis.marking.learning import Learning
+        from mdpsolve.output.reports.learning.report import LearningReport
+
+        assert isinstance(question, Learning)
+        yield from LearningReport(question.learnt, view, all_updates=True).body()
+
+
+def _whose(student: Mapping[str, str] | None) -> str:
+    """Remarks in a roster are the teacher's own."""
+    shown = {k: v for k, v in (student or {}).items() if not k.lower().startswith(PRIVATE)}
+    return ", ".join(f"{name[:1].upper()}{name[1:]}: {value}" for name, value in shown.items())
+
+
+def form(
+    sheet: QuestionSheet, format: str = "table", *, student: Mapping[str, str] | None = None
+) -> bytes:
+    """The blanks to fill in, as table (plain text), csv, tsv or xlsx."""
+    rows = [
+        (number, printable(blank.name(question.model)), "")
+        for number, question in enumerate(sheet.questions, 1)
+        for blank in question.blanks
+    ]
+    if format in ("csv", "tsv"):
+        table = Table.of_rows([Column(COLUMNS[0]), *map(Words, COLUMNS[1:])], rows, exact=False)
+        # Without its mark, Excel would not take the file for Unicode.
+        text = records.as_csv([table], "," if format == "csv" else "\t")
+        return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+    if format == "xlsx":
+        return _workbook(rows)
+    if format != "table":
+        advice = "write it as plain text, .csv or .xlsx"
+        raise InputError(f"a form cannot be written as {format}", advice)
+    lines = [sheet.title, _whose(student) or "Name:", "", *HOW_TO_FILL_IN, ROUNDING]
+    for number, own in groupby(rows, lambda row: row[0]):
+        lines += ["", f"Question {number}", *(f"[{number}] {name} = " for _, name, _ in own)]
+    return "".join(printable(line) + "\n" for line in lines).encode()
+
+
+def _workbook(rows: list[tuple[int, str, str]]) -> bytes:
+    try:
+        from openpyxl import Workbook
+    except ImportError:
+        raise missing_extra("an .xlsx file", "excel") from None
+    book, content = Workbook(), io.BytesIO()
+    page = book.active
+    for row in [COLUMNS, *rows]:
+        page.append(row)
+    for (cell,) in page.iter_rows(min_col=3, max_col=3):
+        cell.number_format = "@"  # as text, so that 1/3 does not become a date
+    page.column_dimensions["B"].width = page.column_dimensions["C"].width = 28
+    page.freeze_panes = "A2"
+    book.save(content)
+    return content.getvalue()
