@@ -22,7 +22,7 @@ from workbooks import sheet_xml, workbook_with
 
 from mdpsolve import MdpError, evaluate, limits, load
 from mdpsolve.analysis.learning.given import by_their_own_names, in_problem
-from mdpsolve.analysis.marking.marker import Marker
+from mdpsolve.analysis.marking.marker import check
 from mdpsolve.analysis.outcomes import list_outcomes, outcome_source
 from mdpsolve.readers import table
 from mdpsolve.readers.examples import example_text, examples
@@ -187,10 +187,7 @@ def read_policy(data):
 
 
 def read_answers(data):
-    marker = Marker(ROBOT if b"high" in data else WORLD)
-    submission = marker.reader.from_text(text.decoded("answers", data))
-    if all((sheet.k or 0) < 100 for sheet in submission.sheets):
-        marker.mark(submission)
+    check(ROBOT if b"high" in data else WORLD, [text.decoded("answers", data).text], k=2)
 
 
 def read_dict(data):
@@ -216,7 +213,7 @@ def read_class(data):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "roster.csv")
         path.write_bytes(data)
-        for student in read_roster(str(path), WORLD.problem)[0]:
+        for student in read_roster(str(path), [WORLD.problem])[0]:
             WORLD.problem.compile(student.settings, exact=False)
 
 

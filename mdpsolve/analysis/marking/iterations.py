@@ -29,6 +29,7 @@ from mdpsolve.readers.student.order import read_order
 from mdpsolve.solvers.bellman import look_ahead
 from mdpsolve.solvers.optimum.optimum import optimum
 
+MOST_UNASKED_SWEEPS = 10_000  # so that a slip in a subscript cannot hold up a class
 UNNUMBERED = "the tables have no numbers, so it is not clear which one this is"
 
 
@@ -78,6 +79,8 @@ class Sweeps(Question):
         return Exercise.posed(self.model, number, self.policy, self.order)
 
     def key_of(self, number: int | None, before: MarkedTable | None = None) -> Key:
+        if (number or 0) > max(self.last or 0, MOST_UNASKED_SWEEPS):
+            raise InputError(f"to mark {self.name_of(number)}, ask for it with -k")
         return self.exercise_of(number)
 
     def name_of(self, number: int | None) -> str:

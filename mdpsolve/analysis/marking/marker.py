@@ -1,7 +1,6 @@
 """The one marker: it sets what was typed beside the blanks of any question."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -58,7 +57,7 @@ def _read(question: Question, origin: Origin) -> Submission:
 
 
 def mark_class(files: Sequence[tuple[Question, str]]) -> list[Marks]:
-    """Free text from several students. Unless the question says, most of them set what is asked."""
+    """Free text from several students. Where most give numbers, actions alone are no answer."""
     found: list[tuple[Submission, str]] = []
     for question, path in files:
         progress.report("reading the answers", len(found), len(files))
@@ -66,15 +65,13 @@ def mark_class(files: Sequence[tuple[Question, str]]) -> list[Marks]:
             found.append((_read(question, text_of(open_answers(path))), ""))
         except InputError as error:
             found.append((Submission([], {}), str(error)))
-    votes = Counter(
-        tuple(_kinds_given(question, submission.entries))
-        for (question, _), (submission, _) in zip(files, found, strict=True)
-        if submission.entries
-    )
-    kinds = min(votes, key=lambda each: (-votes[each], each), default=(Kind.VALUE,))
+    pairs = list(zip((question for question, _ in files), found, strict=True))
+    kinds = [_kinds_given(question, submission.entries) for question, (submission, _) in pairs]
+    if 2 * kinds.count([Kind.ACTION]) < len(kinds):
+        kinds = [[Kind.VALUE] if each == [Kind.ACTION] else each for each in kinds]
     return [
-        Marks([mark(question, submission, kinds)], submission.notes, error=error)
-        for (question, _), (submission, error) in zip(files, found, strict=True)
+        Marks([mark(question, submission, own)], submission.notes, error=error)
+        for (question, (submission, error)), own in zip(pairs, kinds, strict=True)
     ]
 
 

@@ -108,15 +108,14 @@ def test_a_slip_is_not_given_a_cause(check, run):
     assert check(f"{TD} --tolerance 0.2", "a 3.123", status=0)["missing"] == ["b"]
     line = "learn --from e.txt --gamma 0.5 --check - --method"
     assert "← 2 + 0.25·(8 + 0.5·(−4) − 2) = 3" in run(f"{line} {TD}", "a 3.123", 1).stdout
-    assert "T(a, x, b)" in run(f"{line} model", "T(a,x,b) = 0.9", 1).stdout
+    assert "T(a,x,b) = 2/2 = 1" in run(f"{line} model", "T(a,x,b) = 0.9", 1).stdout
     assert "a,0.9,1.0,false" in run(f"{line} model --format csv", "T(a,x,b) = 0.9", 1).stdout
 
 
-def test_what_cannot_be_marked_is_refused(check, run):
-    line = "learn --from e.txt --gamma 0.5 --check - --method"
-    assert "no Q or actions" in run.error(f"{line} mc", "Q(a,x) = 1")
-    assert "2 episodes" in run.error(f"{line} mc", "V3(a) = 1")
-    assert "no state 'c'" in run.error(f"{line} model", "T(a,x,c) = 1")
+def test_what_cannot_be_marked_is_for_review(check):
+    assert "has no Q(a,x)" in check("mc", "Q(a,x) = 1", 2)["review"][0]
+    assert "2 episodes" in check("mc", "V3(a) = 1", 2)["review"][0]
+    assert check("model", "T(a,x,c) = 1", 2)["unread"] == [1]
     assert not check("mc", "end 0")["correct"]
     assert check("model", "T(a,x,b) = 1\n[0, -3]")["wrong"]["b"]["given"] == -3
     assert check("model", "T(a,x,b) = 1\nb -3")["wrong"]["b"]["expected"] == -16

@@ -247,14 +247,15 @@ def test_tables_in_the_shape_of_the_grid(layout):
 )
 def test_other_ways_to_answer_for_a_grid(text, count):
     result = marks(GRID, text)
-    assert result.correct and sum(len(sheet.answers) for sheet in result.questions[0].tables) == count
+    assert (
+        result.correct and sum(len(sheet.answers) for sheet in result.questions[0].tables) == count
+    )
 
 
 @pytest.mark.parametrize(
     ("text", "counts"),
     [
         ("COOL: 2.75\nWarm: 1.75", {2: 2}),
-        ("The value of cool is 2.75 and the value of warm is 1.75.", {2: 2}),
         ("a) cool = 11/4, warm = 1 + 0.5 * 1.5", {2: 2}),
         ("V(cool) = max(slow: 2, fast: 2.75) = 2.75 (fast)", {2: 2}),
         (r"$V_2(cool) = \frac{11}{4}$", {2: 1}),
@@ -268,14 +269,19 @@ def test_other_ways_to_answer_for_a_grid(text, count):
         ("State cool:\n slow: 2\n fast: 2.75", {2: 2}),
         ("Q_1(cool,slow) = 2", {2: 1}),
         ("Q_1(cool,slow) = 1\nQ_2(cool,slow) = 2", {1: 1, 2: 1}),
-        ("Q1\ncool 2.75", {2: 1}),
-        ("U_2\nAll computed carefully given U_1\ncool 2.75\n# uses U_1\nwarm 1.75", {2: 2}),
-        ("V0(cool) = V0(warm) = 0\nV2(cool) = 2.75", {0: 2, 2: 1}),
+        ("Iterazione 1\ncool 2\nIterazione 2\ncool 2,75", {1: 1, 2: 1}),
+        ("Aufgabe 1\ncool 2.75\nAufgabe 3\nwarm 1.75", {2: 2}),
+        ("cool 2,750\nwarm 1,750", {2: 2}),
+        ("U_2\nAll computed carefully\ncool 2.75\n# uses U_1\nwarm 1.75", {2: 2}),
+        ("V0(cool) = V0(warm) = 0\nV2(cool) = 2.75", {0: 1, 2: 1}),
     ],
 )
 def test_other_ways_to_answer(text, counts):
     result = marks(RACING, text)
-    assert result.correct and {sheet.number: len(sheet.answers) for sheet in result.questions[0].tables} == counts
+    assert (
+        result.correct
+        and {sheet.number: len(sheet.answers) for sheet in result.questions[0].tables} == counts
+    )
 
 
 def test_whose_numbering_of_q_is_meant_without_k():
@@ -285,48 +291,63 @@ def test_whose_numbering_of_q_is_meant_without_k():
 
 
 @pytest.mark.parametrize(
-    ("model", "text", "said"),
+    ("model", "text", "unread"),
     [
-        (RACING, "cool n/a\nwarm 1.75", "1:6: 'n/a' is not a number"),
-        (RACING, "colo: 3\nwarm 1.75\ncool 2.75", "1:1: there is no state 'colo'"),
-        (RACING, "kalt 999\nwarm 1.75", "1:1: there is no state 'kalt'"),
-        (RACING, "cool 2.75\nwarm 1.75\nhot 3", "3:1: there is no state 'hot'"),
-        (RACING, "cool=2.75 wram=1.75 overheated=0", "1:11: there is no state 'wram'"),
-        (RACING, "cool 2.75 (walk)", "'walk' is not a number or an action"),
-        (RACING, "cool 2.75\ncool 3", "2:6: cool is given twice"),
-        (RACING, "state,value,mine\ncool,2.75,3", "cool is given twice"),
-        (RACING, "state,value\nvery hot car,2\nwarm,1.75", "2:1: there is no state 'very hot"),
-        (RACING, "state,value\n,2.75\n,1.75", "2:1: this row names no state"),
-        (RACING, "cool NaN", "'NaN' is not a number"),
-        (RACING, " cool warm\nV1 2 1\nV2 2.75", "3:1: this row does not have one cell under"),
-        (RACING, " cool warm\nV1 2 1\nW2 2.75 9", "3:1: 'W2' does not say"),
-        (RACING, "V2 = [1, 2, 3, 4]", "3 states but 4 answers"),
-        (RACING, "V2 = 2.75x\ncool 2.75", "1:6:"),
-        (RACING, "Q(cool) = 2.75", "Q needs a state and an action"),
-        (RACING, "cool 1,750", "thousands"),
-        (RACING, "V1(cool) = 2", "-k asks for U_2"),
-        (RACING, "Ann Lee", "no answers"),
-        (GRID, "3,3 0.792\n5,3 0.5", "2:1: '(5,3)' is not a cell"),
-        (GRID, "1 2 3\n4 5 6", "3 cells, but the grid has 3 rows of 4"),
-        (GRID, U_2 + "1 2 3 5", "4 rows"),
-        (GRID, U_2.replace("0.5856", "0.58x"), "1:7:"),
+        (RACING, "colo: 3\nwarm 1.75", [1]),
+        (RACING, "The value of cool is 3.\nwarm 1.75", [1]),
+        (RACING, "cool 2.75\nwarm 1.75\nhot 3", [3]),
+        (RACING, "cool 2.75\nwarm 1.75\nSo go fast.", [3]),
+        (RACING, "cool=2.75 wram=1.75 overheated=0", [1]),
+        (RACING, "cool 2.75 (walk)", [1]),
+        (RACING, "cool 2.75\ncool 3", [1, 2]),
+        (RACING, "cool 2.75 or 3", [1]),
+        (RACING, "cool 3\nwarm 2\ncool 2.75\nwarm 1.75", [1, 2]),
+        (RACING, "cool: slow = 2, fast = 2.75 -> 2.75", [1]),
+        (RACING, "V(cool) = 2 + 0.5 V(warm) + 0.25", [1]),
+        (RACING, "V(cool) = 2 + 0.33*2.25", [1]),
+        (RACING, "state,value,mine\ncool,2.75,3", [2]),
+        (RACING, "state,points\ncool,3", [2]),
+        (RACING, "state,V1\nvery hot car,2\nwarm,1", [2]),
+        (RACING, "state,value\n,2.75\n,1.75", [2, 3]),
+        (RACING, "state;V2;Aktion\ncool;2,75;schnell", [2]),
+        (RACING, "cool NaN\nwarm 1.75", [1]),
+        (RACING, " cool warm\nV1 2 1\nV2 2.75", [3]),
+        (RACING, " cool warm\nV1 2 1\nW2 2.75 9", [3]),
+        (RACING, "V2 = [1, 2, 3, 4]", [1]),
+        (RACING, "Q(cool) = 2.75", [1]),
+        (RACING, "V999999(cool) = 3.5", [1]),
+        (GRID, "3,3 0.8672\n5,3 0.5", [2]),
+        (GRID, "1 2 3\n4 5 6", [1, 2]),
+        (GRID, U_2 + "1 2 3 5", [4]),
+        (GRID, U_2.replace("0.5856", "0.58x"), [1]),
     ],
 )
-def test_what_is_outside_the_grammar_is_for_review(model, text, said):
+def test_what_is_outside_the_grammar_is_for_review_and_never_wrong(model, text, unread):
     result = marks(model, text)
-    assert result.status == "review", said
+    assert (result.status, list(result.unread)) == ("review", unread)
+    assert not any(table.wrong for table in result.questions[0].tables)
+
+
+def test_a_line_that_is_not_understood_costs_no_other_marks():
+    result = marks(RACING, "cool 2.75\nDann nehme ich fast.\nwarm 1.75")
+    assert (result.status, result.points, result.out_of) == ("review", 2, 2)
+
+
+@pytest.mark.parametrize("text", ["Ann Lee", "", "V1 = [2, 1]", "cool n/a"])
+def test_no_answer_to_the_question_is_incomplete(text):
+    assert marks(RACING, text).status == "incomplete"
+
+
+def test_either_reading_of_a_comma_may_be_right():
+    model = model_of("gamma: 0\ntransitions: [[a, go, b, 1, 17056], [b, go, a, 1, 17.056]]")
+    assert is_whole(marks(model, "a 17,056\nb 17,056"))
+    assert is_whole(marks(model, "a 17,056.0\nb 17.06"))
+    assert marks(model, "a 17,057\nb 17,058").points == 0
 
 
 def test_what_is_passed_over_is_named():
     notes = marks(RACING, "Ann Lee\nstate,Wert,note\ncool,2.75,sure\n# warm 5").notes
-    assert notes == [
-        "Not read as answers: line 1 ('Ann Lee'), line 4 ('# warm 5').",
-        "Columns not marked: 'note'.",
-        "Columns taken to hold answers: 'Wert'.",
-    ]
-    (note,) = marks(GRID, "S > > <\n^ 0.3 ^ T\n^ ^ ^ v").notes
-    assert note == "Not read as answers: 'S' in line 1, '<' in line 1, '0.3' in line 2."
-    assert not marks(RACING, "state,Wert,action\ncool,999,fast").correct
+    assert notes == ["Not read as answers: line 1 ('Ann Lee'), line 4 ('# warm 5')."]
 
 
 @pytest.mark.parametrize("typed", ["-1", "2", "1.0000"])
@@ -360,19 +381,18 @@ def test_a_narrow_grid_is_told_from_a_list(text):
 def test_letter_case_counts_where_it_tells_states_apart():
     model = model_of("gamma: 0\ntransitions: [[ab, go, Ab, 1, 1], [Ab, go, ab, 1, 2]]")
     assert marks(model, "ab 1\nAb 2").correct
-    with pytest.raises(MdpError, match="no state 'AB'"):
-        marks(model, "ab 1\nAB 2")
+    assert list(marks(model, "ab 1\nAB 2").unread) == [2]
 
 
 def test_actions_that_are_named_by_numbers(run):
     gambler = "check problems/gambler.yaml -"
     assert run.json(gambler, "policy\n50 50\n25 25\n")["checked"] == 2
     assert run.json(gambler, "50 0.4 (50)\n25 0.16 25\n")["checked"] == 4
-    assert "values or actions" in run.error(gambler, "50 50\n25 25\n")
+    assert "a value or an action" in run.json(gambler, "50 50\n25 25\n", status=2)["review"][0]
     found = run.json(gambler, "state,value,action\n50,0.4,50\n25,0.16,24\n", status=1)
     assert found["wrong"] == {"25": {"given": "24", "expected": "25"}}
     line = model_of("gamma: 0\ntransitions: [[1, -1, 2, 1, 0], [1, +1, 2, 1, 5], [2, -1, 1, 1, 7]]")
-    assert marks(line, "1 +1\n2 -1").correct
+    assert marks(line, "policy\n1 +1\n2 -1").correct and marks(line, "1 +1\n2 -1").unread
 
 
 @pytest.mark.parametrize("name", ["grid4x3", "recycling-robot", "inventory", "queue", "odd"])

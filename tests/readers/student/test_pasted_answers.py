@@ -11,13 +11,13 @@ import pytest
     ("problem", "options", "checked"),
     [
         ("grid4x3", "", 36),
-        ("cliff", "--digits 6", 4 * 47),
-        ("windy", "--show none --digits 9", 138),
+        ("cliff", "--gamma 0.9 --digits 6", 4 * 47),
+        ("windy", "--gamma 0.9 --show none --digits 9", 138),
     ],
 )
 def test_boards_side_by_side_or_in_strips(run, format, problem, options, checked):
     text = run(f"vi problems/{problem}.yaml {options} --format {format}").stdout
-    line = f"check problems/{problem}.yaml -"
+    line = f"check problems/{problem}.yaml - {'--gamma 0.9' if 'gamma' in options else ''}"
     assert run.json(line, text)["checked"] == checked
     last = list(re.finditer(r"(?m)\d\.\d{4}(?=.*(?:[│|]|\\cline.*)$)", text))[-1]
     result = run.json(line, text[: last.start()] + "7.7777" + text[last.end() :], status=1)
@@ -38,7 +38,7 @@ def test_a_list_with_the_shape_of_a_narrow_grid(run):
     Path("p.yaml").write_text("gamma: 0.5\ngrid:\n  map: |\n    . +1\n    . .\n")
     assert run.json("check p.yaml -", "1,1 0.5\n1,2 1.0")["checked"] == 2
     assert run.json("check p.yaml -", "1,2 →\n2,1 ↑")["checked"] == 2
-    assert "could be the rows" in run.error("check p.yaml -", "1,1 0,5\n1,2 1")
+    assert "could also be a board" in run.json("check p.yaml -", "1,1 0,7\n1,2 1", 2)["review"][0]
 
 
 @pytest.mark.parametrize("heading", ["V", "U"])
@@ -66,8 +66,62 @@ def test_a_board_of_arrows_with_its_terminals_is_no_second_iteration(run):
 
 
 @pytest.mark.parametrize("policy", ["up", "uniform"])
-def test_an_evaluation_has_right_values_and_its_policy_is_named_as_the_given_one(run, policy):
+def test_an_evaluation_may_show_its_policy_unless_the_best_actions_are_asked_for(run, policy):
     problem = f"problems/grid4x3.yaml --policy {policy}"
-    result = run.json(f"check {problem} -", run(f"evaluate {problem}").stdout, status=1)
-    assert result["wrong"] == result["wrong_actions"]
-    assert "given policy's own" in result["notes"][-1]
+    printed = run(f"evaluate {problem}").stdout
+    assert run.json(f"check {problem} -", printed)["right"] == 9
+    result = run.json(f"check {problem} - --ask values,actions", printed, status=1)
+    assert result["wrong"] == result["wrong_actions"] != {}
+
+
+WORLD, ROBOT = "problems/grid4x3.yaml", "problems/recycling-robot.yaml"
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "latex", "csv"])
+@pytest.mark.parametrize(
+    ("command", "question"),
+    [
+        (f"vi {WORLD} -k 2 --q", f"{WORLD} -k 2"),
+        (f"vi {WORLD} -k 3 --in-place", f"{WORLD} -k 3 --in-place"),
+        (f"vi {WORLD} --q --set reward_on=leaving", f"{WORLD} --set reward_on=leaving"),
+        (f"vi {ROBOT} -k 2 --q", f"{ROBOT} -k 2"),
+        (f"vi {ROBOT} --q --exact -k 3", f"{ROBOT} -k 3 --exact"),
+        (f"vi {ROBOT}", ROBOT),
+        (f"solve {WORLD}", WORLD),
+        ("solve problems/machine.yaml --q", "problems/machine.yaml"),
+        ("solve problems/inventory.yaml", "problems/inventory.yaml"),
+        ("solve problems/random-walk.yaml", "problems/random-walk.yaml"),
+        (f"evaluate {ROBOT} --policy search", f"{ROBOT} --policy search"),
+        (f"evaluate {ROBOT} -k 2", f"{ROBOT} --policy uniform -k 2"),
+        ("evaluate problems/corners.yaml -k 2", "problems/corners.yaml --policy uniform -k 2"),
+        (f"pi {ROBOT}", f"{ROBOT} --round 2"),
+        (f"pi {WORLD} --policy right", f"{WORLD} --policy right --round 3"),
+    ],
+)
+def test_the_whole_output_of_a_command(run, command, question, format):
+    printed = run(f"{command} --format {format}").stdout
+    found = run.json(f"check {question} -", printed)
+    assert found["right"] == found["total"]
+    corrected = run.json(f"check {question} -", printed + "\nNo, my answer is 5.39\n", status=2)
+    assert corrected["unread"] == [printed.count("\n") + 2]
+
+
+@pytest.mark.parametrize("format", ["table", "markdown", "csv"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "model",
+        "mc",
+        "td --batch",
+        "td --alpha 1/n",
+        "td --alpha 0.5 --lambda 0.8",
+        "sarsa --alpha 0.5 --n-step 2",
+        "expected-sarsa --alpha 0.3 --initial-q 2",
+        "q-learning --alpha 0.5",
+    ],
+)
+def test_the_whole_output_of_learning(run, method, format):
+    Path("e.txt").write_text("A go 1 B go 2 A rest 0 B go 5 C\nB rest 1 A go 1 A go 3 C\n")
+    line = f"learn --from e.txt --gamma 0.9 --method {method}"
+    found = run.json(f"{line} --check -", run(f"{line} --format {format}").stdout)
+    assert found["right"] == found["total"] == 2

@@ -68,12 +68,13 @@ class _Reader:
         self.remarks: list[Line] = []
         self.last_row = self.first_answer = 0  # numbers of lines
         self.table_of_values: Index | None = None
-        self.guessed: set[Index] = set()  # the numbers of headings in another language
+        self.guessed: dict[Index, Line] = {}  # headings such as Iterazione 2
+        self.doubts: dict[int, str] = {}  # by line
         self.board_height = 0
         if pictures.has_board(words.model):
             self.board_height = len(pictures.state_grid(words.model)[1])
         numbered = (NUMBERED.fullmatch(_bare(text)) for text in {line.text for line in lines})
-        self.heading_words = Counter(each[1].casefold() for each in numbered if each)
+        self.heading_words = Counter(each[1] for each in numbered if each)
 
     def read(self, at: int) -> int:
         """Gives how many lines were used."""
@@ -83,7 +84,7 @@ class _Reader:
             self.last_row = number
             self._add_cells(number, cells)
             return 1
-        if self._read_heading(text) or WORKING.match(text):
+        if self._read_heading(self.lines[at]) or WORKING.match(text):
             return 1
         first = LABEL_FIRST.fullmatch(text)
         if first and (label := self.words.label(first[1])) and label.state is None:
@@ -97,20 +98,20 @@ class _Reader:
             self._read_line(self.lines[at], re.sub(r"\s#\s*[^\W\d].*", "", text))
         return 1
 
-    def _read_heading(self, text: str) -> bool:
-        words, bare = self.words, _bare(text)
+    def _read_heading(self, line: Line) -> bool:
+        words, bare = self.words, _bare(line.text)
         labels = [words.label(part) for part in BETWEEN_LABELS.split(bare)]
         numbered = NUMBERED.fullmatch(bare)
         state = words.state(re.sub("(?i)^(?:in )?state |^in ", "", bare))
         if all(label and label.state is None for label in labels):
             first, *others = filter(None, labels)
             self._begin(Label().then(others[0] if others else first).then(first))
-        elif state is not None and (text.endswith(":") or words.state(bare) is None):
+        elif state is not None and (line.text.endswith(":") or words.state(bare) is None):
             self.heading, self.header = self.heading._replace(state=state), None
-        elif numbered and self.heading_words[numbered[1].casefold()] > 1:
+        elif numbered and self.heading_words[numbered[1]] > 1:
             if words.names_in(numbered[1]) != (set(), False):
                 return False
-            self.guessed.add(Index(int(numbered[2])))
+            self.guessed[Index(int(numbered[2]))] = line
             self._begin(Label(table=Index(int(numbered[2]))))
         else:
             return False
@@ -129,22 +130,30 @@ class _Reader:
         lines = self.lines[at : at + self.board_height + 1]
         lines[0] = lines[0]._replace(text=text)
         rows = tables.board(lines, self.heading, self.words) or []
-        firsts = [row[0].text for row in rows if row]
+        firsts = [line.text.split()[0] for line in lines[: len(rows)]]
         if firsts and all("," in each and self.words.state(each) is not None for each in firsts):
-            return 0  # a list of cells, which only looks like a narrow board with decimal commas
+            doubt = "this list of cells could also be a board with decimal commas"
+            self.doubts |= {line.number: doubt for line in lines[: len(rows)]}
+            return 0
         for line, cells in zip(lines, rows, strict=False):
             self._add_cells(line.number, cells)
         return len(rows)
 
     def _read_header(self, at: int, text: str) -> bool:
-        if at + 1 == len(self.lines):
-            return False
-        below = self.lines[at + 1].text
-        if self._is_statement(text) and (self._is_statement(below) or "=" in text):
-            return False
-        if found := tables.header(text, below, self.heading, self.words):
-            self.header, self.last_row = found, self.lines[at].number
-        return bool(found)
+        """One spoilt row must not cost a table its header."""
+        is_statement = self._is_statement(text)
+        for line in self.lines[at + 1 : at + (4 if re.match(r"\W*state\b", text, re.I) else 2)]:
+            if is_statement and ("=" in text or self._is_statement(line.text)):
+                break
+            found = tables.header(text, line.text, self.heading, self.words)
+            if found and not (found.doubts and self._is_in_table(self.lines[at])):
+                self.header, self.last_row = found, self.lines[at].number
+                self._add(self.last_row, [])
+                return True
+        return False
+
+    def _is_in_table(self, line: Line) -> bool:
+        return bool(self.header) and line.number <= self.last_row + 1
 
     def _is_statement(self, text: str) -> bool:
         try:
@@ -154,7 +163,7 @@ class _Reader:
 
     def _read_line(self, line: Line, text: str) -> None:
         found, fault = None, ""
-        if self.header and line.number <= self.last_row + 1 and not re.search("[=:>]", text):
+        if self._is_in_table(line) and not re.search("[=:>]", text):
             self.last_row = line.number
             self.others.append((line, "this row does not have one answer under each heading"))
             return
@@ -192,7 +201,8 @@ class _Reader:
                 self.table_of_values = entry.table
             elif entry.blank.kind is Kind.ACTION and entry.table is None:
                 entry = entry._replace(table=self.table_of_values)
-            self.entries.append(entry._replace(line=number))
+            doubt = entry.doubt or self.doubts.get(number, "")
+            self.entries.append(entry._replace(line=number, doubt=doubt))
 
     def submission(self, notes: Sequence[str], our_notes: Iterable[str]) -> Submission:
         unread, passed, model = dict(self.faults), list(self.remarks), self.words.model
@@ -200,7 +210,9 @@ class _Reader:
         legend = [each.text for each in pictures.legend(model)] if self.board_height else []
         ours = " ".join(plain(" ".join([*legend, *model.notes, *our_notes])).split())
         answered = {entry.blank.state for entry in self.entries}
-        for line, why in self.others:
+        tables_used = {entry.table for entry in self.entries}
+        bare = [(line, NOT_UNDERSTOOD) for n, line in self.guessed.items() if n not in tables_used]
+        for line, why in [*self.others, *bare]:
             text = " ".join(line.text.split())
             if is_ours and re.search("[a-z]{3}", text):  # our own sentences about the run
                 text = OUR_FIGURES.sub("", text) if text not in ours else ""
@@ -208,7 +220,9 @@ class _Reader:
             has_number = bool(re.search(r"\d", text))
             if line.number < self.first_answer:
                 # A title, unless it seems to be the only answer for a state.
-                is_unread = has_number and bool((states | self._misspelt(text)) - answered)
+                is_unread = (has_number or why != NOT_UNDERSTOOD) and bool(
+                    (states | self._misspelt(text)) - answered
+                )
             else:
                 is_known = len(text) > 20 and text in ours
                 is_unread = not is_known and (has_number or bool(states) or names_action)

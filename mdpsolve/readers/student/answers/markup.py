@@ -50,7 +50,8 @@ LATEX_REWRITES = [
         r"nopagebreak|left|right|q?quad)\b",
         " ",
     ),
-    (r"\\[,;! ]|\$|~", " "),
+    (r"\\[,;! ]|~", " "),
+    (r"(?<!\\)\$", ""),
     (r"\{([,\[\]])\}", r"\1"),
     (r"-\{\}", "-"),
     (r"&\s*=\s*&?", "="),
@@ -148,7 +149,6 @@ def plain(text: str) -> str:
 
 
 def _without_latex(text: str) -> str:
-    text = re.sub(r"\$(-|\+)\$", r"\1", text).replace("$$", "")
     text = re.sub(r"\\[\[\]()]", " ", text)
     for pattern, replacement in LATEX_REWRITES:
         text = re.sub(pattern, replacement, text)

@@ -91,7 +91,7 @@ class Header:
         if isinstance(layout, Variables):
             variables = [*layout.ranges, *layout.action_columns()]
             if names[:3] == ["state", "value", "action"]:  # our own CSV repeats the variables
-                self.keys |= dict.fromkeys(range(3, 3 + len(variables)), "remark")
+                self.keys |= dict.fromkeys(range(len(names))[3 : 3 + len(variables)], "remark")
             elif names[0] == ",".join(layout.ranges):
                 self.keys[0] = "state"
             names = [name if name != layout.action else "action" for name in names]
@@ -124,8 +124,8 @@ class Header:
     def _label(self, at: int, name: str) -> Label | None:
         action, numbered = self.words.action(name), NUMBERED.fullmatch(name)
         if re.fullmatch("[0-9]{1,6}", name) and (action is None or self.heading.kind is not Kind.Q):
-            if action is not None or self.separator in SPACES and not self.keys.get(0):
-                self.doubts[at] = f"the column {name} could be an iteration or an action"
+            if action is not None or not re.fullmatch(f"|{KEYS['state']}", self.names[0], re.I):
+                self.doubts[at] = f"the column {name} may not be an iteration"
             return Label(table=Index(int(name)))
         if (label := self.words.label(name)) and (
             action is None or self.heading.kind is not Kind.Q
@@ -231,6 +231,10 @@ def board(lines: Sequence[Line], label: Label, words: Vocabulary) -> list[list[C
         texts = [_without_brackets(line.text) for line in lines[top : top + height]]
         for separator in separators(texts[0]) if len(texts) == height else ():
             rows = [split(text, separator, words) for text in texts]
+            if all(
+                len(text) == len(column_names) and not re.search(r"[\d ]", text) for text in texts
+            ):
+                rows = list(map(list, texts))  # arrows with no spaces between them
             if len(set(map(len, rows))) > 1:
                 continue
             while rows[0] and not any(row[0] for row in rows):  # a spreadsheet's margins

@@ -58,7 +58,7 @@ SMALL_WHOLE = 100
 GROUP = r"[(\[][^()\[\]]*+[)\]]"
 for _ in range(4):  # brackets within brackets
     GROUP = rf"[(\[](?:[^()\[\]]++|{GROUP})*+[)\]]"
-WORD = rf"(?:[0-9],(?=[0-9]++(?!\.[0-9]))|{GROUP}|(?!->)[^\s=:,;|()\[\]{{}}])++"
+WORD = rf"(?:[0-9],(?=[0-9]{{3}}\.|[0-9]++(?!\.[0-9]))|{GROUP}|(?!->)[^\s=:,;|()\[\]{{}}])++"
 
 
 class Label(NamedTuple):
@@ -86,9 +86,11 @@ class Spellings:
 
     def find(self, text: str) -> int | None:
         for spelling in (text, without_apostrophe(text), text.strip("()\"' ")):
-            for found in (self.names.find(spelling), self.positions.get(spelling.casefold())):
-                if found is not None and spelling:
-                    return found
+            found = self.names.find(spelling)
+            if found is None or (" " in spelling and not re.search("[ ,]", self.names[found])):
+                found = self.positions.get(spelling.casefold())  # `1 2` is not the name 12
+            if found is not None and spelling:
+                return found
         return None
 
 
