@@ -1,5 +1,6 @@
 """A conversation at the terminal, which asks for a question's blanks one by one."""
 
+import signal
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -32,6 +33,7 @@ class Practice:
         self.has_left = False
         self.is_typing = sys.stdin.isatty()
         if self.is_typing:
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl+C ends with the score
             with suppress(ImportError):  # Windows edits lines by itself
                 import readline  # noqa: F401
 
@@ -56,7 +58,7 @@ class Practice:
                 blanks if question.model.grid else blanks[max(at - MOST_SHOWN, 0) : at + MOST_SHOWN]
             )
             done[blank] = Cell("?", "changed")
-            so_far = boards(question, near, lambda each: done.get(each, Cell(".")))
+            so_far = boards(question, near, lambda each: done.get(each, Cell("_")))
             self.show([Boards([*self._table_before(question), *so_far.boards])])
             style = self._converse(question, blank)
             if self.has_left:

@@ -79,7 +79,10 @@ def diagnose(
                 fits = [each for each in wrong_numbers if evidence.fits(mistake.last_step, each)]
                 if fits:
                     here_and_there.append(Diagnosis(mistake.cause, mistake.message, fits))
-    here_and_there += _lesser_actions(key, evidence, maximises)
+    lesser = list(_lesser_actions(key, evidence, maximises))
+    here_and_there += lesser
+    if lesser and len(evidence.answers) == 1:  # one answer cannot show a mistake made everywhere
+        throughout = [each for each in throughout if each.cause != lesser[0].cause]
     here_and_there.sort(key=lambda diagnosis: -len(diagnosis.blanks))
     whole = throughout + [each for each in here_and_there if len(each.blanks) == len(wrong)]
     found = _first_of_each_cause(whole) or _patchwork(key.model, here_and_there, evidence)

@@ -112,8 +112,8 @@ def mark_form(question: Question, submission: Submission) -> MarkedQuestion:
     return _explained(MarkedQuestion(question, tables, question.blanks, open, unread, True))
 
 
-def _faults(marked: MarkedQuestion) -> int:
-    return len(marked.unread) + len(marked.open) + sum(len(each.wrong) for each in marked.tables)
+def _faults(marked: MarkedQuestion) -> tuple[int, int]:
+    return len(marked.unread) + sum(len(each.wrong) for each in marked.tables), len(marked.open)
 
 
 def _explained(marked: MarkedQuestion) -> MarkedQuestion:

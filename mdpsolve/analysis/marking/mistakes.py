@@ -147,6 +147,8 @@ def _other_actions(exercise: Exercise) -> Iterator[Mistake]:
         return
     if len(model.actions) <= MOST_FIXED_ACTIONS:
         for action, name in enumerate(model.actions):
+            if 2 * np.count_nonzero(model.action == action) <= np.count_nonzero(~model.terminal):
+                continue  # most states do not have it
             policy = Policy.choosing(first_best(model, (model.action == action).astype(float)))
             message = (
                 f"The action {name} was taken everywhere, rather than the best one in each state."

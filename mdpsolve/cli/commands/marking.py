@@ -13,6 +13,7 @@ from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel
 from mdpsolve.cli.destination import FORMAT_OF_EXTENSION, Output, extension
 from mdpsolve.cli.source import Source
+from mdpsolve.display.document import Paragraph
 from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, keyword
 
@@ -258,5 +259,6 @@ def practice(source: Source, digits: int, **options: Any) -> None:
         only = pose(model, **options)
         only.require_few_blanks()
         faults.tell(*model.notes)
-        session.ask(only, [*StatementReport(model, view).document(), *posed(only, "", view)])
+        task = [Paragraph("Your task", "title"), *posed(only, "", view)]
+        session.ask(only, [*StatementReport(model, view).document(), *task])
     session.finish()

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-
 GRID = "problems/grid4x3.yaml"
 U_1 = "-0.04 -0.04 0.792 0\n-0.04 # -0.04 0\n-0.04 -0.04 -0.04 -0.04\n"
 U_2 = "-0.08 0.5856 0.8672 0\n-0.08 # 0.4936 0\n-0.08 -0.08 -0.08 -0.08\n"

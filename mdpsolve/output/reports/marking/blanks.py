@@ -38,8 +38,8 @@ def heading(question: Question, kind: Kind) -> str:
         return "new action" if isinstance(question, Round) else "action"
     if kind is Kind.VALUE:
         is_sweep = question.last is not None and not isinstance(question, Round)
-        return f"{letter}_{question.last}" if is_sweep else letter
-    return "Q" if kind is Kind.Q else kind.name.lower()
+        return f"{letter}_{question.last}" if is_sweep else f"{letter}(s)"
+    return "Q(s,a)" if kind is Kind.Q else kind.name.lower()
 
 
 def boards(question: Question, blanks: Sequence[Blank], cell: Callable[[Blank], Cell]) -> Boards:
@@ -67,7 +67,7 @@ def boards(question: Question, blanks: Sequence[Blank], cell: Callable[[Blank], 
     for blank in blanks:
         title, row, column = "", model.states[blank.state], heading(question, blank.kind)
         if blank.action is not None and blank.next_state is None:
-            title, column = "Q", model.actions[blank.action]
+            title, column = "Q(s,a)", model.actions[blank.action]
         elif blank.next_state is not None:
             title, row = "Transitions", blank.name(model)[1:]
         elif has_board:

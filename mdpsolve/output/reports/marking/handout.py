@@ -1,6 +1,7 @@
 """What a sheet gives out: the handout, its key, and the form to fill in."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 from importlib import import_module
@@ -62,7 +63,11 @@ def handout(
     view = View(digits, in_full=True, answer_key=format != "table")
     text: str = import_module(WRITERS[format]).write([*_blocks(sheet, view, key, student)], digits)
     if format == "latex":
-        return PREAMBLE + text.partition("\n")[2] + "\\end{document}\n"
+        # A question moves to the next page, rather than be parted from its blanks.
+        body = re.sub(
+            r"(?m)^(?=.*textbf\{Question \d)", r"\\filbreak\\medskip", text.partition("\n")[2]
+        )
+        return PREAMBLE + body + "\\end{document}\n"
     return text
 
 
@@ -71,7 +76,7 @@ def _blocks(
 ) -> Iterator[Block]:
     yield Paragraph(sheet.title + (": answers" if key else ""), "headline")
     if student or not key:
-        yield Paragraph(_whose(student) or f"Name: {'_' * 40}")
+        yield Paragraph(_whose(student) or f"Name: {'_' * 30}")
     yield Paragraph(" ".join([*sheet.text.split(), ROUNDING]))
     for number, item in enumerate(sheet.items, 1):
         question = item.question
@@ -95,12 +100,14 @@ def introduced(sheet: QuestionSheet, number: int, view: View) -> Iterator[Block]
         if any(each is item.problem for each in earlier):
             yield Paragraph(f"Back to the problem {quote(item.problem.name)}.")
         else:
-            yield from StatementReport(item.problem, view).document()
+            is_named = "name" in item.problem.problem.fields or len(sheet.problems) > 1
+            yield Paragraph(item.problem.name if is_named else "The problem", "title")
+            yield from StatementReport(item.problem, view).body()
     worth = float(len(item.question.blanks) if item.points is None else item.points)
     yield Paragraph(f"Question {number} ({worth:g} point{'' if worth == 1 else 's'})", "title")
     if item.changes:
         yield Paragraph(f"In this question alone, {series(_changes(item, view))}.")
-    yield from posed(item.question, item.text, view)
+    yield from posed(item.question, item.text, view, sheet.questions[: number - 1])
 
 
 def _changes(item: Item, view: View) -> list[str]:
@@ -108,7 +115,7 @@ def _changes(item: Item, view: View) -> list[str]:
     return [
         f"{view.letter(name)} = {written(value)}"
         if name not in names and "_" not in name
-        else f"{names.get(name, 'the setting ' + name.replace('_', ' '))} is {written(value)}"
+        else f"{names.get(name, 'the ' + name.replace('_', ' '))} is {written(value)}"
         for name, value in item.changes.items()
     ]
 

@@ -1,6 +1,7 @@
 """A question in words: what to do, what is given, and what to write down."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,22 +20,31 @@ from mdpsolve.output.reports.statement.words import series
 from mdpsolve.readers.student.answers.blanks import Blank, Kind
 from mdpsolve.readers.student.order import named_orders
 
+if TYPE_CHECKING:
+    from mdpsolve.analysis.learning.given import Given
+
 MOST_IN_A_SENTENCE = 6
 
 
-def posed(question: Question, text: str, view: View) -> list[Block]:
+def posed(
+    question: Question, text: str, view: View, earlier: Sequence[Question] = ()
+) -> list[Block]:
     """The teacher's `text` replaces only the task. What is given is always stated."""
-    task, *given = (_sweeps if isinstance(question, Sweeps) else _learning)(question, view)
+    task, *given = (
+        _sweeps(question) if isinstance(question, Sweeps) else _learning(question, view, earlier)
+    )
     names = {
         Kind.VALUE: heading(question, Kind.VALUE),
-        Kind.Q: "the Q of each action",
+        Kind.Q: "Q(s,a) for each action",
         Kind.ACTION: f"the {'improved' if isinstance(question, Round) else 'best'} action",
         Kind.PROBABILITY: "the probability of each transition",
         Kind.REWARD: "the mean reward of each transition",
     }
     kinds = dict.fromkeys(blank.kind for blank in question.blanks)
     request = f"Give {series([names[kind] for kind in kinds])}"
-    request += "." if question.states is None else ", for the states that are asked for."
+    request += f", in each state{'' if question.states is None else ' that has a blank'}."
+    if Kind.Q in kinds and type(question) is Sweeps and question.last:
+        request += f" These are the Q(s,a) from which {names[Kind.VALUE]} comes."
     if Kind.ACTION in kinds:
         request += " Where actions tie, any one of them will do."
     if question.strictness.tolerance is not None:
@@ -48,8 +58,7 @@ def posed(question: Question, text: str, view: View) -> list[Block]:
     return blocks
 
 
-def _sweeps(question: Question, view: View) -> Iterator["str | Block"]:
-    assert isinstance(question, Sweeps)
+def _sweeps(question: Sweeps) -> Iterator["str | Block"]:
     model, k, policy = question.model, question.last, question.policy
     if isinstance(question, Round):
         yield f"Carry out policy iteration up to the end of round {k}."
@@ -98,20 +107,30 @@ def _policy(model: Model, policy: Policy, name: str) -> Iterator["str | Block"]:
         yield Table.of_text("", ["state", "action"], rows, "ll")
 
 
-def _learning(question: Question, view: View) -> Iterator["str | Block"]:
+def _learning(
+    question: Question, view: View, earlier: Sequence[Question]
+) -> Iterator["str | Block"]:
     from mdpsolve.analysis.marking.learning import Learning
 
     assert isinstance(question, Learning)
     settings, given = question.settings, question.given
     model, number = given.model, Numerals(12, given.model.exact).given
+    steps = _steps(given)
+    same = [
+        at
+        for at, other in enumerate(earlier, 1)
+        if isinstance(other, Learning) and _steps(other.given).texts(0) == steps.texts(0)
+    ]
+    episodes = f"the episodes of question {same[0]}" if same else "the episodes below"
     if question.learnt.estimates.estimated:
-        yield "Estimate a model from the episodes below, by counting."
+        yield "Estimate a model, by counting."
     else:
-        yield f"Apply {settings.title} to the episodes below, in order."
+        yield f"Apply {settings.title}."
+    yield f"Take {episodes}, in order."
     numbers = {"gamma": None if given.has_problem else model.gamma}
     numbers |= {"alpha": settings.alpha, "epsilon": settings.epsilon}
     texts = {name: number(float(each)) for name, each in numbers.items() if each is not None}
-    texts |= {"alpha": "1/n, for an estimate's nth update"} if settings.alpha_falls else {}
+    texts |= {"alpha": "1/n (at an estimate's nth update)"} if settings.alpha_falls else {}
     if texts:
         yield f"Use {series([f'{view.letter(name)} = {text}' for name, text in texts.items()])}."
     if settings.method.learns_q and (first := model.first_q()).any():
@@ -119,11 +138,22 @@ def _learning(question: Question, view: View) -> Iterator["str | Block"]:
         def first_q(blank: Blank) -> Cell:
             return Cell(number(first[model.find_pair(blank.state, blank.action or 0)]), shade=0)
 
-        yield "Start from this table of Q."
+        yield "Start from these Q(s,a)."
         everywhere = np.flatnonzero(~model.terminal).tolist()
         yield boards(question, question.blanks_of([Kind.Q], everywhere), first_q)
     elif settings.alpha is not None and model.initial_values is None:
         yield "Every estimate starts at 0."
+    if not same:
+        yield steps
+    for count, episode in enumerate(given.episodes, 1):
+        *_, reached, chosen = episode[-1]
+        if settings.method.learns_q and episode[-1] in given.unfinished and chosen is not None:
+            name = model.action_name(model.first_pair[reached] + chosen)
+            yield f"After the last step of episode {count}, the agent chooses {name}."
+
+
+def _steps(given: "Given") -> Table:
+    model, number = given.model, Numerals(12, given.model.exact).given
     header = ["episode", "state", "action", "reward", "next state"]
     rows = [
         [
@@ -137,9 +167,4 @@ def _learning(question: Question, view: View) -> Iterator["str | Block"]:
         for at, (state, action, reward, reached, _) in enumerate(episode)
     ]
     table = Table.of_text("", header, rows, "rllrl")
-    yield table if given.has_actions and not model.is_chain else table.without("action")
-    for count, episode in enumerate(given.episodes, 1):
-        *_, reached, chosen = episode[-1]
-        if settings.method.learns_q and episode[-1] in given.unfinished and chosen is not None:
-            name = model.action_name(model.first_pair[reached] + chosen)
-            yield f"After the last step of episode {count}, the agent chooses {name}."
+    return table if given.has_actions and not model.is_chain else table.without("action")

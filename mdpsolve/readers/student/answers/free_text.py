@@ -25,7 +25,7 @@ BETWEEN_LABELS = re.compile(r" *[,:] *| (?:that gave|for|of|after|at|in|with) ",
 AFTER_A_HEADING = re.compile(r", from which .*| \(continued\)|[:=. \t;,|]+$")
 LABEL_FIRST = re.compile(r"([^=:]{1,30}?) *[=:] *(\S.*)")
 # The returns, targets, errors and traces of learning are working, and no answers.
-WORKING = re.compile(r"(?:- )?(?:G|target|δ|delta|[ez])(?:_?[0-9]+)?(?:\(.*\))? *[=←]")
+WORKING = re.compile(r"(?:- )?(?:G|target|mean Q|δ|delta|[ez])(?:_?[0-9]+)?(?:\(.*\))? *[=←]")
 OUR_TITLE = re.compile(r".+: (?:[0-9]+x[0-9]+ grid|(?:a chain of )?[0-9,]+ states?)\b")
 OUR_FIGURES = re.compile(r"(?:at most|below|within|policy) \S+|(?<![\d.,])\d+(?![.,]?\d)")
 

@@ -29,6 +29,7 @@ LATEX_SIGNS = {
     "pi": "π",
     "gamma": "γ",
     "alpha": "α",
+    "delta": "δ",
     "infty": "∞",
     "max": "max",
     "min": "min",
@@ -68,6 +69,7 @@ PYTHON_WRAPPER = re.compile(r"\b(?:np\.)?(?:array|float64|int64)(?=\()")
 TRANSPOSE = re.compile(r"(?<=[)\]])(?:\^T|ᵀ)")
 CONTINUATION = re.compile(r"\s*(?:=(?:\s|[-+.0-9])|\+ +\S+ *[*(])")  # of the sum above
 EDGE = re.compile(r"┌─+┐|\+-+\+|─{8,}|-{8,}")  # the top of a board, or the rule under a header
+CHART_AXIS = re.compile(r" *\S+ └─+")  # our charts repeat a table, and hold no answers
 DEEPEST_MARKUP = 4
 
 
@@ -124,6 +126,8 @@ def _one_below_another(texts: list[str]) -> Iterator[Line]:
     lines = map(Line._make, enumerate(texts, 1))
     for _, paragraph in groupby(lines, lambda line: bool(line.text.strip())):
         block = list(paragraph)
+        if any(CHART_AXIS.fullmatch(line.text) for line in block):
+            continue
         for left, right in pairwise([0, *_cuts([line.text for line in block]), None]):
             yield from (Line(number, text[left:right]) for number, text in block)
 

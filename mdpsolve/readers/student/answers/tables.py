@@ -24,7 +24,7 @@ KEYS = {
     "state": r"states?|cells?|s|s ?[\\/] ?a|state ?[\\/] ?action",
     "table": rf"[kint]|{ITERATIONS}",
     "next_state": r"next(?:[ _]state)?|s'",
-    "remark": r"notes?|comments?|remarks?|delta|δ|change|residual|count|(?:old|current) .*",
+    "remark": r"notes?|comments?|remarks?|delta|δ|change|residual|count|seen|(?:old|current) .*",
 }
 NUMBERED = re.compile(r"([^\W\d_]+)\.? ([0-9]{1,6})")  # such as Iteration 2, in any language
 SPACES = ("  ", " ")
@@ -257,6 +257,8 @@ def board(lines: Sequence[Line], label: Label, words: Vocabulary) -> list[list[C
                 for at, row in zip(order, rows, strict=True)
             ]
             spoilt = [sum(not _is_answer(cell, words) for cell in row) for row in cells]
+            if separator == SPACES[0] and any(spoilt):
+                continue  # single spaces may separate the cells that ran together
             if all(2 * count < max(len(row), 1) for count, row in zip(spoilt, cells, strict=True)):
                 return [[], *cells] if top else [*cells, []] if shown else cells
     return None

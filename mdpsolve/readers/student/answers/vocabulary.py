@@ -146,8 +146,13 @@ class Vocabulary:
         """Such as `Iteration 2`, `policy`, V_2 or Q(cool,fast). The problem's names come first."""
         if self.model.states.find(text) is not None or self.model.actions.find(text) is not None:
             return None
-        if iteration := ITERATION.fullmatch(text):
-            return Label(table=Index(int(iteration[1] or iteration[2])))
+        if iteration := ITERATION.match(text):
+            label, rest = (
+                Label(table=Index(int(iteration[1] or iteration[2]))),
+                text[iteration.end() :],
+            )
+            if not rest or (rest[0] == " " and LABEL.fullmatch(rest[1:])):  # as in Round 1 policy
+                return label.then(self.label(rest[1:]) or Label())
         if text.startswith("q_") and (action := self.model.actions.find(text[2:])) is not None:
             return Label(Kind.Q, action=action)  # a column of our own CSV, even for an action 2
         if not (symbol := LABEL.fullmatch(text)):
@@ -234,7 +239,8 @@ class Vocabulary:
         assert state is not None
         if isinstance(answer, TypedActions):
             blank = Blank(Kind.ACTION, state)
-            return [] if model.terminal[state] else [Entry(blank, answer, table, doubt)]
+            has_choice = not (model.terminal[state] or model.is_chain)
+            return [Entry(blank, answer, table, doubt)] if has_choice else []
         if kind is Kind.VALUE or (kind is None and action is None):
             return [Entry(Blank(Kind.VALUE, state), answer, table, doubt)]
         action = 0 if model.is_chain else action
