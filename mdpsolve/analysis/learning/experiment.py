@@ -16,7 +16,7 @@ from mdpsolve.analysis.learning.replay import most_digits
 from mdpsolve.analysis.learning.result import Learnt, Simulated, Truth, greedy_pairs
 from mdpsolve.analysis.learning.simulator import Simulator, epsilon_greedy, following
 from mdpsolve.analysis.policies import as_policy
-from mdpsolve.arrays import Bools, Numbers, first_marked, is_finite, mask_of, simplest_fraction
+from mdpsolve.arrays import Numbers, first_marked, is_finite, mask_of, simplest_fraction
 from mdpsolve.errors import InputError, NoAnswer, counted, keyword
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
@@ -53,7 +53,7 @@ class _Run(NamedTuple):
     estimates_after: dict[int, Estimates]  # by the number of episodes; the last is the result
 
 
-def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
+def run_experiment(problem: Model, settings: Settings, plan: Plan, notes: list[str]) -> Learnt:
     require_observed(problem)
     if problem.horizon:
         raise InputError(
@@ -62,7 +62,8 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
         )
     limits.require(plan.episodes, limits.EPISODES, "episodes")
     model = problem.as_floats()
-    start, notes = simulate.start_of(model)
+    start, start_notes = simulate.start_of(model)
+    notes = [*problem.notes, *start_notes, *notes]
     exact = None
     try:
         progress.report("finding the exact answer")
@@ -85,8 +86,7 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
         notes.append("This run is too long for fractions, so what it learnt is given in decimals.")
     truth, errors = None, {}
     if exact:
-        scored = _Scored(model, settings.method, exact, simulator.tried)
-        errors = {done: scored.error(each) for done, each in run.estimates_after.items()}
+        errors = _errors(run, model, settings.method.learns_q, exact)
         truth = _truth(model, estimates, exact, errors[plan.episodes], start)
     if settings.method is Method.MONTE_CARLO and simulator.cut_off and counted_steps is None:
         notes.append(
@@ -113,7 +113,7 @@ def run_experiment(problem: Model, settings: Settings, plan: Plan) -> Learnt:
         updates=updates,
         simulated=simulated,
         truth=truth,
-        notes=[*problem.notes, *notes],
+        notes=notes,
     )
 
 
@@ -197,21 +197,15 @@ def _exact(problem: Model, policy: Policy | None) -> _Exact:
     return _Exact(found.values, q, policy or Policy.choosing(found.choice))
 
 
-class _Scored:
-    """The root mean square error, over what the whole run met and has a finite true value."""
-
-    def __init__(self, model: Model, method: Method, exact: _Exact, tried: Bools) -> None:
-        self.by_q = method.learns_q
-        truth = (exact.q if self.by_q else exact.values).astype(float)
-        met = tried if self.by_q else mask_of(model.pair_state[tried], model.state_count)
-        self.scored = met & is_finite(truth)
-        self.truth = truth[self.scored]
-
-    def error(self, estimates: Estimates) -> float:
-        learnt = estimates.q if self.by_q and estimates.q is not None else estimates.values
-        if not len(self.truth):
-            return float("nan")
-        return float(np.sqrt(np.mean((learnt[self.scored] - self.truth) ** 2)))
+def _errors(run: _Run, model: Model, by_q: bool, exact: _Exact) -> dict[int, float]:
+    """The root mean square errors, over what the whole run met and has a finite true value."""
+    truth, tried = (exact.q if by_q else exact.values).astype(float), run.simulator.tried
+    met = tried if by_q else mask_of(model.pair_state[tried], model.state_count)
+    scored, errors = met & is_finite(truth), {}
+    for done, (_, values, q, _) in run.estimates_after.items():
+        gaps = (q if by_q and q is not None else values)[scored] - truth[scored]
+        errors[done] = float(np.sqrt(np.mean(gaps**2))) if len(gaps) else float("nan")
+    return errors
 
 
 def _truth(

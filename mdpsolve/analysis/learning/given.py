@@ -15,7 +15,7 @@ from mdpsolve import limits, progress
 from mdpsolve.analysis.episodes.episode import EpisodeReader, Outcome
 from mdpsolve.analysis.learning.algorithms import NEXT_STATE, Step
 from mdpsolve.arrays import Bools, Number, filled, mask_of
-from mdpsolve.errors import InputError, blame, counted, listing
+from mdpsolve.errors import InputError, blame, counted, keyword, listing
 from mdpsolve.model.decisions import END_NAME
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import CHAIN_ACTION, Names, case_notes
@@ -77,7 +77,7 @@ def by_their_own_names(
         def widened(more: Sequence[NamedPair]) -> Model:
             return _model_of_names(transcript, gamma, exact, True, more, more)[0]
 
-        table, notes = read_given_table(initial_q, "initial_q", model, True, widened)
+        table, notes = read_given_table(initial_q, keyword("initial_q"), model, True, widened)
         model, pairs = _model_of_names(transcript, gamma, exact, True, *_pairs_in(table))
         model = model.changed(initial_q=read_initial_q(table, model, Context(exact)))
         if new := [name for name in (*model.states, *model.actions) if name not in named]:

@@ -89,7 +89,7 @@ def learn(
         episodes = cast(Episodes, episodes)
         given = read_given(episodes, settings, model, gamma, exact, layout, initial_q)
         given = given._replace(model=_in_notation(given.model, notation))
-        return with_notes(replay(given, settings), notes)
+        return replay(given._replace(notes=given.notes + notes), settings)
 
     from mdpsolve.analysis.learning.experiment import Plan, run_experiment
 
@@ -116,7 +116,7 @@ def learn(
     seed = None if seed is None else _count(seed, "seed", least=0)
     max_steps = None if max_steps is None else _count(max_steps, "max_steps", least=1)
     plan = Plan(_count(episodes, "episodes", least=1), followed, seed, max_steps, curve)
-    return with_notes(run_experiment(model, settings, plan), notes)
+    return run_experiment(model, settings, plan, notes)
 
 
 def settings_of(
@@ -137,6 +137,8 @@ def settings_of(
             f"there is no method {quote(str(name))}", f"choose from {', '.join(Method)}"
         ) from None
     falls = isinstance(alpha, str) and "".join(alpha.lower().split()) == "1/n"
+    if isinstance(alpha, str) and not falls and re.search(r"(?i)[a-df-z]", alpha):
+        raise InputError(f"{keyword('alpha')} takes a number or 1/n, not {quote(alpha)}")
     step = None if alpha is None else Fraction(1) if falls else _amount(alpha, "alpha")
     if step is not None and not 0 < step <= 1:
         raise InputError(f"{keyword('alpha')} must be above 0 and at most 1, not {float(step):g}")
@@ -184,10 +186,6 @@ def _require_a_method(settings: Settings) -> None:
         )
 
 
-def with_notes(learnt: Learnt, notes: list[str]) -> Learnt:
-    return replace(learnt, notes=[*learnt.notes, *notes])
-
-
 def read_given(
     episodes: Episodes,
     settings: Settings,
@@ -226,11 +224,11 @@ def _prepared(model: Model, gamma: Amount | None, exact: bool, initial_q: Table)
 def _in_notation(model: Model, letter: str | None) -> Model:
     if letter is None:
         return model
-    return replace(model, notation=as_node(letter, "notation").as_word(("u", "v")).upper())
+    return replace(model, notation=as_node(letter, keyword("notation")).as_word(("u", "v")).upper())
 
 
 def _discount(given: object) -> Fraction:
-    with blame(Place("gamma")):
+    with blame(Place(keyword("gamma"))):
         return checked_gamma(_amount(given, "gamma"))
 
 
@@ -244,7 +242,7 @@ def _amount(given: object, name: str) -> Fraction:
     """From any kind of number, or from text as the option takes it, such as "1/2" or "0,5"."""
     if isinstance(given, np.ndarray) and given.ndim == 0:
         given = given.item()
-    with blame(Place(name)):
+    with blame(Place(keyword(name))):
         if isinstance(given, str):
             return number(given.strip())
         if is_amount(given) and given == given:

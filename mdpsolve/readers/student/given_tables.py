@@ -33,7 +33,7 @@ Q_LABEL = re.compile(r"(?i)\bQ\w*\s*[(\[]\s*(\([^()]*\)|[^,;()]+?)\s*[,;]\s*([^(
 
 def with_values(model: Model, given: Table) -> Model:
     """The problem with these values as its first ones, and with no horizon."""
-    table, notes = read_given_table(given, "values", model, of_q=False)
+    table, notes = read_given_table(given, keyword("values"), model, of_q=False)
     values = read_initial_values(table, model, Context(model.exact))
     if len(lost := np.flatnonzero(model.terminal & (values != 0))):
         with table.blamed():
@@ -48,7 +48,7 @@ def with_values(model: Model, given: Table) -> Model:
 
 
 def with_initial_q(model: Model, given: Table) -> Model:
-    table, notes = read_given_table(given, "initial_q", model, of_q=True)
+    table, notes = read_given_table(given, keyword("initial_q"), model, of_q=True)
     model = model.changed(initial_q=read_initial_q(table, model, Context(model.exact)))
     return replace(model, notes=(*model.notes, *notes))
 
@@ -103,7 +103,7 @@ def _by_position(numbers: Numbers, name: str, model: Model, of_q: bool) -> dict[
         ]
     if numbers.shape != (len(keys),):
         wanted = counted(len(keys), "state-action pair" if of_q else "state")
-        raise InputError(f"{keyword(name)} has the shape {numbers.shape}, but there are {wanted}")
+        raise InputError(f"{name} has the shape {numbers.shape}, but there are {wanted}")
     return dict(zip(keys, numbers, strict=True))
 
 

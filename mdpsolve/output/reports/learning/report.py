@@ -228,6 +228,8 @@ class LearningReport(Report):
             )
         if truth.greedy_from_start is not None:
             ours, best = short(truth.greedy_from_start), short(truth.best_from_start)
+            if np.isinf(truth.greedy_from_start):
+                ours += ", since the episode may then never end"
             yield (
                 f"From the start, always taking the best action learnt has an expected return of "
                 f"{ours}. The optimal policy's is {best}."

@@ -66,7 +66,8 @@ class StatementReport(Report):
         if model.initial_values is not None:
             yield self._initial_values(model.initial_values)
         if (q := model.initial_q) is not None:
-            given = [f"{q_label(model, at)} = {words.number(q[at])}" for at in np.flatnonzero(q)]
+            pairs = np.flatnonzero(q).tolist()
+            given = [f"{q_label(model, at)} = {words.number(q[at])}" for at in pairs]
             others = [] if q.all() else ["Q = 0 elsewhere" if given else "Q = 0"]
             yield f"Learning starts from {series(given + others)}."
         discount = "There is no discounting:" if model.gamma == 1 else "The discount is"
