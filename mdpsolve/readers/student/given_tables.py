@@ -5,7 +5,7 @@ Whether it is a mapping, text such as "{A: 1}" or a file, it becomes what a prob
 
 import os
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -15,6 +15,7 @@ from mdpsolve import limits
 from mdpsolve.arrays import Number, Numbers, mask_of
 from mdpsolve.errors import InputError, Place, counted, keyword
 from mdpsolve.model.model import Model
+from mdpsolve.model.names import Names
 from mdpsolve.model.python.labels import is_pandas
 from mdpsolve.model.python.objects import name_of
 from mdpsolve.model.terminals import vanishing_initial_value
@@ -77,7 +78,7 @@ def read_given_table(
     else:
         origin = open_sheet(path, limits.ANSWER_BYTES).as_text()
     if widened:
-        model = widened(_pairs_named_in(origin, list(model.states)))
+        model = widened(_pairs_named_in(origin, model))
     numbers, notes = _typed_numbers(origin, model)
     table: dict[str, Any] = {}
     for (state, action), number in numbers.items():
@@ -136,20 +137,34 @@ def _typed_numbers(
     return numbers, read.notes
 
 
-def _pairs_named_in(origin: Origin, states: Collection[str]) -> list[tuple[str, str]]:
+def _pairs_named_in(origin: Origin, model: Model) -> list[tuple[str, str]]:
     """With no problem, a file of Q may have states and actions besides those of the episodes."""
     lines = [plain(line) for line in origin.text.split("\n")]
-    if labelled := Q_LABEL.findall("\n".join(lines)):
-        return labelled
-    rows = [words for line in lines if (words := split_words(line.replace("|", " ")))]
-    body = [row for row in rows if row[1:] and is_number(row[-1])]
-    if all(len(row) == 3 and not is_number(row[1]) for row in body):
-        return [(state, action) for state, action, _ in body]
-    width = len(body[-1])
-    headers = [row for row in rows if len(row) >= width - 1 and not any(map(is_number, row))]
-    headers = [row for row in headers if row[-1].strip("-:─")]
-    down = [row[0].rstrip(":") for row in body if len(row) == width]
-    across = headers[-1][1 - width :] if headers else []
-    if any(name in states for name in across) and not any(name in states for name in down):
+    pairs = Q_LABEL.findall("\n".join(lines)) or _pairs_of_a_table(lines, set(model.states))
+    states, actions = _speller(model.states), _speller(model.actions)
+    return [(states(state), actions(action)) for state, action in pairs]
+
+
+def _speller(known: Names) -> Callable[[str], str]:
+    """Gives a name as the episodes spell it, which may be in another letter case."""
+    spellings = {name.lower(): name for name in known} | {name: name for name in known}
+    return lambda name: spellings.get(name) or spellings.get(name.lower(), name)
+
+
+def _pairs_of_a_table(lines: list[str], states: set[str]) -> list[tuple[str, str]]:
+    """It has a row for each pair, or else a header that is matched to the rows from the right."""
+    rows = [split_words(re.sub(r"\||\s,|,\s", " ", line)) for line in lines]
+    body = {at: row for at, row in enumerate(rows) if any(map(is_number, row[1:]))}
+    if all(len(row) == 3 and not is_number(row[1]) for row in body.values()):
+        return [(state, action) for state, action, _ in body.values()]
+    widest = max(reversed(body.values()), key=len)
+    width = len(widest) - 1
+    first = next(at for at, row in body.items() if len(row) > width)
+    above = (at for at in range(first) if len(rows[at]) >= width and rows[at][-1].strip("-:─"))
+    header = max(above, default=first)  # a header of numbered actions looks like a row
+    named = zip(rows[header][-width:], widest[1:], strict=True)
+    across = [name for name, cell in named if is_number(cell)]
+    down = [row[0].rstrip(":") for at, row in body.items() if at > header]
+    if states.isdisjoint(down) and not states.isdisjoint(across):
         down, across = across, down
     return [(state, action) for state in down for action in across]

@@ -36,7 +36,10 @@ def is_header(cells: list[Cell], layout: Layout | None) -> bool:
 
 
 def table_between_spaces(text: Sheet) -> Sheet | None:
-    """A table as it is copied from a page, with a full header and no row that is wider."""
+    """A table as it is copied from a page, with a full header.
+
+    Over wider rows such a header is only a title of whole episodes, unless it has the time.
+    """
 
     def is_full_header(cells: list[Cell], _: object = None) -> bool:
         return is_header(cells, None) and headings.known_columns(cells).keys() >= set(REQUIRED)
@@ -51,7 +54,8 @@ def table_between_spaces(text: Sheet) -> Sheet | None:
     sheet.find_header(is_full_header)
     below = (row.cells for row in sheet.all_rows if row.line > sheet.header_line)
     widths = {len(cells) for cells in below if not cells[0].startswith("#")}
-    return sheet if max(widths, default=0) == len(sheet.header) else None
+    is_timed = headings.known_columns(sheet.header, CLOCKS)
+    return sheet if is_timed or max(widths, default=0) == len(sheet.header) else None
 
 
 def read_table(
