@@ -36,7 +36,7 @@ def shop(run):
     [
         "state wait call\ncalm 4 1.5\nbusy 6 8\n",
         "Initial table\n\nwait call\ncalm 4 1.5\nbusy 6 8\n",
-        "state , WAIT , CALL\ncalm , 4 , 1.5\nbusy , 6 , 8\n",
+        "state , WAIT , call\ncalm , 4 , 1.5\nbusy , 6 , 8\n",
         "state,wait,call,remarks\ncalm,4,1.5,low\nbusy,6,8,high\n",
         "Q;wait;call\r\ncalm;4;1,5\r\nbusy;6;8\r\n",
         ",wait,call\ncalm,4,1.5\nbusy,6,8\n",
