@@ -81,8 +81,8 @@ def diagnose(
                     here_and_there.append(Diagnosis(mistake.cause, mistake.message, fits))
     lesser = list(_lesser_actions(key, evidence, maximises))
     here_and_there += lesser
-    if lesser and len(evidence.answers) == 1:  # one answer cannot show a mistake made everywhere
-        throughout = [each for each in throughout if each.cause != lesser[0].cause]
+    if lesser and len(evidence.answers) == 1:  # by itself, an answer is likeliest to be this
+        throughout.insert(0, lesser[0])
     here_and_there.sort(key=lambda diagnosis: -len(diagnosis.blanks))
     whole = throughout + [each for each in here_and_there if len(each.blanks) == len(wrong)]
     found = _first_of_each_cause(whole) or _patchwork(key.model, here_and_there, evidence)

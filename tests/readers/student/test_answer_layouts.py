@@ -54,9 +54,8 @@ class Work:
             for action in self.actions
             for after, chance in zip(rng.sample(self.states, 2), (0.3, 0.7), strict=True)
         ]
-        self.model = model_of(
-            json.dumps({"gamma": 0.9, "states": self.states, "transitions": rows})
-        )
+        self.problem = json.dumps({"gamma": 0.9, "states": self.states, "transitions": rows})
+        self.model = model_of(self.problem)
         self.tables = [dict.fromkeys(self.states, 0)]
         for _ in range(2):
             self.q = {(state, action): 0 for state, action, *_ in rows}

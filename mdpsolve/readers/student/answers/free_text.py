@@ -223,6 +223,7 @@ class _Reader:
                 is_unread = (has_number or why != NOT_UNDERSTOOD) and bool(
                     (states | self._misspelt(text)) - answered
                 )
+                is_unread = is_unread or self._may_be_a_header(text)
             else:
                 is_known = len(text) > 20 and text in ours
                 is_unread = not is_known and (has_number or bool(states) or names_action)
@@ -234,6 +235,13 @@ class _Reader:
             lines = [f"line {number} ({quote(text)})" for number, text in sorted(passed)]
             notes = [*notes, f"Not read as answers: {listing(lines, 5)}."]
         return Submission(self._settled_entries(), unread, notes)
+
+    def _may_be_a_header(self, text: str) -> bool:
+        """Its rows would mean something else without it."""
+        words = self.words
+        _, *names = tables.split(text, " ", words) or [""]
+        known = (words.label(n) or words.actions(n) or words.state(n) is not None for n in names)
+        return len(names) > 1 and all(known)
 
     def _misspelt(self, text: str) -> set[int]:
         states = self.words.model.states

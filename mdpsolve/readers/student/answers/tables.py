@@ -101,7 +101,7 @@ class Header:
             corner -= corner > 0 and bool(self._label(corner, names[corner]))
             self.keys[corner] = "state"
             if label := words.label(names[corner]):
-                self.heading, is_named = under(self.heading, label), True
+                self.heading, is_named = under(self.heading, label), label.kind is Kind.Q
         for at, name in enumerate(names):
             if at not in self.keys and (name or at > min(self.keys)):
                 if words.state(name) is not None and not (words.actions(name) or name.isdecimal()):
@@ -118,13 +118,22 @@ class Header:
                 del self.labels[at]
         # Any two words of a title could pass for a header, if spaces alone separated them.
         is_clear = is_named or self.separator not in SPACES
-        is_known = not self.doubts and (len(self.labels) > 1 or not names[0])
+        is_known = (
+            not self.doubts
+            and "table" not in self.keys.values()
+            and (len(self.labels) > 1 or not self._corner)
+        )
         return bool(self.labels) and (is_clear or is_known)
+
+    @property
+    def _corner(self) -> str:
+        """The heading of the states."""
+        return next((self.names[at] for at, key in self.keys.items() if key == "state"), "")
 
     def _label(self, at: int, name: str) -> Label | None:
         action, numbered = self.words.action(name), NUMBERED.fullmatch(name)
         if re.fullmatch("[0-9]{1,6}", name) and (action is None or self.heading.kind is not Kind.Q):
-            if action is not None or not re.fullmatch(f"|{KEYS['state']}", self.names[0], re.I):
+            if action is not None or not re.fullmatch(f"|{KEYS['state']}", self._corner, re.I):
                 self.doubts[at] = f"the column {name} may not be an iteration"
             return Label(table=Index(int(name)))
         if (label := self.words.label(name)) and (

@@ -51,6 +51,7 @@ HOLE = re.compile(r"[-?#■█_.*…]*|x|t|\[t\]|n/a|wall|terminal|none|null|uni
 DECIMAL = re.compile(r"[-+]?(?=[.,]?[0-9])[0-9]*(?:[.,]([0-9]*))?(?:e([-+]?[0-9]+))? ?(%?)", re.I)
 THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(\.[0-9]+)?")
 FRACTION = re.compile(r"[-+]?\(?-?[0-9]+\)? ?/ ?\(?[0-9]+\)?")
+NO_SUM = re.compile(r"\d [-+]\d|\(\d+, ?\d+\)")  # two numbers, as in 2 -1, or a cell's name
 NUMBER_AND_ACTION = re.compile(r"([-+]?[0-9.][0-9.,/]*+(?:e[-+]?[0-9]+)?+%?+),? *(?:by )?(.+)")
 # Whole numbers below this count as typed to two decimals: nobody means 0.79 by 1.
 SMALL_WHOLE = 100
@@ -108,7 +109,9 @@ class Vocabulary:
         """A word with its brackets, a name that holds spaces or signs, or a single sign."""
         names = (*self._states.positions, *self._actions.positions)
         awkward = [name for name in names if name and not re.fullmatch(WORD, name)]
-        whole = "".join(rf"{re.escape(name)}(?!\w)|" for name in sorted(awkward, key=len)[::-1])
+        whole = "".join(
+            rf"""['"]?{re.escape(name)}(?!\w)['"]?|""" for name in sorted(awkward, key=len)[::-1]
+        )
         return re.compile(rf"{whole}->|=>|{WORD}|\S", re.I)
 
     def names_in(self, text: str) -> tuple[set[int], bool]:
@@ -260,8 +263,7 @@ def typed_number(text: str) -> TypedNumber | None:
     spelt = text.replace(",", "") if grouped and (grouped[1] or text.count(",") > 1) else text
     with suppress(InputError):
         if not (form := DECIMAL.fullmatch(spelt)):
-            # In `2 -1` the sign belongs to a second number.
-            is_sum = re.fullmatch(r"[-+*/^().,0-9 ]+", text) and not re.search(r"\d [-+]\d", text)
+            is_sum = re.fullmatch(r"[-+*/^().,0-9 ]+", text) and not re.search(NO_SUM, text)
             return TypedNumber(text, number(text)) if is_sum else None
         after_point, exponent, percent = form.groups("")
         value = number(spelt.replace(",", ".").replace(" ", ""))
