@@ -9,6 +9,7 @@ ARRAY_BYTES = 4_000_000_000
 WORKBOOK_BYTES = 128_000_000  # unpacked
 WORKBOOK_PACKING = 200  # real workbooks unpack to about 10 times their size
 ANSWER_BYTES = 1_000_000
+STRAY_LINES = 2_000  # in a file of answers
 EPISODE_BYTES = 32_000_000  # about a million steps
 TABLE_CELLS = 2_000_000
 NESTING = 40

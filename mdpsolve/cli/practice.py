@@ -103,8 +103,8 @@ class Practice:
                 return "good"
             tries += 1
             self.say(f"✗ Not {entry.answer.text}. Try again, or type ? to see how.", "bad")
-            for cause in table.diagnoses[:1]:
-                self.say(f"Likely cause: {cause.message}", "note")
+            for lead, cause in zip(("Likely cause", "Or else"), table.diagnoses, strict=False):
+                self.say(f"{lead}: {cause.message}", "note")
 
     def _entry(self, typed: str, question: Question, blank: Blank) -> Entry | None:
         """What cannot be read is no try."""

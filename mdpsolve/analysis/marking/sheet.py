@@ -68,7 +68,13 @@ class QuestionSheet:
     def version(self, settings: Mapping[str, Any]) -> "QuestionSheet":
         """The same sheet with a student's own settings."""
         nodes = {name: as_node(value, f"{name} = {value}") for name, value in settings.items()}
-        return replace(self, settings={**self.settings, **nodes}) if settings else self
+        # Students who have the same settings share the work of solving their questions.
+        same = tuple((name, getattr(node, "text", node)) for name, node in nodes.items())
+        return self._versions.setdefault(same, replace(self, settings={**self.settings, **nodes}))
+
+    @cached_property
+    def _versions(self) -> dict[object, "QuestionSheet"]:
+        return {(): self}
 
     def mark(self, form: str | os.PathLike[str]) -> Marks:
         """The marks of a filled form. A file that cannot be read is for review."""
@@ -102,7 +108,9 @@ class QuestionSheet:
                 _in_terms_of_keys(error, node, number)
                 raise
         for name, value in self._shared_settings.items():
-            if fault := fault_in_setting(name, list(self.problems.values())):
+            if name != SWEPT_REWARD and (
+                fault := fault_in_setting(name, [*self.problems.values()])
+            ):
                 raise value.error(fault.cause, fault.advice)
         return items
 
@@ -164,7 +172,11 @@ class QuestionSheet:
             self.problems[which] = open_problem(*which)
         problem = self.problems[which]
         settings = self._shared_settings.items()  # each may be meant for only one of the problems
-        shared = {name: each for name, each in settings if not fault_in_setting(name, [problem])}
+        shared = {
+            name: each
+            for name, each in settings
+            if name == SWEPT_REWARD or not fault_in_setting(name, [problem])
+        }
         if which not in models:
             models[which] = problem.compile(shared, self.exact)
         if changes or exact != self.exact:

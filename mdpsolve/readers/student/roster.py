@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
-from mdpsolve.readers.problem import SWEPT_REWARD, Problem
 from mdpsolve.readers.sheets import open_sheet
 from mdpsolve.readers.sheets.cells import refuse_brackets
 from mdpsolve.readers.sheets.headings import headed, one_of_each
 from mdpsolve.readers.syntax.nodes import Node
+
+if TYPE_CHECKING:
+    from mdpsolve.readers.problem import Problem
 
 # Columns about the student, which are shown and set nothing. Any other must be a setting, since
 # passing over a misspelt one would mark the class against the wrong problem.
@@ -28,7 +30,7 @@ class Student(NamedTuple):
     settings: dict[str, Node]
 
 
-def fault_in_setting(name: str, problems: Sequence[Problem]) -> InputError | None:
+def fault_in_setting(name: str, problems: Sequence["Problem"]) -> InputError | None:
     """None if any of the problems has this setting."""
     fault = InputError(f"there is no problem in which to set {quote(name)}")
     for problem in problems:
@@ -38,10 +40,10 @@ def fault_in_setting(name: str, problems: Sequence[Problem]) -> InputError | Non
             fault = error
         else:
             return None
-    return None if name == SWEPT_REWARD and problems else fault
+    return fault
 
 
-def read_roster(path: str, problems: Sequence[Problem]) -> tuple[list[Student], list[str]]:
+def read_roster(path: str, problems: Sequence["Problem"]) -> tuple[list[Student], list[str]]:
     """Also notes. A column named after one of the problem's parameters is a setting."""
     sheet = open_sheet(path, limits.ANSWER_BYTES)
     parameters = {key.text for each in problems for key, _ in each.parameter_nodes({})}

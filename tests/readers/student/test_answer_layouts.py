@@ -270,6 +270,7 @@ def test_other_ways_to_answer_for_a_grid(text, count):
         ("Q_1(cool,slow) = 1\nQ_2(cool,slow) = 2", {1: 1, 2: 1}),
         ("Iterazione 1\ncool 2\nIterazione 2\ncool 2,75", {1: 1, 2: 1}),
         ("Aufgabe 1\ncool 2.75\nAufgabe 3\nwarm 1.75", {2: 2}),
+        ("action,V2,state,V1\nfast,2.75,cool,2\nslow,1.75,warm,1", {1: 2, 2: 4}),
         ("cool 2,750\nwarm 1,750", {2: 2}),
         ("U_2\nAll computed carefully\ncool 2.75\n# uses U_1\nwarm 1.75", {2: 2}),
         ("V0(cool) = V0(warm) = 0\nV2(cool) = 2.75", {0: 1, 2: 1}),

@@ -181,6 +181,7 @@ def form(
 def _workbook(rows: list[tuple[int, str, str]]) -> bytes:
     try:
         from openpyxl import Workbook
+        from openpyxl.comments import Comment
     except ImportError:
         raise missing_extra("an .xlsx file", "excel") from None
     book, content = Workbook(), io.BytesIO()
@@ -190,6 +191,7 @@ def _workbook(rows: list[tuple[int, str, str]]) -> bytes:
     for (cell,) in page.iter_rows(min_col=3, max_col=3):
         cell.number_format = "@"  # as text, so that 1/3 does not become a date
     page.column_dimensions["B"].width = page.column_dimensions["C"].width = 28
+    page["C1"].comment = Comment(f"Only this column counts. {ROUNDING}", "mdpsolve")
     page.freeze_panes = "A2"
     book.save(content)
     return content.getvalue()

@@ -4,12 +4,13 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 
+from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
 from mdpsolve.readers.sheets.headings import headed
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.student.answers.blanks import Blank, Entry, Kind, Submission
 from mdpsolve.readers.student.answers.markup import plain, text_of
-from mdpsolve.readers.student.answers.vocabulary import HOLE, Label, Vocabulary
+from mdpsolve.readers.student.answers.vocabulary import HOLE, Label, Vocabulary, typed_number
 
 COLUMNS = ("question", "blank", "answer")
 NUMBERED_LINE = re.compile(r"[-*>\s]*\[ *([0-9]{1,6}) *\]\s*(.*)")
@@ -55,8 +56,8 @@ def read_form(sheet: Sheet, forms: Sequence[Form]) -> list[Submission]:
     strays: list[tuple[int, int, str]] = []
     has_blanks = False
     for line, number, text in _numbered_lines(sheet, origin.text.split("\n")):
-        at = min(max(number, 1), len(forms)) - 1
-        ends = [sign.start() for sign in re.finditer("=", text[:500])] if at + 1 == number else []
+        at = number - 1 if number <= len(forms) else -1
+        ends = [sign.start() for sign in re.finditer("=", text[:500])] if at >= 0 else []
         named = ((forms[at].find(text[:end].strip()), text[end + 1 :]) for end in ends)
         blank, typed = next(((blank, rest) for blank, rest in named if blank), (None, ""))
         if blank is None:
@@ -72,9 +73,12 @@ def read_form(sheet: Sheet, forms: Sequence[Form]) -> list[Submission]:
     if not has_blanks:
         advice = "fill in the form that `mdpsolve sheet --form` writes"
         raise InputError("this file has none of the form's blanks", advice, origin.place(-1))
-    for at, line, text in strays:  # working, unless it may be a blank whose name was changed
-        if len({entry.blank for entry in found[at].entries}) < len(forms[at].blanks):
-            found[at].unread[line] = f"{quote(text)} is not one of the form's blanks"
+    filled = [len({entry.blank for entry in each.entries}) for each in found]
+    unfinished = [at for at, form in enumerate(forms) if filled[at] < len(form.blanks)]
+    for at, line, text in strays:  # working, unless it may be a blank that was tampered with
+        if at in unfinished or (at < 0 and unfinished):
+            unread = found[unfinished[0] if at < 0 else at].unread
+            unread[line] = f"{quote(text)} is not one of the form's blanks"
     return found
 
 
@@ -94,5 +98,6 @@ def _numbered_lines(sheet: Sheet, lines: list[str]) -> Iterator[tuple[int, int, 
         if answer == len(header) - 1:  # a decimal comma may have split the answer
             cells[answer:] = [separator.join(cells[answer:]).rstrip(separator)]
         cells += [""] * len(header)
-        if number := re.fullmatch(r"\[?([0-9]{1,6})\]?", cells[question].strip()):
-            yield line, int(number[1]), plain(f"{cells[blank].strip()} = {cells[answer]}")
+        number = typed_number(plain(cells[question]).strip("[] "))
+        known = int(number.value) if number and number.value in range(limits.QUESTIONS + 1) else 0
+        yield line, known, plain(f"{cells[blank].strip()} = {cells[answer]}")

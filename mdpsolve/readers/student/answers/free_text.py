@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from mdpsolve import limits
 from mdpsolve.display import pictures
 from mdpsolve.errors import InputError, Place, blame, closest, listing, quote
 from mdpsolve.readers.student.answers import tables
@@ -41,6 +42,7 @@ def read_text(
     at = 0
     while at < len(reader.lines):
         at += reader.read(at)
+        limits.require(len(reader.others), limits.STRAY_LINES, "lines that hold no answer")
     return reader.submission(origin.notes, our_notes)
 
 

@@ -108,7 +108,8 @@ def vector(text: str, label: Label, vocabulary: Vocabulary) -> list[Entry] | Non
     if len(cells) < model.state_count:  # perhaps some names hold spaces
         named = [word for word in vocabulary.token.findall(bare) if word not in SEPARATORS]
         cells = named if all(map(vocabulary.actions, named)) else cells
-    if not all(typed_number(c) or vocabulary.actions(c) or HOLE.fullmatch(c) for c in cells):
+    filled = [cell for cell in cells if not HOLE.fullmatch(cell)]
+    if not (all(map(typed_number, filled)) or all(map(vocabulary.actions, filled))):
         return None
     acting = np.flatnonzero(~(grid.terminal if grid else model.terminal))
     orders = [np.arange(model.state_count), acting, *([grid.state_at.ravel()] if grid else [])]

@@ -116,6 +116,10 @@ class Header:
             for at in [at for at, each in self.labels.items() if each.kind is Kind.ACTION][:1]:
                 self.keys[at] = "action"
                 del self.labels[at]
+        numbered = [each.table for each in self.labels.values() if each.table and each.table.number]
+        for at, each in self.labels.items():  # a column of actions belongs to the latest values
+            if each.kind is Kind.ACTION and each.table is None and numbered:
+                self.labels[at] = each._replace(table=max(numbered, key=lambda t: t.number or 0))
         # Any two words of a title could pass for a header, if spaces alone separated them.
         is_clear = is_named or self.separator not in SPACES
         is_known = (
