@@ -11,6 +11,7 @@ from mdpsolve.readers.student.answers.vocabulary import HOLE, Label, Vocabulary,
 
 BULLET = re.compile(r"(?:[-*•]|\(?[a-z]\)|[0-9]{1,2}[.)]) +")
 ARROWS = ("->", "=>", "→")
+BRACES = str.maketrans("{}", "()")
 SEPARATORS = (",", ";", "|")
 # The only bare words that working may hold. Any other could be a misspelt state, with its answer.
 WORD_OF_A_SUM = re.compile(r"max|min|sum|gamma|alpha|[γαxrR]")
@@ -28,7 +29,7 @@ def statements(text: str, heading: Label, vocabulary: Vocabulary) -> list[Entry]
     """None if the line does not begin like an answer. An error if it only begins like one."""
     if bullet := BULLET.match(text):
         text = text[bullet.end() :]
-    text = text.strip("{}| \t").rstrip("✓✔ ").removesuffix(".")
+    text = text.strip("{}| \t").rstrip("✓✔ ").removesuffix(".").translate(BRACES)
     if not vocabulary.model.grid:
         text = text.replace("→", " -> ").replace("←", " ← ")
     tokens = list(vocabulary.token.finditer(text))
@@ -45,18 +46,25 @@ def statements(text: str, heading: Label, vocabulary: Vocabulary) -> list[Entry]
     for start, end in pairwise([*starts, len(words)]):
         label = subject(words[start], vocabulary) or Label()
         entries += _statement(label, words[start + 1 : end], heading, vocabulary)
+    # In `V(a) = 0.9 V(b) = 4.5`, V(b) may be a factor.
+    if any("(" in words[at][1:] and _runs_on(tokens, at) for at in starts[1:]):
+        doubt = "it is not clear where one answer ends and the next begins"
+        return [entry._replace(doubt=doubt) for entry in entries]
     return entries
 
 
+def _runs_on(tokens: list[re.Match[str]], at: int) -> bool:
+    return tokens[at - 1][0] not in SEPARATORS and tokens[at].start() - tokens[at - 1].end() < 2
+
+
 def _begins(tokens: list[re.Match[str]], at: int, vocabulary: Vocabulary) -> bool:
-    """Whether a further answer begins here. In `0.9 V(b)` none does."""
+    """Whether a further answer begins here."""
     before, word, after = tokens[at - 1 : at + 2]
     if (label := subject(word[0], vocabulary)) is None or before[0][-1] in "=:+-*/>←":
         return False
     if typed_number(word[0]) or vocabulary.actions(word[0]):
         return before[0] in SEPARATORS and after[0] in ("=", ":", "->")
-    is_apart = before[0] in SEPARATORS or word.string[before.end() : word.start()] not in " "
-    return is_apart or label.kind is None
+    return label.kind is None or after[0] == "=" or not _runs_on(tokens, at)
 
 
 def _statement(own: Label, words: list[str], heading: Label, vocabulary: Vocabulary) -> list[Entry]:
@@ -78,7 +86,7 @@ def _statement(own: Label, words: list[str], heading: Label, vocabulary: Vocabul
             words = words[2:] if words[1] in ("=", ":", *SEPARATORS) else words[1:]
     *working, result = re.split(r"(?:^|\0)=(?:\0|$)", "\0".join(words))
     for word in "\0".join(working).split("\0"):
-        if word in (":", *SEPARATORS) or (word.isalpha() and not WORD_OF_A_SUM.fullmatch(word)):
+        if word in (*":!<>", *SEPARATORS) or (word.isalpha() and not WORD_OF_A_SUM.fullmatch(word)):
             raise InputError(f"{quote(word)} stands within the working")
     words = [word for word in result.split("\0") if word not in (";", "|")]
     if len(words) == 3 and words[1] in ARROWS:

@@ -122,11 +122,8 @@ class Header:
                 self.labels[at] = each._replace(table=max(numbered, key=lambda t: t.number or 0))
         # Any two words of a title could pass for a header, if spaces alone separated them.
         is_clear = is_named or self.separator not in SPACES
-        is_known = (
-            not self.doubts
-            and "table" not in self.keys.values()
-            and (len(self.labels) > 1 or not self._corner)
-        )
+        known = 0 if "table" in self.keys.values() else len(self.labels) - len(self.doubts)
+        is_known = known > 1 or (known == len(self.labels) and not self._corner)
         return bool(self.labels) and (is_clear or is_known)
 
     @property
