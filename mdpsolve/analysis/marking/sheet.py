@@ -65,6 +65,11 @@ class QuestionSheet:
     def questions(self) -> list[Question]:
         return [item.question for item in self.items]
 
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired or assumed, which the teacher should know."""
+        return [note for each in self.questions for note in (*each.model.notes, *each.notes)]
+
     def version(self, settings: Mapping[str, Any]) -> "QuestionSheet":
         """The same sheet with a student's own settings."""
         nodes = {name: as_node(value, f"{name} = {value}") for name, value in settings.items()}
@@ -115,7 +120,7 @@ class QuestionSheet:
         return items
 
     def _item(self, node: Entries, models: dict[object, LoadedModel]) -> Item:
-        for key, _ in node.pairs:
+        for key, _ in node.pairs:  # in-place, as the option is spelt, is in_place
             key.text = key.text.replace("-", "_")
         make: Callable[..., Any] = pose
         if learns := "method" in map(str.lower, node.by_name()):
@@ -128,6 +133,8 @@ class QuestionSheet:
         }
         exact = self.exact or ("exact" in keys and keys["exact"].as_flag())
         stated, model = self._models(keys, changes, exact, models)
+        if model is None and (not learns or changes.keys() - (keys.keys() & options.keys())):
+            raise InputError("this question has no problem", "name its file under `problem`")
         given = {
             name: self._argument(name, value, (asked | options)[name])
             for key, value in keys.items()
@@ -141,8 +148,6 @@ class QuestionSheet:
                 raise InputError("a question about learning needs its episodes, under `from`")
             for_marking = {name: given.pop(name) for name in asked if name in given}
             question: Question = Learning(make(model, **given), **for_marking)
-        elif model is None:
-            raise InputError("this question has no problem", "name its file under `problem`")
         else:
             question = make(model, **given)
         question.require_few_blanks()

@@ -105,7 +105,9 @@ def check(
             for done, student in enumerate(students):
                 progress.report("marking", done, len(students))
                 marks.append(sheet.version(student.settings).mark(student.path))
-            return GradeBook(_named(marks, students), view, sheet.title).with_notes(notes)
+            return GradeBook(_named(marks, students), view, sheet.title).with_notes(
+                [*sheet.notes, *notes]
+            )
         model = source.load()
         posed = pose(model, **options)
         if len(answers) == 1 or values:
@@ -192,10 +194,12 @@ def sheet(source: Source, output: Output, key: bool, form: bool, roster: str | N
         from mdpsolve.readers.student.roster import read_roster
 
         whole = _sheet(source, {})
+        parcel.notes = whole.notes
         if not roster:
             parcel.add(content(whole, output, {}), output.destination)
             return
-        students, parcel.notes = read_roster(roster, list(whole.problems.values()))
+        students, ignored = read_roster(roster, list(whole.problems.values()))
+        parcel.notes = [*whole.notes, *ignored]
         files = {}
         for student in students:
             path = _path_for(student, output, "-key" if key else "" if form else "-sheet", form)

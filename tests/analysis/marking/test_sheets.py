@@ -186,6 +186,15 @@ def test_a_bad_question_is_refused_with_its_place(run, question, said):
     assert "week.yaml:3:" in error and said in error
 
 
+def test_learning_needs_no_problem(run):
+    question = "questions: [{method: mc, from: log.txt, gamma: 0.5%s}]"
+    Path("course/own.yaml").write_text(question % "")
+    assert mdpsolve.load_sheet("course/own.yaml").questions[0].answers()["U(sound)"] == 6
+    assert "gamma = 0.5" in " ".join(run("sheet course/own.yaml").stdout.split())
+    Path("course/own.yaml").write_text(question % ", horizon: 2")
+    assert "has no problem" in run.error("sheet course/own.yaml")
+
+
 def test_what_a_sheet_does_not_take(run):
     assert "takes no -k" in run.error("check course/week.yaml a.txt -k 0")
     assert "not a sheet" in run.error("sheet course/ferry.yaml")

@@ -33,10 +33,12 @@ def posed(
     task, *given = (
         _sweeps(question) if isinstance(question, Sweeps) else _learning(question, view, earlier)
     )
+    best = "greedy" if isinstance(question, Sweeps) and question.policy else "best"
+    best = "improved" if isinstance(question, Round) else best
     names = {
         Kind.VALUE: heading(question, Kind.VALUE),
         Kind.Q: "Q(s,a) for each action",
-        Kind.ACTION: f"the {'improved' if isinstance(question, Round) else 'best'} action",
+        Kind.ACTION: f"the {best} action",
         Kind.PROBABILITY: "the probability of each transition",
         Kind.REWARD: "the mean reward of each transition",
     }
