@@ -104,9 +104,10 @@ class Header:
                 self.heading, is_named = under(self.heading, label), label.kind is Kind.Q
         for at, name in enumerate(names):
             if at not in self.keys and (name or at > min(self.keys)):
-                if words.state(name) is not None and not (words.actions(name) or name.isdecimal()):
+                label = self._label(at, name) or (words.as_label(name) if is_named else None)
+                if label is None and words.state(name) is not None:
                     return False
-                if (label := self._label(at, name)) is None:
+                if label is None:
                     self.doubts[at] = f"the column {quote(name)} may hold something else"
                 self.labels[at] = label or Label()
         if any(

@@ -149,6 +149,10 @@ class Vocabulary:
         """Such as `Iteration 2`, `policy`, V_2 or Q(cool,fast). The problem's names come first."""
         if self.model.states.find(text) is not None or self.model.actions.find(text) is not None:
             return None
+        return self.as_label(text)
+
+    def as_label(self, text: str) -> Label | None:
+        """Even if a state has this name."""
         if iteration := ITERATION.match(text):
             label, rest = (
                 Label(table=Index(int(iteration[1] or iteration[2]))),
