@@ -1,6 +1,5 @@
 """A conversation at the terminal, which asks for a question's blanks one by one."""
 
-import signal
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +9,7 @@ import numpy as np
 from mdpsolve.analysis.marking.iterations import Round, Sweeps
 from mdpsolve.analysis.marking.marker import mark_form
 from mdpsolve.analysis.marking.question import Question
+from mdpsolve.cli import interrupts
 from mdpsolve.display.document import Block, Board, Boards, Cell, Paragraph, printable
 from mdpsolve.display.numerals import Numerals
 from mdpsolve.display.view import MOST_PRINTED, View
@@ -33,7 +33,6 @@ class Practice:
         self.has_left = False
         self.is_typing = sys.stdin.isatty()
         if self.is_typing:
-            signal.signal(signal.SIGINT, signal.default_int_handler)  # Ctrl+C ends with the score
             with suppress(ImportError):  # Windows edits lines by itself
                 import readline  # noqa: F401
 
@@ -124,11 +123,12 @@ class Practice:
 
     def _read(self, prompt: str) -> str | None:
         encoding = sys.stdout.encoding or "ascii"
-        try:
-            typed = input(printable(prompt).encode(encoding, "replace").decode(encoding))
-        except (EOFError, KeyboardInterrupt):
-            print()
-            return None
+        with interrupts.tidying_first():  # so that Ctrl-C at the prompt ends with the score
+            try:
+                typed = input(printable(prompt).encode(encoding, "replace").decode(encoding))
+            except (EOFError, KeyboardInterrupt):
+                print()
+                return None
         if not self.is_typing:  # a transcript should read as the screen would
             self.say(typed or " ")
         return typed.strip()
