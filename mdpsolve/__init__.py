@@ -6,11 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.learn import learn
     from mdpsolve.analysis.learning.result import Learnt
+    from mdpsolve.analysis.marking.marker import check
+    from mdpsolve.analysis.marking.marks import Marks
+    from mdpsolve.analysis.marking.sheet import QuestionSheet, load_sheet
     from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
     from mdpsolve.api import (
         analyse,
         evaluate,
+        greedy,
         load,
         policy_iteration,
         policy_rule,
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     )
     from mdpsolve.errors import InputError, MdpError, NoAnswer
     from mdpsolve.model.model import Model
+    from mdpsolve.output.reports.marking.handout import form, handout
     from mdpsolve.results import Result
 
 __version__ = "0.3.0"
@@ -28,15 +33,22 @@ __all__ = [
     "Analysis",
     "InputError",
     "Learnt",
+    "Marks",
     "MdpError",
     "Model",
     "NoAnswer",
+    "QuestionSheet",
     "Result",
     "Sweep",
     "analyse",
+    "check",
     "evaluate",
+    "form",
+    "greedy",
+    "handout",
     "learn",
     "load",
+    "load_sheet",
     "policy_iteration",
     "policy_rule",
     "solve",
@@ -48,10 +60,16 @@ __all__ = [
 _HOMES = {
     "Analysis": "analysis.markov_chain.results",
     "Learnt": "analysis.learning.result",
+    "Marks": "analysis.marking.marks",
     "Model": "model.model",
+    "QuestionSheet": "analysis.marking.sheet",
     "Result": "results",
     "Sweep": "analysis.sensitivity.results",
+    "check": "analysis.marking.marker",
+    "form": "output.reports.marking.handout",
+    "handout": "output.reports.marking.handout",
     "learn": "analysis.learning.learn",
+    "load_sheet": "analysis.marking.sheet",
 } | dict.fromkeys(["InputError", "MdpError", "NoAnswer"], "errors")
 
 

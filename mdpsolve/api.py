@@ -90,6 +90,13 @@ def value_iteration(
     return run_value_iteration(model, rule, visits, _shown(show))
 
 
+def greedy(model: Model, values: Any) -> Result:
+    """The greedy `policy` and the `q` of given values: one sweep of value iteration."""
+    from mdpsolve.readers.student.given_tables import with_values
+
+    return value_iteration(with_values(_ready(model, "auto"), values), iterations=1)
+
+
 def policy_iteration(
     model: Model,
     policy: "PolicyLike | None" = None,

@@ -49,7 +49,8 @@ def without(model: Model, name: str, *features: str) -> list[str]:
         advice += ", or add --fully-observed" if feature == "observations" else ""
         raise InputError(f"{name} cannot hold {feature}, and the answer depends on that", advice)
     optional = {"the start": model.start is not None, "the named policies": bool(model.policies)}
-    lost = " or ".join(filter(optional.get, features))
+    optional["the initial Q"] = model.initial_q is not None
+    lost = " or ".join(filter(optional.get, (*features, "the initial Q")))
     return [f"There is no place in {name} for {lost}. That changes no utility."] if lost else []
 
 
