@@ -15,7 +15,7 @@ from mdpsolve.model.model import Model
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-NOTEBOOK = View(answer_key=True)
+NOTEBOOK = View(is_typeset=True)
 NOTEBOOK_ROWS = 60
 
 

@@ -25,21 +25,21 @@ class View(NamedTuple):
     digits: int = 4
     q: bool = False
     in_full: bool = False  # true for a file, which has room for any model
-    answer_key: bool = False  # true for a typeset page, which needs no remarks about options
+    is_typeset: bool = False  # true for a typeset page, which needs no remarks about options
     plot: PlotOptions = PlotOptions()
 
     def letter(self, name: str) -> str:
         """A screen has gamma as the user types it, and a page as the textbook prints it."""
-        return LETTERS.get(name, name) if self.answer_key else name
+        return LETTERS.get(name, name) if self.is_typeset else name
 
     def setting(self, name: str, value: str) -> str:
-        return f"{self.letter(name)} = {value}" if self.answer_key else f"{name} {value}"
+        return f"{self.letter(name)} = {value}" if self.is_typeset else f"{name} {value}"
 
     def fits(self, count: float, most: int) -> bool:
         return self.in_full or count <= most
 
     def left_out(self, what: str, remedy: str = "Add -o FILE to get everything.") -> Paragraph:
-        return Paragraph(f"Not shown: {what}." + ("" if self.answer_key else f" {remedy}"), "aside")
+        return Paragraph(f"Not shown: {what}." + ("" if self.is_typeset else f" {remedy}"), "aside")
 
     def and_more(self, count: int, noun: str) -> list[Block]:
         return [self.left_out(counted(count, f"more {noun}"))] if count > 0 else []

@@ -230,6 +230,11 @@ class Model(DecisionProcess):
         """The successors as an onlooker names them."""
         return self.layout.states if isinstance(self.layout, Landings) else self.successor
 
+    @property
+    def pays(self) -> bool:
+        """Whether there is anything to add up, and so to discount."""
+        return bool(self.largest_reward or self.measures) or self.initial_values is not None
+
     def require_gamma(self) -> None:
         if self.missing_gamma:
             raise InputError("gamma, the discount, is missing", *self.missing_gamma)

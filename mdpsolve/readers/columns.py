@@ -15,6 +15,8 @@ from mdpsolve.readers.syntax import numbers
 from mdpsolve.readers.syntax.nodes import Node, Text
 from mdpsolve.readers.syntax.text import Origin
 
+OR_REMOVE = "or remove the row if it holds totals, units or a note"
+
 
 def listed_names(node: Node, what: str) -> list[str]:
     names: dict[str, None] = {}
@@ -51,10 +53,8 @@ class NameColumn:
         for code, name in enumerate(self.names()):
             name = spelling.get(name, name)
             if not name:
-                advice = "name one, or remove the row if it holds totals, units or a note"
-                raise InputError(
-                    f"the {self.what} is missing here", advice, self._first_place(code)
-                )
+                cause = f"the {self.what} is missing here"
+                raise InputError(cause, f"name one, {OR_REMOVE}", self._first_place(code))
             if is_closed and name not in index:
                 cause = f"{quote(name)} is not in the list of {self.what.split()[-1]}s"
                 raise InputError(cause, suggest(name, list(index)), self._first_place(code))
@@ -65,7 +65,7 @@ class NameColumn:
 class NumberColumn:
     def __init__(self, place: Callable[[int], Place], context: Context, chances: bool) -> None:
         self._place, self.context, self.chances = place, context, chances
-        self.has_commas = False
+        self.has_commas = self.has_points = False
         self.grouped: tuple[int, str] | None = None  # the first such as 1.500, and its row
         self._parts: list[Numbers] = []
         self._known: dict[str, Number] = {}
@@ -103,6 +103,7 @@ class NumberColumn:
             value = read(Text("1" if is_one else text, Origin("")))
         except InputError as error:
             error.place = self._place(self._rows + row)
+            error.advice = error.advice if cell != "" else f"give one, {OR_REMOVE}"
             raise
         self._known[repr(cell)] = value if self.context.exact else float(value)
         return self._known[repr(cell)]
@@ -117,6 +118,7 @@ class NumberColumn:
             texts = [cell if isinstance(cell, str) else "" for cell in cells]
             joined = "\n".join(texts)
         self.has_commas |= "," in joined
+        self.has_points |= "." in joined
         if not (self.chances or self.grouped):
             row = numbers.first_grouped_by_point(texts)
             self.grouped = None if row is None else (self._rows + row, texts[row])
@@ -131,8 +133,11 @@ class NumberColumn:
         except ValueError:
             return None
 
-    def refuse_grouped(self) -> None:
-        """For a table with decimal commas."""
+    def refuse_grouped(self, chances: "NumberColumn") -> None:
+        """A probability cannot be a thousand, so a point in one is a decimal point."""
         if self.grouped:
-            with blame(self._place(self.grouped[0])):
-                raise numbers.grouped_by_point_error(self.grouped[1])
+            row, text = self.grouped
+            is_in_doubt = isinstance(text, numbers.MaybeThousands) and not chances.has_points
+            if is_in_doubt or self.has_commas or chances.has_commas:
+                with blame(self._place(row)):
+                    raise numbers.grouped_by_point_error(text)

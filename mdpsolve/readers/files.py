@@ -20,7 +20,7 @@ from mdpsolve.readers.terminals import OPTION
 
 if TYPE_CHECKING:
     from mdpsolve.readers.sheets.sheet import Sheet
-    from mdpsolve.readers.table import Table
+    from mdpsolve.readers.table import TransitionRows
 
 DICT_NAME, FRAME_NAME = "<dict>", "frame"
 SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".numbers")
@@ -86,7 +86,7 @@ def _sheet_problem(sheet: "Sheet", option: dict[str, Node]) -> Problem:
 
 
 def _table_problem(
-    origin: Origin, fields: dict[str, Node], rows: "Table", option: dict[str, Node]
+    origin: Origin, fields: dict[str, Node], rows: "TransitionRows", option: dict[str, Node]
 ) -> Problem:
     from mdpsolve.readers import table
 

@@ -22,7 +22,7 @@ NO_REWARDS = "No rewards are given, so every step pays 0."
 Row = list[Node]
 
 
-class Table(NamedTuple):
+class TransitionRows(NamedTuple):
     # The five columns, a few rows at a time, so that a large file is never held as strings.
     batches: Callable[[], Iterable[Sequence[Sequence[Cell]]]]
     place: Callable[[int, int], Place]  # by row and column
@@ -32,13 +32,13 @@ class Table(NamedTuple):
     ends: Bools | None = None  # the rows that end the episode, wherever they lead
 
 
-def of_rows(rows: list[Row], is_chain: bool = False) -> Table:
+def of_rows(rows: list[Row], is_chain: bool = False) -> TransitionRows:
     """The table whose cells are these nodes."""
     columns = [[row[at].as_cell(what) for row in rows] for at, what in enumerate(COLUMNS)]
-    return Table(lambda: [columns], lambda row, at: rows[row][at].place, is_chain=is_chain)
+    return TransitionRows(lambda: [columns], lambda row, at: rows[row][at].place, is_chain=is_chain)
 
 
-def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
+def build(table: TransitionRows, fields: dict[str, Node], context: Context) -> Model:
     """`fields` may hold `states`, `actions`, `terminals`, and the option --terminal."""
     rows = _pair_rows(table, fields, context)
     worths = find_terminals(fields.get("terminals"), rows.states, context)
@@ -48,7 +48,7 @@ def build(table: Table, fields: dict[str, Node], context: Context) -> Model:
     return Model.build(**rows.checked(worths, cut_off))
 
 
-def _pair_rows(table: Table, fields: dict[str, Node], context: Context) -> PairRows:
+def _pair_rows(table: TransitionRows, fields: dict[str, Node], context: Context) -> PairRows:
     places = [partial(lambda at, row: table.place(row, at), at) for at in range(len(COLUMNS))]
     sources, targets = NameColumn("state", places[STATE]), NameColumn("next state", places[NEXT])
     choices = NameColumn("action", places[ACTION])
@@ -58,8 +58,8 @@ def _pair_rows(table: Table, fields: dict[str, Node], context: Context) -> PairR
     for batch in table.batches():
         for column, cells in zip(columns, batch, strict=True):
             column.add(cells)
-    if table.respells and (chances.has_commas or rewards.has_commas):
-        rewards.refuse_grouped()
+    if table.respells:
+        rewards.refuse_grouped(chances)
 
     states, actions = _listed(fields, "state"), _listed(fields, "action")
     spelling = _one_spelling(table, sources, targets)
@@ -93,7 +93,7 @@ def _listed(fields: dict[str, Node], what: str) -> dict[str, int]:
     return {name: at for at, name in enumerate(names)}
 
 
-def _one_spelling(table: Table, *columns: NameColumn) -> dict[str, str]:
+def _one_spelling(table: TransitionRows, *columns: NameColumn) -> dict[str, str]:
     """A table that only ever has 1.0 keeps that name, since other files name it so."""
     names = {name for column in columns if table.respells for name in column.names()}
     whole = respellings(names)

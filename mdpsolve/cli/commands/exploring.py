@@ -1,11 +1,14 @@
 """The commands that look at a model or run it: show, simulate and belief."""
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mdpsolve.cli import delivery
 from mdpsolve.cli import options as shared
+from mdpsolve.cli.destination import Output
+from mdpsolve.cli.source import Source
 from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, blame
 
@@ -61,8 +64,18 @@ def show(
     help="One episode's probability and return: state, action, reward, state...",
 )
 @shared.common
-@delivery.reporting
-def simulate(
+def simulate(source: Source, output: Output, **options: Any) -> None:
+    """Run episodes, and set their mean return beside the computed value.
+
+    \b
+    Example:
+      mdpsolve simulate problems/grid4x3.yaml --episodes 10000 --seed 1
+      mdpsolve simulate problems/grid4x3.yaml --episode "2,3 right 3,3 right 4,3"
+    """
+    delivery.run(source.for_solver(), output, partial(_simulated, **options))
+
+
+def _simulated(
     model: "Model",
     view: View,
     policy: str | None,
@@ -71,18 +84,13 @@ def simulate(
     max_steps: int | None,
     episode: str | None,
 ) -> "Report":
-    """Run episodes, and set their mean return beside the computed value.
-
-    \b
-    Example:
-      mdpsolve simulate problems/grid4x3.yaml --episodes 10000 --seed 1
-      mdpsolve simulate problems/grid4x3.yaml --episode "2,3 right 3,3 right 4,3"
-    """
     from mdpsolve.analysis.episodes import simulate
     from mdpsolve.analysis.episodes.episode import follow
     from mdpsolve.analysis.policies import as_policy
+    from mdpsolve.analysis.repairs import checked
     from mdpsolve.output.reports.exploring.episodes import EpisodeReport, SimulationReport
 
+    model = checked(model if model.pays else model.changed(gamma=model.gamma))  # any gamma will do
     if episode is None:
         followed = as_policy(model, policy or "optimal")
         run = simulate.simulate(model, followed, episodes or DEFAULT_EPISODES, seed, max_steps)

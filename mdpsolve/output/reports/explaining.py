@@ -29,7 +29,7 @@ class SumsReport(Report):
 
     def __init__(self, explanation: Explanation, system: list[Equation], view: View) -> None:
         self.explanation, self.exercise, self.system = explanation, explanation.exercise, system
-        view = view._replace(in_full=view.in_full or view.answer_key)
+        view = view._replace(in_full=view.in_full or view.is_typeset)
         super().__init__(self.exercise.model, view, explanation.notes)
         self.writer = Writer(self.exercise, view.digits)
         self.shown_system = system if view.in_full else system[:MOST_EQUATIONS]

@@ -70,12 +70,13 @@ class Lookup:
 
     def cell(self, row: int, position: int) -> Text:
         cell = self.sheet.node(row, position)
-        is_text = row < 0 or isinstance(self.sheet.columns[position][row], str)
-        if self.has_decimal_commas and is_text and numbers.has_three_decimals(cell.text):
+        typed = cell.text if row < 0 else self.sheet.columns[position][row]
+        is_in_doubt = self.has_decimal_commas or isinstance(typed, numbers.MaybeThousands)
+        if is_in_doubt and isinstance(typed, str) and numbers.has_three_decimals(typed):
             with cell.blamed():
-                if numbers.first_grouped_by_point([cell.text]) is not None:
-                    raise numbers.grouped_by_point_error(cell.text)
-            cell.text = numbers.with_point(cell.text, surely_decimal=True)
+                if numbers.first_grouped_by_point([typed]) is not None:
+                    raise numbers.grouped_by_point_error(typed)
+            cell.text = numbers.with_point(typed, surely_decimal=True)
         return cell
 
     def part(self, column: str | None) -> Node:

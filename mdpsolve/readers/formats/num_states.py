@@ -3,7 +3,7 @@
 from mdpsolve.errors import InputError, quote, suggest
 from mdpsolve.readers.syntax.nodes import Items, Node, Text
 from mdpsolve.readers.syntax.text import Origin
-from mdpsolve.readers.table import Table
+from mdpsolve.readers.table import TransitionRows
 
 # Each kind of line, by an example. The reward comes before the probability.
 LINES = {
@@ -19,7 +19,7 @@ LINES = {
 }
 
 
-def read(origin: Origin) -> tuple[dict[str, Node], Table]:
+def read(origin: Origin) -> tuple[dict[str, Node], TransitionRows]:
     """The keys that a problem file would have, and the transitions."""
     said: dict[str, list[Node]] = {}
     rows, lines = [], []
@@ -50,7 +50,7 @@ def read(origin: Origin) -> tuple[dict[str, Node], Table]:
         if theirs in said:
             fields[ours] = said[theirs][0]
     columns = list(zip(*rows, strict=True))
-    return fields, Table(lambda: [columns], lambda row, _: origin.place(lines[row]))
+    return fields, TransitionRows(lambda: [columns], lambda row, _: origin.place(lines[row]))
 
 
 def _numbered(count: Node, what: str) -> Items:

@@ -1,5 +1,6 @@
 """A sheet of transitions: a row for each, with or without actions, or a chain's square matrix."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,10 +10,10 @@ from mdpsolve.errors import InputError, listing, quote
 from mdpsolve.model.names import CHAIN_ACTION
 from mdpsolve.model.python.objects import name_of
 from mdpsolve.readers.sheets import cells, headings
-from mdpsolve.readers.sheets.cells import Cell, holds_number, name_in, read_each
+from mdpsolve.readers.sheets.cells import Cell, Spoilt, holds_number, name_in, read_each
 from mdpsolve.readers.sheets.headings import MODEL_WORDS
 from mdpsolve.readers.sheets.sheet import Columns, Row, Sheet
-from mdpsolve.readers.table import COLUMNS, NO_REWARDS, Table
+from mdpsolve.readers.table import COLUMNS, NO_REWARDS, TransitionRows
 
 REQUIRED = ("state", "next_state", "probability")
 # An unused column is judged by about this many of its different cells.
@@ -28,21 +29,43 @@ HOW_TO_USE = {
 MATRIX = 2.5
 
 
-def read(sheet: Sheet) -> Table:
-    likeness = sheet.find_header(_likeness)
+def read(sheet: Sheet) -> TransitionRows:
+    likeness = sheet.find_header(_likeness, _needed)
+    if likeness < MATRIX and _lacks_row_labels(sheet):
+        advice = "begin each row with the name of its state, and the header with an empty cell"
+        raise sheet.error("this looks like a chain's matrix, but its rows have no labels", advice)
     if not likeness:
         cause = "the table has no header" if sheet.header else "the file is empty"
         raise sheet.error(cause, _how_to_head())
     return _matrix(sheet) if likeness == MATRIX else _ListedRows(sheet).table()
 
 
+def _needed(header: list[Cell]) -> list[int]:
+    known = headings.known_columns(header)
+    return [each[0] for each in known.values()] if known.keys() >= set(REQUIRED) else []
+
+
+def _lacks_row_labels(sheet: Sheet) -> bool:
+    if len(sheet.header) < 2 or any(map(holds_number, sheet.header)):
+        return False
+    with suppress(InputError):
+        is_square = len(sheet.columns[0]) == len(sheet.header)
+        return is_square and all(holds_number(cell) for each in sheet.columns for cell in each)
+    return False
+
+
 def _likeness(row: list[Cell], below: list[Row]) -> float:
     known, labels = headings.known_columns(row), Row(0, row).filled
-    if known.keys() >= set(REQUIRED):
-        return len(known)
+    names = {name_of(label).lower() for label in labels}
+    if known.keys() >= set(REQUIRED):  # which states such as S1, S2 and P only seem to be
+        tops = [each.filled[:20] for each in below[:5] if len(each.filled) > 1]
+        is_matrix = all(
+            name_of(label).lower() in names and all(map(holds_number, rest))
+            for label, *rest in tops
+        )
+        return MATRIX if tops and is_matrix else len(known)
     is_words = len(labels) >= len(REQUIRED) and not any(map(holds_number, row[:20]))
     if len(labels) > 1 and not holds_number(row[0]):
-        names = {name_of(label).lower() for label in labels}
         for own in (each.filled[:20] for each in below[:5]):
             # Among numbered states only its place tells a row's label from its chances.
             is_label = [name_of(cell).lower() in names for cell in (own if is_words else own[:1])]
@@ -59,7 +82,7 @@ def _how_to_head() -> str:
     )
 
 
-def _matrix(sheet: Sheet) -> Table:
+def _matrix(sheet: Sheet) -> TransitionRows:
     """An empty cell is a probability of 0."""
     sheet.require_headings()
     first, names = sheet.margin, {name.lower() for name in sheet.header}
@@ -72,6 +95,7 @@ def _matrix(sheet: Sheet) -> Table:
     header = [spelling.get(name, spelling.get(name.lower(), name)) for name in sheet.header]
     columns = [at for at, name in enumerate(header) if name and at != first]
     remarks = [at for at in columns if not any(map(holds_number, sheet.columns[at]))]
+    remarks = [at for at in remarks if not headings.has_amounts(sheet.columns[at])]
     unused = {at: None for at in remarks if header[at] not in spelling}
     headings.pass_over(sheet, unused, HOW_TO_USE)
     columns = [at for at in columns if at not in unused]
@@ -93,12 +117,22 @@ def _matrix(sheet: Sheet) -> Table:
     ]
     entries.sort()
     rows = [(states[row], CHAIN_ACTION, header[at], chance, 0) for row, at, chance in entries]
-    return Table(
+    if _rows_are_next_states(corner := sheet.header[first]):
+        rows = [(state, action, to, chance, 0) for to, action, state, chance, _ in rows]
+        sheet.remarks.append(f"The corner says {quote(corner)}, so the rows are the next states.")
+    return TransitionRows(
         lambda: [list(zip(*rows, strict=True))],
         lambda entry, _: sheet.place(*entries[entry][:2]),
         lambda: [*sheet.notes(), NO_REWARDS],
         is_chain=True,
     )
+
+
+def _rows_are_next_states(corner: str) -> bool:
+    """A corner names the rows first. An arrow to the right points at the columns instead."""
+    parts = re.split(r"[\\/|]", corner)
+    is_next = headings.known_columns(parts).get("next_state") == [0]
+    return is_next and not re.search("[→>]", parts[0])
 
 
 class _ListedRows:
@@ -108,11 +142,10 @@ class _ListedRows:
         self.others = [at for at in range(len(sheet.header)) if at not in self.at.values()]
         if missing := [name for name in REQUIRED if name not in self.at]:
             raise self._lacking(missing, self.others)
-        sheet.needed = list(self.at.values())
 
-    def table(self) -> Table:
+    def table(self) -> TransitionRows:
         sheet, unpaid = self.sheet, [] if "reward" in self.at else [NO_REWARDS]
-        return Table(
+        return TransitionRows(
             self._batches,
             lambda row, column: sheet.place(row, self.at.get(COLUMNS[column], 0)),
             lambda: [*sheet.notes(), *unpaid],
@@ -156,12 +189,15 @@ class _ListedRows:
         why = headings.why_it_matters(heading, distinct)
         # A column that numbers the rows may look like flags, if there are only two.
         may_number = at < self.at["state"] and len(distinct) >= min(count, CELLS_TO_JUDGE)
+        if "reward" not in self.at and heading and not heading.startswith("Unnamed"):
+            may_number &= set(map(str, distinct)) <= set(map(str, range(count + 1)))
         if may_number and not (why == headings.COUNTS or headings.has_word(heading, MODEL_WORDS)):
             return None
         if why == headings.COUNTS and self._gave_the_probabilities(at):
             return None
         may_pay = why != headings.COUNTS and not headings.is_set_aside(heading)
-        if "reward" not in self.at and may_pay and headings.has_amounts(distinct):
+        may_pay &= headings.has_amounts(distinct) or Spoilt in map(type, distinct)
+        if "reward" not in self.at and may_pay:
             raise self._lacking(["reward"], [at])
         return why
 

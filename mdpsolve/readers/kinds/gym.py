@@ -45,7 +45,7 @@ def _by_key(given: Any) -> Mapping[Any, Any]:
     return given if isinstance(given, Mapping) else dict(enumerate(given))
 
 
-def table_of(P: Mapping[Any, Any]) -> tuple[dict[str, Node], table.Table]:
+def table_of(P: Mapping[Any, Any]) -> tuple[dict[str, Node], table.TransitionRows]:
     """The keys that a problem file would have, and the transitions."""
     rows: list[tuple[Any, ...]] = []
     for state in P:
@@ -67,7 +67,7 @@ def table_of(P: Mapping[Any, Any]) -> tuple[dict[str, Node], table.Table]:
         return Place(f"P[{rows[row][STATE]!r}][{rows[row][ACTION]!r}]")
 
     keys = {key: as_node(_in_order(each), "P") for key, each in names.items()}
-    return keys, table.Table(lambda: [columns], place, ends=np.array(flags, dtype=bool))
+    return keys, table.TransitionRows(lambda: [columns], place, ends=np.array(flags, dtype=bool))
 
 
 def _in_order(names: Any) -> list[str]:

@@ -14,7 +14,7 @@ from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.sheets import sheet_named
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 from mdpsolve.readers.syntax.yaml_traps import refuse_split_items
-from mdpsolve.readers.table import COLUMNS, Row, Table
+from mdpsolve.readers.table import COLUMNS, Row, TransitionRows
 from mdpsolve.readers.terminals import terminal_nodes
 
 ROW = "a row of [state, action, next state, probability, reward]"
@@ -41,7 +41,7 @@ def read(fields: dict[str, Node], context: Context) -> Model:
     return table.build(table.of_rows(rows), fields, context)
 
 
-def _beside(node: Text, context: Context) -> Table:
+def _beside(node: Text, context: Context) -> TransitionRows:
     from mdpsolve.readers.formats import transition_sheet
 
     if not re.search(r"(?i)\.(csv|tsv|txt|xlsx)$", node.text):

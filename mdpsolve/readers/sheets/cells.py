@@ -61,6 +61,8 @@ def number_in(cell: Cell, decimal_commas: bool = False) -> Fraction:
     if not isinstance(cell, str) or not re.search("[0-9]", cell):
         raise InputError(f"expected a number, found {quote(name_in(cell))}")
     refuse_brackets(cell)
+    if isinstance(cell, numbers.MaybeThousands):
+        raise numbers.grouped_by_point_error(cell)
     return number(numbers.with_point(cell, surely_decimal=True) if decimal_commas else cell)
 
 

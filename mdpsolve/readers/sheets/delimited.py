@@ -3,17 +3,20 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 from mdpsolve.errors import InputError, Place
 from mdpsolve.model.names import without_apostrophe
 from mdpsolve.readers.sheets.sheet import LINES_BEFORE_HEADER, Columns, Row, Sheet
+from mdpsolve.readers.syntax import numbers
 from mdpsolve.readers.syntax.text import Origin
 
 # In a tie the comma comes last, since it may as well be a decimal comma.
 SEPARATORS = ";\t|,"
 ROWS_AT_ONCE = 1_000
-LONGEST_HEADER = 1_000_000  # characters
+csv_rows = partial(csv.reader, skipinitialspace=True)
 
 
 class TextSheet(Sheet):
@@ -31,7 +34,10 @@ class TextSheet(Sheet):
 
     def _locate(self, line: int, position: int) -> Place:
         text = self._file.line(line)
-        *before, cell = _split(text, self.separator or ",")[: position + 1] or [""]
+        cells: list[str] = []
+        with suppress(csv.Error):  # a cell is too long
+            cells = next(csv_rows([text], delimiter=self.separator or ","))
+        *before, cell = cells[: position + 1] or [""]
         start = sum(len(each) + 1 for each in before)
         return self._file.place(line, max(text.find(cell, start), 0))
 
@@ -41,30 +47,34 @@ class TextSheet(Sheet):
         return islice(lines, first - self._first_line, None)
 
     def _tops(self) -> Iterator[tuple[str, list[Row]]]:
-        """The separator that splits the most lines comes first."""
+        """The separator that splits the most rows comes first."""
         lines = list(islice(self._text_lines(self._first_line), 2 * LINES_BEFORE_HEADER))
-        tops = {
-            separator: [Row(at, _split(line, separator)) for at, line in enumerate(lines, first)]
-            for separator in SEPARATORS
-            for first in [self._first_line]
-        }
+        tops: dict[str, list[Row]] = {separator: [] for separator in SEPARATORS}
+        for separator, rows in tops.items():
+            reader, line = csv_rows(lines, delimiter=separator), self._first_line
+            with suppress(csv.Error):  # a cell is too long, so this is hardly the separator
+                for cells in reader:
+                    rows.append(Row(line, [cell.strip() for cell in cells]))
+                    line = self._first_line + reader.line_num
         for each in sorted(tops, key=lambda each: -sum(len(r.cells) > 1 for r in tops[each])):
             yield each, [row for row in tops[each] if row.filled]
 
     def _batches(self) -> Iterator[tuple[Sequence[int], Columns]]:
-        first = line = self.header_line + 1
-        has_apostrophes = "'" in self._text
-        reader = csv.reader(
-            self._text_lines(first), delimiter=self.separator, skipinitialspace=True
-        )
+        first, has_apostrophes = self.header_line, "'" in self._text
+        has_doubts = self.separator == ";" and numbers.points_are_in_doubt(self._text)
+        reader = csv_rows(self._text_lines(first), delimiter=self.separator)
+        list(self._rows([next(reader)], first))  # the header's quotes are checked like any others
+        line = first + reader.line_num
         try:
             while batch := list(islice(reader, ROWS_AT_ONCE)):
                 lines: Sequence[int] = range(line, first + reader.line_num)
-                columns = self._plain_columns(batch) if line > first else None
+                columns = self._plain_columns(batch) if line > first + ROWS_AT_ONCE else None
                 if columns is None or len(lines) > len(batch):
                     lines, columns = self._data(list(self._rows(batch, line)))
                 if has_apostrophes:
                     columns = [list(map(without_apostrophe, column)) for column in columns]
+                if has_doubts:
+                    columns = [list(map(numbers.doubted, column)) for column in columns]
                 yield lines, columns
                 line = first + reader.line_num
         except csv.Error as error:
@@ -98,14 +108,4 @@ class TextSheet(Sheet):
             line += len(spanned)
 
     def _bare(self, line: str) -> list[str]:
-        return _split(line.replace('"', ""), self.separator)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    try:
-        cells = next(
-            csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
-        )
-    except csv.Error:  # a cell is too long, so this is not the separator
-        return []
-    return [cell.strip() for cell in cells]
+        return [cell.strip() for cell in line.replace('"', "").split(self.separator)]

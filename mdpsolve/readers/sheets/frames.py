@@ -49,7 +49,7 @@ def columns_of(table: Any, may_index_states: bool = True) -> list[tuple[Any, Any
     is_square = len(index) == table.shape[1] and set(index) == set(table.columns)
     lacks_states = "state" not in known_columns([*index.names, *table.columns])
     if may_index_states and (is_square or lacks_states):
-        levels = [("state", index.to_flat_index())]
+        levels = [((is_square and index.name) or "state", index.to_flat_index())]
     return [
         (heading, values.to_numpy() if values.dtype == "float32" else values.tolist())
         for heading, values in (*levels, *table.items())

@@ -37,6 +37,7 @@ MODEL_WORDS = re.compile(
     "weight|allowed|legal|valid|feasible|available|mask|m(in|ax)imi[sz]e"
 )
 COUNT_WORDS = re.compile("counts?|cnt|weights?|freq(uency)?|times|occurrences|tally|multiplicity")
+WITH_UNIT = re.compile(r"[^0-9]*[0-9](?:[0-9.,'’\s]*[0-9])?[^0-9]*")
 # Why a column that no reader uses could change the answer.
 FLAGS = "it looks like flags, which may end episodes"
 COUNTS = "it may say how often each row happened"
@@ -89,8 +90,9 @@ def is_set_aside(heading: str) -> bool:
 
 
 def has_amounts(cells: Iterable[Cell]) -> bool:
-    """Whether some cell is a number other than 0."""
-    return any(holds_number(cell) and str(cell).strip("+-0.,") for cell in cells)
+    """Whether some cell is a number other than 0, even with a currency or a unit beside it."""
+    amounts = (str(cell) for cell in cells if holds_number(cell) or WITH_UNIT.fullmatch(str(cell)))
+    return any(re.search("[1-9]", amount) for amount in amounts)
 
 
 def why_it_matters(heading: str, distinct: Collection[Cell]) -> str | None:

@@ -52,8 +52,13 @@ class Sheet:
         """The first rows that hold something, for each way to split them into cells."""
         yield "", self.all_rows[:LINES_BEFORE_HEADER]
 
-    def find_header(self, likeness: Likeness) -> float:
-        """Take the first of the likeliest rows for the header, and give its likeness."""
+    def find_header(
+        self, likeness: Likeness, needed: Callable[[list[Cell]], list[int]] = lambda _: []
+    ) -> float:
+        """Take the first of the likeliest rows for the header, and give its likeness.
+
+        `needed` finds, in a header, the columns that every row needs.
+        """
         best = -1.0
         for separator, rows in self._tops():
             for at, row in enumerate(rows if self.is_file else rows[:1]):
@@ -64,6 +69,7 @@ class Sheet:
                     self.margin = min((r.cells.index(r.filled[0]) for r in below), default=0)
         if best > 0:
             self.header = read_each(name_in, self.header, lambda at: self.place(-1, at))
+        self.needed = needed(self.header)
         return max(best, 0)
 
     def place(self, row: int, position: int = 0) -> Place:
@@ -125,10 +131,12 @@ class Sheet:
         first = str(row.filled[0])
         if row.cells == self.header or is_blank("|".join(map(str, row.cells))):
             return False
-        if first.startswith("#") and not (self.needed and self.is_row(row.cells)):
+        if not first.startswith("#") or (first != "#" and first in self.header):  # as in a matrix
+            return True
+        if not (self.needed and self.is_row(row.cells)):
             self.ignored.append(row)
             return False
-        if first.startswith("#") and not self.remarks:
+        if not self.remarks:
             self.remarks.append(f"{quote(first)} begins a full row, so it is no comment.")
         return True
 

@@ -15,10 +15,27 @@ UNSIGNED_WITH_POINT = UNSIGNED.replace("[.,]", r"\.")
 
 _GROUPED_BY_COMMA = re.compile(r"(?<![0-9])[1-9][0-9]{0,2},[0-9]{3}(?![0-9eE])")
 _GROUPED_BY_POINT = re.compile(r"(?m)^ *[-+−]?[1-9][0-9]{0,2}\.[0-9]{3} *$")
+_WITH_DECIMAL_POINT = re.compile(
+    r'(?m)(?:^|;)[ "]*[-+−]?(?![1-9][0-9]{0,2}\.[0-9]{3}[ "]*(?:;|$))[0-9]*\.[0-9]+'
+    r'(?:[eE][-+]?[0-9]+| ?%)?[ "]*(?:;|$)'
+)
 _SURELY_DECIMAL = re.compile(r"(?<![0-9,(])0,[0-9]")
 _SURELY_SEPARATOR = re.compile(r",(?![0-9])|(?<![0-9]),|\.[0-9]+,|,[0-9]+[.,][0-9]")
 _WHOLE_PART = re.compile(r"(?:.*[^\w.])?\d+")
 _DECIMAL_PART = re.compile(r"\d+(?:[eE%*/ )].*)?")
+
+
+class MaybeThousands(str):
+    """A cell such as 1.250 in a file with semicolons. It is a good name, but no sure number."""
+
+
+def points_are_in_doubt(table: str) -> bool:
+    """Semicolons come with decimal commas, unless a cell such as 0.5 shows otherwise."""
+    return "." in table and not _WITH_DECIMAL_POINT.search(table)
+
+
+def doubted(cell: str) -> str:
+    return MaybeThousands(cell) if _GROUPED_BY_POINT.fullmatch(cell) else cell
 
 
 def may_group_thousands(text: str) -> bool:
@@ -60,8 +77,9 @@ def first_grouped_by_point(cells: Sequence[str]) -> int | None:
 
 
 def grouped_by_point_error(text: str) -> InputError:
+    where = "in a file with semicolons" if type(text) is MaybeThousands else "among decimal commas"
     return InputError(
-        f"among decimal commas, the point in {text} could be a thousands separator",
+        f"{where}, the point in {text} could be a thousands separator",
         f"write {text.replace('.', '')} or {text.replace('.', ',')}0",
     )
 

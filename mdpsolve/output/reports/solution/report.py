@@ -104,7 +104,7 @@ class SolutionReport(Report):
         yield from (Paragraph(each, "note") for each in self.cautions())
 
     def _has_ties(self) -> bool:
-        if self.view.answer_key and self._ends_with_last_round():
+        if self.view.is_typeset and self._ends_with_last_round():
             return False  # the key of a round has that round's own actions
         return bool(self.result.ties().sum() > np.count_nonzero(~self.model.terminal))
 
@@ -130,7 +130,7 @@ class SolutionReport(Report):
             final = self._numbered(iterate, "Policy" if result.evaluated else gave)
         elif self._ends_with_last_round():
             final, policy = [], groups[-1][0]
-            if isinstance(policy, Chosen) and not self.view.answer_key:
+            if isinstance(policy, Chosen) and not self.view.is_typeset:
                 groups[-1][0] = replace(policy, ties=result.ties)
         yield from self._arranged([*groups, final])
         if self.by_rounds and not all(is_finite(each.values).all() for each in result.trace):
@@ -157,7 +157,7 @@ class SolutionReport(Report):
         for column in self.result.table(each).led_by("state", "action").shown[1:]:
             word = "policy" if column.name == "action" else column.label
             # Short on a terminal, so that more rounds fit across it.
-            heading = f"Round {each.k} {word}" if self.view.answer_key else f"{word} {each.k}"
+            heading = f"Round {each.k} {word}" if self.view.is_typeset else f"{word} {each.k}"
             title = f"Round {each.k}: {column.key or column.name}"
             columns.append(replace(column, heading=heading, title=title))
         return columns
@@ -252,7 +252,7 @@ class SolutionReport(Report):
         def title(k: int) -> str:
             return f"Round {k}: Q" if self.by_rounds else f"Q_{k - 1}, from which {letter}_{k} came"
 
-        repeats_a_round = self._ends_with_last_round() and (self.asked or self.view.answer_key)
+        repeats_a_round = self._ends_with_last_round() and (self.asked or self.view.is_typeset)
         if self.asked or repeats_a_round:
             tables = {title(each.k): each.q for each in result.trace if each.q is not None}
         if k := result.k if isinstance(result, Approximation) else len(result.stages):

@@ -93,7 +93,7 @@ def on_infinite_values(result: Result, view: View) -> Iterator[str]:
             text += f", at a mean {paid} of {Numerals(view.digits, model.exact).short(mean)} a step"
         yield text + "."
     gains_for_ever = any(cycle.value * model.sign > 0 for cycle in cycles)
-    if cycles and not view.answer_key and (gains_for_ever or not model.terminal.any()):
+    if cycles and not view.is_typeset and (gains_for_ever or not model.terminal.any()):
         command = "solve" if result.evaluated is None else "evaluate"
         yield (
             f"For finite numbers, use a gamma below 1, or ask for the {paid} per step with "
