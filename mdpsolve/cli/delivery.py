@@ -154,7 +154,8 @@ def _add_report(parcel: Parcel, report: "Report", format: str, path: str | None)
         if format == "table" and path is None:
             parcel.print_out = writer.printer(blocks, report.view.digits, sys.stdout)
         else:
-            parcel.add(writer.write(blocks, report.view.digits).encode(), path)
+            names = [report.users_words()] if report.view.is_typeset else []
+            parcel.add(writer.write(blocks, report.view.digits, *names).encode(), path)
     else:
         from mdpsolve.output.writers import records
 

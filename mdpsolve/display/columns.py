@@ -29,6 +29,7 @@ class Column:
     title: str = ""  # where the column is drawn by itself, as a board is
     shown: bool = True  # whether people get it, as well as programs
     constant: bool = False  # whether its one cell stands for every row
+    follows: bool = False  # whether a split table keeps it beside the column before it
     align: ClassVar[str] = "r"
 
     @classmethod

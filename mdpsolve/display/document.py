@@ -10,12 +10,17 @@ if TYPE_CHECKING:
 # Control codes, and the marks that reorder text or break its lines. Seldom needed, and slow to
 # compile, so that is left until it is used.
 UNPRINTABLE = "[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+# A word or a comparison. None that stands in a user's name is set as mathematics.
+WORD = r"\w+|[<>=!]="
 
 
 def printable(text: str) -> str:
     if text.isprintable():
         return text
     return re.sub(UNPRINTABLE, lambda match: ascii(match[0])[1:-1], text)
+
+
+Escape: TypeAlias = Callable[[str], str]  # from text to a format's own markup
 
 
 class Paragraph(NamedTuple):
@@ -38,7 +43,7 @@ class Board(NamedTuple):
     column_labels: Sequence[str]
     labels_on_top: bool = True
 
-    def rows(self, label: Callable[[str], str], cell: Callable[[Cell], str]) -> list[list[str]]:
+    def rows(self, label: Escape, cell: Callable[[Cell], str]) -> list[list[str]]:
         """In a writer's own markup: the columns' labels, and then each row after its label."""
         labelled = zip(self.row_labels, self.cells, strict=True)
         axis = list(map(label, ["", *self.column_labels]))

@@ -2,9 +2,20 @@
 
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 
-from mdpsolve.display.document import Block, Board, Boards, Cell, Paragraph, Sum, Sums, printable
+from mdpsolve.display.document import (
+    Block,
+    Board,
+    Boards,
+    Cell,
+    Escape,
+    Paragraph,
+    Sum,
+    Sums,
+    printable,
+)
 from mdpsolve.display.tables import Table
 
 # Every rule is within our own class, so that a notebook's other cells keep their look.
@@ -29,59 +40,67 @@ STYLE = """<style>
 SUBSCRIPTED = re.compile(r"\b([UVQb])_([0-9]+)\b")
 
 
-def write(blocks: Sequence[Block], digits: int) -> str:
+def write(blocks: Sequence[Block], digits: int, names: Collection[str] = ()) -> str:
     """A whole page. A document begins with its title."""
     title = html.escape(printable(blocks[0].text)) if isinstance(blocks[0], Paragraph) else ""
     head = '<meta charset="utf-8"><meta name="viewport" content="width=device-width">'
     return (
         f'<!DOCTYPE html>\n<html lang="en">\n<head>{head}<title>{title}</title></head>\n'
-        f"<body>\n{fragment(blocks, digits)}\n</body>\n</html>\n"
+        f"<body>\n{fragment(blocks, digits, names)}\n</body>\n</html>\n"
     )
 
 
-def fragment(blocks: Sequence[Block], digits: int) -> str:
+def fragment(blocks: Sequence[Block], digits: int, names: Collection[str] = ()) -> str:
+    escape = partial(escaped, names=names)
     parts = []
     for block in blocks:
         if isinstance(block, Paragraph):
             parts.append(f'<p class="{block.style}">{escape(block.text)}</p>')
         elif isinstance(block, Boards):
-            parts += ['<div class="boards">', *map(_board, block.boards), "</div>"]
+            parts += ['<div class="boards">', *map(partial(_board, escape), block.boards), "</div>"]
         elif isinstance(block, Table):
-            parts.append(_table(block, digits))
+            parts.append(_table(escape, block, digits))
         elif isinstance(block, Sums):
-            parts.append(_tabular(block.title, _rows(map(_sum, block.sums))))
+            parts.append(
+                _tabular(escape, block.title, _rows(map(partial(_sum, escape), block.sums)))
+            )
     return "\n".join(['<div class="mdpsolve">', STYLE, *parts, "</div>"])
 
 
-def escape(text: str) -> str:
-    return SUBSCRIPTED.sub(r"<i>\1</i><sub>\2</sub>", html.escape(printable(text)))
+def escaped(text: str, names: Collection[str] = ()) -> str:
+    def typeset(symbol: re.Match[str]) -> str:
+        return symbol[0] if symbol[0] in names else f"<i>{symbol[1]}</i><sub>{symbol[2]}</sub>"
+
+    return SUBSCRIPTED.sub(typeset, html.escape(printable(text)))
 
 
 def _rows(rows: Iterable[Iterable[str]]) -> str:
     return "".join(f"<tr>{''.join(cells)}</tr>\n" for cells in rows)
 
 
-def _tabular(title: str, rows: str) -> str:
+def _tabular(escape: Escape, title: str, rows: str) -> str:
     caption = f"<caption>{escape(title)}</caption>" if title else ""
     return f"<table>{caption}\n{rows}</table>"
 
 
-def _table(table: Table, digits: int) -> str:
+def _table(escape: Escape, table: Table, digits: int) -> str:
     header, columns = [], []
     for column, (heading, *cells) in zip(table.shown, table.texts(digits), strict=True):
         side = ' class="l"' if column.align == "l" else ""
         header.append(f"<th{side}>{escape(heading)}</th>")
         columns.append([f"<td{side}>{escape(cell)}</td>" for cell in cells])
     body = _rows(zip(*columns, strict=True))
-    return _tabular(table.title, f"<thead>{_rows([header])}</thead>{body}")
+    return _tabular(escape, table.title, f"<thead>{_rows([header])}</thead>{body}")
 
 
-def _board(board: Board) -> str:
-    axis, *rows = board.rows(lambda label: f"<th>{escape(label)}</th>", _cell)
-    return _tabular(board.title, _rows([axis, *rows] if board.labels_on_top else [*rows, axis]))
+def _board(escape: Escape, board: Board) -> str:
+    axis, *rows = board.rows(lambda label: f"<th>{escape(label)}</th>", partial(_cell, escape))
+    return _tabular(
+        escape, board.title, _rows([axis, *rows] if board.labels_on_top else [*rows, axis])
+    )
 
 
-def _cell(cell: Cell) -> str:
+def _cell(escape: Escape, cell: Cell) -> str:
     look = f' class="{cell.style}"' if cell.style else ""
     if cell.shade:  # from orange to blue, as on the screen
         colour = "70,160,255" if cell.shade > 0 else "255,130,70"
@@ -89,7 +108,7 @@ def _cell(cell: Cell) -> str:
     return f"<td{look}>{escape(cell.text)}</td>"
 
 
-def _sum(each: Sum) -> list[str]:
+def _sum(escape: Escape, each: Sum) -> list[str]:
     text = escape(" ".join(each.terms))
     if each.mark:
         text += f' <span class="good">← {each.mark}</span>'

@@ -49,12 +49,18 @@ class Numerals:
         it holds only whole numbers."""
         if self.exact:
             return self.short
+        if (decimals := self.decimals(values)) is None:
+            return lambda value: f"{value:z.{self.digits}e}"
+        return lambda value: fixed(value, decimals)
+
+    def decimals(self, values: Numbers) -> int | None:
+        """How many a table or a plot gives these floats, or None if they need exponents."""
         sizes = np.abs(values[is_finite(values)])
         if self._are_tiny(sizes):
-            return lambda value: f"{value:z.{self.digits}e}"
+            return None
         noise = min(ROUNDING_NOISE, 0.4 * 10.0**-self.digits)
         are_whole = (np.abs(sizes - sizes.round()) < noise).all() and (sizes < HUGE).all()
-        return lambda value: fixed(value, 0 if are_whole else self.digits)
+        return 0 if are_whole else self.digits
 
     def _are_tiny(self, sizes: Numbers) -> bool:
         return bool(0 < sizes.max(initial=0) < 10.0 ** -max(self.digits, 4))

@@ -19,7 +19,9 @@ MOST_TIES = 6
 as_typed = Numerals(4, exact=False).given
 
 
-def summary(model: Model, with_numbers: bool = True, view: View = SCREEN) -> Paragraph:
+def summary(
+    model: Model, with_numbers: bool = True, view: View = SCREEN, with_gamma: bool = True
+) -> Paragraph:
     """The numbers are gamma, and a grid's step reward and slip."""
     grid = model.grid
     if grid:
@@ -27,8 +29,16 @@ def summary(model: Model, with_numbers: bool = True, view: View = SCREEN) -> Par
     elif model.is_chain:
         parts = [f"a chain of {counted(model.state_count, 'state')}"]
     else:
-        parts = [counted(model.state_count, "state"), counted(len(model.actions), "action")]
-    if with_numbers and not model.missing_gamma:
+        actions = len(model.actions)
+        if has_exits(model):  # which are no choice
+            actions = len(np.unique(model.action[~model.finished[model.pair_state]]))
+        parts = [counted(model.state_count, "state"), counted(actions, "action")]
+    if (
+        with_numbers
+        and with_gamma
+        and not model.missing_gamma
+        and (model.pays or not model.is_chain)
+    ):
         digits = 15 if model.gamma > 0.9999 else 6  # it must not be rounded to 1
         parts.append(view.setting("gamma", Numerals(digits, exact=False).given(float(model.gamma))))
     if with_numbers and grid:
@@ -42,6 +52,11 @@ def summary(model: Model, with_numbers: bool = True, view: View = SCREEN) -> Par
     return Paragraph(f"{model.name or 'model'}: {', '.join(parts)}", "title")
 
 
+def has_exits(model: Model) -> bool:
+    """Whether a terminal has a value of its own, and so an action that pays it."""
+    return bool((model.finished & ~model.terminal).any())
+
+
 def _grid_settings(grid: GridLayout) -> list[str]:
     settings = [f"step reward {as_typed(grid.step_reward)}"]
     slip = grid.slip
@@ -49,24 +64,37 @@ def _grid_settings(grid: GridLayout) -> list[str]:
         settings.append(f"slip {as_typed(1 - slip['forward'])}")
     elif list(slip) != ["forward"]:
         settings.append(" ".join(f"{way} {as_typed(chance)}" for way, chance in slip.items()))
-    return [*settings, f"reward on {grid.reward_on}"]
+    return [*settings, f"a cell pays on {'arrival' if grid.reward_on == 'entering' else 'leaving'}"]
 
 
 def legend(model: Model) -> list[Paragraph]:
     """How to read a board. It names no state, so that `check` can pass over it."""
-    grid, ending = model.grid, "The episode ends at [T]." if model.terminal.any() else ""
+    grid, paid = model.grid, "costs" if model.minimise else "pays"
+    has_plain_terminals = model.terminal.any()
     if grid:
-        axes = f"Cells are {COORDINATES[grid.frame.coordinates]}."
-        if paying := [kind for kind in grid.kinds if kind.terminal and kind.reward is not None]:
+        texts = [f"Cells are {COORDINATES[grid.frame.coordinates]}."]
+        kinds = [grid.kinds[each] for each in np.unique(grid.kind_of_cell)]
+        if paying := [kind for kind in kinds if kind.terminal and kind.reward is not None]:
             move = "Moving into" if grid.reward_on == "entering" else "Leaving"
-            paid = "costs" if model.minimise else "pays"
-            ending = f"{move} {terminal_label(paying[0])} {paid} that amount and ends the episode."
+            label = terminal_label(paying[0])
+            texts.append(f"{move} {label} {paid} that amount and ends the episode.")
+        has_plain_terminals = any(kind.terminal and kind.reward is None for kind in kinds)
+        for kind in (kind for kind in kinds if kind.send is not None):
+            amount = "" if kind.reward is None else f"{paid} {as_typed(float(kind.reward))} and "
+            target = grid.kinds[grid.kind_of_cell[kind.send]].symbol
+            where = "another cell" if target == "." else target
+            texts.append(
+                f"Moving into {kind.symbol} on the map {amount}sends the agent to {where}."
+            )
     else:
         assert isinstance(model.layout, Variables)
         down, across = model.layout.ranges
-        axes = f"The rows give {quote(down)} and the columns {quote(across)}."
-        axes += "" if model.is_chain else f" The actions give {quote(model.layout.action)}."
-    return [Paragraph(text, "aside") for text in (axes, ending) if text]
+        texts = [f"The rows give {quote(down)} and the columns {quote(across)}."]
+        texts += (
+            [] if model.is_chain else [f"An action is a choice of {quote(model.layout.action)}."]
+        )
+    texts += ["The episode ends at [T]."] if has_plain_terminals else []
+    return [Paragraph(text, "aside") for text in texts]
 
 
 def policy_name(name: str) -> str:
@@ -155,7 +183,7 @@ def with_ties(model: Model, chosen: int, tied: Bools | None) -> str:
     if model.grid:
         return "".join(signs)
     if isinstance(model.layout, Variables) and all(sign.isdecimal() for sign in signs):
-        return " ".join([signs[0], *_runs([int(sign) for sign in signs[1:]])])
+        return " ".join(_runs([int(sign) for sign in signs]))
     return listing(signs, MOST_TIES)
 
 

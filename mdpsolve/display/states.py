@@ -1,5 +1,6 @@
 """The columns and tables that are about a model's states, actions and transitions."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from mdpsolve.arrays import Bools, Ints, pick
 from mdpsolve.display import pictures
 from mdpsolve.display.columns import Amounts, Chances, Column, VariableValues, Words, harmless
-from mdpsolve.display.document import Board, Boards, Cell
+from mdpsolve.display.document import WORD, Board, Boards, Cell
 from mdpsolve.display.tables import Table
 from mdpsolve.model.columns import action_columns, state_columns, unused_heading
 from mdpsolve.model.layout import Variables
@@ -103,6 +104,19 @@ def action_column(
     if actions:
         choice[model.pair_state[actions.pairs]] = actions.pairs
     return Chosen("action", choice, model=model, is_given=actions is not None, **labels)
+
+
+def users_words(model: Model) -> frozenset[str]:
+    """The words and signs in the user's names. A writer escapes them, and never typesets them."""
+    names = [model.name, *model.actions, *model.policies, *model.measures]
+    names += model.observations.names if model.observations else ()
+    if isinstance(model.layout, Variables):
+        for name, domain in model.layout.states.space.domains.items():
+            names += [name, *(domain.labels(np.arange(len(domain))) if domain.is_named else ())]
+        names.append(model.layout.action)
+    elif not model.grid:
+        names += model.states
+    return frozenset(re.findall(WORD, "\n".join(names)))
 
 
 def state_table(model: Model, *columns: Column) -> Table:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
@@ -102,3 +102,15 @@ class Table:
     def texts(self, digits: int) -> list[list[str]]:
         """For people: each column that is shown, with its heading first."""
         return [[column.label, *column.texts(digits)] for column in self.shown]
+
+    def parts(self, widths: Sequence[int], room: int) -> list[list[int]]:
+        """The shown columns' positions, in parts that fit. Each part begins with the first."""
+        firsts = [at for at, each in enumerate(self.shown) if at == 1 or (at and not each.follows)]
+        parts = [[0]]
+        for first, after in pairwise([*firsts, len(widths)]):
+            for at in range(first, after):
+                needed = sum(widths[at:after]) if at == first else widths[at]
+                if parts[-1][1:] and sum(widths[each] for each in parts[-1]) + needed > room:
+                    parts.append([0])
+                parts[-1].append(at)
+        return parts

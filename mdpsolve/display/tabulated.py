@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mdpsolve.display import pictures
 from mdpsolve.display.document import Block, Paragraph
-from mdpsolve.display.states import as_boards, with_variables
+from mdpsolve.display.states import as_boards, users_words, with_variables
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import MOST_ROWS, View
 from mdpsolve.errors import missing_extra
@@ -20,6 +20,8 @@ NOTEBOOK_ROWS = 60
 
 
 class Tabulated(ABC):
+    model: Model
+
     @abstractmethod
     def frame_tables(self) -> Iterator[Table]:
         """The parts of the frame, from top to bottom."""
@@ -43,7 +45,7 @@ class Tabulated(ABC):
     def _repr_html_(self) -> str:
         from mdpsolve.display import html
 
-        return html.fragment(self.overview(), NOTEBOOK.digits)
+        return html.fragment(self.overview(), NOTEBOOK.digits, users_words(self.model))
 
 
 def for_a_frame(model: Model, table: Table) -> Table:

@@ -20,6 +20,7 @@ REWARD = "reward"
 SLOW_TO_SETTLE = 1_000_000
 # A difference below this share of the figures themselves is only their rounding.
 ROUNDING = 1e-13
+FROM_EACH_START = "From each start"  # how the titles of those columns begin
 
 
 class Measure(NamedTuple):
@@ -121,55 +122,58 @@ class Analysis(Tabulated):
         }
         return replace(self, measures=measures)
 
+    @property
+    def can_end(self) -> bool:
+        """False where there are no episodes to speak of, as in a chain of the weather."""
+        return not self.classes or bool(self.endings.any() or self.model.finished.any())
+
     def table(self) -> Table:
         """Every format takes its columns from here. People get each one that has a title."""
-        until, ends = self.until_settled, self.endings.any()
-        ending = "Chance that the episode ends in each state"
-        ending += ", before time runs out" if self.model.horizon else ""
+        model, until, ends = self.model, self.until_settled, self.endings.any()
+        ending = "Chance that the episode ends in each state" if ends else ""
+        ending += ", before time runs out" if ends and model.horizon else ""
         at_horizon = "Chance of being in each state when time runs out"
-        long_run = "Share of time in each state, in the long run" if self.closed_classes else ""
-        settling = "Share of time in each state, before the long run" if self.closed_classes else ""
-        visits = "Expected steps taken from each state" if self.expected_steps else ""
-        columns = [
+        long_run = "Share of time in each state, in the long run" if self.classes else ""
+        settling = "Share of time in each state, before the long run" if self.classes else ""
+        visits = "Expected visits to each state" if self.expected_steps else ""
+        columns: list[Column] = [
             Chances("start", self.start),
-            Chances(
-                "ending",
-                self.endings,
-                key="endings",
-                heading="chance",
-                title=ending if ends else "",
-            ),
+            Chances("ending", self.endings, key="endings", heading="chance", title=ending),
             Chances("long_run", self.long_run, heading="share", title=long_run),
             Chances("at_horizon", self.at_horizon, heading="chance", title=at_horizon),
-            Amounts(
-                "visits", self.visits, heading="steps", title="" if self.closed_classes else visits
-            ),
-            Chances(
-                "until_settled", until.shares if until else None, heading="share", title=settling
-            ),
+            Amounts("visits", self.visits, title=visits),
+            Chances("until_settled", until and until.shares, heading="share", title=settling),
         ]
-        return state_table(self.model, *(each for each in columns if each.cells is not None))
+        if self.classes:  # counted from 1. Outside them, the class and the period are 0.
+            numbers, periods = np.zeros((2, model.state_count), dtype=int)
+            for number, (states, period) in enumerate(self.classes, 1):
+                numbers[states], periods[states] = number, period
+            columns += [Column("class", numbers), Column("period", periods)]
+        if self.by_state:
+            steps = self.by_state.expected_steps
+            starts: list[Column] = [Amounts("steps_from_here", steps, heading="expected steps")]
+            for state, chances in self.by_state.endings.items():
+                name = model.states[state]
+                starts.append(Chances(f"ends_in_{name}", chances, heading=f"ends in {name}"))
+            columns += [
+                replace(each, title=f"{FROM_EACH_START}: {each.label}" * self.can_end)
+                for each in starts
+            ]
+        return state_table(model, *(each for each in columns if each.cells is not None))
 
-    def class_columns(self) -> list[Column]:
-        """Each state's closed class, counted from 1, and its period. Both are 0 outside them."""
-        numbers, periods = np.zeros((2, self.model.state_count), dtype=int)
-        for number, (states, period) in enumerate(self.classes, 1):
-            numbers[states], periods[states] = number, period
-        return [Column("class", numbers), Column("period", periods)] if self.classes else []
+    def figure_table(self) -> Table:
+        """Every format takes its figures from here. People get each one that has a label."""
 
-    def start_columns(self) -> list[Column]:
-        """What happens from each start, if that was asked for."""
-        if self.by_state is None:
-            return []
-        steps = Amounts("steps_from_here", self.by_state.expected_steps, heading="expected steps")
-        endings = {self.model.states[at]: each for at, each in self.by_state.endings.items()}
-        return [
-            steps,
-            *(
-                Chances(f"ends_in_{name}", each, heading=f"ends in {name}")
-                for name, each in endings.items()
-            ),
-        ]
+        def tells(figure: Figure) -> bool:
+            if figure.quantity == "value" or (
+                figure.name == REWARD and "mean" not in figure.quantity
+            ):
+                return self.model.pays
+            return figure.quantity != "expected_steps" or self.can_end
+
+        rows = [each._replace(label=each.label * tells(each)) for each in self.figures()]
+        columns = [Column("quantity"), Words("name"), Words("label"), Figures("value")]
+        return Table.of_rows(columns, rows, self.model.exact)
 
     def figures(self) -> Iterator[Figure]:
         """The single numbers, from the start."""
@@ -191,7 +195,8 @@ class Analysis(Tabulated):
             yield Figure("mean", name, f"Mean {name} {when}", mean)
         if until := self.until_settled:
             when = "before the long run" if endless else "until the end"
-            label = f"Expected steps {when}" if endless else ""
+            label = "Expected steps until a closed class is entered" if endless else ""
+            label += ", or the episode ends" if endless and self.endings.any() else ""
             yield Figure("until_settled_steps", "", label, until.steps)
             for name, measure in until.measures.items():
                 label = f"Mean {paid[name]} per step {when}"
@@ -212,16 +217,17 @@ class Analysis(Tabulated):
         rows = () if self.distribution is None else self.distribution
         steps: list[Column] = [Chances(f"step_{k}", row[:-1]) for k, row in enumerate(rows)]
         actions = action_column(self.model, self.policy)
-        yield for_a_frame(
-            self.model,
-            self.table().plus(*self.class_columns(), *self.start_columns(), *steps, actions),
-        )
+        yield for_a_frame(self.model, self.table().plus(*steps, actions))
 
     def overview(self) -> list[Block]:
-        figures = [(each.label, each.value) for each in self.figures() if each.label]
-        table = Table.of_rows([Words("quantity"), Figures("amount")], figures, self.model.exact)
-        by_state = self.table().plus(*self.start_columns())
-        return [table, *for_a_notebook(self.model, by_state, self.notes)]
+        figures = self.figure_table()
+        told = np.flatnonzero(figures["label"].cells != "")
+        columns = (
+            replace(figures["label"], name="quantity"),
+            replace(figures["value"], name="amount"),
+        )
+        blocks: list[Block] = [Table(columns).take(told)] if len(told) else []
+        return blocks + for_a_notebook(self.model, self.table(), self.notes)
 
     def __repr__(self) -> str:
         return f"<Analysis of {self.policy.name}: value {self.value}, {self.expected_steps} steps>"

@@ -58,8 +58,8 @@ class PairRows:
         if not self.by_outcome:
             legal &= self.reward != -np.inf  # QuantEcon's mark for an action that a state lacks
         self._require_actions(terminal | mask_of(self.state[legal], len(terminal)))
-        notes = [*self.notes, *self._judge_terminals(terminal, cut_off)]
         exits = {state: worth for state, worth in worths.items() if worth is not None}
+        notes = [*self.notes, *self._judge_terminals(terminal, cut_off, exits)]
         rows = self._with_exits(exits) if exits else self
         rows = rows._in_order(np.flatnonzero(np.append(legal, np.ones(len(exits), bool))))
         rows._require_valid_numbers()
@@ -103,7 +103,9 @@ class PairRows:
         cause = f"the state {quote(name)} has no actions, and is not a terminal"
         raise InputError(cause, advice, self.place(arrivals[0], NEXT) if len(arrivals) else None)
 
-    def _judge_terminals(self, terminal: Bools, cut_off: Collection[int]) -> list[str]:
+    def _judge_terminals(
+        self, terminal: Bools, cut_off: Collection[int], valued: Collection[int]
+    ) -> list[str]:
         """Their rows are ignored, with a note, unless they look like a reward for ending.
 
         A row that stays put is how other programs keep a state absorbing, whatever it pays.
@@ -127,10 +129,12 @@ class PairRows:
             return []
         names = listing([self.states[each] for each in terminals[:8]], total=len(terminals))
         note = f"Rows that leave a terminal were ignored: those of {names}."
-        if pays.any():
+        note += " Their rewards are never paid." if pays.any() else ""
+        if unvalued := sorted({*state[pays].tolist()}.difference(valued)):
+            name = self.states[unvalued[0]]
             note += (
-                " Their rewards are never paid. A terminal is worth 0 unless it has a value of its "
-                "own, as in terminals: {win: 1}."
+                " A terminal is worth 0 unless it has a value of its own, as in "
+                f"terminals: {{{name}: 1}} or, for a table, --terminal {name}=1."
             )
         return [note]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.markov_chain.results import Analysis
+from mdpsolve.analysis.markov_chain.results import FROM_EACH_START, Analysis
 from mdpsolve.arrays import Numbers
 from mdpsolve.display.document import Image
 from mdpsolve.display.view import PlotOptions
@@ -17,7 +17,6 @@ from mdpsolve.output.plots.slide import Slide, render, title_of
 from mdpsolve.output.summaries import spread, trace
 
 MOST_PANELS, FEW_LINES, FEW_AMOUNTS = 6, 4, 12
-ENDINGS = "chance of ending there"
 Panels = Iterator[tuple[str, Callable[[Any], None]]]  # the title of each, and what draws it
 
 
@@ -56,37 +55,43 @@ class _Picture:
         return np.vstack([self.cut.take(row, summed=True) for row in rows])
 
     def _totals(self) -> Panels:
-        each, horizon = self.analyses.items(), self.model.horizon
-        shares = {name: one.shares for name, one in each}
-        visits = {name: one.visits for name, one in each if one.visits is not None}
-        found = {"expected steps taken there": visits}
-        if len(visits) < len(each):
-            early = {name: spread.shares_until_settled(one) for name, one in each}
-            found = (
-                {"share of time before the long run": early} if np.any([*early.values()]) else {}
-            )
-            found["long-run share of time"] = shares
-        elif not np.any([*visits.values()]):  # the episode ends before its first step
-            found = {ENDINGS: shares}
-        elif horizon or np.count_nonzero(sum(shares.values())) > 1:  # one ending tells nothing
-            found["chance at the horizon" if horizon else ENDINGS] = shares
-        for title, by_policy in found.items():
-            if len(self.names) == 2 or (self.model.grid and title != ENDINGS):
+        found = spread.side_by_side(self.analyses)
+        if starts := [each for each in found if each[0].title.startswith(FROM_EACH_START)]:
+            self.cut.fixing_the_rest()  # figures from different starts do not add up
+            for column, by_policy in starts[: 1 if len(starts) == 2 else MOST_PANELS]:
+                for policy, amounts in by_policy.items():
+                    yield self._under(column.title, policy), partial(self._draw_each, amounts)
+            return
+        ends = np.count_nonzero(sum(each.endings for each in self.analyses.values()))
+        dull = ("ending",) if ends == 1 or self.model.horizon else ()  # the others tell as much
+        found = [each for each in found if each[0].name not in dull] or found
+        for column, by_policy in found:
+            if len(self.names) == 2 or (self.model.grid and column.name != "ending"):
                 for policy in [name for name, one in by_policy.items() if one.any()] or by_policy:
-                    amounts = by_policy[policy].astype(float)
-                    yield self._under(title, policy), partial(self._draw_map, amounts)
+                    draw = self._draw_each if self.model.grid else self._draw_map
+                    yield self._under(column.title, policy), partial(draw, by_policy[policy])
             else:
                 for name in self.names or self.cut.free[: MOST_PANELS // len(found)] or ["state"]:
-                    yield title, partial(self._draw_along, name, by_policy)
+                    yield column.title, partial(self._draw_along, name, by_policy)
 
-    def _draw_map(self, amounts: Numbers, axes: Any) -> None:
+    def _draw_each(self, amounts: Numbers, axes: Any) -> None:
+        """Each state's own amount, with no sums."""
+        amounts, cut = amounts.astype(float), self.cut
         if self.model.grid:
             scale = colours.value_scale(np.append(amounts, 0))
             shades = np.where(self.model.grid.terminal & (amounts == 0), np.nan, amounts)
             board = grids.Board(axes, self.model, scale, shades)
             board.free |= amounts > 0  # a terminal gets its number too
             board.draw_values(amounts, self.digits, np.zeros(0, dtype=int))
-            return
+        elif len(cells := cut.take(amounts)) > 1:
+            charts.draw_numbers(axes, cut.across, cut.up, cells, self.digits)
+        elif cells.size > charts.MOST_BARS:
+            charts.draw_lines(axes, cut.across, {"": cells[0]})
+        else:
+            texts = next(text.numerals(cells[0], self.digits))
+            charts.draw_bars(axes, cut.across, {"": cells[0]}, texts)
+
+    def _draw_map(self, amounts: Numbers, axes: Any) -> None:
         cells, across, up = self._summed(axes, self.names, [amounts]), self.cut.across, self.cut.up
         if len(cells) <= FEW_LINES and len(across.positions) > FEW_AMOUNTS and not across.names:
             charts.draw_lines(axes, across, dict(zip(up.labels, cells, strict=True)), up.name)

@@ -12,6 +12,7 @@ from mdpsolve.output.plots import colours, text
 from mdpsolve.output.plots.slices import Axis
 
 MOST_MARKERS, MOST_BARS, MANY_CELLS, MOST_TEXTS = 35, 24, 150, 600
+FEW_KINDS = 4
 ROUND_STEPS = [1, 2, 5, 10]
 BESIDE: Any = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "fontsize": 13}
 Series = Mapping[str, Numbers]  # one with no name gets no legend
@@ -74,6 +75,8 @@ def draw_bars(axes: Any, rows: Axis, bars: Series, texts: Sequence[str], **style
 
 def edges(axis: Axis) -> Numbers:
     """Those of a map's cells, halfway between the positions."""
+    if axis.edges:
+        return np.array(axis.edges)
     longer = np.pad(axis.positions, 1, "reflect", reflect_type="odd")
     return (longer[1:] + longer[:-1]) / 2 if len(longer) > 3 else longer[0] + np.array([-0.5, 0.5])
 
@@ -127,7 +130,7 @@ def draw_numbers(
 
 
 def is_amount(kinds: Axis) -> bool:
-    return not kinds.names and len(kinds.positions) > 4
+    return not kinds.names and len(kinds.positions) > FEW_KINDS
 
 
 def draw_kinds(panels: Sequence[Any], across: Axis, up: Axis, kinds: Axis, maps: Any) -> None:
@@ -135,10 +138,13 @@ def draw_kinds(panels: Sequence[Any], across: Axis, up: Axis, kinds: Axis, maps:
     shades: Any = kinds.positions
     labels, last = [text.label(each) for each in kinds.labels], panels[-1]
     used = np.unique(np.array(maps)[~np.isnan(maps)]).astype(int)
-    if len(used) > len(colours.DISTINCT) or (is_amount(kinds) and len(used) > 1):
+    if len(used) > len(colours.DISTINCT) or (is_amount(kinds) and len(used) > FEW_KINDS):
         scale = colours.amount_scale(*shades[used[[0, -1]]])
-        shown = Axis(kinds.name, shades[used], kinds.names and [labels[each] for each in used])
-        mark_axis(last, add_colour_bar(last, scale, shades).yaxis, shown)
+        shown = Axis("", shades[used], kinds.names and [labels[each] for each in used])
+        bar = add_colour_bar(last, scale, shades)
+        mark_axis(last, bar.yaxis, shown)
+        # Beside the bar, its name would seem to be that of the next panel's axis.
+        bar.set_title(text.label(kinds.name, 16), loc="left", fontsize=13)
     else:
         scale, shades = colours.listed_scale(colours.DISTINCT), np.arange(len(labels))
         if len(labels) > len(colours.DISTINCT):  # otherwise a kind keeps its colour in every plot

@@ -23,6 +23,7 @@ class Axis(NamedTuple):
     name: str
     positions: Numbers
     names: Sequence[str] = ()
+    edges: Sequence[float] = ()  # of a map's cells, unless they lie halfway between the positions
 
     @classmethod
     def named(cls, name: str, names: Sequence[str]) -> "Axis":

@@ -95,7 +95,8 @@ def title_of(*models: Model, average: bool = False) -> str:
     """The name and the main settings that all these models share. An average has no gamma."""
 
     model, parts = models[0], []
-    if not (model.missing_gamma or average) and len({each.gamma for each in models}) == 1:
+    is_idle = average or (model.is_chain and not model.pays)
+    if not (model.missing_gamma or is_idle) and len({each.gamma for each in models}) == 1:
         gamma = float(model.gamma)
         if gamma != round(gamma, 5):  # it was not typed, so give just enough to tell it from 1
             gamma = round(gamma, max(2, -int(np.log10(1 - gamma) // 1)))

@@ -167,8 +167,15 @@ class _Picture:
     def _draw_q_bars(self) -> None:
         q, axes = self._q_by_action(), self.slide.add_subplot(title=self.q_name)
         numbers = next(text.numerals(np.concatenate([*q.values()]), self.digits))
-        named = zip(numbers, np.repeat([*q], len(self.cut.states)), strict=True)
-        texts = ["" if number == "undefined" else f"{number}  {name}" for number, name in named]
+        best = np.zeros((len(q), len(self.cut.states)), dtype=bool)
+        pairs = np.flatnonzero(best_pairs(self.model, self.stage.q, self.stage.values))
+        _, across, actions = self._placed(pairs)
+        best[actions, across] = True
+        named = zip(numbers, np.repeat([*q], len(self.cut.states)), best.ravel(), strict=True)
+        texts = [
+            "" if number == "undefined" else f"{number}  {name}{'  ← best' * bool(is_best)}"
+            for number, name, is_best in named
+        ]
         charts.draw_bars(axes, self.cut.across, q, texts)
 
     def _draw_curves(self, values: Numbers, policy: Numbers | None) -> None:

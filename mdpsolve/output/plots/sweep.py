@@ -37,8 +37,14 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
     # Points share a model where they can, so the settings that vary are found from the two ends.
     swept = Parameter(model, sweep.parameter, sweep.average)
     ends = [swept.model_at(Fraction(each.at), exact=False) for each in (curve[0], curve[-1])]
+    bounds = [
+        (float(each.low), float(each.high)) for each in sweep.intervals if each.stages is not None
+    ]
+    edges = [low for low, _ in bounds] + [high for _, high in bounds[-1:]]
+    along = Axis(sweep.symbol, np.array(edges[:-1]), edges=edges)
     if sweep.points and len(shapes) == 1:  # the parameter changes no state or action
         policies = [(text.signed(f"{float(each.at):.4g}"), each.choice[None]) for each in curve]
+        along = Axis(sweep.symbol, np.array([each.at for each in curve], float))
     is_large = model.grid and max(model.grid.state_at.shape) > LONGEST_SIDE
 
     def draw(slide: Slide) -> None:
@@ -46,9 +52,10 @@ def plot(sweep: Sweep, curve: Sequence[Point], path: str, options: PlotOptions) 
         slide.captions += [f"Values are unbounded from {_range(each)}." for each in unbounded]
         with_policies = bool(policies) and not model.has_no_choices and not is_large
         places = slide.add_gridspec(1 + with_policies, height_ratios=[3, 2][: 1 + with_policies])
-        _draw_values(slide.add_subplot(places[0]), sweep, curve, cut)
+        above = slide.add_subplot(places[0])
+        _draw_values(above, sweep, curve, cut)
         if with_policies:
-            _draw_policies(slide, places[1], sweep.symbol, cut, policies)
+            _draw_policies(slide, places[1], above, along, cut, policies)
 
     return render(draw, title_of(*ends, average=sweep.average), options, path)
 
@@ -83,8 +90,10 @@ def _draw_values(axes: Any, sweep: Sweep, curve: Sequence[Point], cut: Slice) ->
             axes.set_ylim(inner.min() - spread / 10, inner.max() + spread / 10)
 
 
-def _draw_policies(slide: Slide, within: Any, symbol: str, cut: Slice, policies: Any) -> None:
-    """A board for each, or where the states lie along one axis, a column of one map for each."""
+def _draw_policies(
+    slide: Slide, within: Any, above: Any, along: Axis, cut: Slice, policies: Any
+) -> None:
+    """A board for each, or where the states lie along one axis, one map to the scale `above`."""
     model, (actions, place_of_pair) = cut.model, action_axis(cut.model)
     most = MOST_BOARDS if model.grid and model.state_count <= SMALL_BOARD else MOST_LARGE_BOARDS
     if (model.grid or cut.up.name) and len(policies) > most:
@@ -104,7 +113,9 @@ def _draw_policies(slide: Slide, within: Any, symbol: str, cut: Slice, policies:
     elif cut.up.name:
         charts.draw_kinds(slide.panels(names, 0.5, within), cut.across, cut.up, actions, boards)
     else:
-        axes, ranges = slide.add_subplot(within), Axis.named(f"policy, by {symbol}", names)
-        charts.draw_kinds([axes], ranges, cut.across, actions, [np.vstack(boards).T])
-        for edge in charts.edges(ranges)[1:-1] if len(names) <= MOST_THRESHOLDS else ():
+        axes, ticks = slide.add_subplot(within, sharex=above), above.xaxis.get_major_locator()
+        charts.draw_kinds([axes], along, cut.across, actions, [np.vstack(boards).T])
+        axes.xaxis.set_major_locator(ticks)
+        above.set_xlabel("")
+        for edge in along.edges[1:-1] if len(names) <= MOST_THRESHOLDS else ():
             axes.axvline(edge, color="white")

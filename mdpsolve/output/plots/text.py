@@ -10,7 +10,7 @@ from matplotlib.textpath import text_to_path
 
 from mdpsolve.arrays import Numbers, is_finite
 from mdpsolve.display.document import printable
-from mdpsolve.display.numerals import fixed
+from mdpsolve.display.numerals import Numerals, fixed
 
 COMFORTABLE, LEGIBLE = 15, 9  # sizes in points
 Wordings = Iterable[Sequence[str]]  # ways to write some texts, from the best to the briefest
@@ -28,15 +28,13 @@ def signed(number: str) -> str:
 
 
 def numerals(values: Numbers, digits: int) -> Iterator[list[str]]:
-    """With all the decimals that matter, and then fewer while the values can be told apart."""
+    """With the decimals of a table, and then fewer while the values can be told apart."""
     finite = values[is_finite(values)].astype(float)
-    largest = np.abs(finite).max(initial=0)
-    if largest >= 1e9 or 0 < largest < 10.0 ** -max(digits, 4):
+    largest, most = np.abs(finite).max(initial=0), Numerals(digits, False).decimals(finite)
+    if most is None or largest >= 1e9:  # which is too long for a cell
         return ([signed(f"{float(each):z.{n}g}") for each in values] for n in (4, 3, 2))
-    while digits and (finite.round(digits) == finite.round(digits - 1)).all():
-        digits -= 1
-    fewest = np.clip(1 - np.log10(largest and np.ptp(finite) / 3 or 1) // 1, 0, digits)
-    return ([signed(fixed(each, n)) for each in values] for n in range(digits, int(fewest) - 1, -1))
+    fewest = np.clip(1 - np.log10(largest and np.ptp(finite) / 3 or 1) // 1, 0, most)
+    return ([signed(fixed(each, n)) for each in values] for n in range(most, int(fewest) - 1, -1))
 
 
 def wrapped(texts: Sequence[str], *widths: int) -> Wordings:

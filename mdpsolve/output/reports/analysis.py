@@ -1,15 +1,16 @@
 """The report of analyse, for one policy or several side by side."""
 
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.markov_chain.results import SLOW_TO_SETTLE, Analysis
-from mdpsolve.arrays import Ints
+from mdpsolve.analysis.markov_chain.results import FROM_EACH_START, SLOW_TO_SETTLE, Analysis
+from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.display import pictures
-from mdpsolve.display.columns import Amounts, Chances, Column, Figures, Words
+from mdpsolve.display.columns import Amounts, Chances, Column, Words
 from mdpsolve.display.document import Block, Image, Paragraph
 from mdpsolve.display.numerals import bound
 from mdpsolve.display.states import state_table, successor_column, with_variables
@@ -18,13 +19,14 @@ from mdpsolve.display.view import View
 from mdpsolve.errors import listing
 from mdpsolve.output.reports.report import Report
 from mdpsolve.output.summaries import trace
-from mdpsolve.output.summaries.spread import spreads
+from mdpsolve.output.summaries.spread import side_by_side, spreads
 
 # A grid with more states than this gets a table of its likeliest, rather than a board.
 LARGEST_BOARD = 400
 MOST_STEP_ROWS = 41
 NAMED_IN_A_CLASS = 6
 LONGEST_HEADING = 24
+SPARSE = ("start", "class", "period")
 RECORD_COLUMNS = ("policy", "quantity", "step", "name", "value")
 
 
@@ -49,12 +51,7 @@ class AnalysisReport(Report):
 
     def _listed(self, column: Column) -> Ints:
         """The states that programs get: for some columns, not those with 0."""
-        listed = {
-            "start": False,
-            "class": False,
-            "period": False,
-            "ending": self.model.terminal,
-        }.get(column.name, True)
+        listed = self.model.terminal if column.name == "ending" else column.name not in SPARSE
         return np.flatnonzero(listed | (column.cells != 0))
 
     def _steps(self, analysis: Analysis) -> Iterator[Table]:
@@ -70,57 +67,44 @@ class AnalysisReport(Report):
         return {"gamma": self.number(self.model.gamma), **found}
 
     def _data(self, name: str, analysis: Analysis) -> dict[str, Any]:
-        by_state: dict[str, Any] = {}
-        for column in analysis.table().columns[1:]:
-            by_state |= state_table(self.model, column).take(self._listed(column)).entries()
-        shares = "long_run" if "long_run" in by_state else "at_horizon"
-        found = {
-            "policy": name,
-            "start": by_state.pop("start"),
-            "value": self.number(analysis.value),
-            "endings": by_state.pop("endings"),
-            "expected_steps": self.number(analysis.expected_steps),
-            shares: by_state.pop(shares),
-            "means": {key: self.number(mean) for key, mean in analysis.means.items()},
-            "measures": {
-                key: {field: self.number(figure) for field, figure in each._asdict().items()}
-                for key, each in analysis.measures.items()
-            },
-            "error_bound": analysis.error_bound,
-        }
-        states = self.model.states
+        """The two tables, in the nested shape and the order that programs rely on."""
+        states, until = self.model.states, analysis.until_settled
+        shares = "at_horizon" if analysis.long_run is None else "long_run"
+        found: dict[str, Any] = dict.fromkeys(
+            ("start", "value", "endings", "expected_steps", shares)
+        )
+        measures = {key: dict.fromkeys(each._fields) for key, each in analysis.measures.items()}
+        found |= {"means": {}, "measures": measures, "error_bound": analysis.error_bound}
         if analysis.long_run is not None:
             found["classes"] = [
                 {"states": [states[state] for state in members], "period": period}
                 for members, period in analysis.classes
             ]
+        columns = analysis.table().without("state", "class", "period").columns
         if analysis.by_state:
             endings = [states[state] for state in analysis.by_state.endings]
-            rows = zip(states, *(each.data() for each in analysis.start_columns()), strict=True)
+            starts = [each for each in columns if each.name.startswith(("steps_from", "ends_in_"))]
+            columns = [each for each in columns if each not in starts]
             found["by_state"] = {
-                state: {
-                    "expected_steps": steps,
-                    "endings": dict(zip(endings, chances, strict=True)),
-                }
-                for state, steps, *chances in rows
+                state: {"expected_steps": steps, "endings": dict(zip(endings, rest, strict=True))}
+                for state, steps, *rest in zip(states, *(c.data() for c in starts), strict=True)
             }
-        if until := analysis.until_settled:
-            found["until_settled"] = {
-                "steps": self.number(until.steps),
-                "shares": by_state.pop("until_settled"),
-                "means": {key: self.number(mean) for key, mean in until.means.items()},
-                "measures": {
-                    key: {"per_step": self.number(each.per_step)}
-                    for key, each in until.measures.items()
-                },
-                "error_bound": until.error_bound,
-            }
-        found |= by_state
-        if analysis.distribution is not None:
-            found["distribution"] = [
-                each.entries()["distribution"] for each in self._steps(analysis)
-            ]
-        return found
+        for column in sorted(columns, key=lambda each: each.name != "until_settled"):
+            found |= state_table(self.model, column).take(self._listed(column)).entries()
+        if until:
+            early = {"steps": None, "shares": found["until_settled"], "means": {}, "measures": {}}
+            found["until_settled"] = early | {"error_bound": until.error_bound}
+        for figure in analysis.figure_table().objects():
+            quantity = figure["quantity"].removeprefix("until_settled_")
+            within = found if quantity == figure["quantity"] else found["until_settled"]
+            if quantity == "mean":
+                within, quantity = within["means"], figure["name"]
+            elif figure["name"]:
+                within = within["measures"].setdefault(figure["name"], {})
+            within[quantity] = figure["value"]
+        if steps := [each.entries()["distribution"] for each in self._steps(analysis)]:
+            found["distribution"] = steps
+        return {"policy": name, **found}
 
     def records(self) -> Iterator[Table]:
         """A row for each number. One about a state also has the state's variables."""
@@ -141,13 +125,11 @@ class AnalysisReport(Report):
             )
 
         for name, analysis in self.analyses.items():
-            columns = [Column("quantity"), Words("name"), Words("label"), Amounts("value")]
-            figures = Table.of_rows(columns, analysis.figures(), model.exact)
+            figures = analysis.figure_table()
             numbers = figures.without("quantity", "label")
             yield rows(name, figures["quantity"], None, numbers, np.full(len(figures), -1))
             order = ("ending", "long_run", "at_horizon", "until_settled")
-            by_state = analysis.table().plus(*analysis.class_columns(), *analysis.start_columns())
-            for column in by_state.without("state", "start").led_by(*order).columns:
+            for column in analysis.table().without("state", "start").led_by(*order).columns:
                 states, what = self._listed(column), Words.repeating("quantity", column.name)
                 yield rows(name, what, None, state_table(model, column).take(states), states)
             what = Words.repeating("quantity", "distribution")
@@ -156,14 +138,15 @@ class AnalysisReport(Report):
 
     def body(self) -> Iterator[Block]:
         analyses = self.analyses.values()
+        for name in self.analyses:
+            yield from self._starts(name)
         yield Paragraph(self.setting())
-        tables = [each.table() for each in analyses]
-        titled = {c.name: c for table in tables for c in table.columns if c.title}
-        if "long_run" in titled:
-            titled.pop("visits", None)  # a policy that never ends has none to compare
-        before = self._figures(before_the_long_run=True)
-        if "until_settled" in titled:
-            before += self._by_state(titled.pop("until_settled"), tables)
+        titled = {
+            column.name: list(self._by_state(column, amounts))
+            for column, amounts in side_by_side(self.analyses)
+            if not column.title.startswith(FROM_EACH_START)
+        }
+        before = self._figures(before_the_long_run=True) + titled.pop("until_settled", [])
         waits = [each.until_settled.steps for each in analyses if each.until_settled]
         if is_slow := any(steps is None or steps > SLOW_TO_SETTLE for steps in waits):
             what = "Reaching the long run" if "long_run" in titled else "An episode"
@@ -174,16 +157,16 @@ class AnalysisReport(Report):
             )
             yield from before
         yield from self._figures(before_the_long_run=False)
-        for column in titled.values():
-            yield from self._by_state(column, tables)
+        yield from (block for blocks in titled.values() for block in blocks)
         if not is_slow:
             yield from before
-        yield from self.details()
+        yield from self.details(with_starts=False)
         yield from map(Paragraph, self._remarks())
 
-    def details(self) -> Iterator[Block]:
+    def details(self, with_starts: bool = True) -> Iterator[Block]:
         for name in self.analyses:
-            yield from self._classes_and_starts(name)
+            yield from self._starts(name) if with_starts else ()
+            yield from self._classes(name)
         if self.first.distribution is not None:
             yield from (block for name in self.analyses for block in self._trace(name))
 
@@ -204,29 +187,25 @@ class AnalysisReport(Report):
 
     def _figures(self, before_the_long_run: bool) -> list[Block]:
         """Each policy's figure of a kind stands in one row, under the longest of their labels."""
-        found = [{each[:2]: each for each in one.figures()} for one in self.analyses.values()]
-        labels: dict[tuple[Any, ...], str] = {}
-        for key, figure in (item for figures in found for item in figures.items()):
-            labels[key] = max(labels.get(key, ""), figure.label, key=len)
+        found, labels = [], dict[tuple[str, str], str]()
+        for table in (each.figure_table() for each in self.analyses.values()):
+            own = list(zip(table["quantity"].cells, table["name"].cells, strict=True))
+            for key, label in zip(own, table["label"].cells, strict=True):
+                labels[key] = max(labels.get(key, ""), label, key=len)
+            found.append((own, table["value"]))
         keys = [
             key for key in labels if labels[key] and ("settled" in key[0]) == before_the_long_run
         ]
         title = "Along the way" if before_the_long_run else ""
         table = Table([Words("quantity", [labels[key] for key in keys])], title)
-        for heading, figures in zip(self.headings("amount"), found, strict=True):
-            values = [figures[key].value if key in figures else None for key in keys]
-            rows = np.array([row if key in figures else -1 for row, key in enumerate(keys)])
-            cells = np.array(values, dtype=object if self.model.exact else float)
-            table = table.plus(Figures(heading, cells, rows))
+        for heading, (own, values) in zip(self.headings("amount"), found, strict=True):
+            rows = np.array([own.index(key) if key in own else -1 for key in keys])
+            table = table.plus(replace(values, heading=heading, rows=rows))
         return [table] if keys else []
 
-    def _by_state(self, kind: Column, tables: list[Table]) -> Iterator[Block]:
-        """One column, with the policies side by side. A policy that lacks it has zeros."""
+    def _by_state(self, kind: Column, amounts: dict[str, Numbers]) -> Iterator[Block]:
+        """One column, with the policies side by side."""
         model = self.model
-        amounts = {
-            name: next((c.cells for c in table.columns if c.name == kind.name), model.zeros())
-            for name, table in zip(self.analyses, tables, strict=True)
-        }
         if model.grid and model.state_count <= LARGEST_BOARD:
             columns = [
                 replace(kind, cells=cells, title=f"{kind.title}: {name}" if name else kind.title)
@@ -241,22 +220,42 @@ class AnalysisReport(Report):
             columns = [replace(kind, cells=cells, heading=name) for name, cells in named]
             yield Table([Words(heading, labels), *columns], title)
 
-    def _classes_and_starts(self, name: str) -> Iterator[Block]:
+    def _under(self, name: str) -> str:
+        return f", under {name}" if self.compared else ""
+
+    def _starts(self, name: str) -> Iterator[Block]:
         analysis, model = self.analyses[name], self.model
-        under = f", under {name}" if self.compared else ""
-        if analysis.classes:
-            most = model.state_count if self.view.in_full else NAMED_IN_A_CLASS
-            rows = [
-                (str(period), listing([model.states[s] for s in states[:most]], most, len(states)))
-                for states, period in analysis.classes
-            ]
-            title = f"Closed classes (groups of states that are never left){under}"
-            table = Table.of_text(title, ["period", "states"], rows, "rl")
-            yield from self.view.shortened(table, MOST_STEP_ROWS, "row")
-        if columns := analysis.start_columns():
+        if not analysis.by_state:
+            return
+        if columns := [c for c in analysis.table().columns if c.title.startswith(FROM_EACH_START)]:
             table = state_table(model, *columns).take(np.flatnonzero(~model.terminal))
-            table = table.titled(f"From each start{under}")
+            table = table.titled(FROM_EACH_START + self._under(name))
             yield from self.view.shortened(table, MOST_STEP_ROWS, "state")
+            return
+        advice = "For the time to reach a state from each start, name that state with --terminal."
+        if kept := [
+            model.states[each.states[0]] for each in analysis.classes if len(each.states) == 1
+        ]:
+            options = " ".join(
+                f"--terminal {shlex.quote(each)}" for each in kept[:NAMED_IN_A_CLASS]
+            )
+            advice = (
+                f"Once entered, {listing(kept, NAMED_IN_A_CLASS)} {'are' if kept[1:] else 'is'} never "
+                f"left. For the expected steps to get there from each start, add {options}"
+                + (" and so on." if kept[NAMED_IN_A_CLASS:] else ".")
+            )
+        yield Paragraph(advice, "note")
+
+    def _classes(self, name: str) -> Iterator[Block]:
+        model, classes = self.model, self.analyses[name].classes
+        most = model.state_count if self.view.in_full else NAMED_IN_A_CLASS
+        rows = [
+            (str(period), listing([model.states[s] for s in states[:most]], most, len(states)))
+            for states, period in classes
+        ]
+        title = f"Closed classes (groups of states that are never left){self._under(name)}"
+        table = Table.of_text(title, ["period", "states"], rows, "rl")
+        yield from self.view.shortened(table, MOST_STEP_ROWS, "row") if rows else ()
 
     def _trace(self, name: str) -> Iterator[Block]:
         chances, means = trace.summarised(self.analyses[name])
@@ -271,7 +270,7 @@ class AnalysisReport(Report):
         title = "The chances after " + ("each step" if stride == 1 else f"every {stride:,} steps")
         table = Table([Column("step", range(last + 1)), *columns])
         table = table.take(np.array([*range(0, last, stride), last]))
-        yield table.titled(f"{title}, under {name}" if self.compared else title)
+        yield table.titled(title + self._under(name))
         if means and self.analyses[name].endings.any():
             yield Paragraph("The means count only the episodes that are still going.", "aside")
 
@@ -284,10 +283,12 @@ class AnalysisReport(Report):
                 yield (
                     f"{f'Under {name}, there' if self.compared else 'There'} are "
                     f"{analysis.closed_classes:,} groups of states that can be entered and never "
-                    "left (closed classes). The long run weighs each by the chance of entering it."
+                    "left (closed classes). Chance decides which is entered, and the long-run "
+                    "figures are averages over those outcomes."
                 )
-        if any(each.closed_classes for each in analyses):
+        if any(each.classes and each.can_end for each in analyses):
             yield "The expected steps are infinite because the episode may never end."
+        if any(period > 1 for each in analyses for _, period in each.classes):
             yield "A return to a state always takes a multiple of its class's period, in steps."
         goes_on = self.model.horizon or any(each.closed_classes for each in analyses)
         if goes_on and any(each.endings.any() for each in analyses):

@@ -8,14 +8,17 @@ from mdpsolve.arrays import Number
 from mdpsolve.display import pictures
 from mdpsolve.display.document import Block, Boards, Image, Paragraph
 from mdpsolve.display.numerals import Numerals, datum
-from mdpsolve.display.states import as_boards
+from mdpsolve.display.states import as_boards, users_words
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import MOST_PRINTED, View
 from mdpsolve.model.model import Model
 
+MAP = "Map"
+
 
 class Report(ABC):
     exit_status = 0
+    is_average = False  # a long-run average has no gamma
 
     def __init__(self, model: Model, view: View, notes: Iterable[str] = ()) -> None:
         self.model, self.view = model, view
@@ -47,16 +50,23 @@ class Report(ABC):
         return None
 
     def title(self) -> Paragraph:
-        return pictures.summary(self.model, view=self.view)
+        return pictures.summary(self.model, view=self.view, with_gamma=not self.is_average)
 
     def legend(self) -> list[Paragraph]:
         return pictures.legend(self.model)
 
     def document(self) -> list[Block]:
         blocks = [self.title(), *self.body()]
-        if any(isinstance(block, Boards) for block in blocks):
+        if boards := [block for block in blocks if isinstance(block, Boards)]:
+            grid = self.model.grid
+            is_mapped = any(each.title == MAP for block in boards for each in block.boards)
+            if grid and not is_mapped and any(kind.send is not None for kind in grid.kinds):
+                blocks.append(Boards([pictures.map_board(self.model, MAP)]))  # as of a cliff
             blocks += self.legend()
         return blocks + [Paragraph(note, "note") for note in dict.fromkeys(self.notes)]
+
+    def users_words(self) -> frozenset[str]:
+        return users_words(self.model)
 
     def with_notes(self, notes: Iterable[str]) -> "Report":
         """These come first."""

@@ -27,6 +27,7 @@ FEW_POINTS = 6
 class IntervalsReport(Report):
     def __init__(self, sweep: IntervalSweep, view: View) -> None:
         super().__init__(sweep.model, view, sweep.notes)
+        self.is_average = sweep.average
         self.sweep = sweep
 
     def plot(self, path: str) -> Image:
@@ -131,6 +132,7 @@ class IntervalsReport(Report):
 class PointsReport(Report):
     def __init__(self, sweep: PointSweep, view: View) -> None:
         super().__init__(sweep.model, view)
+        self.is_average = sweep.average
         self.sweep = sweep
 
     def plot(self, path: str) -> Image:

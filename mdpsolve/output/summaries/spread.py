@@ -8,10 +8,11 @@ import numpy as np
 
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.arrays import Numbers, sum_by
+from mdpsolve.display.columns import Column
 from mdpsolve.errors import counted
 from mdpsolve.model.columns import is_numeric, state_columns, value_name
 from mdpsolve.model.model import Model
-from mdpsolve.model.variables.domains import Column
+from mdpsolve.model.variables import domains
 
 MOST_ROWS = 32
 # Of more than that, this many are kept, or they are merged into this many ranges.
@@ -41,12 +42,21 @@ def spreads(model: Model, by_policy: Mapping[str, Numbers], in_full: bool) -> li
     return [_by_variable(name, column[used], amounts[used]) for name, column in variables.items()]
 
 
-def shares_until_settled(analysis: Analysis) -> Numbers:
-    """All 0 for a policy that is settled from the start."""
-    return analysis.until_settled.shares if analysis.until_settled else analysis.model.zeros()
+def side_by_side(analyses: Mapping[str, Analysis]) -> list[tuple[Column, dict[str, Numbers]]]:
+    """Each column that people get, with its cells under each policy, or zeros where it has none."""
+    tables = {name: each.table().columns for name, each in analyses.items()}
+    titled = {column.name: column for table in tables.values() for column in table if column.title}
+    if "long_run" in titled:
+        titled.pop("visits", None)  # a policy that never ends has none to compare
+    zeros = next(iter(analyses.values())).model.zeros()
+    cells = {name: {column.name: column.cells for column in each} for name, each in tables.items()}
+    return [
+        (column, {name: own.get(key, zeros) for name, own in cells.items()})
+        for key, column in titled.items()
+    ]
 
 
-def _by_variable(name: str, column: Column, amounts: Numbers) -> Spread:
+def _by_variable(name: str, column: domains.Column, amounts: Numbers) -> Spread:
     values, codes = np.unique(column, return_inverse=True)
     amounts = np.column_stack([sum_by(codes, each, len(values)) for each in amounts.T])
     labels = [value_name(value) for value in values.tolist()]

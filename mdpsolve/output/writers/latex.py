@@ -1,9 +1,10 @@
 """A document as LaTeX to paste into a sheet, with users' names escaped. It needs amsmath."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
-from mdpsolve.display.document import Block, Board, Boards, Cell, Paragraph, Sums
+from mdpsolve.display.document import Block, Board, Boards, Cell, Escape, Paragraph, Sums
 from mdpsolve.display.tables import Table
 from mdpsolve.output.writers.mathematics import ALL_SIGNS, NUMBER, typeset
 
@@ -17,7 +18,7 @@ ESCAPES = str.maketrans(
 )
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
 WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
-MINUS = re.compile(r"(?<![\w${-])-(?=[0-9]|inf\b)")
+MINUS = re.compile(r"(?<![\w${-])-(?=[0-9])")
 ROWS_ON_A_PAGE = 40
 TABLE_CHARACTERS = 72
 COLUMN_GAP = 2
@@ -25,55 +26,60 @@ LINE_CHARACTERS = 62
 CELL_CHARACTERS = 45  # a column with a longer cell is set as paragraphs
 
 
-def escape(text: str) -> str:
+def escaped(text: str, names: Collection[str] = ()) -> str:
     if NUMBER.fullmatch(text):
         return text.replace("-", "$-$")
-    escaped = typeset(text, ALL_SIGNS, lambda words: words.translate(ESCAPES).replace("--", "-{}-"))
-    return MINUS.sub("$-$", escaped)
+    marked = typeset(
+        text, ALL_SIGNS, lambda words: words.translate(ESCAPES).replace("--", "-{}-"), names
+    )
+    return MINUS.sub("$-$", re.sub(r"(?<![\w${-])-\$(?=[0-9]|\\infty)", "$-", marked))
 
 
-def write(blocks: Sequence[Block], digits: int) -> str:
+def write(blocks: Sequence[Block], digits: int, names: Collection[str] = ()) -> str:
+    escape = partial(escaped, names=names)
     parts = [r"% Needs \usepackage{amsmath}."]
     for block in blocks:
         if isinstance(block, Paragraph):
             plain = rf"\noindent {escape(block.text)}\par\smallskip"
-            parts.append(_title(block.text) if block.style == "title" else plain)
+            parts.append(_title(escape, block.text) if block.style == "title" else plain)
         elif isinstance(block, Boards):
-            parts += [part for board in block.boards for part in _board(board)]
+            parts += [part for board in block.boards for part in _board(escape, board)]
         elif isinstance(block, Table):
-            parts += _table(block, digits)
+            parts += _table(escape, block, digits)
         elif isinstance(block, Sums):
-            parts.append(_formulas(block) if any(s.latex for s in block.sums) else _sums(block))
+            parts.append(
+                _formulas(escape, block)
+                if any(s.latex for s in block.sums)
+                else _sums(escape, block)
+            )
     return "\n\n".join(parts) + "\n"
 
 
-def _title(text: str) -> str:
+def _title(escape: Escape, text: str) -> str:
     return rf"\medskip\noindent\textbf{{{escape(text)}}}\nopagebreak" if text else ""
 
 
-def _tabular(title: str, columns: str, lines: list[str]) -> str:
+def _tabular(escape: Escape, title: str, columns: str, lines: list[str]) -> str:
     caption = [rf"\textbf{{{escape(title)}}}\\*[2pt]"] if title else []
     tabular = [rf"\begin{{tabular}}{{{columns}}}", *lines, r"\end{tabular}"]
     return "\n".join([r"\begin{center}", *caption, *tabular, r"\end{center}"])
+
+
+def _continued(title: str, offset: int) -> str:
+    return f"{title} (continued)" if title and offset else title
 
 
 def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _table(table: Table, digits: int) -> Iterator[str]:
+def _table(escape: Escape, table: Table, digits: int) -> Iterator[str]:
     """Columns that do not fit go to a further table, which starts with the first column again."""
     texts = table.texts(digits)
     # In digits. A minus is set nearly twice as wide.
     longest = [max(len(cell) + cell.startswith("-") for cell in column) for column in texts]
     widths = [min(width, CELL_CHARACTERS) + COLUMN_GAP for width in longest]
-    groups = [[0]]
-    for column in range(1, len(texts)):
-        width = sum(widths[each] for each in [*groups[-1], column])
-        if width > TABLE_CHARACTERS and len(groups[-1]) > 1:
-            groups.append([0])
-        groups[-1].append(column)
-    for group in groups:
+    for part, group in enumerate(table.parts(widths, TABLE_CHARACTERS)):
         align = "".join(
             r"p{0.5\linewidth}" if longest[c] > CELL_CHARACTERS else table.shown[c].align
             for c in group
@@ -81,10 +87,10 @@ def _table(table: Table, digits: int) -> Iterator[str]:
         header, *rows = map(_row, zip(*(map(escape, texts[c]) for c in group), strict=True))
         for top in range(0, len(rows), ROWS_ON_A_PAGE):
             lines = [r"\hline", header, r"\hline", *rows[top : top + ROWS_ON_A_PAGE], r"\hline"]
-            yield _tabular(table.title, align, lines)
+            yield _tabular(escape, _continued(table.title, part + top), align, lines)
 
 
-def _board(board: Board) -> Iterator[str]:
+def _board(escape: Escape, board: Board) -> Iterator[str]:
     def text(cell: Cell) -> str:
         if cell.style == "wall":
             return r"\rule[-0.2ex]{1.6ex}{1.6ex}"
@@ -103,12 +109,17 @@ def _board(board: Board) -> Iterator[str]:
         for top in range(0, len(rows), ROWS_ON_A_PAGE):
             lines = [rule, *rows[top : top + ROWS_ON_A_PAGE]]
             lines = [axis, *lines] if board.labels_on_top else [*lines, axis]
-            yield _tabular(board.title, "r|" + "c|" * (len(labels) - 1), lines)
+            yield _tabular(
+                escape,
+                _continued(board.title, first - 1 + top),
+                "r|" + "c|" * (len(labels) - 1),
+                lines,
+            )
 
 
-def _math(term: str) -> str:
+def _math(escape: Escape, term: str) -> str:
     if weighted := WEIGHTED_NAME.fullmatch(term):
-        return rf"{_math(weighted[1])}\text{{{escape(weighted[2])}}}"
+        return rf"{_math(escape, weighted[1])}\text{{{escape(weighted[2])}}}"
     if not ARITHMETIC.fullmatch(term):
         return rf"\text{{ {escape(term)}}}"
     term = re.sub(r"\^([0-9]+)", r"^{\1}", term.replace("−", "-").replace("·", r" \cdot "))
@@ -116,16 +127,18 @@ def _math(term: str) -> str:
     return re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
 
 
-def _formulas(block: Sums) -> str:
+def _formulas(escape: Escape, block: Sums) -> str:
     """Set in the line and not displayed, so that a long one can break."""
     lines = [
         rf"\hangindent=2em {escape(each.label)} ${{}}= {each.latex}$\par\medskip"
         for each in block.sums
     ]
-    return "\n".join([_title(block.title), r"\begin{flushleft}", *lines, r"\end{flushleft}"])
+    return "\n".join(
+        [_title(escape, block.title), r"\begin{flushleft}", *lines, r"\end{flushleft}"]
+    )
 
 
-def _sums(block: Sums) -> str:
+def _sums(escape: Escape, block: Sums) -> str:
     lines = []
     for each in block.sums:
         line, used = rf"&\text{{{escape(each.label)}}}\ && ", 0
@@ -133,7 +146,7 @@ def _sums(block: Sums) -> str:
             if used and used + len(term) > LINE_CHARACTERS:
                 lines.append(line)
                 line, used = r"& && \quad {}", 0
-            line, used = line + _math(term) + " ", used + len(term)
+            line, used = line + _math(escape, term) + " ", used + len(term)
         lines.append(line + (rf"\quad\leftarrow\textbf{{{each.mark}}}" if each.mark else ""))
         if each.remark:
             lines.append(
@@ -141,4 +154,4 @@ def _sums(block: Sums) -> str:
             )
     body = " \\\\\n".join(lines)
     begin, end = r"{\allowdisplaybreaks\begin{alignat*}{2}", r"\end{alignat*}}"
-    return "\n".join([_title(block.title), begin, body, end])
+    return "\n".join([_title(escape, block.title), begin, body, end])

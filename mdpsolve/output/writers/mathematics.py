@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Collection
 from functools import cache
 
-from mdpsolve.display.document import printable
+from mdpsolve.display.document import WORD, Escape, printable
 
 # Each sign is followed by its command. They need no package but amsmath.
 _SIGNS = r"""
@@ -40,16 +40,26 @@ _LETTER = rf"[UVQb]_[0-9]+|[A-Za-z]{_SCRIPTS}+|{_GREEK}{_SCRIPTS}*|[UVQ](?=\()"
 _SYMBOL = rf"(?<!\w)(?:{_LETTER})(?![\w{''.join(ACCENTS)}])"
 SYMBOLS = rf"{_SYMBOL}(?:·{_SYMBOL})*"
 # LaTeX needs a command for every other sign too. An accent tells Greek words from symbols.
-ALL_SIGNS = re.compile(rf"{SYMBOLS}|[^\W_][{''.join(ACCENTS)}]|[^\0-\x7f]")
+_POWER = r"([0-9]+(?:\.[0-9]+)?)e([-+]?[0-9]+)"
+_TYPED = {"inf": r"\infty", "<=": r"\leq", ">=": r"\geq", "==": "=", "!=": r"\neq"}
+ALL_SIGNS = re.compile(
+    rf"{SYMBOLS}|(?<![\w.])(?:inf|{_POWER})\b|[<>=!]=|[^\W_][{''.join(ACCENTS)}]|[^\0-\x7f]"
+)
 GREEK_ACCENT = re.compile("[άέήίόύώΆΈΉΊΌΎΏ]")
 
 
-def typeset(text: str, symbols: re.Pattern[str], escape: Callable[[str], str]) -> str:
-    """With the symbols between dollars, and the rest escaped. Words in other scripts stay."""
+def typeset(text: str, symbols: re.Pattern[str], escape: Escape, names: Collection[str]) -> str:
+    """With the symbols between dollars, and the rest escaped. Words in other scripts stay.
+
+    So do the words of users' `names`, unless they have a sign that only mathematics can print.
+    """
     text = printable(text)
     is_greek = bool(GREEK_ACCENT.search(text))
     parts, done = [], 0
     for match in symbols.finditer(text):
+        is_name = any(word in names for word in re.findall(WORD, match[0]))
+        if is_name and (match[0].isascii() or symbols is not ALL_SIGNS):
+            continue
         math = _run(match[0])
         if math and not (is_greek and match[0].isalpha()):
             parts += [escape(text[done : match.start()]), f"${math}$"]
@@ -59,6 +69,10 @@ def typeset(text: str, symbols: re.Pattern[str], escape: Callable[[str], str]) -
 
 @cache
 def _run(signs: str) -> str | None:
+    if signs in _TYPED:
+        return _TYPED[signs]
+    if power := re.fullmatch(_POWER, signs):
+        return rf"{power[1]} \times 10^{{{int(power[2])}}}"
     commands = [_math(sign) for sign in _SIGN.findall(signs)]
     if None in commands:
         return None

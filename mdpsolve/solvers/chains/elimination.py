@@ -74,7 +74,8 @@ class Elimination:
             row = rows[state]
             pivot = ending[state] + sum(row.values())
             if pivot == 0:
-                raise NoAnswer("the chance of ending is so small that it is lost in rounding")
+                cause = "some states are left so seldom that the chance is lost in rounding"
+                raise NoAnswer(cause, "use --exact, which computes in fractions")
             budget.spend(2 * (len(row) + 1) * (len(sources[state]) + 1), [pivot])
             self._roundings += (len(row) + 12) * (len(sources[state]) + 1)
             shares = [(source, rows[source].pop(state) / pivot) for source in sources[state]]

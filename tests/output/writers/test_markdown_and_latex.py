@@ -29,7 +29,7 @@ from mdpsolve.output.writers import latex, markdown, mathematics
     ],
 )
 def test_escapes(text, in_latex, in_markdown):
-    assert (latex.escape(text), markdown.escape(text)) == (in_latex, in_markdown)
+    assert (latex.escaped(text), markdown.escaped(text)) == (in_latex, in_markdown)
 
 
 def test_markdown_tables_and_sums():

@@ -1,15 +1,11 @@
-"""Layout for the terminal. Each test runs through rich's tables and through the plain path."""
+"""Layout for the terminal."""
 
 import io
 import re
 
 import pytest
-import rich.columns
-import rich.table
-from click.testing import CliRunner
 from rich.cells import cell_len
 
-from mdpsolve.cli.group import cli
 from mdpsolve.display.document import Bars, Board, Boards, Cell, Paragraph, Sum, Sums
 from mdpsolve.display.tables import Table
 from mdpsolve.output.writers import terminal
@@ -22,11 +18,8 @@ BOARD = Board(
 )
 
 
-@pytest.fixture(params=["rich", "plain"])
-def printed(request, monkeypatch):
-    if request.param == "plain":
-        monkeypatch.setattr(terminal, "MOST_RICH_CELLS", -1)
-
+@pytest.fixture
+def printed(monkeypatch):
     def printed(*blocks, width=80, encoding="utf-8", colour="", no_colour=""):
         settings = {"COLUMNS": str(width), "FORCE_COLOR": colour, "NO_COLOR": no_colour}
         for name, value in (settings | {"TERM": "xterm-256color"}).items():
@@ -143,36 +136,6 @@ def test_sums_break_between_terms(printed):
         "      + 0.1 · 3",
         "      = 1.3 ← best",
     ]
-
-
-@pytest.mark.parametrize("colour", ["", "1"])
-@pytest.mark.parametrize(
-    ("drawer", "width"),
-    # Columns draws with a Table too, so tables are tried where nothing stands side by side.
-    [(rich.table.Table, 40), (rich.columns.Columns, 80)],
-)
-def test_rich_draws_the_main_job(run, monkeypatch, drawer, width, colour):
-    def main_job():
-        runner = CliRunner(env={"COLUMNS": str(width), "FORCE_COLOR": colour, "NO_COLOR": None})
-        return runner.invoke(cli, "vi problems/grid4x3.yaml", catch_exceptions=False).stdout
-
-    assert "0.7453" in main_job()
-    monkeypatch.setattr(drawer, "__rich_console__", lambda *_: ["drawn by rich"])
-    output = main_job()
-    assert "drawn by rich" in output and "0.7453" not in output
-
-
-def test_rich_draws_all_but_very_long_tables(monkeypatch):
-    monkeypatch.setenv("COLUMNS", "20")
-    monkeypatch.setattr(rich.table.Table, "__rich_console__", lambda *_: ["drawn by rich"])
-    row = ["somewhere", "0.7453"]
-    assert (
-        terminal.write([Table.of_text("", ["s", "U"], [row] * 100, "lr")], 4) == "drawn by rich\n"
-    )
-    assert (
-        terminal.write([Table.of_text("", ["s", "U"], [row] * 1600, "lr")], 4).count("0.7453")
-        == 1600
-    )
 
 
 @pytest.mark.parametrize("width", ["", "wide", 0, -5])

@@ -24,6 +24,7 @@ from mdpsolve.display.view import MOST_PRINTED, MOST_ROWS, View
 from mdpsolve.errors import counted
 from mdpsolve.model.columns import action_columns, is_numeric, state_columns
 from mdpsolve.model.model import Model
+from mdpsolve.model.terminals import EXIT
 from mdpsolve.output.reports.report import Report
 from mdpsolve.output.reports.solution import data, sentences
 from mdpsolve.results import Approximation, Iterate, Result, Stop, action_numbers
@@ -62,7 +63,7 @@ class SolutionReport(Report):
 
     def __init__(self, result: Result, view: View, asked: bool = False) -> None:
         super().__init__(result.model, view, result.notes)
-        self.result, self.asked = result, asked
+        self.result, self.asked, self.is_average = result, asked, result.bias is not None
         self.by_rounds = bool(result.history and result.history.by_rounds)
 
     def data(self) -> dict[str, Any]:
@@ -101,6 +102,14 @@ class SolutionReport(Report):
         yield from map(Paragraph, sentences.accuracy(result, self.numerals))
         if whole and self._has_ties():
             yield Paragraph("Where several actions are shown, they are equally good.")
+            if action_columns(model) and any(
+                ".." in each for each in result.table()["action"].texts(0)
+            ):
+                yield Paragraph("Two dots stand for all the whole numbers in between.")
+        if whole and not (model.grid or model.is_chain) and pictures.has_exits(model):
+            yield Paragraph(
+                f"At a terminal, {EXIT} pays the terminal's value and ends the episode."
+            )
         yield from (Paragraph(each, "note") for each in self.cautions())
 
     def _has_ties(self) -> bool:
@@ -141,7 +150,7 @@ class SolutionReport(Report):
             later = f"the rounds after round {len(groups)}"
             yield self.view.left_out(later, "Choose rounds with --show.")
 
-    def _numbered(self, each: Iterate, title: str = "", heading: str = "") -> list[Column]:
+    def _numbered(self, each: Iterate, title: str = "", suffix: str = "") -> list[Column]:
         """Such as U_2. The actions come too, if they are given a title."""
         columns = []
         for column in self.result.table(each).shown[1:]:
@@ -149,7 +158,8 @@ class SolutionReport(Report):
                 name = f"{column.label}_{each.k}"
                 columns.append(replace(column, heading=name, title=name))
             elif title:
-                columns.append(replace(column, heading=heading or column.heading, title=title))
+                heading = column.label + suffix
+                columns.append(replace(column, heading=heading, title=title, follows=True))
         return columns
 
     def _round(self, each: Iterate) -> list[Column]:
@@ -159,7 +169,7 @@ class SolutionReport(Report):
             # Short on a terminal, so that more rounds fit across it.
             heading = f"Round {each.k} {word}" if self.view.is_typeset else f"{word} {each.k}"
             title = f"Round {each.k}: {column.key or column.name}"
-            columns.append(replace(column, heading=heading, title=title))
+            columns.append(replace(column, heading=heading, title=title, follows=bool(columns)))
         return columns
 
     def _stages(self) -> Iterator[Block]:
@@ -172,7 +182,7 @@ class SolutionReport(Report):
             spans = _spans(stages, merged=len(stages) > SEPARATE_STAGES)
         shown = spans if self.asked or self.view.in_full else spans[: room_for(self.model)]
         yield from self._arranged(
-            self._numbered(stage, f"Policy, {left} step{'s' * (left != '1')} left", f"{left} left")
+            self._numbered(stage, f"Policy, {left} step{'s' * (left != '1')} left", f"_{left}")
             for stage, left in shown
         )
         if len(shown) < len(spans):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdpsolve.display.numerals import Numerals, bound
-from mdpsolve.display.pictures import policy_name
+from mdpsolve.display.pictures import has_board, policy_name
 from mdpsolve.display.view import View
 from mdpsolve.errors import counted, listing
 from mdpsolve.results import Approximation, AverageReward, Result, Solution, Stop
@@ -42,6 +42,8 @@ def how_it_was_found(result: Result, view: View) -> Iterator[str]:
         yield f"{result.method[0].upper()}{result.method[1:]} {ending}."
     elif policy:
         yield "The values were found by solving one equation for each state."
+    elif result.method == "graph analysis":
+        yield "No iteration was needed: the values follow from which states lead to which."
     else:
         yield f"Solved by {result.method}."
     if isinstance(result, AverageReward):
@@ -52,7 +54,10 @@ def how_it_was_found(result: Result, view: View) -> Iterator[str]:
         )
     if k := len(result.stages):
         left = counted(k, "step")
-        yield f"{result.model.notation}_{k} is what a state is worth with {left} left."
+        action = result.table()["action"]
+        is_column = action.shown and not has_board(result.model)
+        then = f", and {action.label}_{k} is the action taken then" if is_column else ""
+        yield f"{result.model.notation}_{k} is what a state is worth with {left} left{then}."
 
 
 def accuracy(result: Result, numerals: Numerals) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """A document as lines of text, in colour on a terminal. Users' names are never read as markup."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from typing import TextIO
 
@@ -13,14 +12,10 @@ from mdpsolve.display.tables import Table
 from mdpsolve.output.writers.terminal import boards, charts, sums, tables
 from mdpsolve.output.writers.terminal.page import Line, Page
 
-# Rich takes a tenth of a second for each thousand cells. Past a screen or two, cells are padded
-# by plain string methods, to the same look.
-MOST_RICH_CELLS = 1_000
-
 
 def write(blocks: Sequence[Block], digits: int, encoding: str = "utf-8") -> str:
     """Without colour."""
-    page = _page(blocks, digits, encoding)
+    page = Page(digits, encoding)
     lines = ("".join([piece.text for piece in line]).rstrip() for line in _lay_out(blocks, page))
     return page.spelt("\n".join(lines) + "\n")
 
@@ -31,7 +26,7 @@ def printer(blocks: Sequence[Block], digits: int, stream: TextIO) -> Callable[[]
     if os.environ.get("NO_COLOR") or not (stream.isatty() or os.environ.get("FORCE_COLOR")):
         text = write(blocks, digits, encoding)
         return lambda: stream.write(text)
-    page = _page(blocks, digits, encoding)
+    page = Page(digits, encoding)
     segments = []
     for line in _lay_out(blocks, page):
         while line and not line[-1].text.strip():
@@ -45,16 +40,6 @@ def printer(blocks: Sequence[Block], digits: int, stream: TextIO) -> Callable[[]
 class _Screen(Console):
     def on_broken_pipe(self) -> None:
         raise  # rich would exit, and the caller may have a plot to save
-
-
-def _page(blocks: Sequence[Block], digits: int, encoding: str) -> Page:
-    cells = 0
-    for block in blocks:
-        if isinstance(block, Table):
-            cells += len(block) * len(block.shown)
-        elif isinstance(block, Boards):
-            cells += sum(len(each.row_labels) * len(each.column_labels) for each in block.boards)
-    return Page(shutil.get_terminal_size().columns, digits, encoding, cells > MOST_RICH_CELLS)
 
 
 def _lay_out(blocks: Sequence[Block], page: Page) -> Iterator[Line]:

@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from math import ceil
 
-from rich import box
 from rich.segment import Segment
 from rich.style import Style
-from rich.table import Column, Table
 
 from mdpsolve.display.document import Board, Boards, Cell
 from mdpsolve.output.writers.terminal.page import (
@@ -53,8 +51,8 @@ def _panels(board: Board, page: Page) -> Iterator[Lines]:
     across = ceil(count / ceil(count / most_across))  # parts of equal width
     for first in range(0, count, across):
         columns = slice(first, first + across)
-        framed = _framed([list(map(segment, row[columns])) for row in board.cells], page)
-        body = [[label, *line] for label, line in zip(labels, framed.lines, strict=False)]
+        framed = _framed([list(map(segment, row[columns])) for row in board.cells])
+        body = [[label, *line] for label, line in zip(labels, framed, strict=False)]
         ticks = " ".join(padded(label, width, alignment) for label in column_labels[columns])
         axis = [Segment(" " * (margin + 3) + ticks, DIM)]
         title = page.paragraph(f"{board.title} (continued)" if first else board.title, "title")
@@ -68,14 +66,7 @@ def _style(cell: Cell) -> Style | None:
     return SHADES[round((cell.shade + 1) / 2 * (len(SHADES) - 1))]
 
 
-def _framed(rows: list[Line], page: Page) -> Lines:
-    inside = Segment.get_line_length(rows[0]) + 1
-    if page.is_long:
-        lines = [[Segment("│", DIM), *row, Segment(" │", DIM)] for row in rows]
-        top, bottom = ([Segment(ends[0] + "─" * inside + ends[1], DIM)] for ends in ("┌┐", "└┘"))
-        return Lines([top, *lines, bottom], inside + 2)
-    frame = Table(
-        Column(width=inside), box=box.SQUARE, border_style=DIM, show_header=False, padding=0
-    )
-    frame.add_row(Lines(rows, inside))
-    return page.drawn(frame)
+def _framed(rows: list[Line]) -> list[Line]:
+    rule = "─" * (Segment.get_line_length(rows[0]) + 1)
+    lines = [[Segment("│", DIM), *row, Segment(" │", DIM)] for row in rows]
+    return [[Segment(f"┌{rule}┐", DIM)], *lines, [Segment(f"└{rule}┘", DIM)]]

@@ -26,11 +26,10 @@ def lay_out(bars: Bars, page: Page) -> Iterator[Line]:
     yield [Segment(f"{bottom:>{margin}g} └{'─' * len(heights)}", DIM)]
     first, last = f"{bars.positions[0]:.10g}", f"{bars.positions[-1]:.10g}"
     axis = " " * (margin + 2) + first + " " + last.rjust(len(heights) - len(first) - 1)
-    remark = f"(each bar is the highest of {per_bar})" if per_bar > 1 else ""
-    if remark and len(f"{axis}   {remark}") <= page.width:
-        axis, remark = f"{axis}   {remark}", ""
     yield [Segment(axis, DIM)]
-    yield from page.paragraph(remark, "aside")
+    if per_bar > 1:
+        remark = f"One bar stands for {per_bar} states, and shows the largest of their actions."
+        yield from page.paragraph(remark, "aside")
 
 
 def _mark(half_lines: int, line: int) -> str:

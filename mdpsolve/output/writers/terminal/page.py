@@ -1,13 +1,14 @@
 """The page that blocks are laid out on: its width, its alphabet and its styles."""
 
 import io
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
 from rich.cells import cell_len
 from rich.columns import Columns
-from rich.console import Console, ConsoleOptions, RenderableType
+from rich.console import Console, ConsoleOptions
 from rich.measure import Measurement
 from rich.segment import Segment
 from rich.style import Style
@@ -75,9 +76,9 @@ class Lines:
 
 
 class Page:
-    def __init__(self, width: int, digits: int, encoding: str, is_long: bool) -> None:
-        self.width = max(width, NARROWEST)
-        self.digits, self.encoding, self.is_long = digits, encoding, is_long
+    def __init__(self, digits: int, encoding: str) -> None:
+        self.width = max(shutil.get_terminal_size().columns, NARROWEST)
+        self.digits, self.encoding = digits, encoding
         self._has_signs = SIGNS.encode(encoding, "replace").decode(encoding) == SIGNS
         # It only measures and renders, the same on any system. Its width never squeezes a number.
         self._console = Console(
@@ -113,11 +114,6 @@ class Page:
             return []
         lines = self.wrap(self.clean(text), max(self.width - indent, NARROWEST))
         return [[Segment(" " * indent), Segment(line, STYLES.get(style))] for line in lines]
-
-    def drawn(self, renderable: RenderableType) -> Lines:
-        """At its natural width, even past the page's edge."""
-        lines = self._console.render_lines(renderable, pad=False)
-        return Lines(lines, max(map(Segment.get_line_length, lines)))
 
     def side_by_side(self, panels: Sequence[Lines]) -> Iterator[Line]:
         """As many across as fit, and the rest below."""

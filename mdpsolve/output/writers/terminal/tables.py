@@ -5,10 +5,7 @@ from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
 
-import rich.table
-from rich import box
 from rich.segment import Segment
-from rich.text import Text
 
 from mdpsolve.display.tables import Table
 from mdpsolve.output.writers.terminal.page import (
@@ -52,11 +49,16 @@ def lay_out(table: Table, page: Page) -> Iterator[Line]:
     gap = 2
     if squeezed := _squeezed_to_fold(columns, page):
         columns, gap = squeezed, 1
-    for index, group in enumerate(_groups_that_fit(columns, gap, page)):
+    widths, may_run_on = [each.width + gap for each in columns], columns[-1].alignment == "left"
+    if may_run_on:
+        widths[-1] = min(widths[-1], NARROWEST + gap)
+    for index, part in enumerate(table.parts(widths, page.width + gap)):
         if index:
             yield []
-        draw = _plain_table if page.is_long else _rich_table
-        yield from page.side_by_side([draw(fold, gap, page) for fold in _folds(group, gap, page)])
+        group = [columns[at] for at in part]
+        if may_run_on and part[-1] == len(columns) - 1 > 0:
+            group[-1] = group[-1].narrowed(page.width - _total_width(group[:-1], gap) - gap)
+        yield from page.side_by_side([_drawn(fold, gap, page) for fold in _folds(group, gap, page)])
 
 
 def _total_width(columns: Sequence[Column], gap: int) -> int:
@@ -75,20 +77,6 @@ def _squeezed_to_fold(columns: list[Column], page: Page) -> list[Column] | None:
         return None
     squeezed = [*leading, last.narrowed(room)]
     return squeezed if _total_width(squeezed, 1) <= half else None
-
-
-def _groups_that_fit(columns: list[Column], gap: int, page: Page) -> list[list[Column]]:
-    """Each group starts with the first column, which names the rows."""
-    groups = [[columns[0]]]
-    for column in columns[1:]:
-        may_run_on = column is columns[-1] and column.alignment == "left"
-        room = page.width - _total_width(groups[-1], gap) - gap
-        least = min(column.width, NARROWEST) if may_run_on else column.width
-        if least > room and len(groups[-1]) > 1:
-            groups.append([columns[0]])
-            room = page.width - columns[0].width - gap
-        groups[-1].append(column.narrowed(room) if may_run_on else column)
-    return groups
 
 
 def _folds(columns: list[Column], gap: int, page: Page) -> list[list[Column]]:
@@ -113,29 +101,7 @@ def _folds(columns: list[Column], gap: int, page: Page) -> list[list[Column]]:
     ]
 
 
-def _rich_table(columns: list[Column], gap: int, page: Page) -> Lines:
-    table = rich.table.Table(
-        box=box.SIMPLE_HEAD,  # it has a space of its own between columns
-        padding=(0, gap - 1, 0, 0),
-        pad_edge=False,
-        show_edge=False,
-        header_style=BOLD,
-        border_style=DIM,
-    )
-
-    def whole_words(text: str, column: Column) -> Text:
-        # Left to itself, a table may cut a word that follows wide letters.
-        return Text("\n".join(page.wrap(text, column.width)))
-
-    for column in columns:
-        heading = whole_words(column.heading, column)
-        table.add_column(heading, width=column.width, justify=column.alignment, no_wrap=True)
-    for row in range(len(columns[0].cells)):
-        table.add_row(*(whole_words(column.cells[row], column) for column in columns))
-    return page.drawn(table)
-
-
-def _plain_table(columns: list[Column], gap: int, page: Page) -> Lines:
+def _drawn(columns: list[Column], gap: int, page: Page) -> Lines:
     *leading, last = columns
     width, spaces = _total_width(columns, gap), " " * gap
     headings = "".join(
