@@ -70,7 +70,7 @@ def _grid_settings(grid: GridLayout) -> list[str]:
 def legend(model: Model) -> list[Paragraph]:
     """How to read a board. It names no state, so that `check` can pass over it."""
     grid, paid = model.grid, "costs" if model.minimise else "pays"
-    has_plain_terminals = model.terminal.any()
+    has_plain_terminals = bool(model.terminal.any())
     if grid:
         texts = [f"Cells are {COORDINATES[grid.frame.coordinates]}."]
         kinds = [grid.kinds[each] for each in np.unique(grid.kind_of_cell)]
@@ -80,12 +80,8 @@ def legend(model: Model) -> list[Paragraph]:
             texts.append(f"{move} {label} {paid} that amount and ends the episode.")
         has_plain_terminals = any(kind.terminal and kind.reward is None for kind in kinds)
         for kind in (kind for kind in kinds if kind.send is not None):
-            amount = "" if kind.reward is None else f"{paid} {as_typed(float(kind.reward))} and "
-            target = grid.kinds[grid.kind_of_cell[kind.send]].symbol
-            where = "another cell" if target == "." else target
-            texts.append(
-                f"Moving into {kind.symbol} on the map {amount}sends the agent to {where}."
-            )
+            amount = f"{paid} {as_typed(float(kind.reward))} and " if kind.reward else ""
+            texts.append(f"Moving into a cell {kind.symbol} {amount}sends the agent elsewhere.")
     else:
         assert isinstance(model.layout, Variables)
         down, across = model.layout.ranges

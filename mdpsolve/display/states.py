@@ -169,6 +169,7 @@ def q_by_name(model: Model, q: Column) -> dict[str, dict[str, Any]]:
 def column_board(model: Model, column: Column, digits: int, changed: Iterable[int] = ()) -> Board:
     """A column in the shape of the world. Terminals are labelled, unless they hold an amount."""
     texts, marked = column.texts(digits), set(changed)
+    is_policy = isinstance(column, Chosen | Mixed)
     shades: list[float | None] = [None] * len(texts)
     labelled = model.grid.terminal if model.grid else model.terminal
     if isinstance(column, Amounts):
@@ -178,6 +179,8 @@ def column_board(model: Model, column: Column, digits: int, changed: Iterable[in
 
     def cell(state: int) -> Cell:
         label = pictures.terminal_cell(model, state) if labelled[state] else None
+        if is_policy and model.grid and (kind := model.grid.kind(state)).send is not None:
+            label = Cell(kind.symbol, "terminal")  # nobody stays in a cliff, to act there
         return label or Cell(texts[state], "changed" if state in marked else "", shades[state])
 
     return pictures.board(model, column.title or column.label, cell)

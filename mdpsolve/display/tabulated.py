@@ -20,7 +20,10 @@ NOTEBOOK_ROWS = 60
 
 
 class Tabulated(ABC):
-    model: Model
+    if TYPE_CHECKING:
+
+        @property
+        def model(self) -> Model: ...
 
     @abstractmethod
     def frame_tables(self) -> Iterator[Table]:

@@ -16,7 +16,7 @@ GRID = "problems/grid4x3.yaml"
 
 def test_the_summary_names_what_changes_the_answer():
     assert pictures.summary(model_of(WORLD, horizon=3)).text.endswith(
-        "4x3 grid, gamma 1, step reward -0.04, slip 0.2, reward on entering, horizon 3"
+        "4x3 grid, gamma 1, step reward -0.04, slip 0.2, a cell pays on arrival, horizon 3"
     )
 
 

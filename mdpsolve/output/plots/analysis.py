@@ -65,7 +65,7 @@ class _Picture:
         ends = np.count_nonzero(sum(each.endings for each in self.analyses.values()))
         dull = ("ending",) if ends == 1 or self.model.horizon else ()  # the others tell as much
         found = [each for each in found if each[0].name not in dull] or found
-        for column, by_policy in found:
+        for column, by_policy in reversed(found):  # in the order of time
             if len(self.names) == 2 or (self.model.grid and column.name != "ending"):
                 for policy in [name for name, one in by_policy.items() if one.any()] or by_policy:
                     draw = self._draw_each if self.model.grid else self._draw_map

@@ -92,8 +92,12 @@ class AnalysisReport(Report):
         for column in sorted(columns, key=lambda each: each.name != "until_settled"):
             found |= state_table(self.model, column).take(self._listed(column)).entries()
         if until:
-            early = {"steps": None, "shares": found["until_settled"], "means": {}, "measures": {}}
-            found["until_settled"] = early | {"error_bound": until.error_bound}
+            found["until_settled"] = {"steps": None, "shares": found["until_settled"]}
+            found["until_settled"] |= {
+                "means": {},
+                "measures": {},
+                "error_bound": until.error_bound,
+            }
         for figure in analysis.figure_table().objects():
             quantity = figure["quantity"].removeprefix("until_settled_")
             within = found if quantity == figure["quantity"] else found["until_settled"]
@@ -232,19 +236,13 @@ class AnalysisReport(Report):
             table = table.titled(FROM_EACH_START + self._under(name))
             yield from self.view.shortened(table, MOST_STEP_ROWS, "state")
             return
-        advice = "For the time to reach a state from each start, name that state with --terminal."
-        if kept := [
-            model.states[each.states[0]] for each in analysis.classes if len(each.states) == 1
-        ]:
-            options = " ".join(
-                f"--terminal {shlex.quote(each)}" for each in kept[:NAMED_IN_A_CLASS]
-            )
-            advice = (
-                f"Once entered, {listing(kept, NAMED_IN_A_CLASS)} {'are' if kept[1:] else 'is'} never "
-                f"left. For the expected steps to get there from each start, add {options}"
-                + (" and so on." if kept[NAMED_IN_A_CLASS:] else ".")
-            )
-        yield Paragraph(advice, "note")
+        kept = [model.states[each.states[0]] for each in analysis.classes if len(each.states) == 1]
+        advice = "For the expected steps to a state from each start, add --terminal "
+        if kept:
+            advice = f"These states are never left: {listing(kept, NAMED_IN_A_CLASS)}. {advice}"
+        yield Paragraph(
+            f"{advice}{' --terminal '.join(map(shlex.quote, kept[:3])) or 'STATE'}.", "note"
+        )
 
     def _classes(self, name: str) -> Iterator[Block]:
         model, classes = self.model, self.analyses[name].classes

@@ -13,8 +13,6 @@ from mdpsolve.display.tables import Table
 from mdpsolve.display.view import MOST_PRINTED, View
 from mdpsolve.model.model import Model
 
-MAP = "Map"
-
 
 class Report(ABC):
     exit_status = 0
@@ -57,11 +55,7 @@ class Report(ABC):
 
     def document(self) -> list[Block]:
         blocks = [self.title(), *self.body()]
-        if boards := [block for block in blocks if isinstance(block, Boards)]:
-            grid = self.model.grid
-            is_mapped = any(each.title == MAP for block in boards for each in block.boards)
-            if grid and not is_mapped and any(kind.send is not None for kind in grid.kinds):
-                blocks.append(Boards([pictures.map_board(self.model, MAP)]))  # as of a cliff
+        if any(isinstance(block, Boards) for block in blocks):
             blocks += self.legend()
         return blocks + [Paragraph(note, "note") for note in dict.fromkeys(self.notes)]
 

@@ -74,14 +74,14 @@ def test_every_format(run, line):
     rows = list(csv.reader(run(f"{line} --format csv").stdout.splitlines()))
     assert len(set(map(len, rows))) == 1
     for form in ("markdown", "latex"):
-        assert "Expected steps" in run(f"{line} --format {form}").stdout
+        assert "Value" in run(f"{line} --format {form}").stdout
 
 
 @pytest.mark.parametrize("line", LINES[:5])
 def test_the_plot(run, tmp_path, line):
     pytest.importorskip("matplotlib")
     run(f"{line} --plot p.svg")
-    assert "chance" in (tmp_path / "p.svg").read_text()
+    assert "each state" in (tmp_path / "p.svg").read_text()
 
 
 def test_an_infinite_total_is_decided_by_the_gain(run):

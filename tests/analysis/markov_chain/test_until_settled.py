@@ -84,7 +84,7 @@ def test_in_every_format(run):
     assert values["until_settled_mean", "x"] == "5/3"
     assert values["until_settled_per_step", "reward"] == "10"
     screen = " ".join(run("analyse -", WALK).stdout.split())
-    assert screen.index("Mean x in the long run 1 ") < screen.index("steps before the long run 3 ")
+    assert screen.index("Mean x in the long run 1 ") < screen.index("class is entered 3 ")
     assert "per step before the long run 10 Mean x before the long run 1.6667" in screen
     found = analyse(model_of(WALK))
     assert found.to_frame()["until_settled"].tolist() == approx([0, 1 / 2, 1 / 3, 1 / 6, 0])

@@ -85,7 +85,7 @@ def test_a_small_table_is_bars_with_their_actions(run):
       [C, y, T, 1, 1]]
     """
     (values,), (q,) = (drawn(run, line, problem).axes for line in ("solve -", "solve - --q"))
-    assert {"1  x", "3  y", "−2  x"} < set(beside_bars(q))
+    assert {"1  x", "3  y  ← best", "−2  x  ← best"} < set(beside_bars(q))
     rows = dict(zip(ticks(values.yaxis), beside_bars(values), strict=True))
     assert rows == {"A": "3  y", "B": "−2  x", "C": "1  x, y", "T": "0  terminal"}
     bars = dict(zip(rows, values.patches, strict=True))

@@ -2,7 +2,7 @@
 
 from conftest import WORLD
 from pytest import approx
-from slides import cells, curves, drawn, panels, ticks
+from slides import cells, curves, drawn, panels
 
 CORRIDOR = "gamma: 1\ngrid: {map: 'S . +1', actions: [right]}"
 # From a, the tour is worth 5 gamma / (1 - gamma**2), which passes 1 / (1 - gamma) at 1/4.
@@ -24,7 +24,7 @@ def test_the_random_walks_visits_endings_and_trace(run):
 
 def test_policies_are_compared_side_by_side(run):
     figure = drawn(run, "analyse - --start a --policy optimal --policy uniform", TOUR)
-    optimal, uniform = panels(figure)["long-run share of time"].containers
+    optimal, uniform = panels(figure)["Share of time in each state, in the long run"].containers
     assert [bar.get_width() for bar in (*optimal, *uniform)] == approx([1 / 2, 1 / 2, 2 / 3, 1 / 3])
     assert [each.get_text() for each in figure.legends[0].get_texts()] == ["optimal", "uniform"]
 
@@ -43,8 +43,22 @@ def test_a_sweep_of_gamma_names_each_action_and_keeps_to_the_values_that_show(ru
     line = curves(values)["a"]
     assert [*line.values()] == approx([max(1 / (1 - g), 5 * g / (1 - g * g)) for g in line])
     assert 25 < values.get_ylim()[1] < 100 and "gamma" not in figure.get_suptitle()
-    assert ticks(policies.xaxis) == ["0 to 0.25", "0.25 to 1"]
-    assert [cells(policies)[column, 0] for column in (0, 1)] == ["stay", "tour"]
+    assert policies.get_xlim() == values.get_xlim() == (0, 1)
+    named = [(each.get_position()[0], each.get_text()) for each in policies.texts[:2]]
+    assert named == [(0.125, "stay"), (0.625, "tour")]  # the middles of 0 to 1/4, and 1/4 to 1
+
+
+def test_the_plot_from_each_start_has_the_expected_steps(run):
+    steps, *_ = drawn(run, "analyse problems/random-walk.yaml --start each").axes
+    widths = sorted(bar.get_width() for bar in steps.patches)
+    assert widths == approx(sorted(k * (6 - k) for k in range(7)))
+
+
+def test_two_actions_get_a_legend_and_a_colour_bar_is_named_above(run):
+    policy, _ = drawn(run, "solve problems/pumps.yaml").axes
+    assert policy.get_legend() and not policy.child_axes
+    (bar,) = drawn(run, "solve problems/inventory.yaml --horizon 8").axes[0].child_axes
+    assert (bar.get_title("left"), bar.get_ylabel()) == ("order", "")
 
 
 def test_a_narrow_sweep_keeps_its_parameter_out_of_the_title(run):

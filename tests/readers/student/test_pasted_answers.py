@@ -28,7 +28,7 @@ def test_a_long_table_in_two_halves_with_ranges_of_ties(run):
     # In a fair game a state is worth capital/100, whatever is staked.
     problem = "problems/gambler.yaml --set p_heads=0.5"
     table = run(f"vi {problem} --show none").stdout.split("\n\n")[1]
-    assert "2..4" in table and table.count("capital") > 1
+    assert "1..4" in table and table.count("capital") > 1
     assert run.json(f"check {problem} -", table)["right"] == 99
     result = run.json("check problems/gambler.yaml -", "policy\n13: 12..13\n14: 11..14", status=1)
     assert result["wrong_actions"] == {"14": {"given": "11 12 13 14", "expected": "11 14"}}

@@ -81,7 +81,13 @@ def test_stages_that_were_asked_for(run):
 
 def test_stages_with_one_policy_are_merged(run):
     header = run("solve - --horizon 50", CHOICE).stdout.splitlines()[2]
-    assert re.split(r"\s{2,}", header.strip()) == ["state", "U_50", "50-2 left", "U_1", "1 left"]
+    assert re.split(r"\s{2,}", header.strip()) == [
+        "state",
+        "U_50",
+        "action_50-2",
+        "U_1",
+        "action_1",
+    ]
 
 
 @pytest.mark.parametrize("command", ["vi", "pi", "evaluate", "solve --horizon 2"])

@@ -163,7 +163,7 @@ class SolutionReport(Report):
         return columns
 
     def _round(self, each: Iterate) -> list[Column]:
-        columns = []
+        columns: list[Column] = []
         for column in self.result.table(each).led_by("state", "action").shown[1:]:
             word = "policy" if column.name == "action" else column.label
             # Short on a terminal, so that more rounds fit across it.

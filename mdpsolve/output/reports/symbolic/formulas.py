@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from mdpsolve.analysis.symbolic.closed_forms import Value
 from mdpsolve.analysis.symbolic.problem import Ratio, as_fraction
-from mdpsolve.output.writers.latex import escape
+from mdpsolve.output.writers.latex import escaped
 
 # Factoring a longer polynomial may take minutes, and would not make it readable.
 MOST_FACTORED_DEGREE = 16
@@ -154,7 +154,7 @@ class InLatex(OnPaper):
         if symbol in GREEK:
             symbol = "\\" + symbol
         elif len(symbol) > 1 or not symbol.isascii():
-            symbol = rf"\textit{{{escape(symbol)}}}"
+            symbol = rf"\textit{{{escaped(symbol, [symbol])}}}"
         super().__init__(symbol, named)
 
     def _fraction(

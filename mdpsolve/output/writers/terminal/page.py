@@ -2,14 +2,12 @@
 
 import io
 import shutil
-import sys
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypeAlias
+from itertools import zip_longest
+from typing import Literal, NamedTuple, TypeAlias
 
 from rich.cells import cell_len
-from rich.columns import Columns
-from rich.console import Console, ConsoleOptions
-from rich.measure import Measurement
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
@@ -59,20 +57,9 @@ def padded(text: str, width: int, alignment: Alignment) -> str:
     return " " * (space // 2) + text + " " * (space - space // 2)
 
 
-class Lines:
-    """Lines that are laid out already, in a form that rich can set beside others."""
-
-    def __init__(self, lines: list[Line], width: int) -> None:
-        self.lines = lines
-        self.width = width
-
-    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
-        return Measurement(self.width, self.width)
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
-        for line in self.lines:
-            yield from line
-            yield Segment.line()
+class Lines(NamedTuple):
+    lines: list[Line]
+    width: int
 
 
 class Page:
@@ -80,14 +67,7 @@ class Page:
         self.width = max(shutil.get_terminal_size().columns, NARROWEST)
         self.digits, self.encoding = digits, encoding
         self._has_signs = SIGNS.encode(encoding, "replace").decode(encoding) == SIGNS
-        # It only measures and renders, the same on any system. Its width never squeezes a number.
-        self._console = Console(
-            file=io.StringIO(),
-            width=sys.maxsize,
-            height=1,
-            legacy_windows=False,
-            force_jupyter=False,
-        )
+        self._console = Console(file=io.StringIO(), force_jupyter=False)  # which only wraps text
 
     def clean(self, text: str) -> str:
         """Text that the output can hold, and so has the width that it will have there."""
@@ -117,14 +97,20 @@ class Page:
 
     def side_by_side(self, panels: Sequence[Lines]) -> Iterator[Line]:
         """As many across as fit, and the rest below."""
-        widths = sorted(panel.width for panel in panels)
-        two_fit = len(panels) > 1 and widths[0] + GAP + widths[1] <= self.width
-        if two_fit and sum(len(panel.lines) for panel in panels) <= MOST_LINES_SIDE_BY_SIDE:
-            options = self._console.options.update_width(max(self.width, widths[-1]))
-            columns = Columns(panels, padding=(1, GAP))
-            yield from self._console.render_lines(columns, options, pad=False)
+        if not panels:
             return
-        for index, panel in enumerate(panels):
-            if index:
+        is_short = sum(len(panel.lines) for panel in panels) <= MOST_LINES_SIDE_BY_SIDE
+        for across in range(len(panels) if is_short else 1, 0, -1):
+            widths = [max(each.width for each in panels[at::across]) + GAP for at in range(across)]
+            if sum(widths) - GAP <= self.width:
+                break
+        for first in range(0, len(panels), across):
+            if first:
                 yield []
-            yield from panel.lines
+            for *lefts, last in zip_longest(
+                *(each.lines for each in panels[first : first + across])
+            ):
+                line: Line = []
+                for left, width in zip(lefts, widths, strict=False):
+                    line += Segment.adjust_line_length(left or [], width)
+                yield line + (last or [])
