@@ -81,7 +81,8 @@ def legend(model: Model) -> list[Paragraph]:
         has_plain_terminals = any(kind.terminal and kind.reward is None for kind in kinds)
         for kind in (kind for kind in kinds if kind.send is not None):
             amount = f"{paid} {as_typed(float(kind.reward))} and " if kind.reward else ""
-            texts.append(f"Moving into a cell {kind.symbol} {amount}sends the agent elsewhere.")
+            texts.append(f"A policy has X for the map's {kind.symbol}.")
+            texts[-1] += f" Moving there {amount}sends the agent elsewhere."
     else:
         assert isinstance(model.layout, Variables)
         down, across = model.layout.ranges

@@ -179,8 +179,8 @@ def column_board(model: Model, column: Column, digits: int, changed: Iterable[in
 
     def cell(state: int) -> Cell:
         label = pictures.terminal_cell(model, state) if labelled[state] else None
-        if is_policy and model.grid and (kind := model.grid.kind(state)).send is not None:
-            label = Cell(kind.symbol, "terminal")  # nobody stays in a cliff, to act there
+        if is_policy and model.grid and model.grid.kind(state).send is not None:
+            label = Cell("X", "terminal")  # nobody stays in a cliff, to act there
         return label or Cell(texts[state], "changed" if state in marked else "", shades[state])
 
     return pictures.board(model, column.title or column.label, cell)

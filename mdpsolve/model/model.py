@@ -233,6 +233,8 @@ class Model(DecisionProcess):
     @property
     def pays(self) -> bool:
         """Whether there is anything to add up, and so to discount."""
+        if not isinstance(self.reward, np.ndarray):  # an outline no longer knows
+            return True
         return bool(self.largest_reward or self.measures) or self.initial_values is not None
 
     def require_gamma(self) -> None:

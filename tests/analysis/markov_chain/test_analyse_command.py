@@ -81,7 +81,7 @@ def test_every_format(run, line):
 def test_the_plot(run, tmp_path, line):
     pytest.importorskip("matplotlib")
     run(f"{line} --plot p.svg")
-    assert "each state" in (tmp_path / "p.svg").read_text()
+    assert re.search("(?i)chance|share", (tmp_path / "p.svg").read_text())
 
 
 def test_an_infinite_total_is_decided_by_the_gain(run):

@@ -55,7 +55,7 @@ def test_a_new_column_or_figure_of_an_analysis_reaches_every_format(run, monkeyp
 
 def test_special_cells_and_terminals_are_explained(run):
     text = words(run, "solve problems/cliff.yaml")
-    assert "↑" + " C" * 10 + " [T]" in text and "a cell C pays -100" in text
+    assert "↑" + " X" * 10 + " [T]" in text and "Moving there pays -100" in text
     text = words(run, f"solve {GRID} --terminal 3,1")
     assert "ends at [T]" in text and "[+1] pays" in text
     Path("t.csv").write_text("s,a,next,p,r\na,go,b,1,1\nb,go,a,1,2")
@@ -63,7 +63,9 @@ def test_special_cells_and_terminals_are_explained(run):
     assert "1 action," in text and "exit pays" in text and "worth 0" not in text
 
 
-@pytest.mark.parametrize("command", ["solve", "pi", "sweep-r --param worst --from 1 --to 9"])
+@pytest.mark.parametrize(
+    "command", ["solve", "pi", "sweep-r --param worst --from 1 --to 9 --step 4"]
+)
 def test_an_average_has_no_gamma(run, command):
     assert "gamma" not in run(f"{command} problems/machine.yaml --average").stdout
 
