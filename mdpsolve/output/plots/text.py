@@ -28,11 +28,13 @@ def signed(number: str) -> str:
 
 
 def numerals(values: Numbers, digits: int) -> Iterator[list[str]]:
-    """With the decimals of a table, and then fewer while the values can be told apart."""
+    """A table's decimals less any last zeros, and then fewer while the values can be told apart."""
     finite = values[is_finite(values)].astype(float)
     largest, most = np.abs(finite).max(initial=0), Numerals(digits, False).decimals(finite)
     if most is None or largest >= 1e9:  # which is too long for a cell
         return ([signed(f"{float(each):z.{n}g}") for each in values] for n in (4, 3, 2))
+    while most and (finite.round(most) == finite.round(most - 1)).all():
+        most -= 1
     fewest = np.clip(1 - np.log10(largest and np.ptp(finite) / 3 or 1) // 1, 0, most)
     return ([signed(fixed(each, n)) for each in values] for n in range(most, int(fewest) - 1, -1))
 

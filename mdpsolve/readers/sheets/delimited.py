@@ -16,6 +16,7 @@ from mdpsolve.readers.syntax.text import Origin
 # In a tie the comma comes last, since it may as well be a decimal comma.
 SEPARATORS = ";\t|,"
 ROWS_AT_ONCE = 1_000
+LONGEST_HEADER = 1_000_000  # characters
 csv_rows = partial(csv.reader, skipinitialspace=True)
 
 
@@ -36,7 +37,7 @@ class TextSheet(Sheet):
         text = self._file.line(line)
         cells: list[str] = []
         with suppress(csv.Error):  # a cell is too long
-            cells = next(csv_rows([text], delimiter=self.separator or ","))
+            cells = next(csv_rows([text[:LONGEST_HEADER]], delimiter=self.separator or ","))
         *before, cell = cells[: position + 1] or [""]
         start = sum(len(each) + 1 for each in before)
         return self._file.place(line, max(text.find(cell, start), 0))
@@ -48,7 +49,8 @@ class TextSheet(Sheet):
 
     def _tops(self) -> Iterator[tuple[str, list[Row]]]:
         """The separator that splits the most rows comes first."""
-        lines = list(islice(self._text_lines(self._first_line), 2 * LINES_BEFORE_HEADER))
+        top = islice(self._text_lines(self._first_line), 2 * LINES_BEFORE_HEADER)
+        lines = [line[:LONGEST_HEADER] for line in top]
         tops: dict[str, list[Row]] = {separator: [] for separator in SEPARATORS}
         for separator, rows in tops.items():
             reader, line = csv_rows(lines, delimiter=separator), self._first_line

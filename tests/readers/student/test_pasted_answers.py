@@ -11,7 +11,7 @@ import pytest
     ("problem", "options", "checked"),
     [
         ("grid4x3", "", 36),
-        ("cliff", "--digits 6", 4 * 47),
+        ("cliff", "--digits 6", 4 * 47 - 10),
         ("windy", "--show none --digits 9", 138),
     ],
 )
