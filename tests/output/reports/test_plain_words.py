@@ -84,3 +84,10 @@ def test_latex_keeps_a_stage_whole_and_says_what_is_continued(run):
 
 def test_latex_sets_signs_and_powers_as_mathematics():
     assert latex.escaped("-inf <= 1e-10 == x") == r"$-\infty$ $\leq$ $1 \times 10^{-10}$ $=$ x"
+
+
+def test_an_average_that_is_lost_in_rounding_blames_no_ending(run):
+    rows = [f"[{s}, go, 0, 1, 1], [{s}, go, {s + 1}, 1e-90, 0]" for s in range(4)]
+    problem = f"transitions: [{', '.join(rows)}, [4, go, 4, 1, 2]]"
+    error = run.error("pi - --average", problem, status=3)
+    assert "left so seldom" in error and "ending" not in error
