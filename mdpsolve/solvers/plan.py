@@ -103,7 +103,8 @@ def _work_for_numpy(process: Process) -> float:
     work = PASSES_TO_IMPROVE * a_pass + evaluating
     if process.undiscounted and not process.in_steps:  # the graph's searches are loops in Python
         work += 10 * choice.INTERPRETED * a_pass
-        if may_be_nearly_improper(process):  # it may come to interval iteration, at every setback
+        if work < LOADING_NUMBA and may_be_nearly_improper(process) and _is_deep(process):
+            # A lake may come to interval iteration, and use up its patience at every setback.
             work += MOST_SETBACKS * INTERVAL_PATIENCE * a_pass
     if work >= LOADING_NUMBA > PASSES_IF_ACYCLIC * a_pass and not process.in_steps:
         most_layers = LOADING_NUMBA // (10 * OVERHEAD)

@@ -8,7 +8,7 @@ from mdpsolve.arrays import Number
 from mdpsolve.display import pictures
 from mdpsolve.display.document import Block, Boards, Image, Paragraph
 from mdpsolve.display.numerals import Numerals, datum
-from mdpsolve.display.states import as_boards
+from mdpsolve.display.states import as_boards, users_words
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import MOST_PRINTED, View
 from mdpsolve.model.model import Model
@@ -16,6 +16,7 @@ from mdpsolve.model.model import Model
 
 class Report(ABC):
     exit_status = 0
+    is_average = False  # a long-run average has no gamma
 
     def __init__(self, model: Model, view: View, notes: Iterable[str] = ()) -> None:
         self.model, self.view = model, view
@@ -47,7 +48,7 @@ class Report(ABC):
         return None
 
     def title(self) -> Paragraph:
-        return pictures.summary(self.model, view=self.view)
+        return pictures.summary(self.model, view=self.view, with_gamma=not self.is_average)
 
     def legend(self) -> list[Paragraph]:
         return pictures.legend(self.model)
@@ -57,6 +58,9 @@ class Report(ABC):
         if any(isinstance(block, Boards) for block in blocks):
             blocks += self.legend()
         return blocks + [Paragraph(note, "note") for note in dict.fromkeys(self.notes)]
+
+    def users_words(self) -> frozenset[str]:
+        return users_words(self.model)
 
     def with_notes(self, notes: Iterable[str]) -> "Report":
         """These come first."""

@@ -30,6 +30,8 @@ MERE_NOISE = 1e-10
 STEPS_FOR_A_REWARD = 100
 # An action gap of this many times the residual is seldom a tie that the error has split.
 REAL_GAP = 30
+# An error of this share of the values is well within the width of a tie.
+HARMLESS = UTILITY_SLACK / 4
 
 
 def modified_policy_iteration(
@@ -141,10 +143,10 @@ class Rounds:
             STEPS_FOR_A_REWARD * summary.largest / process.largest_reward,
         )
         error = steps * max(summary.residual, self._goal.rounding)
-        if error < UTILITY_SLACK * summary.largest or summary.least_gap > error:
+        if error < HARMLESS * summary.largest or summary.least_gap > error:
             return estimate
         sizes = np.abs(estimate.values)
-        in_doubt = (gap > UTILITY_SLACK * sizes) & (gap < error / summary.largest * sizes)
+        in_doubt = (gap > HARMLESS * sizes) & (gap < error / summary.largest * sizes)
         if not in_doubt.any():
             return estimate
         evaluation.correct(choice, improvement.values, 20 * self._goal.rounding / steps)

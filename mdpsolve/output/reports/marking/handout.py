@@ -60,7 +60,7 @@ def handout(
             f"a handout is text for people, and cannot be written as {format}",
             f"choose from {listing(list(WRITERS))}, or ask for the form",
         )
-    view = View(digits, in_full=True, answer_key=format != "table")
+    view = View(digits, in_full=True, is_typeset=format != "table")
     text: str = import_module(WRITERS[format]).write([*_blocks(sheet, view, key, student)], digits)
     if format == "latex":
         # A question moves to the next page, rather than be parted from its blanks.
