@@ -129,7 +129,10 @@ class Rounds:
 
     def _is_noise(self, values: Numbers, backup: Numbers) -> bool:
         least = TINY * self._goal.rounding / ROUNDING
-        return bool((np.abs(backup - values) <= MERE_NOISE * (np.abs(values) + least)).all())
+        sizes = np.abs(values)
+        # However small beside its value, a change as wide as a tie may yet decide one.
+        noise = np.minimum(MERE_NOISE * (sizes + least), HARMLESS * sizes.max())
+        return bool((np.abs(backup - values) <= noise).all())
 
     def _sharpened(self, estimate: Estimate) -> Estimate:
         """The estimate, corrected if rounding, added up over a long run, may have split a tie."""

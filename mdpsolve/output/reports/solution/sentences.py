@@ -41,7 +41,7 @@ def how_it_was_found(result: Result, view: View) -> Iterator[str]:
         )
         yield f"{result.method[0].upper()}{result.method[1:]} {ending}."
     elif policy:
-        yield "The values were found by solving one equation for each state."
+        yield "This was found by solving one equation for each state."
     elif result.method == "graph analysis":
         yield "No iteration was needed: the values follow from which states lead to which."
     else:
