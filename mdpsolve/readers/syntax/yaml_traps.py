@@ -149,7 +149,7 @@ def rejoined(children: list[Node], mapping: bool) -> list[Node]:
             and node.text.count("(") > node.text.count(")")
         ):
             parts = [node.text]
-            while not parts[-1].endswith(")") and index < len(children):
+            while sum(p.count("(") - p.count(")") for p in parts) > 0 and index < len(children):
                 following = children[index]
                 index += 1
                 if not following.is_empty:
