@@ -209,12 +209,19 @@ def _scipy_product(first: Rows, later: Rows, column_count: int) -> Rows:
     return Rows(product.indptr, product.indices, product.data)
 
 
+def paths_through(successor: Ints, chance: Numbers, later: Rows) -> tuple[Ints, Ints, Numbers]:
+    """Follow these outcomes by their rows of `later`. Returns each path's two, and its chance."""
+    second, offsets = gather(later.first_outcome, successor)
+    first = owners(offsets)
+    chance = chance.take(first) * later.probability.take(second)
+    possible = chance != 0  # a product may underflow
+    return first[possible], second[possible], chance[possible]
+
+
 def _merged_paths(first: Rows, later: Rows, column_count: int) -> Rows:
     """List every path through the two matrices, and add up those with the same ends."""
-    paths = later.take(first.successor)
-    chance = np.repeat(first.probability, paths.lengths) * paths.probability
-    row = np.repeat(owners(first.first_outcome).astype(np.int64), paths.lengths)
-    possible = chance != 0  # a product may underflow
-    cells, cell = distinct((row * column_count + paths.successor)[possible])
+    one, other, chance = paths_through(first.successor, first.probability, later)
+    row = owners(first.first_outcome).astype(np.int64).take(one)
+    cells, cell = distinct(row * column_count + later.successor.take(other))
     row, successor = np.divmod(cells, column_count)
-    return Rows(offsets_of(np.bincount(row)), successor, sum_by(cell, chance[possible], len(cells)))
+    return Rows(offsets_of(np.bincount(row)), successor, sum_by(cell, chance, len(cells)))

@@ -18,11 +18,9 @@ from mdpsolve.arrays import (
     Numbers,
     distinct,
     examples,
-    filled,
     mask_of,
     offsets_of,
     owners,
-    slices,
 )
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.model.transitions.steps import RepeatedRows, Step, rows_of_copies
@@ -30,8 +28,8 @@ from mdpsolve.readers.kinds.rules.batch import Batch
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.syntax.splitting import Apart, Block, draws_apart
 from mdpsolve.readers.kinds.rules.syntax.steps import Step as RuleStep
-from mdpsolve.readers.kinds.rules.tables.effects import all_effects, certainly
-from mdpsolve.readers.kinds.rules.tables.steps import Amount, Amounts, step_tables
+from mdpsolve.readers.kinds.rules.tables.effects import certainly
+from mdpsolve.readers.kinds.rules.tables.steps import Amount, Amounts, in_one_way, step_tables
 
 # A table is kept once for all the combinations of the other variables if there are at least this
 # many, and if at least one in this many of the copies of its rows is used. Otherwise the rows in
@@ -138,22 +136,9 @@ def _paid_apart(rules: Rules, steps: list[RuleStep], before: Batch) -> list[Stag
 
 
 def _certain(rules: Rules, block: Block, before: Batch) -> tuple[Stage, Batch]:
-    """A step with no draw is quickest worked out in every situation, a slice at a time."""
+    """A step with no draw is quickest worked out in every situation."""
     (step,) = block
-    state = before.state.copy() if step.sets or step.end else before.state
-    kept = {name: filled(before.count, 0, before.exact) for name in step.kept_lets}
-    amounts = Amounts.of(step, before.count, before.exact)
-    for some in slices(before.count):
-        for part in all_effects(step, before.part(some), certainly):
-            is_whole = len(part.state) == some.stop - some.start
-            rows = some if is_whole else some.start + part.ways.origin
-            if state is not before.state:
-                state[rows] = part.state
-            for name, values in part.kept.items():
-                kept[name][rows] = values
-            amounts.set(rows, part.amounts)
-    carried = before.variables.only(step.keeps).joined(kept)
-    after = Batch.of_states(rules, state, carried, before.story)
+    after, amounts = in_one_way(rules, step, before, certainly)
     if not (step.sets or step.reads - step.keeps - rules.space.domains.keys()):
         return Stage(None, None, amounts), after
     # Something was overwritten or forgotten, so many situations may have become the same.

@@ -5,18 +5,18 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, filled, gather, slices
+from mdpsolve.arrays import Ints, slices
 from mdpsolve.errors import TooLarge
 from mdpsolve.model.outcomes import OutcomeTable, Sample
+from mdpsolve.model.transitions.rows import Rows, paths_through
 from mdpsolve.model.variables.space import Combinations
 from mdpsolve.readers.expressions.rounding import add
 from mdpsolve.readers.kinds.rules.batch import Batch
 from mdpsolve.readers.kinds.rules.pairs import given_pairs
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
 from mdpsolve.readers.kinds.rules.tables import draws, sparse
-from mdpsolve.readers.kinds.rules.tables.effects import all_effects
 from mdpsolve.readers.kinds.rules.tables.sparse import Entries
-from mdpsolve.readers.kinds.rules.tables.steps import step_tables
+from mdpsolve.readers.kinds.rules.tables.steps import Amount, in_one_way, step_tables
 
 # Drawing from tables is many times quicker than evaluating the steps, where the tables fit.
 MOST_TABULATED = 3_000_000
@@ -48,9 +48,10 @@ class RuleOutcomes:
     def listed(self, pairs: Ints, most: int) -> OutcomeTable | None:
         try:
             entries, *later = self._step_tables(self.rules, pairs, most)
-            for table in map(_as_outcomes, later):
-                runs = slices(np.diff(table.first_outcome).take(entries.target))
-                parts = (_followed(entries.take(run), table) for run in runs)
+            for table in later:
+                rows = table.as_rows()
+                runs = slices(rows.lengths.take(entries.target))
+                parts = (_followed(entries.take(run), table, rows) for run in runs)
                 merged = (sparse.merged(part) for part in parts if len(part.row))
                 entries = sparse.concatenated(merged, len(pairs), most)
                 if len(runs) > 1:  # a row may straddle two of them
@@ -88,28 +89,20 @@ class RuleOutcomes:
     def _evaluated(self, pairs: Ints, rng: "np.random.Generator") -> Sample:
         rules, batch, total = self._for_sampling, self._batch(pairs), np.zeros(len(pairs))
         for step in rules.steps:
-            state = np.empty_like(batch.state)
-            kept = {name: filled(batch.count, 0, batch.exact) for name in step.kept_lets}
-            for part in all_effects(step, batch, partial(draws.at_random, rules, step, rng)):
-                rows = part.ways.origin
-                state[rows] = part.state
-                total[rows] = add(total[rows], part.reward.astype(float))
-                for name, values in part.kept.items():
-                    kept[name][rows] = values
-            batch = Batch.of_states(rules, state, batch.variables.only(step.keeps).joined(kept))
+            ways = partial(draws.at_random, rules, step, rng)
+            batch, amounts = in_one_way(rules, step, batch, ways)
+            if step.reward:
+                total = add(total, amounts[Amount("reward")].astype(float))
         successor = self.states.indices_of(batch.state)
         return Sample(successor, successor, total)
 
 
-def _followed(first: Entries, then: OutcomeTable) -> Entries:
-    """Each entry, followed by each outcome of its target's row."""
-    assert first.reward is not None
-    onward, offsets = gather(then.first_outcome, first.target)
-    counts = np.diff(offsets)
-    chance = np.repeat(first.chance, counts) * then.probability.take(onward)
-    reward = add(np.repeat(first.reward, counts), then.reward.take(onward))
-    entries = Entries(np.repeat(first.row, counts), then.successor.take(onward), chance, reward)
-    return entries.take(chance != 0)  # a product may underflow
+def _followed(first: Entries, then: Entries, its_rows: Rows) -> Entries:
+    """Each entry, followed by each entry of its target's row."""
+    assert first.reward is not None and then.reward is not None
+    one, other, chance = paths_through(first.target, first.chance, its_rows)
+    reward = add(first.reward.take(one), then.reward.take(other))
+    return Entries(first.row.take(one), then.target.take(other), chance, reward)
 
 
 def _as_outcomes(entries: Entries) -> OutcomeTable:

@@ -4,13 +4,13 @@ Steps that follow each other are each worked out once for each different situati
 the cost follows the size of the tables, and not the product of all the draws.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from mdpsolve import limits, progress
-from mdpsolve.arrays import Ints, Numbers, distinct, examples, filled
+from mdpsolve.arrays import Ints, Numbers, distinct, examples, filled, slices
 from mdpsolve.model.transitions.rows import Rows
 from mdpsolve.readers.expressions.rounding import is_scale
 from mdpsolve.readers.kinds.rules.batch import Batch
@@ -67,6 +67,26 @@ class StepTable(NamedTuple):
         for key, values in (later or {}).items():
             totals[key] = self.rows.times(values) + totals.get(key, 0)
         return totals
+
+
+def in_one_way(
+    rules: Rules, step: Step, before: Batch, way_of: Callable[[Batch], Iterator[draws.Ways]]
+) -> tuple[Batch, Amounts]:
+    """Take each row through a step whose draws fall in one way only, a slice at a time."""
+    state = before.state.copy() if step.sets or step.end else before.state
+    kept = {name: filled(before.count, 0, before.exact) for name in step.kept_lets}
+    amounts = Amounts.of(step, before.count, before.exact)
+    for some in slices(before.count):
+        for part in all_effects(step, before.part(some), way_of):
+            is_whole = len(part.state) == some.stop - some.start
+            rows = some if is_whole else some.start + part.ways.origin
+            if state is not before.state:
+                state[rows] = part.state
+            for name, values in part.kept.items():
+                kept[name][rows] = values
+            amounts.set(rows, part.amounts)
+    carried = before.variables.only(step.keeps).joined(kept)
+    return Batch.of_states(rules, state, carried, before.story), amounts
 
 
 def step_tables(
