@@ -136,4 +136,5 @@ class Typed(Column):
 def transitions(model: Model) -> Table:
     pairs = np.arange(model.pair_count)
     *names, chances, rewards = transition_table(model, pairs, stored_outcomes(model, pairs)).columns
-    return Table([*names, *(Typed(each.name, each.cells) for each in (chances, rewards))])
+    at_most_1 = np.minimum(chances.cells, 1)  # merged chances may add up to a last digit more
+    return Table([*names, Typed(chances.name, at_most_1), Typed(rewards.name, rewards.cells)])

@@ -80,8 +80,11 @@ def _lines(model: Model) -> Iterator[str]:
         del names[1]
     else:
         yield "transitions:  # state, action, next state, probability, reward"
+    # With states such as 0.5, a chain's bare rows would be read as a matrix of probabilities.
+    needs_keys = as_chain and any(re.match(r'"?-?(\d+[./,e%]|\.\d)', state) for state in states)
     for row in zip(*names, chances.data(), rewards.data(), strict=True):
-        yield f"  - [{', '.join(row)}]"
+        keyed = zip(("state", "next_state", "probability", "reward"), row, strict=True)
+        yield f"  - {_mapping(keyed)}" if needs_keys else f"  - [{', '.join(row)}]"
     if not model.pair_count:  # a file needs a row, and one that leaves a terminal is ignored
         yield f"  - [{states[0]}, {actions[0]}, {states[0]}, 1, 0]"
     if model.policies:
