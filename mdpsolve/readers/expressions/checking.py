@@ -132,16 +132,17 @@ class Checker(NamedTuple):
 
 
 def analysed(tree: Expression, whole_names: Collection[str], constants: Scope) -> Expression:
-    """With `is_whole`, `is_safe` and `constant` set wherever the text and the parameters show them.
+    """With `is_whole`, `cannot_fail` and `constant` set where the text and parameters show them.
 
     A constant is worked out in fractions, so that it is rounded only once.
     """
-    is_known = all(name in constants.constants or name in constants.tables for name in tree.names())
-    if is_known and tree.parts and not isinstance(tree, Listing):
+    names = (each.head for each in tree.walk() if isinstance(each, Name | Entry))
+    is_known = (name in constants.constants or name in constants.tables for name in names)
+    if tree.parts and not isinstance(tree, Listing) and all(is_known):
         with suppress(InputError):  # it is no fraction, or stands in a branch that is never taken
             value = constants.value(tree)[0]
             return replace(
-                tree, constant=value, is_whole=_is_whole(value), is_safe=_is_whole(value)
+                tree, constant=value, is_whole=_is_whole(value), cannot_fail=_is_whole(value)
             )
     tree = tree.with_each_part(lambda part: analysed(part, whole_names, constants))
     has_whole_parts = all(part.is_whole for part in tree.parts)
@@ -159,10 +160,10 @@ def analysed(tree: Expression, whole_names: Collection[str], constants: Scope) -
         case _:
             is_whole = not isinstance(tree, Listing)
     may_fail = isinstance(tree, Entry | Index | Membership) or tree.head in ("//", "%")
-    is_safe = is_whole and not may_fail and all(part.is_safe for part in tree.parts)
-    is_false = tree.head == "and" and is_safe and any(part.constant == 0 for part in tree.parts)
+    cannot_fail = is_whole and not may_fail and all(part.cannot_fail for part in tree.parts)
+    is_false = tree.head == "and" and cannot_fail and any(part.constant == 0 for part in tree.parts)
     return replace(
-        tree, is_whole=is_whole, is_safe=is_safe, constant=Fraction(0) if is_false else None
+        tree, is_whole=is_whole, cannot_fail=cannot_fail, constant=Fraction(0) if is_false else None
     )
 
 

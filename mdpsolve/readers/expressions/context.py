@@ -27,7 +27,7 @@ from mdpsolve.readers.expressions.trees import (
     Numeral,
     Unary,
 )
-from mdpsolve.readers.expressions.vectors import Expander
+from mdpsolve.readers.expressions.vectors import Expander, LoopRange
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 LARGEST = 10**limits.DECIMAL_EXPONENT
@@ -122,6 +122,7 @@ class Context:
         self.in_rewards: set[str] = set()
         self.elsewhere: set[str] = set()
         self.expressions: set[Expression] = set()  # all those read that name a parameter
+        self._range_notes: dict[LoopRange, str] = {}  # "" for one that has counted upwards
         self.notes: list[str] = []  # whole sentences on what was ignored, repaired or assumed
         self.file_gamma: Fraction | None = None  # from a format that holds its own discount
         self.step_limit: int | None = None  # one that the source has, but its transitions do not
@@ -240,7 +241,7 @@ class Context:
         with node.blamed():
             tree = parse(text)
             self.read_sheets(tree)
-            tree = Expander(self.constant, self.tables, {}, {}).expanded(tree)
+            tree = Expander(self.constant, self.tables, self.check_range).expanded(tree)
             return _value(tree, self.parameters, self.exact, self.tables, self.labels), tree
 
     def constant(self, tree: Expression) -> Fraction | None:
@@ -249,6 +250,21 @@ class Context:
             return None
         self.note(tree, is_reward=False)
         return _value(tree, self.parameters, self.exact, self.tables, self.labels)
+
+    def check_range(self, loop: LoopRange, first: int, last: int) -> None:
+        """Parameters and outer indices may empty a range. One that never rises may be a slip."""
+        name, low, high = loop
+        if first < last:
+            if note := self._range_notes.get(loop):
+                self.notes.remove(note)
+            self._range_notes[loop] = ""
+        elif first > last and loop not in self._range_notes:
+            cause = f"the range {first}..{last} of {name} is empty, since `for` counts only upwards"
+            advice = f"to go down, write an index such as n - {name}"
+            if not (low.names() or high.names()):
+                raise InputError(cause, advice)
+            self._range_notes[loop] = f"A loop was skipped: {cause}; {advice}."
+            self.notes.append(self._range_notes[loop])
 
     def number(self, node: Node, is_reward: bool = False) -> Fraction:
         value, tree = self._evaluate(node)
@@ -268,8 +284,9 @@ class Context:
     def probability(self, node: Node) -> Fraction:
         value = self.number(node)
         if not 0 <= value <= 1:
+            shown = str(float(value)).removesuffix(".0")  # in full, or 1.0000001 would read as 1
             raise node.error(
-                f"a probability must be between 0 and 1, not {float(value):g}",
+                f"a probability must be between 0 and 1, not {shown}",
                 f"for a percentage, write {float(value):g}%" if 2 < value <= 100 else "",
             )
         return value

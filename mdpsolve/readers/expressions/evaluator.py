@@ -46,6 +46,7 @@ SIGN_TESTS: dict[Test, Callable[[Any, Any], Any]] = {
 LARGEST = 10.0**limits.DECIMAL_EXPONENT
 LARGEST_CONSTANT = 10 ** (2 * limits.DECIMAL_EXPONENT)  # an int compares quickly with fractions
 TOO_LARGE = "this number grows past the limit"
+# A branch that fewer than this share of the rows take is quicker with those rows picked out.
 FEW_ROWS = 1 / 16
 LEAVE_OUT_EXACT = "leave out --exact"
 
@@ -56,6 +57,7 @@ class Undefined(InputError):
     def __init__(self, cause: str, row: int, advice: str = "") -> None:
         super().__init__(cause, advice)
         self.row = row
+        self.names_its_round = False
 
 
 def has_value(variable: str) -> str:
@@ -113,42 +115,47 @@ class Scope:
     def _value(self, tree: Expression, rows: Ints | None) -> Value:
         if tree.constant is not None:
             return self._constant(tree.constant)
-        match tree:
-            case Numeral(value):
-                return self._constant(value)
-            case Label(text):
-                return self._constant(self.labels.index(text))
-            case Name(name) if name in self.variables:
-                return self._variable(name, rows)
-            case Name(name) if name in self.constants:
-                return self._constant(self.constants[name])
-            case Name() | Entry():
-                return Value(self._entry(tree, rows))
-            case Conditional() | Logic():
-                return self._branch(tree, rows)
-            case Membership(_, (item, among)):
-                return self._truth(self._is_among(self._value(item, rows), among, rows))
-            case Unary(sign, (operand,)):
-                part = self._value(operand, rows)
-                return part.negated() if sign == "-" else self._truth(part.numbers == 0)
-            case Comparison():
-                return self._truth(self._compared(tree, rows))
-            case Call(function, arguments):
-                values = [self._value(each, rows) for each in arguments]
-                return self._not_too_long(self._call(function, values, rows), rows)
-            case Arithmetic():
-                return self._not_too_long(self._arithmetic(tree, rows), rows)
-            case Index((vector, count), (index,)):
-                keys = _as_key(self._value(index, rows))
-                self._refuse(
-                    (keys < 0) | (keys >= count) | (not index.is_whole and keys != keys // 1),
-                    rows,
-                    lambda row: f"there is no entry {vector}[{spelt(keys[row])}]",
-                    f"its entries run from 0 to {count - 1}",
-                )
-                return Value(keys)
-            case Listing() | Loop():
-                raise AssertionError("none is left in an expression that was checked")
+        try:
+            match tree:
+                case Numeral(value):
+                    return self._constant(value)
+                case Label(text):
+                    return self._constant(self.labels.index(text))
+                case Name(name) if name in self.variables:
+                    return self._variable(name, rows)
+                case Name(name) if name in self.constants:
+                    return self._constant(self.constants[name])
+                case Name() | Entry():
+                    return Value(self._entry(tree, rows))
+                case Conditional() | Logic():
+                    return self._branch(tree, rows)
+                case Membership(_, (item, among)):
+                    return self._truth(self._is_among(self._value(item, rows), among, rows))
+                case Unary(sign, (operand,)):
+                    part = self._value(operand, rows)
+                    return part.negated() if sign == "-" else self._truth(part.numbers == 0)
+                case Comparison():
+                    return self._truth(self._compared(tree, rows))
+                case Call(function, arguments):
+                    values = [self._value(each, rows) for each in arguments]
+                    return self._not_too_long(self._call(function, values, rows), rows)
+                case Arithmetic():
+                    return self._not_too_long(self._arithmetic(tree, rows), rows)
+                case Index((vector, count), (index,)):
+                    keys = _as_key(self._value(index, rows))
+                    self._refuse(
+                        (keys < 0) | (keys >= count) | (not index.is_whole and keys != keys // 1),
+                        rows,
+                        lambda row: f"there is no entry {vector}[{spelt(keys[row])}]",
+                        f"its entries run from 0 to {count - 1}",
+                    )
+                    return Value(keys)
+                case Listing() | Loop():
+                    raise AssertionError("none is left in an expression that was checked")
+        except Undefined as error:
+            if tree.round and not error.names_its_round:
+                error.cause, error.names_its_round = f"{error.cause} (for {tree.round})", True
+            raise
 
     def _not_too_long(self, result: Value, rows: Ints | None) -> Value:
         if self.exact:
@@ -250,8 +257,8 @@ class Scope:
 
     def _is_quicker_in_every_row(self, tree: Conditional | Logic, holds: Bools) -> bool:
         """Picking rows out takes longer than a little arithmetic in all, unless few are left."""
-        is_safe = tree.is_whole and all(part.is_safe for part in tree.parts[1:])
-        if self.exact or not is_safe or len(holds) == 1:
+        cannot_fail = tree.is_whole and all(part.cannot_fail for part in tree.parts[1:])
+        if self.exact or not cannot_fail or len(holds) == 1:
             return False
         share = np.count_nonzero(holds) / len(holds)
         return bool(

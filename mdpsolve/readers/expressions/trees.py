@@ -24,8 +24,10 @@ class Tree(Generic[Head, Parts]):
 
     # What is known of its value before any variable has one. `analysed` fills these in.
     is_whole: bool = field(default=False, compare=False, kw_only=True)
-    is_safe: bool = field(default=False, compare=False, kw_only=True)  # no row can make it fail
+    cannot_fail: bool = field(default=False, compare=False, kw_only=True)  # in any row
     constant: Fraction | None = field(default=None, compare=False, kw_only=True)
+    # For messages, the round of a loop that it was written out for, such as "i = 0, j = 2".
+    round: str = field(default="", compare=False, kw_only=True)
 
     def walk(self) -> Iterator["Expression"]:
         """The expression, and all that are inside it."""

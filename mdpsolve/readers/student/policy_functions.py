@@ -14,12 +14,16 @@ from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.python.labels import by_label, is_pandas
 from mdpsolve.model.python.objects import ObjectNames, name_of
+from mdpsolve.readers.expressions.context import Context
+from mdpsolve.readers.expressions.vectors import entry_name
+from mdpsolve.readers.state_maps import state_formulas
 from mdpsolve.readers.student import policies
 
 
 def from_function(function: Callable[..., Any], model: Model) -> Policy:
     """It returns an action, its variables' values, or actions' chances. Terminals are left out."""
-    states, ask = _states_for_python(model), _asking(function, model)
+    vectors = _vectors(model)
+    states, ask = _states_for_python(model), _asking(function, model, vectors)
     variables = list(action_columns(model))
     mapping: dict[str, object] = {}
     for state in np.flatnonzero(~model.terminal).tolist():
@@ -27,6 +31,8 @@ def from_function(function: Callable[..., Any], model: Model) -> Policy:
         name = model.states[state]
         if is_pandas(answer, "Series"):
             answer = by_label(answer, "the policy")
+        if isinstance(answer, Mapping) and not vectors.keys().isdisjoint(answer):
+            answer = _by_entry(answer, vectors)
         if isinstance(answer, Mapping) and variables and set(answer) == set(variables):
             values = tuple(answer[variable] for variable in variables)
             answer = values if len(values) > 1 else values[0]
@@ -37,6 +43,29 @@ def from_function(function: Callable[..., Any], model: Model) -> Policy:
     name = getattr(function, "__name__", "")
     policy = policies.from_python(mapping, model)
     return replace(policy, name=name) if name.isidentifier() else policy
+
+
+def _vectors(model: Model) -> dict[str, list[str]]:
+    """Those of a rules model's states and actions, each with the names of its entries."""
+    formulas = state_formulas(model, Context())
+    lengths = formulas.vocabulary.vectors if formulas else {}
+    vectors = {name: [entry_name(name, at) for at in range(n)] for name, n in lengths.items()}
+    variables = {*state_columns(model), *action_columns(model)}
+    return {name: entries for name, entries in vectors.items() if entries[0] in variables}
+
+
+def _by_entry(answer: Mapping[Any, Any], vectors: dict[str, list[str]]) -> dict[Any, Any]:
+    """A vector may be given as a sequence, or as one value for all its entries."""
+    spread: dict[Any, Any] = {}
+    for name, value in answer.items():
+        entries = vectors.get(name, [name])
+        values = list(value) if np.ndim(value) else [value] * len(entries)
+        if len(values) != len(entries):
+            raise InputError(
+                f"the policy gave {quote(name)} {len(values)} entries, and not {len(entries)}"
+            )
+        spread |= dict(zip(entries, values, strict=True))
+    return spread
 
 
 def _action(answer: object, state: str, model: Model) -> str:
@@ -54,7 +83,9 @@ def _action(answer: object, state: str, model: Model) -> str:
     )
 
 
-def _asking(function: Callable[..., Any], model: Model) -> Callable[[Any], Any]:
+def _asking(
+    function: Callable[..., Any], model: Model, vectors: dict[str, list[str]]
+) -> Callable[[Any], Any]:
     """Parameters named after a state's variables get those, in whatever order they stand.
 
     Other parameters, as in `lambda x, y: ...`, get the state's parts one by one.
@@ -66,7 +97,11 @@ def _asking(function: Callable[..., Any], model: Model) -> Callable[[Any], Any]:
     variables, listed = _variables(model), signature.parameters.values()
     parameters = [p for p in listed if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     required = [each.name for each in parameters if each.default is each.empty]
-    named = {each.name: variables.index(each.name) for each in parameters if each.name in variables}
+    places: dict[str, int | slice] = {name: index for index, name in enumerate(variables)}
+    for name, entries in vectors.items():
+        if entries[0] in variables:
+            places[name] = slice(variables.index(entries[0]), variables.index(entries[-1]) + 1)
+    named = {each.name: places[each.name] for each in parameters if each.name in places}
     if named and named.keys() >= set(required):
 
         def ask(state: Any) -> Any:

@@ -21,6 +21,11 @@ from mdpsolve.readers.syntax.nodes import Node
 Story = Callable[[int], str]
 
 
+def continued(story: str, how: str, fact: str) -> str:
+    """`how`, such as "after drawing", is said only before the first fact of its kind."""
+    return f"{story}, {fact}" if f", {how} " in story else f"{story}, {how} {fact}"
+
+
 @dataclass(frozen=True)
 class Batch:
     vocabulary: Vocabulary
@@ -97,11 +102,9 @@ class Batch:
         agrees = [self.variables[name] == other.variables[name][row] for name in shared]
         return int(np.argmax(np.logical_and.reduce([np.ones(self.count, dtype=bool), *agrees])))
 
-    def adding(self, name: str, values: Numbers, sequel: Story | None = None) -> "Batch":
-        story, variables = self.story, self.variables.joined({name: values})
-        if sequel is None:
-            return replace(self, variables=variables)
-        return replace(self, variables=variables, story=lambda row: story(row) + sequel(row))
+    def adding(self, name: str, values: Numbers, story: Story | None = None) -> "Batch":
+        variables = self.variables.joined({name: values})
+        return replace(self, variables=variables, story=story or self.story)
 
     def letting(self, name: str, formula: Formula) -> "Batch":
         value = self.with_scale(formula)
@@ -122,7 +125,9 @@ class Batch:
         return spelt(value, self.vocabulary.context.labels if labels else ())
 
     def error(self, node: Node, row: int, cause: str, advice: str = "") -> InputError:
-        return node.error(f"{cause}, {self.story(row)}", advice)
+        place = node.place  # whose aside belongs to the cause, and not to the story's last draw
+        cause = f"{cause}{place.aside}, {self.story(row)}"
+        return InputError(cause, advice, place._replace(aside=""))
 
     def require(
         self, holds: Bools, node: Node, cause: str, values: Numbers | Ints, advice: str = ""
@@ -195,9 +200,9 @@ class Batch:
         if not domain.is_named:
             nearest = domain.floats[domain.nearest(values[row : row + 1])[0]]
             advice = (
-                f"the nearest is {spelt(nearest)}; for a continuous quantity, give the variable "
+                f"the nearest is {spelt(nearest)}; round a draw to the variable's values, as in "
+                f"rounded(normal(mean, sd), {name}), or give the variable `between: interpolate`"
             )
-            advice += "`between: interpolate`"
         raise self.error(formula.node, row, f"{cause}, which is not one of its values", advice)
 
     def probability(self, formula: Formula) -> Numbers:

@@ -1,6 +1,7 @@
 """Formulas of the state: initial values, and a policy."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from mdpsolve.model.layout import Variables
 from mdpsolve.model.model import Model
 from mdpsolve.model.policy import Policy
 from mdpsolve.model.terminals import vanishing_initial_value
+from mdpsolve.model.variables.domains import Domain
 from mdpsolve.readers.expressions.context import Context
 from mdpsolve.readers.expressions.parser import parse
+from mdpsolve.readers.expressions.vectors import entry_name
 from mdpsolve.readers.kinds.rules.batch import Batch
-from mdpsolve.readers.kinds.rules.syntax.formulas import Vocabulary
+from mdpsolve.readers.kinds.rules.syntax.formulas import Formula, Vocabulary
 from mdpsolve.readers.kinds.rules.unmerged import RuleOutcomes
-from mdpsolve.readers.syntax.nodes import Entries, Node, Text
+from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
 
 
 class StateFormulas:
@@ -58,15 +61,14 @@ class StateFormulas:
         states, actions = self.layout
         if actions is None:
             return None
-        names = list(actions.space.domains)
+        given = node.by_name() if isinstance(node, Entries) else {}
+        # A vector goes by its own name, unless its entries are given one by one.
+        names = list(dict.fromkeys(self._key_for(name, given) for name in actions.space.domains))
         if isinstance(node, Text):
             is_bare = len(names) == 1 and self.is_formula(node) and actions.find(node.text) is None
             return {names[0]: node} if is_bare else None
-        if not isinstance(node, Entries):
-            return None
-        formulas = node.by_name()
-        if not any(
-            name in formulas and states.find(name) is None and actions.find(name) is None
+        if not isinstance(node, Entries) or not any(
+            name in given and states.find(name) is None and actions.find(name) is None
             for name in names
         ):
             return None
@@ -75,17 +77,40 @@ class StateFormulas:
             if key.text not in names:
                 raise key.error(f"{quote(key.text)} is not an action variable", rule)
         for name in names:
-            if name not in formulas:
+            if name not in given:
                 raise node.error(f"this policy has no formula for {quote(name)}", rule)
-        return formulas
+        return given
+
+    def _key_for(self, variable: str, given: Collection[str]) -> str:
+        """The name of the vector that a variable belongs to, or else the variable's own."""
+        for vector, length in self.vocabulary.vectors.items():
+            entries = [entry_name(vector, index) for index in range(length)]
+            if variable in entries and (vector in given or set(entries).isdisjoint(given)):
+                return vector
+        return variable
+
+    def _formula(self, variable: str, domain: Domain, formulas: Mapping[str, Node]) -> Formula:
+        """A vector has one formula that works entry by entry, or a list with one for each entry."""
+        vocabulary, key = self.vocabulary, self._key_for(variable, formulas)
+        node, expander = formulas[key], vocabulary.expander
+        if key != variable:
+            length, index = vocabulary.vectors[key], int(variable.rpartition("_")[2])
+            if not isinstance(node, Items):
+                expander = expander.for_each_entry(key, length)[index]
+            elif len(node.items) == length:
+                node = node.items[index]
+            else:
+                raise node.error(f"{quote(key)} has {length} entries, and not {len(node.items)}")
+        with vocabulary.expanding(expander):
+            return vocabulary.value_for(variable, domain, node, vocabulary.of_state)
 
     def policy(self, formulas: Mapping[str, Node], name: str) -> Policy:
-        model, vocabulary, actions = self.model, self.vocabulary, self.layout.actions
+        model, actions = self.model, self.layout.actions
         assert actions is not None
-        positions, chosen = {}, []
+        positions, chosen, notes = {}, [], self.vocabulary.context.notes
+        noted = len(notes)
         for variable, domain in actions.space.domains.items():
-            node = formulas[variable]
-            formula = vocabulary.value_for(variable, domain, node, vocabulary.of_state)
+            formula = self._formula(variable, domain, formulas)
             batch = self._batch(self.acting, formula.variables)
             values = batch.value(formula)
             positions[variable] = domain.positions(values)
@@ -105,5 +130,6 @@ class StateFormulas:
             )
             allowed = [model.action_name(pair) for pair in model.pairs(self.acting[row])]
             cause = f"this policy chooses {wanted}, which is not allowed"
-            raise batch.error(node, row, cause, f"that state has {listing(allowed)}")
-        return Policy.choosing(choice, name)
+            raise batch.error(formula.node, row, cause, f"that state has {listing(allowed)}")
+        own_notes, notes[noted:] = tuple(notes[noted:]), []
+        return replace(Policy.choosing(choice, name), notes=own_notes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve import limits
 from mdpsolve.arrays import Bools, Ints, examples, gather, mask_of, offsets_of, slices
-from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.batch import Batch, continued
 from mdpsolve.readers.kinds.rules.columns import Columns, Reader
 from mdpsolve.readers.kinds.rules.syntax.formulas import variables_of
 from mdpsolve.readers.kinds.rules.syntax.rules import Rules
@@ -109,7 +109,8 @@ def _choosing(
         told = batch.story(row)
         for name, column in columns.items():
             listed, code = rules.actions[name].listed, column[actions[row]]
-            told += f", with the action {name} = {listed.label(code) if listed else code}"
+            value = listed.label(code) if listed else code
+            told = continued(told, "with the action", f"{name} = {value}")
         return told
 
     variables = batch.variables.joined(Columns({name: values(name) for name in columns}))

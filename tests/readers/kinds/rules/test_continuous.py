@@ -106,10 +106,18 @@ def test_two_points_of_quadrature_are_exact(run):
         (
             EVEN % "interpolate",
             "set: {x: x + 0.05}",
-            "1.05, outside the variable's range from 0 to 1",
+            "the next x is 1.05, outside the variable's range from 0 to 1",
         ),
         (EVEN % "nearest", "set: {x: x - 0.01}", "-0.01, outside"),
-        (EVEN % "linear", "set: {x: x}", "'linear' is not allowed"),
+        (EVEN % "linear", "set: {x: x}", "`interpolate` for linear"),
+        (EVEN % "nearest", "set: {x: x + 1}", "with min and max"),
+        (EVEN % "nearest", "set: {x: y}\n      let: {y: 0/x}", ":7:16: error: division by zero"),
+        ("0..3", "draw: {y: 'quadrature(normal(0, -1), 3)'}", "cannot be negative, but is -1"),
+        ("0..3", "draw: {y: 'quadrature(lognormal(0, 2 - x), 1)'}", "is -1, in the state x = 3"),
+        ("0..3", "draw: {y: 'lognormal(0, 1)'}", "quadrature(lognormal(mu, sigma), n)"),
+        ("[0.5, 1]", "{draw: {y: 'rounded(normal(0, 1))'}, set: {x: y}}", "(mean, sd), x)"),
+        ("0..3", "draw: {y: rounded(normal(0, 1), x)}", '"rounded(normal(0, 1), x)"'),
+        ("0..3", "reward: a\n  action: {a: {from: 0, to: x, points: 3}}", "cannot depend on 'x'"),
         ("{values: [a, b], between: nearest}", "set: {x: a}", "two or more numbers"),
         ("{from: 0, to: 1, points: 3}", "set: {x: x/3}", "between: interpolate"),
         ("0..3", "draw: {y: 'rounded(normal(0, 1), z)'}", "a state variable"),
@@ -120,3 +128,17 @@ def test_two_points_of_quadrature_are_exact(run):
 )
 def test_faults(run, variable, step, message):
     assert message in run.error("solve -", moving(variable, step))
+
+
+@pytest.mark.parametrize("extension", ["yaml", "csv", "npz"])
+def test_chances_that_merge_into_one_are_exported_as_1(run, extension):
+    draw = "{y: 'quadrature(lognormal(0, 0.2), 5)'}"
+    step = f"{{draw: {draw}, set: {{x: 'min(0.5*x*y, 1)'}}, reward: 1}}"
+    for variable in (EVEN % "interpolate", EVEN % "nearest"):
+        run(f"export - -o out.{extension}", moving(variable, step))
+        assert mdpsolve.solve(mdpsolve.load(f"out.{extension}", gamma=0.9)).values == approx(10)
+
+
+def test_a_chain_whose_states_are_decimals_is_exported(run):
+    run("export - -o out.yaml", moving("[0, 0.5, 1]", "{set: {x: x}, reward: x}"))
+    assert mdpsolve.solve(mdpsolve.load("out.yaml")).values == approx([0, 5, 10])

@@ -25,6 +25,10 @@ def paying(formula, more=""):
         """
 
 
+def then(*keys):
+    return "\n              ".join(keys)
+
+
 @pytest.mark.parametrize(
     ("formula", "in_python"),
     [
@@ -37,11 +41,13 @@ def paying(formula, more=""):
         ("sum(x[j + 1] if j < 2 else 9 for j in 0..2)", lambda x: x[1] + x[2] + 9),
         ("sum(j for j in 0..2 if x[j] > 0)", lambda x: sum(j for j in range(3) if x[j])),
         ("min(x[j] for j in 0..2 if j != 1)", lambda x: min(x[0], x[2])),
-        ("max(x[j] for j in 1..1) + sum(1 for j in 1..0)", lambda x: x[1]),
+        ("max(x[j] for j in 1..1) + sum(1 for j in n..2)", lambda x: x[1]),
         (
             "sum(x[i] > x[j] for i in 0..2 for j in i + 1..2)",
             lambda x: (x[0] > x[1]) + (x[0] > x[2]) + (x[1] > x[2]),
         ),
+        ("sum(x*x) + 10*sum(x == max(x))", lambda x: np.dot(x, x) + 10 * x.count(max(x))),
+        ("sum(pay[x])", lambda x: sum(5 + 2 * each for each in x)),
         ("jump[x[0]] if x[0] in jump else 7", lambda x: [1, 7, 0][x[0]]),
     ],
 )
@@ -60,6 +66,8 @@ def test_formulas(formula, in_python):
             '{"x[0]": 1, "x[x[2]]": 0}',
             lambda x: [0 if j == x[2] else [1, *x[1:]][j] for j in range(3)],
         ),
+        ("{x: 1 if any(x == 1) else 0}", lambda x: [int(1 in x)] * 3),
+        ("{x: 'max(x, min(2 - x))'}", lambda x: [max(each, 2 - max(x)) for each in x]),
         ("{x: 2 - x}", lambda x: [2 - each for each in x]),
     ],
 )
@@ -131,6 +139,23 @@ def test_a_multinomial_whose_last_chances_are_0():
         ("x[j + 1]", "for: {j: 0..2}", [":8:", "no entry x[3]", "(for j = 2)", "from 0 to 2"]),
         ("1/(j - 1)", "for: {i: 0..0, j: 0..2}", ["division by zero", "(for i = 0, j = 1)"]),
         ("sum(x[j] for j in 0..3)", "", ["no entry x[3]"]),
+        ("sum(1/(i - j) for i in 1..2 for j in 0..1)", "", ["by zero (for i = 1, j = 1), in"]),
+        ("sum(pay[j + 1] for j in 0..2)", "", ["no entry pay[3] (for j = 2), in"]),
+        ("0", "for: {j: 2..1}", ["2..1 of j is empty", "only upwards"]),
+        ("sum(j for j in 2..1)", "", ["only upwards"]),
+        ("0", then("for: {j: 1..3}", "when: x[j]", 'set: {"x[j]": 0}'), [":10:", "x[3]"]),
+        (
+            "0",
+            then("draw: {f: 'multinomial(1, [1, 0, 0, 0])'}", "set: {x: f}"),
+            ["4 entries, but 'x' has 3"],
+        ),
+        ("sum(x*f)", "draw: {f: 'multinomial(1, [1, 0])'}", ["2 entries, but 'x' has 3"]),
+        ("1/f[1]", "draw: {f: 'multinomial(1, [1, 0])'}", ["after drawing f_0 = 1, f_1 = 0"]),
+        ("1/(f + j)", then("for: {j: 0..0}", "draw: {f: bernoulli(0)}"), ["f = 0 (for j = 0)"]),
+        ("0", 'let: {"y[0]": 1}', ["let: {old: x}"]),
+        ("0", "let: {y: x}\n            - let: {y: y - sum(y)}", ["read each other"]),
+        ("0", "let: {y: x}\n            - let: {y: 1}", ["already"]),
+        ("0", "let: {y: 1}\n            - let: {y: x}", ["already"]),
         ("x[x[0] + 1]", "", ["no entry x[3]", "x_0 = 2"]),
         ("x[x[0]/2]", "", ["no entry x[0.5]"]),
         ("0", 'set: {"x[x[1] - 1]": 0}', ["no entry x[-1]"]),
@@ -139,7 +164,7 @@ def test_a_multinomial_whose_last_chances_are_0():
         ("sum(j for j in 0..x[0])", "", ["no variable changes"]),
         ("sum(j for j in pay)", "", ["needs a range"]),
         ("abs(j for j in 0..2)", "", ["only inside sum"]),
-        ("min(j for j in 1..0)", "", ["no terms"]),
+        ("min(j for j in n..2)", "", ["no terms"]),
         ("sum(1 for i in 0..999 for j in 0..999)", "", ["the limit is 20,000"]),
         ("j", "for: {j: 0..999}", ["the limit is 200"]),
         ("n", "for: {n: 0..2}", ["already a parameter"]),
@@ -158,3 +183,82 @@ def test_as_many_steps_as_the_limit_allows(run):
     text += "      set: {x_0: 'max(x_0, up)', x_1: '3*(j == LAST)'}"
     assert model_of(text.replace("LAST", "0")).reward[0] == approx(100 - (1 - 0.99**100) / 0.01)
     assert "(for j = 100)" in run.error("solve -", text.replace("LAST", "100"))
+
+
+@pytest.mark.parametrize(
+    ("loops", "rounds", "is_noted"),
+    [
+        ("i: 0..2, j: i + 1..2", 3, False),
+        ("i: 0..2, j: 0..i - 1", 3, False),
+        ("j: n - 1..0", 0, True),
+        ("i: 0..1, j: i..0", 1, True),
+    ],
+)
+def test_a_range_that_never_rises_is_noted(loops, rounds, is_noted):
+    model = model_of(paying("1", f"for: {{{loops}}}\n            - reward: 0"))
+    assert model.reward == approx(rounds)
+    assert any("only upwards" in note for note in model.notes) == is_noted
+
+
+def test_an_entry_is_not_set_where_its_step_does_not_happen():
+    model = model_of(paying("0", then("for: {j: 0..2}", "when: j < 2", 'set: {"x[j + 1]": 0}')))
+    assert model.successor.tolist() == [9 * (state // 9) for state in range(27)]
+
+
+@pytest.mark.parametrize(
+    "keeping",
+    ["let: {old: x}, steps: [", "let: {old: x + 0*a}, steps: [", "steps: [{let: {old: x}},"],
+)
+def test_a_let_keeps_a_whole_vector(keeping):
+    model = model_of(
+        "gamma: 0\nrules: {state: {x: {count: 3, values: 0..1}}, action: {a: 0..0}, "
+        + keeping
+        + """{for: {j: 0..2}, set: {"x[j]": "old[(j + 2) % 3]"}}]}"""
+    )
+    expected = [np.dot(np.roll(x, 1), [4, 2, 1]) for x in product(range(2), repeat=3)]
+    assert model.successor.tolist() == expected
+
+
+def test_a_draw_over_a_vector_is_a_vector_of_independent_draws():
+    model = model_of(paying("s[0]*s[1] + s[2]", "draw: {s: 'binomial(x, 0.5)'}"))
+    assert model.reward == approx([a * b / 4 + c / 2 for a, b, c in product(range(3), repeat=3)])
+
+
+SELLING = """
+gamma: 0
+rules:
+  state: {day: 0..1, x: {count: 2, values: 0..2}}
+  action: {sell: {count: 2, values: 0..x}}
+  steps:
+    - reward: sell[0] + 10*sell[1]
+policies: {all: {sell: x}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("policy", "sold"),
+    [
+        ("all", (1, 1)),
+        ("x", (1, 1)),
+        ("{sell: 0}", (0, 0)),
+        ("{sell: [0, x_1]}", (0, 1)),
+        ("{sell_0: x_0, sell_1: 0}", (1, 0)),
+        (lambda x: {"sell": x}, (1, 1)),
+        (lambda x, day: {"sell": np.array(x) * [1, 0]}, (1, 0)),
+        (lambda x: {"sell": 0}, (0, 0)),
+    ],
+)
+def test_a_policy_names_a_vector(policy, sold):
+    expected = [sold[0] * a + 10 * sold[1] * b for a, b in product(range(3), repeat=2)]
+    assert mdpsolve.evaluate(model_of(SELLING), policy).values == approx(2 * expected)
+
+
+@pytest.mark.parametrize("policy", ["{sell: [0, 0, 0]}", lambda x: {"sell": [0, 0, 0]}])
+def test_a_policys_vector_has_the_right_length(policy):
+    with pytest.raises(mdpsolve.InputError, match="entries, and not"):
+        mdpsolve.evaluate(model_of(SELLING), policy)
+
+
+def test_a_story_says_once_that_the_action_follows(run):
+    text = SELLING.replace("+ 10*", "/ ")
+    assert "with the action sell_0 = 0, sell_1 = 0" in run.error("solve -", text)

@@ -22,6 +22,7 @@ class Requirement(NamedTuple):
     holds: Bools
     cause: str  # with a {} for the offending value
     values: Numbers
+    advice: str = ""
 
 
 class Distribution(ABC):

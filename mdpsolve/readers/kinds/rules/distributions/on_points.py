@@ -10,6 +10,7 @@ from mdpsolve.model.variables.domains import Domain
 from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution, Requirement
 from mdpsolve.readers.kinds.rules.distributions.endless import Rounded
 
+# The share of a value that a formula's rounding may have changed: some 50 times a float's own.
 LAST_DIGITS = 1e-14
 
 
@@ -46,8 +47,9 @@ class Interpolated(Distribution):
     signature: ClassVar = {"value": Argument.NUMBER}
     least = -np.inf
 
-    def __init__(self, arguments: list[Numbers], domain: Domain) -> None:
+    def __init__(self, arguments: list[Numbers], domain: Domain, name: str) -> None:
         super().__init__(arguments)
+        self.name = name
         (value,), self.domain, points = arguments, domain, _rising(domain, self.exact)
         above = np.searchsorted(points, value).clip(1, len(points) - 1)
         self.below, self.above = points.take(above - 1), points.take(above)
@@ -60,8 +62,9 @@ class Interpolated(Distribution):
 
     def requirements(self) -> Iterator[Requirement]:
         first, last = (f"{float(end):g}" for end in _rising(self.domain, self.exact)[[0, -1]])
-        cause = f"this new value is {{}}, outside the variable's range from {first} to {last}"
-        yield Requirement((self.share >= 0) & (self.share <= 1), cause, self.arguments[0])
+        cause = f"{self.name} is {{}}, outside the variable's range from {first} to {last}"
+        advice = "keep it inside with min and max, or widen the range"
+        yield Requirement((self.share >= 0) & (self.share <= 1), cause, self.arguments[0], advice)
 
     def counts(self) -> Numbers:
         return np.full(len(self.share), 2.0)
@@ -75,8 +78,8 @@ class Interpolated(Distribution):
 class Nearest(Interpolated):
     """The nearer of the two, for sure. From the very middle it is the higher."""
 
-    def __init__(self, arguments: list[Numbers], domain: Domain) -> None:
-        super().__init__(arguments, domain)
+    def __init__(self, arguments: list[Numbers], domain: Domain, name: str) -> None:
+        super().__init__(arguments, domain, name)
         self.nearest = np.where(2 * self.share >= 1, self.above, self.below)
 
     def counts(self) -> Numbers:

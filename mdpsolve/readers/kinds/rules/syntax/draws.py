@@ -1,13 +1,13 @@
 """The draws of a step."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, closest, counted
 from mdpsolve.model.variables.domains import Domain
 from mdpsolve.readers.expressions.checking import NUMERIC, Labels, require_number
-from mdpsolve.readers.expressions.parser import NAME, parse
+from mdpsolve.readers.expressions.parser import NAME
 from mdpsolve.readers.expressions.tables import Table
 from mdpsolve.readers.expressions.trees import (
     Arithmetic,
@@ -19,6 +19,7 @@ from mdpsolve.readers.expressions.trees import (
     Numeral,
     numeral,
 )
+from mdpsolve.readers.expressions.vectors import entry_name
 from mdpsolve.readers.kinds.rules.distributions import BY_NAME, CONTINUOUS
 from mdpsolve.readers.kinds.rules.distributions.base import Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless
@@ -36,12 +37,12 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
     Vocabulary,
+    entry_keys,
     parsed,
     variables_of,
 )
 from mdpsolve.readers.kinds.rules.syntax.variables import (
     Options,
-    entry_keys,
     read_domain,
     read_options,
 )
@@ -63,6 +64,8 @@ class Draw(NamedTuple):
     over: Options | None = None  # the values of a weighted draw
     complement: Formula | None = None  # 1 - p, where that can be found more accurately than p
     points: Domain | None = None  # that a continuous quantity is brought onto
+    spread: Formula | None = None  # the sd of a quadrature, which its points no longer show
+    pasted: dict[str, Formula] = {}  # the step's lets, where they are written into the arguments
 
     @property
     def kind(self) -> str:
@@ -101,26 +104,51 @@ class Draw(NamedTuple):
         return variables_of(self.formulas) - {self.name}
 
 
+class Written(NamedTuple):
+    """A draw that is written as a call."""
+
+    key: Text
+    node: Node
+    call: Expression
+    vocabulary: Vocabulary
+    visible: Visible
+
+    def numbers(self, trees: Iterable[Expression]) -> list[Formula]:
+        return [self.vocabulary.number(self.node, self.visible, tree) for tree in trees]
+
+
 def read_draws(
     key: Text, node: Node, vocabulary: Vocabulary, visible: dict[str, Labels]
-) -> Iterator[Draw]:
-    """One draw, or one for each entry of a multinomial. Each is added to what is `visible`."""
-    name, call = vocabulary.new_name(key, visible), None
-    if not (isinstance(node, Entries) and node.pairs):
-        call = parsed(node, "a distribution")
-    if isinstance(call, Call) and _called(call) == "multinomial":
-        draws = _multinomial(key, node, call, vocabulary, visible)
-    else:
-        draws = iter([_draw(name, node, vocabulary, visible)])
-    for draw in draws:
+) -> list[Draw]:
+    """One draw, or one for each entry of a vector. Each is added to what is `visible`."""
+    name, draws = vocabulary.new_name(key, visible), []
+
+    def add(draw: Draw) -> None:
         visible[draw.name] = draw.labels
         vocabulary.declare(draw.name, draw.is_whole)
-        yield draw
+        draws.append(draw)
+
+    if isinstance(node, Entries) and node.pairs:
+        read = _weighted if _is_weighted(node, visible, vocabulary) else _listed
+        add(read(name, node, vocabulary, visible))
+        return draws
+    call = parsed(node, "a distribution")
+    form = FORMS.get(_called(call))
+    if form is None:
+        raise _unknown(_called(call), node)
+    length = vocabulary.length_of(node, Listing("list", call.parts[: form.entry_by_entry]))
+    for entry, expander in vocabulary.entries(key, length):
+        vocabulary.new_name(entry, visible)
+        with vocabulary.expanding(expander):
+            for draw in form.read(Written(entry, node, call, vocabulary, visible)):
+                add(draw)
+    if draws[0].name != name:
+        vocabulary.vectors[name] = len(draws)
+    return draws
 
 
-def _multinomial(
-    key: Text, node: Node, call: Call, vocabulary: Vocabulary, visible: Visible
-) -> Iterator[Draw]:
+def _multinomial(written: Written) -> Iterator[Draw]:
+    key, node, call, vocabulary, visible = written
     with node.blamed():
         chances = rewriting.chances_of(call, vocabulary, visible)
         limits.require(len(chances), limits.VECTOR_ENTRIES, "entries of a vector")
@@ -131,35 +159,33 @@ def _multinomial(
         trees = [left, rewriting.share_of_the_rest(chances[index:])]
         if index == len(chances) - 1:
             kind, trees = Remainder, [each for chance in chances for each in (left, chance)]
-        yield Draw(name, node, kind, [vocabulary.number(node, visible, each) for each in trees])
-    vocabulary.vectors[key.text] = len(chances)
+        yield Draw(name, node, kind, written.numbers(trees))
 
 
-def _draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -> Draw:
-    if isinstance(node, Entries) and node.pairs:
-        if _is_weighted(node, visible, vocabulary):
-            return _weighted(name, node, vocabulary, visible)
-        return _listed(name, node, vocabulary, visible)
-    call = parsed(node, "a distribution")
-    if _called(call) == "choice" and len(call.parts) == 1:
-        return _choice(name, node, call.parts[0], vocabulary, visible)
+def _quadrature(written: Written) -> Iterator[Draw]:
+    key, node, call, vocabulary, visible = written
+    with node.blamed():
+        listed, sd = rewriting.quadrature(call, vocabulary)
+    arguments = written.numbers(listed)
+    yield Draw(key.text, node, Listed, arguments, spread=vocabulary.unrecorded(node, visible, sd))
 
-    if isinstance(call, Call) and _called(call) == "quadrature":
-        with node.blamed():
-            listed = rewriting.quadrature(call, vocabulary)
-        return Draw(name, node, Listed, [vocabulary.number(node, visible, each) for each in listed])
-    known, points = BY_NAME, None
-    if _called(call) == "rounded" and len(call.parts) <= 2:
-        points = _points(call.parts[1], node, vocabulary) if call.parts[1:] else None
-        call, known = call.parts[0], CONTINUOUS
+
+def _rounded(written: Written) -> Iterator[Draw]:
+    call, *onto = written.call.parts
+    if _called(call) not in CONTINUOUS or len(onto) > 1:
+        forms = ", ".join(map(_signature, CONTINUOUS))
+        raise written.node.error(f"`rounded` takes one of {forms}, and perhaps a variable")
+    points = _points(onto[0], written.node, written.vocabulary) if onto else None
+    return _named(written._replace(call=call), points)
+
+
+def _named(written: Written, points: Domain | None = None) -> Iterator[Draw]:
+    key, node, call, vocabulary, visible = written
     kind = _called(call)
-    if kind not in known:
-        with node.blamed():
-            raise _unknown(kind)
-    distribution = known[kind]
+    distribution = (BY_NAME | CONTINUOUS)[kind]
     if len(call.parts) != len(distribution.signature):
         raise node.error(
-            f"expected {_forms()[kind]}, found {counted(len(call.parts), 'argument')}",
+            f"expected {_signature(kind)}, found {counted(len(call.parts), 'argument')}",
             "a comma separates arguments, so write decimals with a point here",
         )
     if vocabulary.context.exact and issubclass(distribution, Endless):
@@ -167,16 +193,18 @@ def _draw(name: str, node: Node, vocabulary: Vocabulary, visible: Visible) -> Dr
         raise node.error(
             f"a {kind} draw {cause}, so its model cannot be exact", "leave out --exact"
         )
-    arguments = [vocabulary.number(node, visible, part) for part in call.parts]
+    arguments = written.numbers(call.parts)
     failing = _complement(arguments[-1].tree) if distribution in (Bernoulli, Binomial) else None
     complement = vocabulary.unrecorded(node, visible, failing) if failing else None
-    return Draw(name, node, distribution, arguments, complement=complement, points=points)
+    yield Draw(key.text, node, distribution, arguments, complement=complement, points=points)
 
 
 def _points(tree: Expression, node: Node, vocabulary: Vocabulary) -> Domain:
     """What `rounded` rounds to: the values of a state variable, or a list under `parameters`."""
+    if isinstance(tree, Name) and tree.head in vocabulary.vectors:
+        tree = Name(entry_name(tree.head, 0))  # its entries all have the same values
     with node.blamed():
-        tree = vocabulary.expander._replace(entry=0).expanded(tree)
+        tree = vocabulary.expander.expanded(tree)
     name = tree.head if isinstance(tree, Name) else ""
     domain = vocabulary.space.domains.get(name)
     if name in vocabulary.context.tables:
@@ -205,30 +233,22 @@ def _called(tree: Expression) -> str:
     return tree.head.lower() if isinstance(tree, Call) else ""
 
 
-def _forms() -> dict[str, str]:
-    def form(kind: str, distribution: type[Distribution]) -> str:
-        return f"{kind}({', '.join(distribution.signature)})"
-
-    forms = {kind: form(kind, each) for kind, each in BY_NAME.items()}
-    forms |= {kind: f"rounded({form(kind, each)})" for kind, each in CONTINUOUS.items()}
-    return forms | {
-        "choice": "choice(row)",
-        "multinomial": "multinomial(n, chances)",
-        "quadrature": "quadrature(normal(mean, sd), n)",
-    }
+def _signature(kind: str) -> str:
+    return f"{kind}({', '.join((BY_NAME | CONTINUOUS)[kind].signature)})"
 
 
-def _unknown(kind: str) -> InputError:
-    forms = _forms()
+def _unknown(kind: str, node: Node) -> InputError:
     if kind in CONTINUOUS:
-        return InputError(
-            f"a {kind} draw has endlessly many values",
-            f"write {forms[kind]}, with a variable to round to or without",
-        )
+        advice = f"write rounded({_signature(kind)}), with a variable to round to or without"
+        if kind in rewriting.GAUSSIAN:
+            advice += f", or quadrature({_signature(kind)}, n) for n points"
+        return node.error(f"a {kind} draw has endlessly many values", advice)
+    forms = {kind: form.text for kind, form in FORMS.items()}
     advice = f"write {', '.join(forms.values())} or a mapping from values to probabilities"
+    forms |= {kind: f"rounded({_signature(kind)})" for kind in CONTINUOUS}
     if match := closest(kind, forms, 0.8):
         advice = f"did you mean {forms[match]}?"
-    return InputError("this is not a distribution", advice)
+    return node.error("this is not a distribution", advice)
 
 
 def _is_weighted(node: Entries, visible: Visible, vocabulary: Vocabulary) -> bool:
@@ -265,19 +285,34 @@ def _listed(name: str, node: Entries, vocabulary: Vocabulary, visible: Visible) 
     return Draw(name, node, Listed, arguments, NUMERIC.union(*labels))
 
 
-def _choice(
-    name: str, node: Node, row: Expression, vocabulary: Vocabulary, visible: Visible
-) -> Draw:
+def _choice(written: Written) -> Iterator[Draw]:
+    key, node, call, vocabulary, visible = written
+    if len(call.parts) != 1:
+        raise node.error("expected choice(row)", "write the chances as one list, in [ ]")
+    row = call.parts[0]
     if isinstance(row, Listing):
-        arguments = []
-        for position, chance in enumerate(row.parts):
-            for tree in (parse(str(position)), chance):
-                arguments.append(vocabulary.number(node, visible, tree))
-        return Draw(name, node, Listed, arguments)
+        listed = [each for at, chance in enumerate(row.parts) for each in (numeral(at), chance)]
+        yield Draw(key.text, node, Listed, written.numbers(listed))
+        return
     with node.blamed():
         row = vocabulary.prepared(row, visible)
         table = vocabulary.checker(visible).row(row)
         require_number(table.values.names)
     vocabulary.context.note(row, is_reward=False)
     argument = Formula(row, node, vocabulary.columns_read(row, visible), NUMERIC)
-    return Draw(name, node, Choice, [argument], table.levels[-1].keys.names, table)
+    yield Draw(key.text, node, Choice, [argument], table.levels[-1].keys.names, table)
+
+
+class Form(NamedTuple):
+    text: str
+    read: Callable[[Written], Iterator[Draw]]
+    # A bare vector among this many first arguments makes the draw a vector. None is for them all.
+    entry_by_entry: int | None = None
+
+
+FORMS = {kind: Form(_signature(kind), _named) for kind in BY_NAME} | {
+    "choice": Form("choice(row)", _choice),
+    "multinomial": Form("multinomial(n, chances)", _multinomial, 0),
+    "quadrature": Form("quadrature(normal(mean, sd), n)", _quadrature, 1),
+    "rounded": Form("rounded(normal(mean, sd))", _rounded, 1),
+}

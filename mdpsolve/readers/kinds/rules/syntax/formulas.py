@@ -18,7 +18,7 @@ from mdpsolve.readers.expressions.trees import (
     Expression,
     Label,
 )
-from mdpsolve.readers.expressions.vectors import Expander
+from mdpsolve.readers.expressions.vectors import Expander, entry_name
 from mdpsolve.readers.syntax.nodes import Node, Text
 
 # The variables that an expression may use, with the names that each can be.
@@ -45,13 +45,20 @@ def pairs_of(node: Node | None, what: str) -> list[tuple[Text, Node]]:
     return [] if node is None else node.as_mapping(what).pairs
 
 
+def entry_keys(key: Text, count: int) -> list[Text]:
+    names = (entry_name(key.text, index) for index in range(count))
+    return [Text(name, key.origin, key.line, key.column) for name in names]
+
+
 class Vocabulary:
     """The names of a problem: its parameters and tables, and its variables."""
 
     def __init__(self, context: Context, space: Space, vectors: Mapping[str, int] = {}) -> None:
         self.context, self.space = context, space
         self.vectors = dict(vectors)  # those in sight, each with its count of entries
-        self.expander = Expander(context.constant, context.tables, self.vectors, {})
+        self.expander = Expander(
+            context.constant, context.tables, context.check_range, self.vectors
+        )
         # Each is worked out at the decision, before the first step.
         self.lets: dict[str, Formula] = {}
         # The state variables, and the lets that need nothing else.
@@ -93,6 +100,20 @@ class Vocabulary:
             yield
         finally:
             self.expander = outer
+
+    def length_of(self, node: Node, tree: Expression | None = None) -> int | None:
+        """The count of entries of a formula that holds a bare vector, and so is a vector itself."""
+        with suppress(InputError):  # a fault is told when the formula is read
+            if vector := self.expander.bare_vector(tree or parsed(node)):
+                return self.vectors[vector]
+        return None
+
+    def entries(self, key: Text, length: int | None) -> list[tuple[Text, Expander]]:
+        """The single variables that a key stands for, each with the expander for its formulas."""
+        if length is None:
+            return [(key, self.expander)]
+        expanders = self.expander.for_each_entry(key.text, length)
+        return list(zip(entry_keys(key, length), expanders, strict=True))
 
     def lets_for(self, variables: Iterable[str]) -> dict[str, Formula]:
         """The lets among these variables, and those that they need, in order."""

@@ -19,14 +19,15 @@ from mdpsolve.readers.expressions.trees import (
 from mdpsolve.readers.expressions.vectors import entry_name
 from mdpsolve.readers.kinds.rules.syntax.formulas import Visible, Vocabulary
 
+GAUSSIAN = ("normal", "lognormal")
 # With one point or two, the points and their weights are fractions.
 RATIONAL_POINTS = {1: [Fraction(0)], 2: [Fraction(-1), Fraction(1)]}
 
 
-def quadrature(call: Call, vocabulary: Vocabulary) -> list[Expression]:
-    """Gauss-Hermite's points of a normal or a lognormal draw, each followed by its weight."""
+def quadrature(call: Expression, vocabulary: Vocabulary) -> tuple[list[Expression], Expression]:
+    """Gauss-Hermite's points, each followed by its weight, and the sd that they are spread by."""
     match call.parts:
-        case (Call(kind, (mean, sd)), size) if kind.lower() in ("normal", "lognormal"):
+        case (Call(kind, (mean, sd)), size) if kind.lower() in GAUSSIAN:
             count = vocabulary.context.constant(vocabulary.expander.expanded(size))
         case _:
             forms = "quadrature(normal(mean, sd), n) or quadrature(lognormal(mu, sigma), n)"
@@ -47,10 +48,10 @@ def quadrature(call: Call, vocabulary: Vocabulary) -> list[Expression]:
     for point, weight in zip(points, weights, strict=True):
         value = Arithmetic("+", (mean, Arithmetic("*", (sd, Numeral(point)))))
         listed += [value if kind.lower() == "normal" else Call("exp", (value,)), Numeral(weight)]
-    return listed
+    return listed, sd
 
 
-def chances_of(call: Call, vocabulary: Vocabulary, visible: Visible) -> list[Expression]:
+def chances_of(call: Expression, vocabulary: Vocabulary, visible: Visible) -> list[Expression]:
     """Those of `multinomial(n, chances)`, from a list that is written out or has a name."""
     if len(call.parts) != 2:
         raise InputError("expected multinomial(n, chances)", "write the chances as a list, in [ ]")

@@ -56,12 +56,12 @@ class Rules(Vocabulary):
 
         actions = _action_variables(fields.get("action"), context)
         lets = pairs_of(fields.get("let"), "named expressions, such as {left: wealth - spent}")
-        self._read_lets_of_state(lets, {each.key.text: Labels() for each in actions})
+        of_state = self._read_lets_of_state(lets, {each.key.text: Labels() for each in actions})
         visible = dict(self.of_state)
         self.actions: dict[str, Options] = {}
         for action in actions:
             self._read_action(action, visible)
-        self._read_other_lets(lets, visible)
+        self._read_other_lets(lets, of_state, visible)
         self.terminal = self.optional(fields.get("terminal"), self.of_state)
         self.allowed = self.optional(fields.get("allowed"), visible)
         if self.allowed and not self.actions:
@@ -82,9 +82,9 @@ class Rules(Vocabulary):
         if action.between:
             raise action.between.error("`between` is for a state variable, which a step sets")
         self.new_name(action.key, visible)
-        for index, key in enumerate(action.entries):
+        for key, expander in self.entries(action.key, action.size):
             name = self.new_name(key, visible)
-            with self.expanding(self.expander._replace(entry=index if action.size else None)):
+            with self.expanding(expander):
                 self.actions[name] = read_options(action.values, self, visible)
             visible[name] = self.actions[name].names
             if self.actions[name].is_whole:
@@ -92,24 +92,40 @@ class Rules(Vocabulary):
         if action.size:
             self.vectors[action.key.text] = action.size
 
-    def _read_lets_of_state(self, lets: list[tuple[Text, Node]], actions: Visible) -> None:
+    def _read_lets_of_state(
+        self, lets: list[tuple[Text, Node]], actions: Visible
+    ) -> dict[str, Visible]:
         """Those that need no action, which `terminal` and the actions' ranges may then use."""
         with self.node.blamed():
             limits.require(len(lets), limits.LETS, "lets")
+        read = {}
         for key, value in lets:
             self.new_name(key, {**self.of_state, **actions})
             with suppress(InputError):  # it is read again once the actions are known
                 if parsed(value).names().isdisjoint(actions):
-                    self.lets[key.text] = self.let(key.text, value, self.of_state)
-                    self.of_state[key.text] = self.lets[key.text].labels
+                    read[key.text] = self._read_let(key, value, self.of_state)
+                    self.of_state |= read[key.text]
+        return read
 
-    def _read_other_lets(self, lets: list[tuple[Text, Node]], visible: dict[str, Labels]) -> None:
-        for key, _ in lets:
-            visible.pop(key.text, None)
+    def _read_other_lets(
+        self, lets: list[tuple[Text, Node]], read: dict[str, Visible], visible: dict[str, Labels]
+    ) -> None:
+        for name in self.lets:
+            del visible[name]
         for key, value in lets:
-            if key.text not in self.lets:
-                self.lets[key.text] = self.let(key.text, value, visible)
-            visible[key.text] = self.lets[key.text].labels
+            visible |= read.get(key.text) or self._read_let(key, value, visible)
+
+    def _read_let(self, key: Text, node: Node, visible: Visible) -> Visible:
+        """Returns the single variables that it stands for."""
+        length, lets = self.length_of(node), {}
+        for entry, expander in self.entries(key, length):
+            name = self.new_name(entry, {**self.of_state, **visible})
+            with self.expanding(expander):
+                lets[name] = self.let(name, node, visible)
+        self.lets |= lets
+        if length:
+            self.vectors[key.text] = length
+        return {name: formula.labels for name, formula in lets.items()}
 
     @property
     def measure_names(self) -> list[str]:

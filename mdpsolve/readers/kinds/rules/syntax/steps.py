@@ -11,6 +11,7 @@ from mdpsolve.readers.expressions.parser import parse
 from mdpsolve.readers.expressions.trees import (
     Name,
 )
+from mdpsolve.readers.kinds.rules.syntax.assignments import between_points, new_values
 from mdpsolve.readers.kinds.rules.syntax.draws import Draw, read_draws
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
@@ -22,7 +23,6 @@ from mdpsolve.readers.kinds.rules.syntax.formulas import (
     variables_of,
     with_companions,
 )
-from mdpsolve.readers.kinds.rules.syntax.setting import between_points, new_values
 from mdpsolve.readers.kinds.rules.syntax.variables import range_ends
 from mdpsolve.readers.syntax.nodes import Node, Text, with_origin
 
@@ -137,7 +137,7 @@ class _StepReader:
     ) -> None:
         self.vocabulary, self.between = vocabulary, between
         self.lasting = dict(visible)  # what the next step sees
-        self.let_names: set[str] = set()
+        self.let_lengths: dict[str, int] = {}  # 0 for a single value
 
     def repeated(self, node: Node, loops: list[tuple[Text, Node]]) -> Iterator[Step]:
         """The step once for each value of the loops' indices. Its faults name those values."""
@@ -150,7 +150,7 @@ class _StepReader:
         (key, ends), *inner = loops
         check_new_name(key, vocabulary.context, {*self.lasting, *vocabulary.vectors})
         with ends.blamed():
-            indices = outer.steps_of(*map(parsed, range_ends(ends)))
+            indices = outer.steps_of(key.text, *map(parsed, range_ends(ends)))
         for index in indices:
             with vocabulary.expanding(outer._replace(indices={**outer.indices, key.text: index})):
                 yield from self.repeated(node, inner)
@@ -163,9 +163,10 @@ class _StepReader:
         draws: list[Draw] = []
         for key, value in pairs_of(fields.get("draw"), "draws, such as {demand: poisson(3)}"):
             draws += read_draws(key, value, vocabulary, visible)
-        lets = {}
+        drawn_vectors = vocabulary.vectors.keys() - lasting_vectors
+        lets: dict[str, Formula] = {}
         for key, value in pairs_of(fields.get("let"), "named expressions, such as {left: x - d}"):
-            lets[key.text] = self._let(key, value, visible, is_sure=when is None)
+            lets |= self._lets(key, value, visible, is_sure=when is None)
         sets: dict[str, Formula] = {}
         for key, value in pairs_of(fields.get("set"), "new values, such as {stock: stock + 1}"):
             sets |= new_values(key, value, sets, vocabulary, visible)
@@ -182,7 +183,7 @@ class _StepReader:
             )
             draws.append(draw)
             sets[name] = vocabulary.formula(draw.node, {draw.name: NUMERIC}, Name(draw.name))
-        for name in vocabulary.vectors.keys() - lasting_vectors:
+        for name in drawn_vectors:
             del vocabulary.vectors[name]  # a draw lives for its own step only
         return Step(node, when, draws, lets, sets, reward, measures, end)
 
@@ -194,14 +195,36 @@ class _StepReader:
             return self.vocabulary.number(node, visible, parse(TRUTHS[text.lower()]))
         return self.vocabulary.number(node, visible)
 
+    def _lets(
+        self, key: Text, node: Node, visible: dict[str, Labels], is_sure: bool
+    ) -> dict[str, Formula]:
+        """One let, or one for each entry of a vector."""
+        vocabulary, lets = self.vocabulary, dict[str, Formula]()
+        if "[" in key.text:
+            advice = "keep a whole vector, as in `let: {old: x}`, and read old[j] in later steps"
+            raise key.error("a `let` cannot name one entry of a vector", advice)
+        length = vocabulary.length_of(node)
+        if length and self.let_lengths.get(key.text) != length:
+            self.let_lengths[vocabulary.new_name(key, visible)] = length
+        for entry, expander in vocabulary.entries(key, length):
+            with vocabulary.expanding(expander):
+                formula = self._let(entry, node, visible, is_sure)
+            if not formula.variables.isdisjoint(lets):  # which have their new values by then
+                raise key.error(
+                    f"the entries of {quote(key.text)} read each other", "use another name"
+                )
+            lets[entry.text] = formula
+        if length:
+            vocabulary.vectors[key.text] = length
+        return lets
+
     def _let(self, key: Text, node: Node, visible: dict[str, Labels], is_sure: bool) -> Formula:
         """A later step may give a new value to the let of an earlier one."""
-        name, is_new = key.text, key.text not in self.let_names
+        name, is_new = key.text, self.let_lengths.get(key.text) != 0
         if is_new:
-            self.vocabulary.new_name(key, visible)
-            self.let_names.add(name)
+            self.let_lengths[self.vocabulary.new_name(key, visible)] = 0
             with key.blamed():
-                limits.require(len(self.let_names), limits.LETS, "lets")
+                limits.require(len(self.let_lengths), limits.LETS, "lets")
         formula = self.vocabulary.let(name, node, visible, may_stay=not (is_sure or is_new))
         if not is_new and bool(formula.labels) != bool(visible[name]):
             raise node.error(f"{quote(name)} is a name in one step, and a number in another")

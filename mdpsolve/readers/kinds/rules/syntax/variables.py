@@ -17,13 +17,14 @@ from mdpsolve.readers.expressions.trees import (
     Name,
     Numeral,
 )
-from mdpsolve.readers.expressions.vectors import entry_name
 from mdpsolve.readers.kinds.rules.syntax.formulas import (
     Formula,
     Visible,
     Vocabulary,
     check_new_name,
+    entry_keys,
     pairs_of,
+    parsed,
 )
 from mdpsolve.readers.syntax import yaml_traps
 from mdpsolve.readers.syntax.nodes import Entries, Items, Node, Text
@@ -45,11 +46,6 @@ class Variable(NamedTuple):
     def entries(self) -> list[Text]:
         """The names of the single variables that it stands for."""
         return [self.key] if self.size is None else entry_keys(self.key, self.size)
-
-
-def entry_keys(key: Text, count: int) -> list[Text]:
-    names = (entry_name(key.text, index) for index in range(count))
-    return [Text(name, key.origin, key.line, key.column) for name in names]
 
 
 class Options(NamedTuple):
@@ -91,8 +87,12 @@ def _variable(key: Text, node: Node, context: Context) -> Variable:
     points = [pair for pair in node.pairs if pair[0].text.lower() in POINT_KEYS]
     if bool(points) == ("values" in fields):
         raise node.error("a variable needs either `values`, or `from`, `to` and `points`")
+    between = fields.get("between")
+    if between and (way := between.as_text("a word")).lower() not in BETWEEN:
+        advice = "write `interpolate` for linear interpolation, or `nearest`"
+        raise between.error(f"{quote(way)} is not allowed here", advice)
     values = fields.get("values") or Entries(points, node.origin, node.line, node.column)
-    return Variable(key, values, count, fields.get("between"))
+    return Variable(key, values, count, between)
 
 
 def read_space(variables: list[Variable], context: Context) -> Space:
@@ -114,6 +114,12 @@ def read_domain(node: Node, context: Context) -> Domain:
 
 
 def read_options(node: Node, vocabulary: Vocabulary, visible: Visible) -> Options:
+    for _, end in node.pairs if isinstance(node, Entries) else ():
+        for name in sorted(parsed(end, "a number").names() & {*visible, *vocabulary.vectors}):
+            raise end.error(
+                f"evenly spaced points are fixed, so they cannot depend on {quote(name)}",
+                f"choose a share of {name} from 0 to 1, or rule points out with `allowed`",
+            )
     listed = _listed(node, vocabulary.context, keep_text=True)
     if listed is None:
         low, high = (vocabulary.number(end, visible) for end in range_ends(node))

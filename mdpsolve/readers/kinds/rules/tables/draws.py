@@ -19,10 +19,11 @@ from mdpsolve.arrays import (
     offsets_of,
     slices,
 )
+from mdpsolve.errors import InputError
 from mdpsolve.model.sampling import Sampler
 from mdpsolve.readers.expressions.evaluator import spelt
 from mdpsolve.readers.expressions.rounding import scale_of
-from mdpsolve.readers.kinds.rules.batch import Batch
+from mdpsolve.readers.kinds.rules.batch import Batch, continued
 from mdpsolve.readers.kinds.rules.columns import numbered
 from mdpsolve.readers.kinds.rules.distributions.base import Argument, Distribution
 from mdpsolve.readers.kinds.rules.distributions.endless import Endless, Rounded
@@ -76,14 +77,13 @@ class RowDistributions:
         if not draw.variables and not draw.is_endless:
             self.case = np.zeros(batch.count, dtype=np.int64)
             batch = batch.take(self.case[:1])
-        signature = cycle(draw.distribution.signature.items())
-        arguments = [_argument(batch, formula, *next(signature)) for formula in draw.arguments]
+        arguments = _arguments(draw, batch)
         if draw.distribution in (Bernoulli, Binomial):
             complement = draw.complement
             arguments.append(batch.probability(complement) if complement else 1 - arguments[-1])
         self.distribution = distribution = _distribution(draw, batch, arguments)
-        for holds, cause, values in distribution.requirements():
-            batch.require(holds, draw.node, cause, values)
+        for holds, cause, values, advice in distribution.requirements():
+            batch.require(holds, draw.node, cause, values, advice)
         if isinstance(distribution, Endless):
             twins = numbered(arguments, batch.count)
             each_once = type(distribution)([each.take(examples(twins)) for each in arguments])
@@ -127,7 +127,7 @@ def _distribution(draw: Draw, batch: Batch, arguments: list[Numbers]) -> Distrib
     if draw.points is None:
         return draw.distribution(arguments)
     if issubclass(draw.distribution, Interpolated):
-        return draw.distribution(arguments, draw.points)
+        return draw.distribution(arguments, draw.points, draw.name)
     assert issubclass(draw.distribution, Rounded)
     return RoundedToPoints(draw.distribution(arguments), draw.points)
 
@@ -146,6 +146,20 @@ def _weighed(draw: Draw, batch: Batch, rows: Ints, codes: Numbers) -> tuple[Numb
     return values, weights
 
 
+def _arguments(draw: Draw, batch: Batch) -> list[Numbers]:
+    if draw.spread:
+        sd = batch.value(draw.spread)
+        batch.require(sd >= 0, draw.node, "sd cannot be negative, but is {}", sd)
+    signature = cycle(draw.distribution.signature.items())
+    try:
+        return [_argument(batch, formula, *next(signature)) for formula in draw.arguments]
+    except InputError:
+        for name, formula in draw.pasted.items():  # a fault in one is told at its own line
+            if formula.variables & formula.tree.names() <= batch.variables.keys():
+                batch = batch.letting(name, formula)
+        raise
+
+
 def _argument(batch: Batch, formula: Formula, name: str, kind: Argument) -> Numbers:
     if kind is Argument.WHOLE:
         return as_numbers(batch.whole(formula, name), batch.exact)
@@ -159,9 +173,12 @@ def _argument(batch: Batch, formula: Formula, name: str, kind: Argument) -> Numb
 
 def _having_drawn(batch: Batch, draw: Draw, values: Numbers, how: str = "after drawing") -> Batch:
     labels = batch.vocabulary.context.labels if draw.labels else ()
-    return batch.adding(
-        draw.name, values, lambda row: f", {how} {draw.name} = {spelt(values[row], labels)}"
-    )
+    earlier, aside = batch.story, draw.node.origin.aside
+
+    def story(row: int) -> str:
+        return continued(earlier(row), how, f"{draw.name} = {spelt(values[row], labels)}{aside}")
+
+    return batch.adding(draw.name, values, story)
 
 
 def _with_its_scale(batch: Batch, draw: Draw) -> Batch:

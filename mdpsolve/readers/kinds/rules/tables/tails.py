@@ -98,7 +98,7 @@ def _spans_of_later_draws(rules: Rules, step: Step, draw: Draw, batch: Batch) ->
         if later.is_endless and drawn.isdisjoint(later.variables):
             distribution = later.distribution([batch.value(each) for each in later.arguments])
             assert isinstance(distribution, Endless)
-            if all(holds.all() for holds, _, _ in distribution.requirements()):
+            if all(each.holds.all() for each in distribution.requirements()):
                 spans[later.name] = distribution.span(rules.least_chance)
     return spans
 

@@ -41,8 +41,8 @@ def new_values(
         )
     names, values = [entry_name(vector, each) for each in range(vocabulary.vectors[vector])], {}
     if not isinstance(target, Entry):
-        for position, name in enumerate(names):
-            with vocabulary.expanding(expander._replace(entry=position)):
+        for name, each in zip(names, expander.for_each_entry(vector, len(names)), strict=True):
+            with vocabulary.expanding(each):
                 values[name] = value_for(name)
         return values
     with key.blamed():
@@ -72,14 +72,16 @@ def between_points(
     if end:  # where the episode ends there is no next state, so the value need not be in range
         tree = Conditional("if", (end.tree, Name(name), tree))
     # Draws come before the step's lets, so those are written into it, from the last to the first.
+    # A later step could draw instead, but every value between the points would then be a situation.
     for let, formula in reversed(lets.items()):
         tree = _substituted(tree, let, formula.tree)
         with value.node.blamed():
             limits.require(sum(1 for _ in tree.walk()), limits.LOOP_TERMS, "terms with its lets")
     kind, domain = Interpolated if way == "interpolate" else Nearest, vocabulary.space.domains[name]
     argument = vocabulary.number(value.node, visible, tree)
-    vocabulary.declare(f"the point for {name}", domain.is_whole)
-    return Draw(f"the point for {name}", value.node, kind, [argument], points=domain)
+    vocabulary.declare(f"the next {name}", domain.is_whole)
+    pasted = lets | {"the end": end} if end else lets
+    return Draw(f"the next {name}", value.node, kind, [argument], points=domain, pasted=pasted)
 
 
 def _substituted(tree: Expression, name: str, meaning: Expression) -> Expression:
