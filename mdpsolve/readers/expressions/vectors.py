@@ -75,9 +75,9 @@ class Expander(NamedTuple):
                 if self.indices and not any(may_vary):
                     return self.expanded(yes if self.constant(condition) else no)
                 return Conditional("if", (condition, self.expanded(yes), self.expanded(no)))
-        if not tree.parts:
-            return tree
         parts: Any = tuple(map(self.expanded, tree.parts))
+        if not parts or (parts == tree.parts and not self.round):
+            return tree
         return replace(tree, parts=parts, round=tree.round or self.round)
 
     def bare_vector(self, tree: Expression) -> str | None:
