@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from mdpsolve.analysis.learning.result import Learnt
     from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
+    from mdpsolve.analysis.sensitivity.study.results import Study
     from mdpsolve.api import (
         analyse,
         evaluate,
@@ -32,6 +33,7 @@ __all__ = [
     "Model",
     "NoAnswer",
     "Result",
+    "Study",
     "Sweep",
     "analyse",
     "evaluate",
@@ -50,6 +52,7 @@ _HOMES = {
     "Learnt": "analysis.learning.result",
     "Model": "model.model",
     "Result": "results",
+    "Study": "analysis.sensitivity.study.results",
     "Sweep": "analysis.sensitivity.results",
     "learn": "analysis.learning.learn",
 } | dict.fromkeys(["InputError", "MdpError", "NoAnswer"], "errors")

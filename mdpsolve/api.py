@@ -206,19 +206,19 @@ def analyse(
     and adds `by_state`. With several `policies`, or with values for some parameters to `vary`, the
     result is a `Study`.
     """
-    from mdpsolve.analysis.sensitivity.study.analyses import Request, named
+    from mdpsolve.analysis.sensitivity.study.analyses import AnalysisOptions, named
 
-    model, request = _ready(model, engine), Request(start, steps, average)
+    model, options = _ready(model, engine), AnalysisOptions(start, steps, average)
     if steps is not None:
         require_count(steps, "steps", least=0, unit="steps")
     if policy is not None and policies is not None:
         raise InputError(f"give {keyword('policy')} or {keyword('policies')}, but not both")
     policy = "optimal" if policy is None else policy
     if policies is None and vary is None:
-        return request.analysis(model, policy)
+        return options.analysis(model, policy)
     from mdpsolve.analysis.sensitivity.study.run import run_study
 
-    return run_study(model, named([policy] if policies is None else policies), vary or {}, request)
+    return run_study(model, named([policy] if policies is None else policies), vary or {}, options)
 
 
 def policy_rule(result: Result) -> list[str] | None:

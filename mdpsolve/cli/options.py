@@ -38,13 +38,9 @@ class NumberList(Number):
     name = "numbers"
 
     def read(self, text: str) -> list[Fraction]:
-        from mdpsolve.readers.expressions.context import number
-        from mdpsolve.readers.syntax.numbers import split_list
+        from mdpsolve.analysis.sensitivity.values import read_numbers
 
-        items = split_list(text)
-        if not items:
-            raise InputError("the list holds no number", "for example, -1,-0.5")
-        return [number(item) for item in items]
+        return read_numbers(text)
 
 
 class Count(Number):

@@ -7,7 +7,7 @@ import numpy as np
 
 from mdpsolve.analysis.markov_chain.cohort import Followed, distribution, steps_from
 from mdpsolve.analysis.markov_chain.each_start import from_each_state
-from mdpsolve.analysis.markov_chain.known_chains import Known, KnownChains
+from mdpsolve.analysis.markov_chain.known_chains import Findings, KnownChains
 from mdpsolve.analysis.markov_chain.results import (
     REWARD,
     SLOW_TO_SETTLE,
@@ -58,9 +58,9 @@ def _for_ever(model: Model, policy: Policy, start: Numbers, chains: KnownChains 
     reachable = graph.steps_to_reach(expanded(model.under(policy)), np.flatnonzero(start)) >= 0
     followed = Followed(model, _within(model, policy, reachable))
     amounts = _amounts(followed)
-    known = chains.about(followed, start) if chains else Known()
+    known = Findings() if chains is None else chains.about(followed, start)
     found = _proved_fate(followed, start, amounts, known)
-    classes = known.once("classes", _classes, followed, found.closed_class)
+    classes = known.recall_or_find("classes", _classes, followed, found.closed_class)
     until_settled, remarks = _until_settled(followed, start, amounts, found, known)
     visits = None if classes or not found.visits else found.visits.values[: model.state_count]
     measures = {}
@@ -125,7 +125,7 @@ def _amounts(followed: Followed) -> dict[str, Numbers]:
 
 
 def _proved_fate(
-    followed: Followed, start: Numbers, amounts: dict[str, Numbers], known: Known
+    followed: Followed, start: Numbers, amounts: dict[str, Numbers], known: Findings
 ) -> Fate:
     """Its endings and shares are by state, and the rest is about the walk.
 
@@ -133,7 +133,9 @@ def _proved_fate(
     """
     count, start = followed.model.state_count, followed.on_the_walk(start)
     for careful in (False, True):
-        found = known.once(("fate", careful), fate, followed.walk, start, followed.place, careful)
+        found = known.recall_or_find(
+            ("fate", careful), fate, followed.walk, start, followed.place, careful
+        )
         found = found._replace(
             endings=Bounded(*(each[:count] for each in found.endings)),
             shares=Bounded(*(each[:count] * followed.moves for each in found.shares)),
@@ -148,7 +150,7 @@ def _proved_fate(
 
 
 def _until_settled(
-    followed: Followed, start: Numbers, amounts: dict[str, Numbers], found: Fate, known: Known
+    followed: Followed, start: Numbers, amounts: dict[str, Numbers], found: Fate, known: Findings
 ) -> tuple[UntilSettled | None, list[str]]:
     """Also notes. What cannot be proved is left out, since the long run holds all the same."""
     model, chain, start = followed.model, followed.walk, followed.on_the_walk(start)
@@ -158,7 +160,9 @@ def _until_settled(
     for careful in (False, True):
         with suppress(NoAnswer, TooLarge):
             visits = None if careful else found.visits
-            wait = known.once(("wait", careful), wait_in, unsettled, chain, start, visits, careful)
+            wait = known.recall_or_find(
+                ("wait", careful), wait_in, unsettled, chain, start, visits, careful
+            )
             wait = in_the_first(model.state_count, chain, wait)
             is_counted = model.exact or wait.steps_error <= PROMISED * wait.steps
             is_bounded = is_counted or (wait.steps_error == np.inf and wait.steps > SLOW_TO_SETTLE)

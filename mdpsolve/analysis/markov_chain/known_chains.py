@@ -14,33 +14,25 @@ Found = TypeVar("Found")
 MOST_CHAINS = 16
 
 
-class Known:
+class Findings(dict[object, Any]):
     """What has been found out about one chain, from one start."""
 
-    def __init__(self) -> None:
-        self._found: dict[object, Any] = {}
-
-    def once(self, what: object, find: Callable[..., Found], *arguments: Any) -> Found:
-        if what not in self._found:
-            self._found[what] = find(*arguments)
-        found: Found = self._found[what]
+    def recall_or_find(self, what: object, find: Callable[..., Found], *arguments: Any) -> Found:
+        found: Found = self[what] if what in self else self.setdefault(what, find(*arguments))
         return found
 
 
-class KnownChains:
+class KnownChains(dict[bytes, Findings]):
     """The chains that were met most recently, by a digest of their transitions and their start."""
 
-    def __init__(self) -> None:
-        self._by_digest: dict[bytes, Known] = {}
-
-    def __reduce__(self) -> tuple[object, ...]:
+    def __reduce__(self) -> tuple[Any, ...]:
         return KnownChains, ()  # another process begins with none
 
-    def about(self, followed: Followed, start: Numbers) -> Known:
+    def about(self, followed: Followed, start: Numbers) -> Findings:
         chain = followed.walk
         parts = (chain.first_pair, chain.rows, followed.place, followed.model.finished, start)
         digest = hashlib.sha256(pickle.dumps(parts)).digest()
-        self._by_digest[digest] = known = self._by_digest.pop(digest, Known())
-        if len(self._by_digest) > MOST_CHAINS:
-            del self._by_digest[next(iter(self._by_digest))]
-        return known
+        self[digest] = self.pop(digest, Findings())
+        if len(self) > MOST_CHAINS:
+            del self[next(iter(self))]
+        return self[digest]

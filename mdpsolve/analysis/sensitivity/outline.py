@@ -1,72 +1,41 @@
 """What a result keeps of the model at one of many points: its names, but not its numbers."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NoReturn
-
-import numpy as np
+from typing import NoReturn
 
 from mdpsolve.analysis.sensitivity.parameter import have_same_pairs
-from mdpsolve.arrays import Bools
 from mdpsolve.errors import InputError
 from mdpsolve.model.layout import Landings, Variables
 from mdpsolve.model.model import Model, fields_of
 
+NUMBERS = {"transitions", "reward", "reward_magnitude", "outcome_reward", "unmerged", "measures"}
+NUMBERS |= {"policies", "observations", "rescaled", "cut_tail"}
+FOUND_FROM_THE_NUMBERS = ("exact", "finished", "pair_count")
 
-@dataclass(frozen=True)
-class NotKept:
-    """Stands for the transitions or the rewards of an outline. Only their count is known."""
 
-    row_count: int
-    dtype: np.dtype[Any]
+class Outline(Model):
+    """Enough of a model for every table and plot. The whole models would fill the memory."""
 
-    def __len__(self) -> int:
-        return self.row_count
+    pays = False  # stored here, where a model works it out
 
-    def __getitem__(self, _: object) -> NoReturn:
-        raise InputError(
-            "a point keeps only the names of its model, and not the numbers",
-            "load the problem with the point's parameters",
-        )
+    def __init__(self, model: Model) -> None:
+        for name in (*fields_of(model).keys() - NUMBERS, *FOUND_FROM_THE_NUMBERS):
+            vars(self)[name] = getattr(model, name)
+        if isinstance(model.layout, Landings):
+            vars(self)["layout"] = None
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self)
 
     def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("_"):  # pickle and notebooks probe for such names
+        if name not in NUMBERS:
             raise AttributeError(name)
-        self.__getitem__(name)
+        advice = "load the problem with the point's parameters"
+        raise InputError("a point keeps only the names of its model, and not the numbers", advice)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Outline(Model):
-    """What it takes to show a result. The whole models of many points would fill the memory."""
-
-    ended: Bools
-
-    @property
-    def finished(self) -> Bools:
-        return self.ended
-
-    @classmethod
-    def of(cls, model: Model) -> "Outline":
-        dropped = ("outcome_reward", "unmerged", "observations", "rescaled", "cut_tail")
-        numbers = NotKept(model.pair_count, model.reward.dtype)
-        kept = fields_of(model)
-        kept.update(dict.fromkeys(dropped), policies={}, measures={})
-        kept |= dict.fromkeys(("transitions", "reward", "reward_magnitude"), numbers)
-        if isinstance(model.layout, Landings):
-            kept["layout"] = None
-        return cls(**kept, ended=model.finished)
-
-
-def sharing_names(outline: Model, model: Model) -> Model:
-    """The outline with the other model's states and pairs, if those are the same as its own."""
-    if not have_same_pairs(outline, model):
-        return outline
-    layout = outline.layout
-    if isinstance(layout, Variables) and isinstance(model.layout, Variables):
-        layout = layout._replace(states=model.layout.states)
-    return replace(
-        outline,
-        states=model.states,
-        first_pair=model.first_pair,
-        action=model.action,
-        layout=layout,
-    )
+def share_names(outline: Model, model: Model) -> None:
+    """Let the outline use the model's own states and pairs, if those are the same as its own."""
+    if have_same_pairs(outline, model):
+        vars(outline).update(states=model.states, first_pair=model.first_pair, action=model.action)
+        if isinstance(outline.layout, Variables) and isinstance(model.layout, Variables):
+            vars(outline)["layout"] = outline.layout._replace(states=model.layout.states)

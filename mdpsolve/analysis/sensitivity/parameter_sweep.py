@@ -18,6 +18,7 @@ from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
 from mdpsolve.analysis.sensitivity.thresholds.computing import along_curves, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.policies import SeveralClasses
 from mdpsolve.analysis.sensitivity.thresholds.sampling import SAMPLED_TRANSITIONS, Search
+from mdpsolve.analysis.sensitivity.values import evenly_spaced
 from mdpsolve.arrays import Number
 from mdpsolve.errors import InputError, MdpError, NoAnswer, keyword, listing
 from mdpsolve.model.model import Model
@@ -54,7 +55,7 @@ def run_sweep(
     if at is None:
         if low is None or high is None or step is None:
             raise InputError(f"{keyword('step')} needs {keyword('low')} and {keyword('high')}")
-        at = points.evenly_spaced(low, high, step, keyword("step"))
+        at = evenly_spaced(low, high, step, keyword("step"))
     elif step is not None or low is not None or high is not None:
         raise InputError(
             f"{keyword('at')} names the points itself, so it takes no {keyword('low')}, "

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from mdpsolve import limits, progress
 from mdpsolve.analysis.repairs import checked
 from mdpsolve.analysis.sensitivity.outline import Outline
 from mdpsolve.analysis.sensitivity.parameter import Parameter, have_same_pairs
@@ -17,9 +16,9 @@ from mdpsolve.analysis.sensitivity.results import Point
 from mdpsolve.analysis.sensitivity.thresholds.computing import FEW_TRANSITIONS, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.lines import Lines
 from mdpsolve.analysis.sensitivity.variants import Setting, Variants, blaming
-from mdpsolve.analysis.sensitivity.workers import Workers
+from mdpsolve.analysis.sensitivity.workers import answer_all
 from mdpsolve.arrays import EPSILON, Ints, Number, Numbers, offsets_of
-from mdpsolve.errors import InputError, MdpError
+from mdpsolve.errors import MdpError
 from mdpsolve.model.model import Model
 from mdpsolve.model.names import Names
 from mdpsolve.model.process import Process
@@ -48,39 +47,19 @@ def ask_at_each(
     question: Callable[[Model], Answer],
     variants: Variants,
     settings: Sequence[Setting],
-    kept: Callable[[Answer], Answer],
+    for_keeping: Callable[[Answer], Answer],
 ) -> list[Answer]:
-    """Put one question to the model at each setting, on several cores if that saves time.
-
-    No point depends on another. `kept` is applied to the answers in order, in this process.
-    """
-    model, answers = variants.model, []
+    """Put one question to the model at each setting, on several cores if that saves time."""
+    model = variants.model
     if all(variants.is_discount(name) for setting in settings for name in setting):
         variants = Variants(model.changed())  # without its file, which a worker then need not get
     most = SHARED_TRANSITIONS // (model.size + model.pair_count)
-    with Workers(partial(_answer, question, variants), settings, most) as workers:
-        for index in range(len(settings)):
-            is_settled = False
-            while not is_settled:
-                progress.report(f"solving at {len(settings):,} points", workers.done, len(settings))
-                is_settled = workers.is_settled(index)
-            answers.append(kept(workers.answer(index)))
-    return answers
+    return answer_all(partial(_answer, question, variants), settings, most, for_keeping)
 
 
 def _answer(question: Callable[[Model], Answer], variants: Variants, setting: Setting) -> Answer:
     with blaming(setting):
         return question(variants.at(setting))
-
-
-def evenly_spaced(first: Fraction, last: Fraction, step: Fraction, name: str) -> list[Fraction]:
-    """Upward or downward, as far as `last`. A message calls the step by `name`."""
-    if not step or (step < 0 and first < last):
-        raise InputError(f"{name} must be above 0")
-    step = abs(step) if first <= last else -abs(step)
-    count = (last - first) // step + 1
-    limits.require(count, limits.SWEEP_POINTS, "points", f"make {name} larger")
-    return [first + index * step for index in range(count)]
 
 
 def ready_for_points(model: Model, count: int) -> Model:
@@ -91,7 +70,7 @@ def ready_for_points(model: Model, count: int) -> Model:
 
 def point_of(result: Result, at: Number = 0) -> Point:
     assert result.choice is not None
-    model, count = Outline.of(result.model), result.iterations or 0
+    model, count = Outline(result.model), result.iterations or 0
     return Point(model.number(at), count, model, result.values, result.choice, result.error_bound)
 
 
@@ -105,7 +84,7 @@ def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
     """With value iteration's count of sweeps, where that is a way to solve the problem."""
     model, average = parameter.model, parameter.average
 
-    def kept(point: Point) -> Point:
+    def sharing_the_model(point: Point) -> Point:
         return point._replace(model=model) if have_same_pairs(point.model, model) else point
 
     found: dict[Fraction, Point] = {}
@@ -116,7 +95,9 @@ def solutions(parameter: Parameter, at: Sequence[Fraction]) -> list[Point]:
             found = _along_the_lines(parameter, sorted(at))
     rest = [x for x in at if x not in found]
     settings = [{parameter.name: x} for x in rest]
-    points = ask_at_each(partial(_solution, average), parameter.variants, settings, kept)
+    points = ask_at_each(
+        partial(_solution, average), parameter.variants, settings, sharing_the_model
+    )
     found |= {x: each._replace(at=model.number(x)) for x, each in zip(rest, points, strict=True)}
     return [found[x] for x in at]
 

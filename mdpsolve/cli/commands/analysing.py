@@ -10,9 +10,10 @@ from mdpsolve.cli import options as shared
 from mdpsolve.cli.destination import Output
 from mdpsolve.cli.source import Source
 from mdpsolve.display.view import View
-from mdpsolve.errors import InputError, Place, quote
+from mdpsolve.errors import InputError, Place, blame, quote
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.sensitivity.values import Values
     from mdpsolve.model.model import Model
     from mdpsolve.output.reports.report import Report
 
@@ -71,9 +72,9 @@ def analyse(
         from mdpsolve.output.reports.analysis import AnalysisReport
 
         if varied and output.plot:
-            from mdpsolve.output.plots.study import require_drawable
+            from mdpsolve.output.plots.study import places_to_draw
 
-            require_drawable(varied, drawn)
+            places_to_draw(varied, drawn)  # a wrong --axes or --where is refused before the work
         policies = policy or ["optimal"]
         study = api.analyse(
             model, policies=policies, vary=varied, start=each, steps=steps, average=average
@@ -87,12 +88,13 @@ def analyse(
     delivery.run(source.for_solver(), output, make)
 
 
-def _varied(options: tuple[str, ...], source: Source) -> dict[str, str]:
-    """The text of each name's values."""
+def _varied(options: tuple[str, ...], source: Source) -> dict[str, "Values"]:
+    from mdpsolve.analysis.sensitivity.values import read_values
+
     fixed = {normalize("NFC", each.partition("=")[0].strip()): "--set" for each in source.settings}
     fixed |= {name: f"--{name}" for name in ("gamma", "horizon", "start") if getattr(source, name)}
     fixed |= dict.fromkeys(("r", "step_reward") if source.reward else (), "-r")
-    varied: dict[str, str] = {}
+    varied: dict[str, Values] = {}
     for option in options:
         name, equals, values = option.partition("=")
         name, place = normalize("NFC", name.strip()), Place("--vary")
@@ -104,5 +106,6 @@ def _varied(options: tuple[str, ...], source: Source) -> dict[str, str]:
         if name in fixed:
             cause = f"{quote(name)} is varied, and also fixed by {fixed[name]}"
             raise InputError(cause, "leave out one of the two", place)
-        varied[name] = values
+        with blame(Place(f"--vary {name}")):
+            varied[name] = read_values(name, values)
     return varied

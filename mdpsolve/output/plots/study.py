@@ -10,7 +10,7 @@ import numpy as np
 
 from mdpsolve.analysis.markov_chain.results import REWARD
 from mdpsolve.analysis.sensitivity.study.results import Curve, Study
-from mdpsolve.analysis.sensitivity.study.values import read_values
+from mdpsolve.analysis.sensitivity.values import read_values
 from mdpsolve.analysis.sensitivity.variants import in_words
 from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.display.document import Image
@@ -26,16 +26,9 @@ UNEVEN = 1.01
 Panels = Iterator[tuple[str, Callable[[Any], None]]]  # the title of each, and what draws it
 
 
-def require_drawable(vary: Mapping[str, str], options: PlotOptions) -> None:
-    """So that a wrong --axes or --where is refused before the work."""
-    varied = {}
-    for name, text in vary.items():
-        with blame(Place(f"--vary {name}")):
-            varied[name] = read_values(name, text)
-    _chosen(varied, options)
-
-
-def _chosen(varied: Mapping[str, Sequence[Any]], options: PlotOptions) -> dict[str, Sequence[int]]:
+def places_to_draw(
+    varied: Mapping[str, Sequence[Any]], options: PlotOptions
+) -> dict[str, Sequence[int]]:
     """For each name, the places of the values to draw."""
     for name in (*options.axes, *dict(options.where)):
         if name not in varied:
@@ -73,7 +66,7 @@ class _Picture:
     def __init__(
         self, study: Study, curves: Sequence[Curve], options: PlotOptions, digits: int
     ) -> None:
-        self.study, self.digits, self.chosen = study, digits, _chosen(study.varied, options)
+        self.study, self.digits, self.chosen = study, digits, places_to_draw(study.varied, options)
         free = [name for name, places in self.chosen.items() if len(places) > 1]
         self.axes = list(options.axes) or free[:2] or list(study.varied)[:1]
         self.others = [name for name in free if name not in self.axes]

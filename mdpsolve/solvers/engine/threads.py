@@ -17,10 +17,12 @@ Outcome = TypeVar("Outcome")
 # Transitions for each thread. Handing a part over costs as much as half of this.
 WORTH_A_THREAD = 100_000
 MOST_THREADS = 8
+CORES_VARIABLE = "LOKY_MAX_CPU_COUNT"  # joblib's own limit
 
 
 def thread_count(work: float) -> int:
-    return 1 if work < 2 * WORTH_A_THREAD else min(int(work // WORTH_A_THREAD), _cores())
+    wanted = int(work // WORTH_A_THREAD)
+    return 1 if wanted < 2 else min(wanted, MOST_THREADS, core_count())
 
 
 def in_parts(
@@ -45,11 +47,12 @@ def in_parts(
     return [task(0, cuts[0], *arguments), *(other.result() for other in others)]
 
 
-@cache
-def _cores() -> int:
+def core_count() -> int:
+    """For threads and for worker processes. Importing joblib to ask would outlast many a solve."""
     system: Any = os  # only Linux has the call for affinity
     cores = len(system.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(MOST_THREADS, cores or 1)
+    limit = os.environ.get(CORES_VARIABLE, "")
+    return min(cores or 1, int(limit) or 1) if limit.isdecimal() else cores or 1
 
 
 @cache

@@ -36,11 +36,13 @@ def named(policies: Sequence[PolicyLike] | Mapping[str, PolicyLike]) -> dict[str
     }
 
 
-class Request(NamedTuple):
+class AnalysisOptions(NamedTuple):
+    """What `analyse` was asked for, whatever the model and the policy."""
+
     start: Start
     steps: int | None
     average: bool
-    chains: KnownChains | None = None  # for a request that is made of many models
+    chains: KnownChains | None = None  # where many models are analysed
 
     def analysis(self, model: Model, policy: PolicyLike) -> Analysis:
         start, steps, average, chains = self

@@ -12,12 +12,12 @@ from mdpsolve import limits
 from mdpsolve.analysis.markov_chain.known_chains import KnownChains
 from mdpsolve.analysis.markov_chain.results import Analysis
 from mdpsolve.analysis.policies import PolicyLike, read_policy
-from mdpsolve.analysis.sensitivity.outline import Outline, sharing_names
+from mdpsolve.analysis.sensitivity.outline import Outline, share_names
 from mdpsolve.analysis.sensitivity.parameter import have_same_pairs
 from mdpsolve.analysis.sensitivity.points import ask_at_each, ready_for_points
-from mdpsolve.analysis.sensitivity.study.analyses import Request
+from mdpsolve.analysis.sensitivity.study.analyses import AnalysisOptions
 from mdpsolve.analysis.sensitivity.study.results import Study, StudyPoint
-from mdpsolve.analysis.sensitivity.study.values import Values, read_values
+from mdpsolve.analysis.sensitivity.values import Values, read_values
 from mdpsolve.analysis.sensitivity.variants import Variants
 from mdpsolve.errors import InputError, Place, blame, keyword, quote
 from mdpsolve.model.model import Model
@@ -31,40 +31,38 @@ def run_study(
     model: Model,
     policies: Mapping[str, PolicyLike],
     vary: Mapping[str, str | Iterable[Any]],
-    request: Request,
+    options: AnalysisOptions,
 ) -> Study:
     if not vary:
-        point = StudyPoint({}, request.compared(model, policies))
+        point = StudyPoint({}, options.compared(model, policies))
         return Study(model=model, varied={}, points=[point])
     values = {name: _values(Variants(model), name, given) for name, given in vary.items()}
-    if "start" in values and request.start is not None:
+    if "start" in values and options.start is not None:
         raise InputError(f"the start is varied, so it takes no {keyword('start')}")
     count = math.prod(map(len, values.values()))
     limits.require(count, limits.SWEEP_POINTS, "points", "give fewer values, or a larger step")
     variants = Variants(ready_for_points(model, count * len(policies)))
-    policies = {name: _repeatable(model, each) for name, each in policies.items()}
+    policies = {name: _read_if_piped(model, each) for name, each in policies.items()}
     left, held = count, 0
 
-    def kept(analyses: Analyses) -> Analyses:
-        """Also refuse early if the points to come, at this one's size, would hold too much."""
+    def within_the_limit(analyses: Analyses) -> Analyses:
+        """Refuse early if the points to come, at this one's size, would hold too much."""
         nonlocal left, held
         first = next(iter(analyses.values())).model
-        rows = (first.horizon or 1) + (request.steps or 0)
+        rows = (first.horizon or 1) + (options.steps or 0)
         size = len(analyses) * first.state_count * rows
         limits.require(held + left * size, limits.KEPT_VALUES, "values over all the points")
         left, held = left - 1, held + size
-        shared = sharing_names(first, model)
-        return {
-            name: replace(each, model=replace(shared, notes=each.model.notes))
-            for name, each in analyses.items()
-        }
+        for each in analyses.values():
+            share_names(each.model, model)
+        return analyses
 
     # With gamma changing fastest, neighbouring points share a compiled model.
     names = sorted(values, key=variants.is_discount)
     combinations: Iterable[Any] = product(*(values[name] for name in names))
     settings = [dict(zip(names, each, strict=True)) for each in combinations]
-    question = partial(_analyses, request._replace(chains=KnownChains()), policies, variants.model)
-    answers = ask_at_each(question, variants, settings, kept)
+    question = partial(_analyses, options._replace(chains=KnownChains()), policies, variants.model)
+    answers = ask_at_each(question, variants, settings, within_the_limit)
     found = {tuple(map(at.get, values)): each for at, each in zip(settings, answers, strict=True)}
     varied = {name: _as_results(model, each) for name, each in values.items()}
     points = [
@@ -90,7 +88,7 @@ def _as_results(model: Model, values: Sequence[Any]) -> list[Any]:
     return list(map(int if are_counts else float, values))
 
 
-def _repeatable(model: Model, policy: PolicyLike) -> PolicyLike:
+def _read_if_piped(model: Model, policy: PolicyLike) -> PolicyLike:
     """A policy is read again at each point, but a pipe can be read only once."""
     if not isinstance(policy, str | os.PathLike):
         return policy
@@ -103,10 +101,7 @@ def _repeatable(model: Model, policy: PolicyLike) -> PolicyLike:
 
 
 def _analyses(
-    request: Request,
-    policies: Mapping[str, PolicyLike],
-    base: Model,
-    model: Model,
+    options: AnalysisOptions, policies: Mapping[str, PolicyLike], base: Model, model: Model
 ) -> Analyses:
     for name, policy in policies.items():
         if isinstance(policy, Policy | Result):  # these go by position, and not by name
@@ -116,5 +111,5 @@ def _analyses(
                     f"the states or actions are not those of the policy {quote(name)}",
                     "give the policy as a formula, or name it in the problem",
                 )
-    analyses = request.compared(model, policies)
-    return {name: replace(each, model=Outline.of(each.model)) for name, each in analyses.items()}
+    analyses = options.compared(model, policies)
+    return {name: replace(each, model=Outline(each.model)) for name, each in analyses.items()}

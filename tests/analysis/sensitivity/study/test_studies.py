@@ -13,7 +13,7 @@ from pytest import approx
 import mdpsolve
 from mdpsolve import limits
 from mdpsolve.analysis.markov_chain import analyse as chains
-from mdpsolve.analysis.sensitivity.study.values import read_values
+from mdpsolve.analysis.sensitivity.values import read_values
 from mdpsolve.errors import InputError
 from mdpsolve.readers.problem import Problem
 

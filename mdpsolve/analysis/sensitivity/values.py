@@ -9,7 +9,6 @@ from numbers import Real
 from typing import Any, TypeAlias
 
 from mdpsolve import limits
-from mdpsolve.analysis.sensitivity.points import evenly_spaced
 from mdpsolve.arrays import simplest_fraction
 from mdpsolve.errors import InputError, quote
 from mdpsolve.model.python.objects import name_of
@@ -22,16 +21,35 @@ EXAMPLES = "write a list such as 4,6,12 or a range such as 0..1:0.25"
 
 def read_values(name: str, given: str | Iterable[Any]) -> Values:
     """Each once: as numbers or, if any is a word or they are states' names, all as words."""
-    found: list[Fraction | str] = []
-    for item in _items(given) if isinstance(given, str) else _listed(given):
-        found += _range(item) if isinstance(item, str) and ".." in item else [item]
-        limits.require(len(found), limits.SWEEP_POINTS, "points")
+    found = _with_ranges_spelt_out(given)
     if not found:
         raise InputError("there is no value to take", EXAMPLES)
     if name != "start":
         with suppress(InputError):
             return list(dict.fromkeys(number(x) if isinstance(x, str) else x for x in found))
     return list(dict.fromkeys(map(str, found)))
+
+
+def read_numbers(text: str) -> list[Fraction]:
+    return [number(x) if isinstance(x, str) else x for x in _with_ranges_spelt_out(text)]
+
+
+def evenly_spaced(first: Fraction, last: Fraction, step: Fraction, name: str) -> list[Fraction]:
+    """Upward or downward, as far as `last`. A message calls the step by `name`."""
+    if not step or (step < 0 and first < last):
+        raise InputError(f"{name} must be above 0")
+    step = abs(step) if first <= last else -abs(step)
+    count = (last - first) // step + 1
+    limits.require(count, limits.SWEEP_POINTS, "points", f"make {name} larger")
+    return [first + index * step for index in range(count)]
+
+
+def _with_ranges_spelt_out(given: str | Iterable[Any]) -> list[Fraction | str]:
+    found: list[Fraction | str] = []
+    for item in _items(given) if isinstance(given, str) else _listed(given):
+        found += _range(item) if isinstance(item, str) and ".." in item else [item]
+        limits.require(len(found), limits.SWEEP_POINTS, "points")
+    return found
 
 
 def _listed(given: Iterable[Any]) -> Iterable[Fraction | str]:
