@@ -235,7 +235,7 @@ def sweep(
     high: Number | None = None,
     *,
     parameter: str | None = None,
-    at: Iterable[Number] | None = None,
+    at: str | Iterable[Number] | None = None,
     step: Number | None = None,
     average: bool = False,
     engine: Engine = "auto",
@@ -250,7 +250,7 @@ def sweep(
         None if low is None else _fraction(low),
         None if high is None else _fraction(high),
         parameter=parameter,
-        at=None if at is None else [_fraction(each) for each in at],
+        at=at,
         step=None if step is None else _fraction(step),
         average=average,
     )

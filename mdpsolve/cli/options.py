@@ -28,19 +28,10 @@ class Number(click.ParamType):  # type: ignore[type-arg]  # not generic in click
         with blame(Place(param.opts[0] if param else self.name)):
             return self.read(value) if isinstance(value, str) else value
 
-    def read(self, text: str) -> int | Fraction | list[Fraction]:
+    def read(self, text: str) -> int | Fraction:
         from mdpsolve.readers.expressions.context import number
 
         return number(text)
-
-
-class NumberList(Number):
-    name = "numbers"
-
-    def read(self, text: str) -> list[Fraction]:
-        from mdpsolve.analysis.sensitivity.values import read_numbers
-
-        return read_numbers(text)
 
 
 class Count(Number):
@@ -62,7 +53,6 @@ class Count(Number):
 
 
 NUMBER = Number()
-NUMBER_LIST = NumberList()
 
 
 def group(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:

@@ -15,6 +15,7 @@ from mdpsolve.model.names import Names
 FORMULA = r"['\s]*[=+\-@]"
 NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 MOST_DIGITS = 17
+HUGE_FIGURE = 1e9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -164,12 +165,21 @@ class Settings(Amounts):
         return [f"{each:.12g}" if isinstance(each, float) else str(each) for each in cells.tolist()]
 
 
+class Computed(Amounts):
+    """Figures of an analysis. A huge one gets an exponent, since its last digits are rounding."""
+
+    def _texts(self, cells: Any, digits: int) -> list[str]:
+        return [
+            f"{cell:.{digits}e}" if isinstance(cell, float) and abs(cell) >= HUGE_FIGURE else text
+            for cell, text in zip(cells.tolist(), super()._texts(cells, digits), strict=True)
+        ]
+
+
 class Figures(Amounts):
     """Amounts of different things, so that each has a format of its own."""
 
     def _texts(self, cells: Any, digits: int) -> list[str]:
-        text = self.numerals(digits).for_table
-        return [text(cells[[row]])(cell) for row, cell in enumerate(cells.tolist())]
+        return [Computed("", cell).texts(digits)[0] for cell in cells[:, None]]
 
 
 class Thresholds(Amounts):

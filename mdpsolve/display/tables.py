@@ -12,10 +12,10 @@ from mdpsolve.display.columns import Amounts, Column, Words
 
 
 class Table:
-    """Typed columns of one length. The first names the rows."""
+    """Typed columns of one length. The first names the rows, or the first `naming` do."""
 
-    def __init__(self, columns: Iterable[Column], title: str = "") -> None:
-        self.columns, self.title = list(columns), title
+    def __init__(self, columns: Iterable[Column], title: str = "", naming: int = 1) -> None:
+        self.columns, self.title, self.naming = list(columns), title, naming
 
     @classmethod
     def of_rows(
@@ -104,13 +104,14 @@ class Table:
         return [[column.label, *column.texts(digits)] for column in self.shown]
 
     def parts(self, widths: Sequence[int], room: int) -> list[list[int]]:
-        """The shown columns' positions, in parts that fit. Each part begins with the first."""
-        firsts = [at for at, each in enumerate(self.shown) if at == 1 or (at and not each.follows)]
-        parts = [[0]]
+        """The shown columns' positions, in parts that fit. Each begins by naming the rows."""
+        lead, shown = self.naming, self.shown
+        firsts = [at for at in range(lead, len(shown)) if at == lead or not shown[at].follows]
+        parts = [[*range(lead)]]
         for first, after in pairwise([*firsts, len(widths)]):
             for at in range(first, after):
                 needed = sum(widths[at:after]) if at == first else widths[at]
-                if parts[-1][1:] and sum(widths[each] for each in parts[-1]) + needed > room:
-                    parts.append([0])
+                if parts[-1][lead:] and sum(widths[each] for each in parts[-1]) + needed > room:
+                    parts.append([*range(lead)])
                 parts[-1].append(at)
         return parts

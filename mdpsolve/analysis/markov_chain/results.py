@@ -115,8 +115,8 @@ class Analysis(Tabulated):
             name: ComparedMeasure(
                 own.total,
                 own.per_step,
-                _difference(own.total, first.measures[name].total),
-                _difference(own.per_step, first.measures[name].per_step),
+                difference(own.total, first.measures[name].total),
+                difference(own.per_step, first.measures[name].per_step),
             )
             for name, own in self.measures.items()
         }
@@ -233,7 +233,7 @@ class Analysis(Tabulated):
         return f"<Analysis of {self.policy.name}: value {self.value}, {self.expected_steps} steps>"
 
 
-def _difference(own: Number | None, other: Number | None) -> Number | None:
+def difference(own: Number | None, other: Number | None) -> Number | None:
     if own is None or other is None or own == other in (np.inf, -np.inf):
         return None
     is_rounding = isinstance(own, float) and abs(own - other) < ROUNDING * abs(own) < np.inf

@@ -9,7 +9,7 @@ from mdpsolve.model.model import Model, fields_of
 
 NUMBERS = {"transitions", "reward", "reward_magnitude", "outcome_reward", "unmerged", "measures"}
 NUMBERS |= {"policies", "observations", "rescaled", "cut_tail"}
-FOUND_FROM_THE_NUMBERS = ("exact", "finished", "pair_count")
+FOUND_FROM_THE_NUMBERS = ("exact", "finished", "pair_count", "pays")
 
 
 class Outline(Model):
@@ -20,6 +20,7 @@ class Outline(Model):
     def __init__(self, model: Model) -> None:
         for name in (*fields_of(model).keys() - NUMBERS, *FOUND_FROM_THE_NUMBERS):
             vars(self)[name] = getattr(model, name)
+        vars(self).update(policies={}, measures={})
         if isinstance(model.layout, Landings):
             vars(self)["layout"] = None
 

@@ -1,7 +1,7 @@
 """How the solution changes with one parameter: choose the method, and gather its result."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -18,9 +18,9 @@ from mdpsolve.analysis.sensitivity.thresholds.advantages import Unsuited
 from mdpsolve.analysis.sensitivity.thresholds.computing import along_curves, along_lines
 from mdpsolve.analysis.sensitivity.thresholds.policies import SeveralClasses
 from mdpsolve.analysis.sensitivity.thresholds.sampling import SAMPLED_TRANSITIONS, Search
-from mdpsolve.analysis.sensitivity.values import evenly_spaced
+from mdpsolve.analysis.sensitivity.values import evenly_spaced, read_numbers
 from mdpsolve.arrays import Number
-from mdpsolve.errors import InputError, MdpError, NoAnswer, keyword, listing
+from mdpsolve.errors import InputError, MdpError, NoAnswer, Place, blame, keyword, listing
 from mdpsolve.model.model import Model
 from mdpsolve.solvers.chains.library import DIRECT_STATES
 from mdpsolve.solvers.solve import solve
@@ -41,7 +41,7 @@ def run_sweep(
     high: Fraction | None = None,
     *,
     parameter: str | None = None,
-    at: Sequence[Fraction] | None = None,
+    at: str | Iterable[Number] | None = None,
     step: Fraction | None = None,
     average: bool = False,
 ) -> IntervalSweep | PointSweep:
@@ -61,11 +61,15 @@ def run_sweep(
             f"{keyword('at')} names the points itself, so it takes no {keyword('low')}, "
             f"{keyword('high')} or {keyword('step')}"
         )
-    if not at:
+    with blame(Place(keyword("at"))):
+        places = read_numbers(at)
+    if not places:
         raise InputError(f"{keyword('at')} holds no number")
-    limits.require(len(at) * model.state_count, limits.KEPT_VALUES, "values over all the points")
-    swept = Parameter(points.ready_for_points(model, len(at)), parameter, average)
-    solutions = points.solutions(swept, at)
+    limits.require(
+        len(places) * model.state_count, limits.KEPT_VALUES, "values over all the points"
+    )
+    swept = Parameter(points.ready_for_points(model, len(places)), parameter, average)
+    solutions = points.solutions(swept, places)
     return PointSweep(model=model, parameter=swept.name, average=average, points=solutions)
 
 

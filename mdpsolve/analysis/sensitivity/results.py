@@ -93,15 +93,14 @@ class IntervalSweep(Sweep):
         return self.open_below and self.open_above
 
     def with_changes(self) -> Iterator[tuple[Interval, list[Change]]]:
-        before = None
-        for interval in self.intervals:
-            changes: list[Change] = []
-            if before is not None and interval.stages is not None:
-                differs = before != interval.stages
-                for step in np.flatnonzero(differs.any(axis=1)).tolist():
-                    changes.append(Change(step, np.flatnonzero(differs[step])))
-            yield interval, changes
-            before = interval.stages
+        return ((each, self._changes(index)) for index, each in enumerate(self.intervals))
+
+    def _changes(self, index: int) -> list[Change]:
+        before, stages = self.intervals[index - 1].stages, self.intervals[index].stages
+        if not index or before is None or stages is None:
+            return []
+        steps = np.flatnonzero((differs := before != stages).any(axis=1)).tolist()
+        return [Change(step, np.flatnonzero(differs[step])) for step in steps]
 
     def table(self, interval: Interval, step: int = 0) -> Table:
         """The policy of an interval, at one step of any horizon."""
@@ -133,7 +132,7 @@ class IntervalSweep(Sweep):
             verb = "saves" if model.minimise else "earns"
             return f"unbounded: going on for ever {verb} without limit"
         before = self.intervals[index - 1].stages if index else None
-        steps = [0] if before is None else np.flatnonzero((before != stages).any(axis=1)).tolist()
+        steps = [0] if before is None else [each.step for each in self._changes(index)]
         parts = []
         for step in steps if view.in_full else steps[:FEW]:
             if before is None:

@@ -26,12 +26,12 @@ def read_values(name: str, given: str | Iterable[Any]) -> Values:
         raise InputError("there is no value to take", EXAMPLES)
     if name != "start":
         with suppress(InputError):
-            return list(dict.fromkeys(number(x) if isinstance(x, str) else x for x in found))
+            return list(dict.fromkeys(read_numbers(found)))
     return list(dict.fromkeys(map(str, found)))
 
 
-def read_numbers(text: str) -> list[Fraction]:
-    return [number(x) if isinstance(x, str) else x for x in _with_ranges_spelt_out(text)]
+def read_numbers(given: str | Iterable[Any]) -> list[Fraction]:
+    return [number(x) if isinstance(x, str) else x for x in _with_ranges_spelt_out(given)]
 
 
 def evenly_spaced(first: Fraction, last: Fraction, step: Fraction, name: str) -> list[Fraction]:

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 @click.option("--to", "high", type=shared.NUMBER, metavar="B", help="The end of the range.")
 @click.option(
     "--at",
-    type=shared.NUMBER_LIST,
     metavar="X,Y,Z",
     help="One solution at each of these points, or along a range such as 0..1:0.25.",
 )

@@ -23,6 +23,8 @@ from mdpsolve.output.plots.slide import Slide, render, title_of
 MOST_PANELS, MOST_LINES = 6, 12
 # On a map, values whose gaps differ by more than this factor, as 1, 10, 100, get equal cells.
 UNEVEN = 1.01
+# Positive figures that differ by more than this factor get a logarithmic scale.
+WIDE_SPAN = 1e6
 Panels = Iterator[tuple[str, Callable[[Any], None]]]  # the title of each, and what draws it
 
 
@@ -121,12 +123,19 @@ class _Picture:
         lines, slide = dict(islice(layers, MOST_LINES)), axes.figure
         if next(layers, None):
             slide.captions.append(f"The first {MOST_LINES} lines are shown: --where picks others.")
-        charts.draw_lines(axes, self._axis(self.axes[0])[0], lines)
+        charts.draw_lines(axes, across := self._axis(self.axes[0])[0], lines)
+        axes.update_datalim([(x, 0) for x in across.positions], updatey=False)  # gaps too
+        if not across.names:
+            axes.locator_params("x", min_n_ticks=2)
         heights = np.array([*lines.values()])
         if len(heights := heights[np.isfinite(heights)]):
             middle = heights.mean()
             if np.ptp(heights) < 1e-9 * abs(middle):  # rounding must not look like a pattern
                 axes.set_ylim(middle - abs(middle) / 2, middle + abs(middle) / 2)
+            elif heights.max() > WIDE_SPAN * max(heights.min(), 1) and heights.min() > 0:
+                axes.set_yscale("log")
+                axes.yaxis.set_major_formatter("{x:.0e}")
+                axes.minorticks_off()
         if legend := axes.get_legend():  # one for all the panels
             legend.remove()
             if not slide.legends:
@@ -136,7 +145,7 @@ class _Picture:
         policies = range(len(self.study.policies))
         for curve in self.curves:
             drawn = [(curve, policies)]
-            if (differences := self.study.differences(curve)) and _has_finite(differences.cells):
+            if (differences := curve.differences()) and _has_finite(differences.cells):
                 drawn.append((differences, policies[1:]))
             for each, whose in drawn:
                 for name, cells in self._layers(each, whose):

@@ -1,7 +1,7 @@
 """The report of analyse, for one policy or several side by side."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from mdpsolve.arrays import Ints, Numbers
 from mdpsolve.display import pictures
 from mdpsolve.display.columns import Amounts, Chances, Column, Words
 from mdpsolve.display.document import Block, Image, Paragraph
-from mdpsolve.display.numerals import bound
+from mdpsolve.display.numerals import Numerals, bound
 from mdpsolve.display.states import state_table, successor_column, with_variables
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import View
@@ -30,8 +30,20 @@ SPARSE = ("start", "class", "period")
 RECORD_COLUMNS = ("policy", "quantity", "step", "name", "value")
 
 
-def about_differences(baseline: str) -> str:
-    return f"A difference is a policy's own figure minus the figure under {baseline}."
+def remarks_on_figures(
+    policies: Sequence[str], analyses: Collection[Analysis], numerals: Numerals
+) -> Iterator[str]:
+    if policies[1:]:
+        yield f"A difference is a policy's own figure minus the figure under {policies[0]}."
+    waits = [each.until_settled for each in analyses if each.until_settled]
+    error = max([each.error_bound for each in analyses] + [each.error_bound for each in waits])
+    if numerals.shows(error, np.ones(1)):
+        yield f"The chances may be off by up to {bound(error)}."
+
+
+def is_slow_to_settle(analysis: Analysis) -> bool:
+    wait = analysis.until_settled
+    return wait is not None and (wait.steps is None or wait.steps > SLOW_TO_SETTLE)
 
 
 class AnalysisReport(Report):
@@ -151,8 +163,7 @@ class AnalysisReport(Report):
             if not column.title.startswith(FROM_EACH_START)
         }
         before = self._figures(before_the_long_run=True) + titled.pop("until_settled", [])
-        waits = [each.until_settled.steps for each in analyses if each.until_settled]
-        if is_slow := any(steps is None or steps > SLOW_TO_SETTLE for steps in waits):
+        if is_slow := any(map(is_slow_to_settle, analyses)):
             what = "Reaching the long run" if "long_run" in titled else "An episode"
             under = " under at least one policy" if self.compared else ""
             yield Paragraph(
@@ -274,8 +285,7 @@ class AnalysisReport(Report):
 
     def _remarks(self) -> Iterator[str]:
         analyses = self.analyses.values()
-        if len(analyses) > 1:
-            yield about_differences(next(iter(self.analyses)))
+        yield from remarks_on_figures(list(self.analyses), analyses, self.numerals)
         for name, analysis in self.analyses.items():
             if analysis.closed_classes > 1:
                 yield (
@@ -291,7 +301,3 @@ class AnalysisReport(Report):
         goes_on = self.model.horizon or any(each.closed_classes for each in analyses)
         if goes_on and any(each.endings.any() for each in analyses):
             yield "An episode that has ended is counted as staying where it ended."
-        waits = [each.until_settled.error_bound for each in analyses if each.until_settled]
-        error = max(waits + [each.error_bound for each in analyses])
-        if self.numerals.shows(error, np.ones(1)):
-            yield f"The chances may be off by up to {bound(error)}."

@@ -1,30 +1,32 @@
 """The report of analyse --vary: each figure of an analysis, along some parameters."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from mdpsolve.analysis.markov_chain.results import REWARD, SLOW_TO_SETTLE
+from mdpsolve.analysis.markov_chain.results import REWARD
 from mdpsolve.analysis.sensitivity.study.results import Curve, Study, StudyPoint
 from mdpsolve.analysis.sensitivity.variants import in_words
 from mdpsolve.display import pictures
 from mdpsolve.display.columns import Column
 from mdpsolve.display.document import Block, Image, Paragraph
-from mdpsolve.display.numerals import bound
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import View
 from mdpsolve.errors import counted
-from mdpsolve.output.reports.analysis import RECORD_COLUMNS, AnalysisReport, about_differences
+from mdpsolve.output.reports.analysis import (
+    RECORD_COLUMNS,
+    AnalysisReport,
+    is_slow_to_settle,
+    remarks_on_figures,
+)
 from mdpsolve.output.reports.report import Report
 
 # What a screen shows. A file has room for everything.
 MOST_POINTS = 200
 MOST_DETAILED = 6
-# Figures side by side take no more characters than this, so that a screen or a page holds them.
-WIDTH = 80
 # The kinds of figure that people get, in order. With one policy, each stands in the table of this
 # title, under this heading.
 KINDS = {
@@ -47,6 +49,8 @@ class StudyReport(Report):
         self.analyses = [each for point in study.points for each in point.analyses.values()]
         first = self.analyses[0]
         self.is_by_state = first.distribution is not None or first.by_state is not None
+        self.is_endless = any(each.classes for each in self.analyses)
+        self.is_slow = self.is_endless and any(map(is_slow_to_settle, self.analyses))
 
     def with_notes(self, notes: Iterable[str]) -> Report:
         """Notes on the file's own values are left out, since each point has brought its own."""
@@ -97,13 +101,10 @@ class StudyReport(Report):
         count = len(study.points)
         shown = count if view.fits(count, MOST_POINTS) else MOST_POINTS
         rows = np.linspace(0, count - 1, shown).round().astype(int)
-        curves = self._curves()
-        groups = self._by_figure(curves) if study.policies[1:] else self._side_by_side(curves)
-        parameters = [
-            replace(each, heading=view.letter(each.label)) for each in study.parameter_columns(rows)
-        ]
-        for title, columns in groups:
-            yield from self._tables(title, parameters, [each.take(rows) for each in columns])
+        names = [replace(c, heading=view.letter(c.label)) for c in study.parameter_columns(rows)]
+        for title, curves in groupby(self._curves(), self._title):
+            figures = [column.take(rows) for each in curves for column in self._columns(each)]
+            yield Table([*names, *figures], title, naming=len(names))
         yield from view.and_more(count - shown, "point")
         if self.is_by_state:
             detailed = study.points if view.in_full else study.points[:MOST_DETAILED]
@@ -115,78 +116,49 @@ class StudyReport(Report):
                 yield view.left_out(f"the figures for each state at {others}")
         yield from map(Paragraph, self._remarks())
 
-    def _is_slow(self) -> bool:
-        waits = [each.until_settled.steps for each in self.analyses if each.until_settled]
-        is_slow = any(steps is None or steps > SLOW_TO_SETTLE for steps in waits)
-        return is_slow and any(each.classes for each in self.analyses)
-
     def _curves(self) -> list[Curve]:
-        """Those that tell people something. A long wait for the long run comes first."""
-        curves = [each for each in self.study.curves if each.label and each.quantity in KINDS]
-        curves.sort(key=lambda each: list(KINDS).index(each.quantity))
-        early = [each for each in curves if each.quantity.startswith("until_settled")]
-        dull = {each.heading for each in early}
-        for each in curves:
-            is_sure = each.quantity == "ending" and (abs(each.cells - 1) < 1e-12).all()
-            if is_sure or (each.quantity == "expected_steps" and (each.cells == np.inf).all()):
-                dull.add(each.heading)
-        return early * self._is_slow() + [each for each in curves if each.heading not in dull]
+        """Those that tell people something, from the most important."""
 
-    def _side_by_side(self, curves: Sequence[Curve]) -> Iterator[tuple[str, list[Column]]]:
-        """For one policy, a table for each kind of figure."""
-        is_endless = any(each.classes for each in self.analyses)
-        for title, group in groupby(curves, key=lambda each: KINDS[each.quantity][0]):
-            columns = []
-            for each in group:
-                name = "cost" if each.name == REWARD and self.model.minimise else each.name
-                heading = KINDS[each.quantity][1].format(name)
-                columns.append(each.column(each.cells[:, 0], heading))
-            if title == "From the start" and any(each.model.gamma < 1 for each in self.analyses):
-                title += " (the totals are discounted)"
-            yield "At the end" if title == "In the long run" and not is_endless else title, columns
+        def tells(curve: Curve) -> bool:
+            if curve.quantity.startswith("until_settled"):
+                return self.is_slow
+            return curve.quantity != "ending" or not (abs(curve.cells - 1) < 1e-12).all()
 
-    def _by_figure(self, curves: Sequence[Curve]) -> Iterator[tuple[str, list[Column]]]:
-        """For several policies, a table for each figure. A difference follows its policy."""
-        names = self._at(self.study.points[0]).headings("")
-        for curve in curves:
-            differences, columns = self.study.differences(curve), []
-            for place, name in enumerate(names):
-                columns.append(curve.column(curve.cells[:, place], name))
-                if place and differences:
-                    heading = "difference" if len(names) == 2 else f"difference: {name}"
-                    columns.append(differences.column(differences.cells[:, place], heading))
-            yield curve.label, columns
+        told = [each for each in self.study.curves if each.label and tells(each)]
+        return [each for kind in KINDS for each in told if each.quantity == kind]
 
-    def _tables(
-        self, title: str, parameters: list[Column], figures: list[Column]
-    ) -> Iterator[Table]:
-        """One table, or several if it would be too wide. Each begins with the parameters."""
+    def _title(self, curve: Curve) -> str:
+        """Several policies get a table for each figure, and one policy for each kind of figure."""
+        title = curve.label if self.study.policies[1:] else KINDS[curve.quantity][0]
+        if title == "From the start" and any(each.model.gamma < 1 for each in self.analyses):
+            return f"{title} (the totals are discounted)"
+        return "At the end" if title == "In the long run" and not self.is_endless else title
 
-        def width(column: Column) -> int:
-            return 2 + max(map(len, [column.label, *column.texts(self.view.digits)]))
-
-        room = WIDTH - sum(map(width, parameters))
-        parts: list[list[Column]] = [[]]
-        for column in figures:
-            if parts[-1] and sum(map(width, [*parts[-1], column])) > room:
-                parts.append([])
-            parts[-1].append(column)
-        for index, part in enumerate(parts):
-            yield Table([*parameters, *part], f"{title}, continued" if index else title)
+    def _columns(self, curve: Curve) -> Iterator[Column]:
+        """One for each policy, and each later policy's difference."""
+        paid = "cost" if curve.name == REWARD and self.model.minimise else curve.name
+        names = self._at(self.study.points[0]).headings(KINDS[curve.quantity][1].format(paid))
+        differences = curve.differences()
+        for place, name in enumerate(names):
+            yield curve.column(curve.cells[:, place], name)
+            if place and differences:
+                heading = "difference" if len(names) == 2 else f"difference: {name}"
+                yield replace(curve.column(differences.cells[:, place], heading), follows=True)
 
     def _remarks(self) -> Iterator[str]:
-        if self.study.policies[1:]:
-            yield about_differences(self.study.policies[0])
-        if self._is_slow():
+        yield from remarks_on_figures(self.study.policies, self.analyses, self.numerals)
+        if self.is_slow:
             yield (
                 "At one point or more, reaching the long run takes over a million steps on "
-                "average, so what happens until then is shown first."
+                "average. There the figures before the long run tell what one would really see."
+            )
+        if any(np.not_equal(each.cells, each.cells).any() for each in self._curves()):
+            yield (
+                "A dash marks a figure that the point does not have, such as the time before the "
+                "long run where the start is already in a closed class."
             )
         if any(each.closed_classes > 1 for each in self.analyses):
             yield (
                 "At one point or more, several groups of states can be entered and never left "
                 "(closed classes). The long run weighs each by the chance of entering it."
             )
-        error = max(each.error_bound for each in self.analyses)
-        if self.numerals.shows(error, np.ones(1)):
-            yield f"The chances may be off by up to {bound(error)}."

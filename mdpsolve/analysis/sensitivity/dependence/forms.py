@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from mdpsolve.analysis.sensitivity.dependence.polynomials import ONE, Polynomial, X, plus, times
+from numpy.polynomial.polynomial import polyadd, polymul
+
 from mdpsolve.arrays import numbers
 from mdpsolve.errors import InputError
 from mdpsolve.readers.expressions.evaluator import Scope
@@ -26,7 +27,8 @@ from mdpsolve.readers.expressions.trees import (
 MOST_COMBINATIONS = 20_000
 HIGHEST_DIVISOR = 32
 
-MINUS_ONE: Polynomial = (Fraction(-1),)
+Polynomial: TypeAlias = tuple[Any, ...]  # fractions, from the lowest power on
+ONE, X = (Fraction(1),), (Fraction(0), Fraction(1))
 INTRICATE = "a divisor or a power with too many forms to list"
 
 
@@ -69,14 +71,18 @@ def covering(forms: Iterable[Form]) -> Form:
     return reduce(Form.either, forms, CONSTANT)
 
 
+def times(first: Polynomial, second: Polynomial) -> Polynomial:
+    return tuple(polymul(first, second))
+
+
 class Ratio(NamedTuple):
     top: Polynomial
     bottom: Polynomial = ONE
 
     def plus(self, other: "Ratio") -> "Ratio":
         if self.bottom == other.bottom:
-            return Ratio(plus(self.top, other.top), self.bottom)
-        top = plus(times(self.top, other.bottom), times(other.top, self.bottom))
+            return Ratio(tuple(polyadd(self.top, other.top)), self.bottom)
+        top = tuple(polyadd(times(self.top, other.bottom), times(other.top, self.bottom)))
         return Ratio(top, times(self.bottom, other.bottom))
 
     def times(self, other: "Ratio") -> "Ratio":
@@ -86,7 +92,7 @@ class Ratio(NamedTuple):
         return Ratio(self.bottom, self.top)
 
     def negated(self) -> "Ratio":
-        return Ratio(times(self.top, MINUS_ONE), self.bottom)
+        return Ratio(tuple(-each for each in self.top), self.bottom)
 
     def power(self, exponent: Fraction) -> "Ratio":
         if exponent.denominator != 1:
@@ -153,7 +159,7 @@ class Forms:
         self.of(divisor)  # names the cause, if it is not rational
         forms = []
         for top, bottom in set(self._ratio(divisor, self._combinations(divisor))):
-            if top:  # a division by 0 is refused when the file is compiled, if it can happen
+            if any(top):  # a division by 0 is refused when the file is compiled, if it can happen
                 factors = Counter([times(top, (1 / top[-1],))] if len(top) > 1 else [])
                 forms.append(Form(len(bottom) - len(top), factors))
         factors = Counter[Polynomial]({each: 1 for form in forms for each in form.factors})
@@ -187,7 +193,7 @@ class Forms:
     def _ratio(self, tree: Expression, rows: list[dict[str, Fraction | int]]) -> list[Ratio]:
         """A rational expression as the very function of x, for each row of variables."""
         if not self.varies(tree):
-            return [Ratio((value,) if value else ()) for value in self._constant(tree, rows)]
+            return [Ratio((value,)) for value in self._constant(tree, rows)]
         if isinstance(tree, Name):
             if tree.head not in self._ratios:
                 self._ratios[tree.head] = self._ratio(self._definition(tree.head), [{}])[0]
@@ -198,7 +204,7 @@ class Forms:
             case Unary():
                 return [each.negated() for each in left]
             case Conditional():
-                return [yes if test.top else no for test, yes, no in zip(*parts, strict=True)]
+                return [yes if any(test.top) else no for test, yes, no in zip(*parts, strict=True)]
             case Arithmetic("**", (_, exponent)):
                 return list(map(Ratio.power, left, self._constant(exponent, rows)))
             case Arithmetic("-" | "/" as operator):

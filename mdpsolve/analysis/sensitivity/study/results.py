@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mdpsolve.analysis.markov_chain.results import REWARD, Analysis, Figure
+from mdpsolve.analysis.markov_chain.results import REWARD, Analysis, Figure, difference
 from mdpsolve.analysis.sensitivity.variants import in_words
 from mdpsolve.arrays import Ints, Number, Numbers
-from mdpsolve.display.columns import Amounts, Chances, Column, Settings, Words
+from mdpsolve.display.columns import Chances, Column, Computed, Settings, Words
 from mdpsolve.display.document import Block
 from mdpsolve.display.tables import Table
 from mdpsolve.display.tabulated import Tabulated, for_a_notebook
@@ -44,8 +44,19 @@ class Curve(NamedTuple):
     def heading(self) -> str:
         return f"{self.quantity}_{self.name}" if self.name else self.quantity
 
+    def differences(self) -> "Curve | None":
+        """Each policy's figure minus the first policy's, for a total or an amount per step."""
+        if self.quantity not in ("value", "total", "per_step") or self.cells.shape[1] == 1:
+            return None
+        rises = [[difference(cell, row[0]) for cell in row] for row in self.cells.tolist()]
+        cells = np.array(
+            [[np.nan if x is None else x for x in row] for row in rises], self.cells.dtype
+        )
+        label = f"Difference in {self.label[0].lower()}{self.label[1:]}"
+        return self._replace(label=label, cells=cells)
+
     def column(self, cells: Numbers, heading: str = "") -> Column:
-        kind = Chances if self.quantity == "ending" else Amounts
+        kind = Chances if self.quantity == "ending" else Computed
         known = cells == cells
         rows = np.where(known, np.cumsum(known) - 1, -1)
         return kind(self.heading, cells[known], rows, heading=heading)
@@ -99,12 +110,6 @@ class Study(Tabulated):
         del found["total", REWARD]  # which is the value
         return list(found.values())
 
-    def differences(self, curve: Curve) -> Curve | None:
-        """Those of a total or of an amount per step, if there are several policies."""
-        kinds = {"value": "difference", "total": "difference", "per_step": "per_step_difference"}
-        wanted = kinds.get(curve.quantity), curve.name or REWARD
-        return next((each for each in self.curves if each[:2] == wanted), None)
-
     def _endings(self) -> list[str]:
         names: dict[str, None] = {}
         for each in (each for point in self.points for each in point.analyses.values()):
@@ -147,7 +152,7 @@ class Study(Tabulated):
 
 
 def _figures(analysis: Analysis, endings: Sequence[str]) -> Iterator[Figure]:
-    yield from analysis.figures()
+    yield from map(Figure, *(column.cells for column in analysis.figure_table().columns))
     for name in endings:
         state = analysis.model.states.find(name)
         chance = None if state is None else analysis.endings[state]

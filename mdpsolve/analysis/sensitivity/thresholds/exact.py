@@ -10,9 +10,9 @@ import math
 from fractions import Fraction
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 
 from mdpsolve.analysis.sensitivity.dependence.forms import Form
-from mdpsolve.analysis.sensitivity.dependence.polynomials import value_of
 from mdpsolve.analysis.sensitivity.dependence.samples import aligned
 from mdpsolve.analysis.sensitivity.parameter import Parameter
 from mdpsolve.analysis.sensitivity.thresholds.advantages import Advantages, Unsuited
@@ -57,7 +57,9 @@ class ExactPolynomials:
             raise Unsuited from None
         samples = aligned(self.models)
         self.shape = shape = samples.shape
-        scale = np.array([[_denominator(form, place)] for place in places], dtype=object)
+        scale = np.array([[Fraction(1)]] * count)
+        for factor, power in form.factors.items():
+            scale[:, 0] *= np.abs(polyval(np.array(places), factor)) ** power
         moves = samples.gamma[:, None] * samples.probability
         # The two tables are made whole by different factors, which only changes the values' unit.
         left = _interpolated(nodes, np.hstack((scale, scale * moves)))
@@ -144,11 +146,6 @@ def _microseconds(model: Model, terms: float, bits: float) -> float:
     rows = (horizon or 1) * model.pair_count + 2 * EXACT_BITS
     searching = rows * terms**2 * (0.2 + terms * (bits + EXACT_BITS) / 20_000)
     return 2000 + solving + searching + 2 * rows
-
-
-def _denominator(form: Form, x: Fraction) -> Fraction:
-    factors = (abs(value_of(factor, x)) ** power for factor, power in form.factors.items())
-    return math.prod(factors, start=Fraction(1))
 
 
 def _without_sign_changes(form: Form, low: Fraction, high: Fraction) -> Form:

@@ -4,6 +4,7 @@ import csv
 import io
 import pickle
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -192,7 +193,7 @@ def test_frame_notebook_and_pickle():
         [3, "work", approx(6)],
     ]
     assert frame["difference_reward"].dropna().tolist() == approx([2, 4])
-    assert "total_waste" in study._repr_html_()
+    assert isinstance(study, mdpsolve.Study) and "total_waste" in study._repr_html_()
     one = study.points[1].analyses["work"]
     assert one.to_frame()["long_run"].tolist() == approx([0.75, 0.25]) and one._repr_html_()
     with pytest.raises(mdpsolve.MdpError, match="only the names"):
@@ -248,6 +249,54 @@ def test_the_plot_has_a_line_for_each_policy(job, drawn):
     )
     assert value == {"idle": [[0, 2], [3, 2]], "busy": [[0, 0], [3, 6]]}
     assert waste["busy"] == [[0, 1], [3, 1]]
+
+
+# The machine lasts 1/risk steps on average, and never fails if the risk is 0.
+RARE = """
+gamma: 0.5
+parameters: {risk: 0.5, wage: 1}
+start: 0
+rules:
+  state: {failed: 0..1}
+  steps:
+    - draw: {bad: bernoulli(risk)}
+      set: {failed: "max(failed, bad)"}
+      reward: wage*(1 - failed)
+"""
+
+
+def test_the_value_comes_before_a_long_wait(run):
+    text = run("analyse - --vary risk=0;3e-14;0.5", RARE).stdout
+    assert text.index("value") < text.index("In the long run") < text.index("Before the long run")
+    assert "3.3333e+13" in text and "A dash marks" in text
+    assert "3.3333e+13" in run("analyse - --set risk=3e-14", RARE).stdout
+
+
+def test_a_long_wait_is_drawn_late_and_on_a_log_scale(run, drawn):
+    run("analyse - --vary risk=0.2;1e-14;0 --plot a.png", RARE)
+    value, _, _, wait, *_ = drawn[0].axes
+    assert value.get_title().startswith("Value")
+    assert (value.get_yscale(), wait.get_yscale()) == ("linear", "log")
+    for axes in drawn[0].axes:
+        low, high = axes.get_xlim()
+        assert sum(low <= tick <= high for tick in axes.get_xticks()) >= 2
+
+
+def test_each_part_of_a_wide_table_names_its_points(job):
+    policies = "--policy idle --policy busy --policy optimal --policy uniform"
+    lines = job(f"--vary wage=2,3 --vary risk=0.1,0.2 {policies} --digits 9").splitlines()
+    headings = [line for line, below in pairwise(lines) if below.startswith("─")]
+    assert any("uniform" in line and "idle" not in line for line in headings)
+    assert all(line.split()[:2] == ["wage", "risk"] for line in headings)
+
+
+def test_sweeps_read_the_same_ranges(run, job):
+    points = run.json("sweep-r job.yaml --param wage --at 0..3:1,5")["points"]
+    assert [(each["r"], each["values"]["0"]) for each in points] == [
+        (0, approx(2, abs=1e-3)),
+        (1.5, approx(3, abs=1e-3)),
+        (3, approx(6, abs=1e-3)),
+    ]
 
 
 def test_the_plot_of_two_names_is_a_map(run, job, drawn):
