@@ -60,7 +60,7 @@ class Table:
         return Table(ordered, self.title)
 
     def take(self, rows: Ints) -> "Table":
-        return Table([column.take(rows) for column in self.columns], self.title)
+        return Table([column.take(rows) for column in self.columns], self.title, self.naming)
 
     def excerpt(self, most: int, importance: Any = None) -> "Table":
         """The first rows or else the most important ones, in their own order."""

@@ -60,7 +60,7 @@ def _for_ever(model: Model, policy: Policy, start: Numbers, chains: KnownChains 
     amounts = _amounts(followed)
     known = Findings() if chains is None else chains.about(followed, start)
     found = _proved_fate(followed, start, amounts, known)
-    classes = known.recall_or_find("classes", _classes, followed, found.closed_class)
+    classes = known.remembered("classes", _classes, followed, found.closed_class)
     until_settled, remarks = _until_settled(followed, start, amounts, found, known)
     visits = None if classes or not found.visits else found.visits.values[: model.state_count]
     measures = {}
@@ -133,7 +133,7 @@ def _proved_fate(
     """
     count, start = followed.model.state_count, followed.on_the_walk(start)
     for careful in (False, True):
-        found = known.recall_or_find(
+        found = known.remembered(
             ("fate", careful), fate, followed.walk, start, followed.place, careful
         )
         found = found._replace(
@@ -160,7 +160,7 @@ def _until_settled(
     for careful in (False, True):
         with suppress(NoAnswer, TooLarge):
             visits = None if careful else found.visits
-            wait = known.recall_or_find(
+            wait = known.remembered(
                 ("wait", careful), wait_in, unsettled, chain, start, visits, careful
             )
             wait = in_the_first(model.state_count, chain, wait)

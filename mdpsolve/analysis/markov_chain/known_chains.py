@@ -17,7 +17,7 @@ MOST_CHAINS = 16
 class Findings(dict[object, Any]):
     """What has been found out about one chain, from one start."""
 
-    def recall_or_find(self, what: object, find: Callable[..., Found], *arguments: Any) -> Found:
+    def remembered(self, what: object, find: Callable[..., Found], *arguments: Any) -> Found:
         found: Found = self[what] if what in self else self.setdefault(what, find(*arguments))
         return found
 

@@ -65,9 +65,8 @@ def run_sweep(
         places = read_numbers(at)
     if not places:
         raise InputError(f"{keyword('at')} holds no number")
-    limits.require(
-        len(places) * model.state_count, limits.KEPT_VALUES, "values over all the points"
-    )
+    kept = len(places) * model.state_count
+    limits.require(kept, limits.KEPT_VALUES, "values over all the points")
     swept = Parameter(points.ready_for_points(model, len(places)), parameter, average)
     solutions = points.solutions(swept, places)
     return PointSweep(model=model, parameter=swept.name, average=average, points=solutions)

@@ -102,9 +102,11 @@ class StudyReport(Report):
         shown = count if view.fits(count, MOST_POINTS) else MOST_POINTS
         rows = np.linspace(0, count - 1, shown).round().astype(int)
         names = [replace(c, heading=view.letter(c.label)) for c in study.parameter_columns(rows)]
-        for title, curves in groupby(self._curves(), self._title):
+        for title, group in groupby(self._curves(), self._title):
+            curves = list(group)
             figures = [column.take(rows) for each in curves for column in self._columns(each)]
-            yield Table([*names, *figures], title, naming=len(names))
+            has_any = np.hstack([each.known for each in curves]).any(axis=1)[rows]
+            yield Table([*names, *figures], title, len(names)).take(np.flatnonzero(has_any))
         yield from view.and_more(count - shown, "point")
         if self.is_by_state:
             detailed = study.points if view.in_full else study.points[:MOST_DETAILED]
@@ -152,10 +154,10 @@ class StudyReport(Report):
                 "At one point or more, reaching the long run takes over a million steps on "
                 "average. There the figures before the long run tell what one would really see."
             )
-        if any(np.not_equal(each.cells, each.cells).any() for each in self._curves()):
+        if not all(each.known.all() for each in self._curves()):
             yield (
-                "A dash marks a figure that the point does not have, such as the time before the "
-                "long run where the start is already in a closed class."
+                "A dash or a missing row means that a point has no such figure. For example, there "
+                "is no time before the long run if the start is already in a closed class."
             )
         if any(each.closed_classes > 1 for each in self.analyses):
             yield (

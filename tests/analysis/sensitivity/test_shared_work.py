@@ -87,7 +87,7 @@ def test_thresholds_of_a_model_in_steps(monkeypatch, compiled, eliminating, name
 def test_a_large_model_says_how_few_samples_it_had(monkeypatch, compiled):
     monkeypatch.setattr(sampling, "SAMPLED_TRANSITIONS", 0)
     found = mdpsolve.sweep(model_of(SHOP), 30, 30.01, parameter="mean")
-    assert "9 samples" in found.notes[0] and 9 <= len(compiled) < 15
+    assert "trying 9 values" in found.notes[0] and 9 <= len(compiled) < 15
 
 
 def choice_of(reward, safe):

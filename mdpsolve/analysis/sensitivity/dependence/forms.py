@@ -82,8 +82,8 @@ class Ratio(NamedTuple):
     def plus(self, other: "Ratio") -> "Ratio":
         if self.bottom == other.bottom:
             return Ratio(tuple(polyadd(self.top, other.top)), self.bottom)
-        top = tuple(polyadd(times(self.top, other.bottom), times(other.top, self.bottom)))
-        return Ratio(top, times(self.bottom, other.bottom))
+        top = polyadd(times(self.top, other.bottom), times(other.top, self.bottom))
+        return Ratio(tuple(top), times(self.bottom, other.bottom))
 
     def times(self, other: "Ratio") -> "Ratio":
         return Ratio(times(self.top, other.top), times(self.bottom, other.bottom))

@@ -9,7 +9,7 @@ import numpy as np
 
 from mdpsolve.analysis.markov_chain.results import REWARD, Analysis, Figure, difference
 from mdpsolve.analysis.sensitivity.variants import in_words
-from mdpsolve.arrays import Ints, Number, Numbers
+from mdpsolve.arrays import Bools, Ints, Number, Numbers
 from mdpsolve.display.columns import Chances, Column, Computed, Settings, Words
 from mdpsolve.display.document import Block
 from mdpsolve.display.tables import Table
@@ -44,14 +44,16 @@ class Curve(NamedTuple):
     def heading(self) -> str:
         return f"{self.quantity}_{self.name}" if self.name else self.quantity
 
+    @property
+    def known(self) -> Bools:
+        return np.asarray(self.cells == self.cells)
+
     def differences(self) -> "Curve | None":
         """Each policy's figure minus the first policy's, for a total or an amount per step."""
         if self.quantity not in ("value", "total", "per_step") or self.cells.shape[1] == 1:
             return None
-        rises = [[difference(cell, row[0]) for cell in row] for row in self.cells.tolist()]
-        cells = np.array(
-            [[np.nan if x is None else x for x in row] for row in rises], self.cells.dtype
-        )
+        rises = np.array([[difference(x, row[0]) for x in row] for row in self.cells.tolist()])
+        cells = np.where(np.equal(rises, np.array(None)), np.nan, rises).astype(self.cells.dtype)
         label = f"Difference in {self.label[0].lower()}{self.label[1:]}"
         return self._replace(label=label, cells=cells)
 

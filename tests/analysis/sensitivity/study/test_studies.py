@@ -128,6 +128,13 @@ def test_infinite_totals_have_a_difference_only_per_step():
     assert busy["waste"].difference == np.inf
 
 
+@pytest.mark.parametrize("exact", ["", "--exact"])
+def test_a_table_has_no_difference_between_infinite_totals(job, exact):
+    text = job(f"--vary wage=3 --gamma 1 --average --policy idle --policy busy {exact}")
+    rows = [line.split() for line in text.splitlines()]
+    assert ["3", "inf", "inf", "-"] in rows and ["3", "1", "3", "2"] in rows
+
+
 def test_costs_with_a_horizon_in_fractions():
     model = model_of(JOB, objective="min").as_fractions()
     study = mdpsolve.analyse(model, vary={"wage": [1 / 3, 3], "horizon": [1, 2]})
@@ -268,7 +275,7 @@ rules:
 def test_the_value_comes_before_a_long_wait(run):
     text = run("analyse - --vary risk=0;3e-14;0.5", RARE).stdout
     assert text.index("value") < text.index("In the long run") < text.index("Before the long run")
-    assert "3.3333e+13" in text and "A dash marks" in text
+    assert "3.3333e+13" in text and "A dash or a missing row" in text
     assert "3.3333e+13" in run("analyse - --set risk=3e-14", RARE).stdout
 
 
