@@ -18,7 +18,10 @@ class Findings(dict[object, Any]):
     """What has been found out about one chain, from one start."""
 
     def remembered(self, what: object, find: Callable[..., Found], *arguments: Any) -> Found:
-        found: Found = self[what] if what in self else self.setdefault(what, find(*arguments))
+        """Call `find` only the first time that `what` is asked for."""
+        if what not in self:
+            self[what] = find(*arguments)
+        found: Found = self[what]
         return found
 
 

@@ -105,7 +105,7 @@ class StudyReport(Report):
         for title, group in groupby(self._curves(), self._title):
             curves = list(group)
             figures = [column.take(rows) for each in curves for column in self._columns(each)]
-            has_any = np.hstack([each.known for each in curves]).any(axis=1)[rows]
+            has_any = np.hstack([each.known[rows] for each in curves]).any(axis=1)
             yield Table([*names, *figures], title, len(names)).take(np.flatnonzero(has_any))
         yield from view.and_more(count - shown, "point")
         if self.is_by_state:

@@ -82,7 +82,7 @@ class Ratio(NamedTuple):
     def plus(self, other: "Ratio") -> "Ratio":
         if self.bottom == other.bottom:
             return Ratio(tuple(polyadd(self.top, other.top)), self.bottom)
-        top = polyadd(times(self.top, other.bottom), times(other.top, self.bottom))
+        top: Any = polyadd(times(self.top, other.bottom), times(other.top, self.bottom))
         return Ratio(tuple(top), times(self.bottom, other.bottom))
 
     def times(self, other: "Ratio") -> "Ratio":
