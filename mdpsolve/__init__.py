@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from mdpsolve.analysis.marking.sheet import QuestionSheet, load_sheet
     from mdpsolve.analysis.markov_chain.results import Analysis
     from mdpsolve.analysis.sensitivity.results import Sweep
+    from mdpsolve.analysis.sensitivity.study.results import Study
     from mdpsolve.api import (
         analyse,
         evaluate,
@@ -39,6 +40,7 @@ __all__ = [
     "NoAnswer",
     "QuestionSheet",
     "Result",
+    "Study",
     "Sweep",
     "analyse",
     "check",
@@ -64,6 +66,7 @@ _HOMES = {
     "Model": "model.model",
     "QuestionSheet": "analysis.marking.sheet",
     "Result": "results",
+    "Study": "analysis.sensitivity.study.results",
     "Sweep": "analysis.sensitivity.results",
     "check": "analysis.marking.marker",
     "form": "output.reports.marking.handout",

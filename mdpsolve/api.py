@@ -213,19 +213,19 @@ def analyse(
     and adds `by_state`. With several `policies`, or with values for some parameters to `vary`, the
     result is a `Study`.
     """
-    from mdpsolve.analysis.sensitivity.study.analyses import Request, named
+    from mdpsolve.analysis.sensitivity.study.analyses import AnalysisOptions, named
 
-    model, request = _ready(model, engine), Request(start, steps, average)
+    model, options = _ready(model, engine), AnalysisOptions(start, steps, average)
     if steps is not None:
         require_count(steps, "steps", least=0, unit="steps")
     if policy is not None and policies is not None:
         raise InputError(f"give {keyword('policy')} or {keyword('policies')}, but not both")
     policy = "optimal" if policy is None else policy
     if policies is None and vary is None:
-        return request.analysis(model, policy)
+        return options.analysis(model, policy)
     from mdpsolve.analysis.sensitivity.study.run import run_study
 
-    return run_study(model, named([policy] if policies is None else policies), vary or {}, request)
+    return run_study(model, named([policy] if policies is None else policies), vary or {}, options)
 
 
 def policy_rule(result: Result) -> list[str] | None:
@@ -242,7 +242,7 @@ def sweep(
     high: Number | None = None,
     *,
     parameter: str | None = None,
-    at: Iterable[Number] | None = None,
+    at: str | Iterable[Number] | None = None,
     step: Number | None = None,
     average: bool = False,
     engine: Engine = "auto",
@@ -257,7 +257,7 @@ def sweep(
         None if low is None else _fraction(low),
         None if high is None else _fraction(high),
         parameter=parameter,
-        at=None if at is None else [_fraction(each) for each in at],
+        at=at,
         step=None if step is None else _fraction(step),
         average=average,
     )
