@@ -73,7 +73,7 @@ def legend(model: Model) -> list[Paragraph]:
     has_plain_terminals = bool(model.terminal.any())
     if grid:
         texts = [f"Cells are {COORDINATES[grid.frame.coordinates]}."]
-        kinds = [grid.kinds[each] for each in np.unique(grid.kind_of_cell)]
+        kinds = [grid.kinds[each] for each in np.flatnonzero(np.bincount(grid.kind_of_cell))]
         if paying := [kind for kind in kinds if kind.terminal and kind.reward is not None]:
             move = "Moving into" if grid.reward_on == "entering" else "Leaving"
             label = terminal_label(paying[0])
