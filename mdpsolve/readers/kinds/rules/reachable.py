@@ -23,7 +23,7 @@ FIRST_CHUNK = 2_000
 LARGEST_CHUNK = 200_000
 ENTRIES_IN_A_CHUNK = 1_500_000
 # Guessing needs scipy, whose import takes about as long as this many layers.
-LAYERS_BEFORE_GUESSING = 300
+LAYERS_BEFORE_GUESSING = 120
 # A layer's fixed cost is about that of working out this many states.
 STATES_WORTH_A_LAYER = 500
 # Guesses repeat this many of the last layers, which holds any rhythm of 2, 3, 4 or 6.
