@@ -74,7 +74,7 @@ class Practice:
             return []
         blanks = question.blanks_of([Kind.VALUE], np.flatnonzero(~model.terminal).tolist())
         (board,) = boards(
-            question, blanks, lambda each: Cell(true_text(before, each, self.view.digits))
+            question, blanks, lambda each: Cell(true_text(before, each, max(self.view.digits, 4)))
         ).boards
         name = question.name_of(before.k)
         return [board._replace(title=name) if board.title else board._replace(column_labels=[name])]
@@ -90,7 +90,7 @@ class Practice:
                 return ""
             if command in ("?", "skip"):
                 if command == "?":
-                    self.show(working(question, question.key, blank, self.view))
+                    self.show(working(question, question.key, [blank], self.view))
                 self.say(f"So {name} = {true_text(question.key, blank, self.view.digits)}.")
                 return "bad"
             if (entry := self._entry(typed, question, blank)) is None:
@@ -110,11 +110,11 @@ class Practice:
         model = question.model
         with suppress(InputError):
             if entry := read_answer(typed, blank, question.words):
-                if isinstance(entry.answer, TypedNumber) and entry.doubt:
-                    # A sum may use the rounded numbers that were shown.
-                    value, digits = entry.answer.value, self.view.digits
-                    text = Numerals(digits, exact=False).short(value)
-                    entry = entry._replace(answer=TypedNumber(text, value, 10.0 ** (1 - digits)))
+                if isinstance(entry.answer, TypedNumber) and entry.doubt and not entry.answer.unit:
+                    # The terms of a sum may be rounded, so it counts as typed to two decimals.
+                    value = entry.answer.value
+                    text = Numerals(4, exact=False).short(value)
+                    entry = entry._replace(answer=TypedNumber(text, value, 0.01))
                 return entry
         actions = listing(list(map(model.action_name, model.pairs(blank.state))), 12)
         wanted = f"one of {actions}" if blank.kind is Kind.ACTION else "a number or a sum"

@@ -24,7 +24,7 @@ Episodes: TypeAlias = Iterable[Episode]
 # In both tables a terminal is worth 0. In Q it has one action for the purpose.
 ValueTable: TypeAlias = dict[int, Number]
 Key: TypeAlias = Any  # of one estimate: a state in V, or a state and an action in Q
-Alpha: TypeAlias = Callable[[Key], Number]  # is asked once at each visit, so it can count them
+Alpha: TypeAlias = Callable[[Key], Number]  # is asked once at each update, so it can count them
 # A smaller trace would move an estimate by far less than the rounding of the step's own update.
 FADED = 1e-20
 DIVERGED = 1e150
@@ -108,25 +108,34 @@ def sarsa(episodes: Episodes, Q: QTable, alpha: Alpha, gamma: Number, log: Log) 
                 log(Update(step, later, old, row.q[action], (state, action), size))
 
 
+def q_learning(episodes: Episodes, Q: QTable, alpha: Alpha, gamma: Number, log: Log) -> None:
+    """Q-learning (section 6.5): Q(S,A) <- Q(S,A) + alpha [R + gamma max_a Q(S',a) - Q(S,A)]."""
+    for episode in episodes:
+        for step in episode:
+            state, action, reward, next_state, _ = step
+            row, later, size = Q[state], Q[next_state].best, alpha((state, action))
+            old = row.q[action]
+            row.set(action, old + size * (reward + gamma * later - old))
+            if log:
+                log(Update(step, later, old, row.q[action], (state, action), size))
+
+
 def expected_sarsa(
     episodes: Episodes, Q: QTable, alpha: Alpha, gamma: Number, log: Log, epsilon: Number
 ) -> None:
     """Expected SARSA (section 6.6): Q(S,A) <- Q(S,A) + alpha [R + gamma E Q(S',a) - Q(S,A)].
 
-    The mean E is over the epsilon-greedy actions. With epsilon 0 it is max_a Q(S',a), and this
-    is Q-learning (section 6.5).
+    The mean E is over the epsilon-greedy actions.
     """
     for episode in episodes:
         for step in episode:
             state, action, reward, next_state, _ = step
             row, ahead, size = Q[state], Q[next_state], alpha((state, action))
-            old, later = row.q[action], ahead.best
-            if epsilon:
-                later += epsilon * (sum(ahead.q) / len(ahead.q) - later)
+            old = row.q[action]
+            later = ahead.best + epsilon * (sum(ahead.q) / len(ahead.q) - ahead.best)
             new = old + size * (reward + gamma * later - old)
             if log:
-                parts = tuple(ahead.q) if epsilon else ()
-                log(Update(step, later, old, new, (state, action), size, parts))
+                log(Update(step, later, old, new, (state, action), size, tuple(ahead.q)))
             row.set(action, new)
 
 
@@ -167,25 +176,29 @@ def n_step(
 
 
 def with_traces(
-    episodes: Episodes, V: ValueTable | ByPair, alpha: Alpha, gamma: Number, log: Log, decay: Number
+    episodes: Episodes,
+    V: ValueTable | ByPair,
+    alpha: Alpha,
+    gamma: Number,
+    log: Log,
+    decay: Number,
+    faded: float,
 ) -> None:
     """TD(lambda) (section 12.2) or, on pairs, SARSA(lambda) (12.7), with accumulating traces z.
 
-    `decay` is gamma * lambda. Every estimate moves by alpha * delta * z.
+    `decay` is gamma * lambda. Every estimate moves by alpha * delta * z, until z has `faded`.
     """
-    faded = FADED if isinstance(decay, float) else 0
     for episode in episodes:
         z: dict[Key, Number] = {}
-        sizes = {}
         for step, here, there in _links(episode, V):
             later = V[there]
             delta = step[REWARD] + gamma * later - V[here]
             if abs(delta) > DIVERGED:  # as it may be, once alpha * z is over 2
                 raise NoAnswer("the estimates grow without limit", "use a smaller alpha or lambda")
-            z[here], sizes[here] = z.pop(here, 0) + 1, alpha(here)
+            z[here] = z.pop(here, 0) + 1
             for key, trace in reversed(z.items()):  # the latest visit first
-                old = V[key]
-                V[key] = new = old + sizes[key] * delta * trace
+                old, size = V[key], alpha(key)
+                V[key] = new = old + size * delta * trace
                 if log:
-                    log(Update(step, later, old, new, key, sizes[key], (), delta, trace))
+                    log(Update(step, later, old, new, key, size, (), delta, trace))
             z = {key: decay * trace for key, trace in z.items() if decay * trace > faded}

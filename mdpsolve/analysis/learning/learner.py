@@ -42,7 +42,7 @@ class Settings(NamedTuple):
     alpha: Fraction | None = None
     batch: bool = False
     every_visit: bool = False
-    alpha_falls: bool = False  # whether it is divided by n, at an estimate's nth visit
+    alpha_falls: bool = False  # whether it is divided by n, at an estimate's nth update
     epsilon: Fraction | None = None  # the chance of a random action, where that plays a part
     n_step: int | None = None
     lambda_: Fraction | None = None
@@ -124,14 +124,16 @@ class Learner:
             algorithms.n_step(episodes, table, *shared, settings.n_step)
         elif settings.lambda_ is not None:
             decay = number(self.model.gamma * settings.lambda_)
-            algorithms.with_traces(episodes, table, *shared, decay)
+            faded = 0 if falls or self.model.exact else algorithms.FADED  # 1/n counts every update
+            algorithms.with_traces(episodes, table, *shared, decay, faded)
         elif method is Method.TD:
             algorithms.td_zero(episodes, self.V, *shared)
         elif method is Method.SARSA:
             algorithms.sarsa(episodes, self.Q, *shared)
+        elif method is Method.EXPECTED_SARSA and settings.epsilon:
+            algorithms.expected_sarsa(episodes, self.Q, *shared, number(settings.epsilon))
         else:
-            epsilon = settings.epsilon if method is Method.EXPECTED_SARSA else None
-            algorithms.expected_sarsa(episodes, self.Q, *shared, number(epsilon or 0))
+            algorithms.q_learning(episodes, self.Q, *shared)
 
     def learn_and_log(self, episodes: Episodes) -> list[list[Update]]:
         """Gives each episode's updates."""

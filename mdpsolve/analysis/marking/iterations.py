@@ -72,10 +72,10 @@ class Sweeps(Question):
 
     def exercise_of(self, number: int | None) -> Exercise:
         if number not in self._exercises:
-            self._exercises[number] = self._posed(number)
+            self._exercises[number] = self._new_exercise(number)
         return self._exercises[number]
 
-    def _posed(self, number: int | None) -> Exercise:
+    def _new_exercise(self, number: int | None) -> Exercise:
         return Exercise.posed(self.model, number, self.policy, self.order)
 
     def key_of(self, number: int | None, before: MarkedTable | None = None) -> Key:
@@ -179,7 +179,7 @@ class Round(Sweeps):
 
     usual_kinds = (Kind.VALUE, Kind.ACTION)
 
-    def _posed(self, number: int | None) -> Exercise:
+    def _new_exercise(self, number: int | None) -> Exercise:
         return Exercise.of_round(self.model, self.policy, number or 1)
 
     def key_of(self, number: int | None, before: MarkedTable | None = None) -> Key:

@@ -21,6 +21,8 @@ from mdpsolve.readers.student.answers.blanks import Blank, Entry, Kind
 class Learning(Question):
     """A table's number is the number of steps that it has learnt from."""
 
+    is_learning = True
+
     def __init__(self, learnt: Learnt, **asked: Any) -> None:
         if not isinstance(learnt, Learnt) or learnt.given is None:
             raise InputError("only a model, or what was learnt from given episodes, can be marked")

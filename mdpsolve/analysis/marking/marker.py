@@ -1,10 +1,13 @@
 """The one marker: it sets what was typed beside the blanks of any question."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mdpsolve import progress
+from mdpsolve.analysis.marking.comparing import Key, best_pairs_of, expected_number
 from mdpsolve.analysis.marking.iterations import pose
 from mdpsolve.analysis.marking.marks import MarkedQuestion, Marks
 from mdpsolve.analysis.marking.question import MarkedTable, Numbering, Question
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 
 # A file, a list of lines of text, or a mapping such as {"V(good)": 17.06}.
 Answers: TypeAlias = str | os.PathLike[str] | Iterable[str] | Mapping[str, Any]
+MISNUMBERED = "it is not clear which of the tables answers the question"
+REORDERED = "this list would be right with the states in another order"
 
 
 def check(problem: "Model | Learnt", answers: Answers, **options: Any) -> Marks:
@@ -53,7 +58,7 @@ def mark_file(question: Question, path: str) -> Marks:
 
 
 def _read(question: Question, origin: Origin) -> Submission:
-    return read_text(origin, question.words, our_notes=question.notes)
+    return read_text(origin, question.words, None, question.notes, question.is_learning)
 
 
 def mark_class(files: Sequence[tuple[Question, str]]) -> list[Marks]:
@@ -88,19 +93,48 @@ def mark(
     """Free text. Someone who checks their own work may leave blanks open, unless they are asked."""
     is_set = question.ask is not None or question.states is not None
     blanks = question.blanks_of(question.ask or kinds or _kinds_given(question, submission.entries))
-    attempts = []
-    for numbering in question.numberings(submission.entries):
-        unread = dict(submission.unread)
+    needed = [b for b in blanks if question.ask or not question.goes_without_saying(b)]
+
+    def attempt(numbering: Numbering, unread: dict[int, str]) -> MarkedQuestion:
         tables = _tables(question, numbering, unread, question.last_counts)
         last = question.last
         if last is None and tables and not is_set:
             last = tables[-1].number or None  # with no k, any iteration may be checked
         settled = {b for t in tables for b in t.answers if question.settles(t, b, last)}
-        open = [b for b in blanks if b not in settled and not question.goes_without_saying(b)]
+        open = [blank for blank in needed if blank not in settled]
         is_blank = {blank.state for blank in settled}.isdisjoint(question.asked_states)
         is_strict = is_set or kinds is not None or (is_blank and submission.is_file)
-        attempts.append(MarkedQuestion(question, tables, blanks, open, unread, is_strict))
-    return _explained(min(attempts, key=_faults))
+        return MarkedQuestion(question, tables, blanks, open, unread, is_strict)
+
+    ways = question.numberings(submission.entries)
+    attempts = ((attempt(way, dict(submission.unread)), way) for way in ways)
+    marked, numbering = min(attempts, key=lambda each: _faults(each[0]))
+    if answer := _misnumbered_answer(marked, numbering):
+        others = {e.line: MISNUMBERED for _, e in numbering if e.blank.kind is not Kind.ACTION}
+        lines = others.keys() - {entry.line for entry in answer} or [answer[0].line]
+        numbering = [(question.last, entry._replace(doubt=MISNUMBERED)) for entry in answer]
+        marked = attempt(numbering, dict.fromkeys(lines, MISNUMBERED) | submission.unread)
+    return _explained(marked)
+
+
+def _misnumbered_answer(marked: MarkedQuestion, numbering: Numbering) -> list[Entry]:
+    """A table that answers the question better than it fits its own number, with the actions."""
+    question, is_right = marked.question, marked.question.strictness.is_right
+    gains: Counter[int | None] = Counter()
+    for number, each in numbering if _faults(marked)[0] else ():
+        if each.blank.kind is not Kind.ACTION and (question.last or not each.table):
+            gains[number] += is_right(question.key, each.blank, each.answer)
+    own = {
+        t.number: sum(b.kind is not Kind.ACTION for b in t.answers.keys() - t.wrong)
+        for t in marked.tables
+    }
+    for best, count in gains.most_common(1):
+        if count > max(gains[question.last], own.get(best, 0)):
+            actions = [
+                e for n, e in numbering if n == question.last and e.blank.kind is Kind.ACTION
+            ]
+            return [each for number, each in numbering if number == best] + actions
+    return []
 
 
 def mark_form(question: Question, submission: Submission) -> MarkedQuestion:
@@ -146,12 +180,28 @@ def _tables(
             unread |= {e.line: error.cause for each in grouped[number].values() for e in each}
             continue
         table = MarkedTable(number, question.name_of(number), key, {}, [])
+        listed = [each[0] for each in grouped[number].values() if each[0].is_listed]
+        reordered = {kind for kind in Kind if _fits_reordered(question, key, listed, kind)}
         for blank, entries in sorted(grouped[number].items()):
+            if blank.kind in reordered:
+                entries = [each._replace(doubt=REORDERED) for each in entries]
             entries = entries[-1:] if last_counts(blank.kind) else entries
             if doubt := _mark_blank(question, table, blank, entries):
                 unread |= {entry.line: doubt for entry in entries}
         tables += [table] if table.answers else []
     return tables
+
+
+def _fits_reordered(question: Question, key: Key, listed: list[Entry], kind: Kind) -> bool:
+    def truth(blank: Blank) -> Any:
+        if kind is Kind.ACTION:
+            return key.model.action[best_pairs_of(key, blank.state)].tolist()
+        return expected_number(key, blank)
+
+    own = [each for each in listed if each.blank.kind is kind]
+    blanks = sorted((each.blank for each in own), key=truth)
+    answers = sorted((each.answer for each in own), key=lambda answer: answer[1])
+    return bool(own) and all(map(partial(question.strictness.is_right, key), blanks, answers))
 
 
 def _mark_blank(question: Question, table: MarkedTable, blank: Blank, entries: list[Entry]) -> str:

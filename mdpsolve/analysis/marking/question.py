@@ -21,7 +21,7 @@ from mdpsolve.readers.student.answers.blanks import Answer, Blank, Entry, Kind
 from mdpsolve.readers.student.answers.vocabulary import Vocabulary
 from mdpsolve.readers.student.order import read_states
 
-KINDS = {
+ASKABLE = {
     "values": Kind.VALUE,
     "q": Kind.Q,
     "actions": Kind.ACTION,
@@ -48,6 +48,7 @@ class Question(ABC):
     model: Model
     last: int | None = None  # the number of the table that is asked for
     notes: Sequence[str] = ()
+    is_learning = False
     usual_kinds: Sequence[Kind] = (Kind.VALUE,)
 
     def __init__(
@@ -107,7 +108,7 @@ class Question(ABC):
         return table.number == last
 
     def goes_without_saying(self, blank: Blank) -> bool:
-        """Whether free text may leave the blank out."""
+        """Whether free text may leave the blank out, unless it is asked for."""
         return False
 
     def mistakes(self, table: MarkedTable) -> list[Mistake]:
@@ -157,9 +158,9 @@ class Question(ABC):
 
     def _read_kinds(self, ask: str | Iterable[str]) -> list[Kind]:
         names = re.findall(r"[^\s,;]+", ask if isinstance(ask, str) else " ".join(ask))
-        known = [name for name, kind in KINDS.items() if kind in self.kinds_in(self.last)]
+        known = [name for name, kind in ASKABLE.items() if kind in self.kinds_in(self.last)]
         for name in names or [""]:
             if name.lower() not in known:
                 cause = f"{keyword('ask')} cannot take {quote(name)} for this question"
                 raise InputError(cause, f"choose from {listing(known)}")
-        return list(dict.fromkeys(KINDS[name.lower()] for name in names))
+        return list(dict.fromkeys(ASKABLE[name.lower()] for name in names))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mdpsolve import progress
+from mdpsolve import limits, progress
 from mdpsolve.cli import delivery, faults
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel
@@ -16,11 +16,12 @@ from mdpsolve.cli.source import Source
 from mdpsolve.display.document import Paragraph
 from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, keyword
+from mdpsolve.readers.syntax.text import read_bytes
 
 if TYPE_CHECKING:
-    from mdpsolve.analysis.marking.marks import Marks
     from mdpsolve.analysis.marking.sheet import QuestionSheet
     from mdpsolve.output.reports.report import Report
+    from mdpsolve.readers.problem import Problem
     from mdpsolve.readers.student.roster import Student
 
 question = shared.group(
@@ -96,43 +97,37 @@ def check(
         from mdpsolve.output.reports.marking.report import MarkingReport
         from mdpsolve.readers.student.roster import Student, read_roster
 
-        students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
-        notes: list[str] = []
+        def class_of(problems: list["Problem"]) -> tuple[list[Student], list[str]]:
+            students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
+            return read_roster(roster, problems) if roster else (students, [])
+
         if sheet := _sheet_in(source, options | {"value": values or None}):
-            if roster:
-                students, notes = read_roster(roster, list(sheet.problems.values()))
-            marks = []
-            for done, student in enumerate(students):
-                progress.report("marking", done, len(students))
+            (students, notes), marks = class_of(list(sheet.problems.values())), []
+            for student in students:
+                progress.report("marking", len(marks), len(students))
                 marks.append(sheet.version(student.settings).mark(student.path))
-            return GradeBook(_named(marks, students), view, sheet.title).with_notes(
-                [*sheet.notes, *notes]
+            title, notes = sheet.title, [*sheet.notes, *notes]
+        else:
+            model = source.load()
+            asked = pose(model, **options)
+            if len(answers) == 1 or values:
+                single = marker.mark_options(asked, values) if values else None
+                report = MarkingReport(single or marker.mark_file(asked, answers[0]), view)
+                return report.with_notes(model.notes)
+            students, notes = class_of([model.problem])
+            versions = (
+                pose(checked(model.problem.compile(each.settings, model.exact)), **options)
+                if each.settings
+                else asked
+                for each in students
             )
-        model = source.load()
-        posed = pose(model, **options)
-        if len(answers) == 1 or values:
-            single = marker.mark_options(posed, values) if values else None
-            report = MarkingReport(single or marker.mark_file(posed, answers[0]), view)
-            return report.with_notes(model.notes)
-        if roster:
-            students, notes = read_roster(roster, [model.problem])
-        versions = (
-            pose(checked(model.problem.compile(each.settings, model.exact)), **options)
-            if each.settings
-            else posed
-            for each in students
-        )
-        marks = marker.mark_class(list(zip(versions, (s.path for s in students), strict=True)))
-        return GradeBook(_named(marks, students), view).with_notes(
-            [*model.notes, *posed.notes, *notes]
-        )
+            marks = marker.mark_class(list(zip(versions, (s.path for s in students), strict=True)))
+            title, notes = None, [*model.notes, *asked.notes, *notes]
+        named = zip(marks, students, strict=True)
+        marks = [replace(each, file=who.file, student=who.personal) for each, who in named]
+        return GradeBook(marks, view, title).with_notes(notes)
 
     delivery.run_report(output, make)
-
-
-def _named(marks: list["Marks"], students: list["Student"]) -> list["Marks"]:
-    named = zip(marks, students, strict=True)
-    return [replace(each, file=who.file, student=who.personal) for each, who in named]
 
 
 def _sheet_in(source: Source, options: dict[str, Any]) -> "QuestionSheet | None":
@@ -207,6 +202,9 @@ def sheet(source: Source, output: Output, key: bool, form: bool, roster: str | N
                 raise InputError("two students would share this file", "", Place(path))
             version = whole.version(student.settings)
             files[path] = content(version, output._replace(path=path), student.personal)
+            if form and os.path.exists(path) and not _holds(path, files[path]):
+                advice = "choose another folder, or remove the file"
+                raise InputError("this form may hold a student's answers", advice, Place(path))
         os.makedirs(output.destination or "", exist_ok=True)
         for path, each in files.items():
             require_writable(path)
@@ -224,11 +222,16 @@ def _path_for(student: "Student", output: Output, suffix: str, is_form: bool) ->
         if is_form and not output.format
         else extensions.get(output.format or "", ".txt")
     )
-    path = os.path.join(output.destination or "", name.stem + suffix + ending)
-    if os.path.exists(path) and os.path.realpath(path) == os.path.realpath(student.path):
-        advice = "choose another folder, or remove the file"
-        raise InputError("this file may hold a student's answers already", advice, Place(path))
-    return path
+    return os.path.join(output.destination or "", name.stem + suffix + ending)
+
+
+def _holds(path: str, form: bytes) -> bool:
+    old = read_bytes(path, limits.ANSWER_BYTES)
+    if extension(path) != ".xlsx":
+        return old == form
+    from mdpsolve.readers.sheets.workbook import first_sheet
+
+    return first_sheet(path, old).all_rows == first_sheet(path, form).all_rows  # without its date
 
 
 @click.command()
@@ -249,7 +252,7 @@ def practice(source: Source, digits: int, **options: Any) -> None:
     from mdpsolve.analysis.marking.iterations import pose
     from mdpsolve.cli.practice import Practice
     from mdpsolve.output.reports.marking.handout import introduced
-    from mdpsolve.output.reports.marking.posing import posed
+    from mdpsolve.output.reports.marking.posing import in_words
     from mdpsolve.output.reports.statement.report import StatementReport
 
     if source.file == "-":
@@ -263,6 +266,6 @@ def practice(source: Source, digits: int, **options: Any) -> None:
         only = pose(model, **options)
         only.require_few_blanks()
         faults.tell(*model.notes)
-        task = [Paragraph("Your task", "title"), *posed(only, "", view)]
+        task = [Paragraph("Your task", "title"), *in_words(only, "", view)]
         session.ask(only, [*StatementReport(model, view).document(), *task])
     session.finish()

@@ -29,7 +29,7 @@ NO = ("0", "false", "f", "no", "n", "", "falsch", "faux", "falso")
 
 @dataclass(frozen=True)
 class Spoilt:
-    """A date or an error value in a spreadsheet. It is a fault only if it is read."""
+    """A date, an error or a formula with no value. It is a fault only if it is read."""
 
     cause: str
     advice: str

@@ -16,6 +16,7 @@ from mdpsolve.readers.syntax.text import Origin
 # In a tie the comma comes last, since it may as well be a decimal comma.
 SEPARATORS = ";\t|,"
 ROWS_AT_ONCE = 1_000
+LINES_IN_A_CELL = 100
 LONGEST_HEADER = 1_000_000  # characters
 csv_rows = partial(csv.reader, skipinitialspace=True)
 
@@ -83,6 +84,19 @@ class TextSheet(Sheet):
             place = self._file.place(first + reader.line_num - 1)
             cause = f"this is not valid CSV: {error}"
             raise InputError(cause, "close the open quote above this line", place) from None
+
+    def rows_as_typed(self) -> Iterator[Row]:
+        """A quote that is left open, or that takes in other rows, is no quote."""
+        lines, at = list(self._text_lines(self.header_line + 1)), 0
+        while at < len(lines):
+            cells, used = self._bare(lines[at]), 1
+            reader = csv_rows(lines[at : at + LINES_IN_A_CELL], delimiter=self.separator)
+            with suppress(csv.Error):  # a cell is too long
+                quoted, spanned = next(reader), lines[at + 1 : at + reader.line_num]
+                if not any(self.is_row(self._bare(each)) for each in spanned):
+                    cells, used = quoted, reader.line_num
+            yield Row(self.header_line + 1 + at, cells)
+            at += used
 
     def _plain_columns(self, batch: list[list[str]]) -> Columns | None:
         """The fast way through a long file, for rows among which is nothing to pass over."""

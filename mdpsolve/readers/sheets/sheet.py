@@ -111,7 +111,11 @@ class Sheet:
                 yield columns
 
     def _batches(self) -> Iterator[tuple[Sequence[int], Columns]]:
-        yield self._data([row for row in self.all_rows if row.line > self.header_line])
+        yield self._data(list(self.rows_as_typed()))
+
+    def rows_as_typed(self) -> Iterator[Row]:
+        """For a reader to which a spoilt row costs that row alone."""
+        return (row for row in self.all_rows if row.line > self.header_line)
 
     def is_row(self, cells: list[Cell]) -> bool:
         """Whether these cells could be a row of data."""

@@ -35,7 +35,7 @@ def first_sheet(path: str, packed: bytes) -> Sheet:
             book = load_workbook(io.BytesIO(packed), read_only=True, keep_links=False)
             first = [each for each in book.worksheets if each.sheet_state == "visible"][0]
             origin = Origin(path, locate=locate)
-            rows = _Parser(first, origin).rows()
+            rows = _Parser(first).rows()
     except MdpError:
         raise
     except Exception as error:  # openpyxl may raise anything at a damaged file
@@ -60,8 +60,8 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
     Its public worksheets either fill such ranges in, or tell nothing of formulas and merged cells.
     """
 
-    def __init__(self, sheet: Any, origin: Origin) -> None:
-        book, self.origin, self.cell_count = sheet.parent, origin, 0
+    def __init__(self, sheet: Any) -> None:
+        book, self.cell_count = sheet.parent, 0
         formats = (book.epoch, book._date_formats, book._timedelta_formats)
         super().__init__(sheet._get_source(), sheet._shared_strings, True, *formats)
         # A program that cannot compute its formulas may store 0 for each, and set this flag.
@@ -72,9 +72,8 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         value, position = found["value"], found["column"] - 1
         is_missing = value is None and element.get("t") != "str"
         if (is_missing or (self.is_stale and not value)) and element.find(FORMULA_TAG) is not None:
-            place = self.origin.place(found["row"] - 1, position)
-            raise InputError("the file does not hold this formula's value", SAVE_AGAIN, place)
-        if found["data_type"] == "e":
+            value = Spoilt("the file does not hold this formula's value", SAVE_AGAIN)
+        elif found["data_type"] == "e":
             value = Spoilt(f"this cell holds the error {value}", "mend its formula")
         elif isinstance(value, date | time | timedelta):
             value = Spoilt(

@@ -137,7 +137,7 @@ def _typed_numbers(
     for line, why in sorted(unread.items())[:1]:
         raise InputError(why, "", origin.place(line - 1))
     numbers: dict[tuple[int, int | None], Number] = {}
-    for blank, answer, table, _, line in entries:
+    for blank, answer, table, _, line, _ in entries:
         if isinstance(answer, TypedNumber) and table == entries[-1].table:
             with blame(origin.place(line - 1)):
                 if answer.in_thousands not in (None, answer.value):

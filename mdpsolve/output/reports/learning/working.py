@@ -99,8 +99,7 @@ class Working(Arithmetic):
             )
         if settings.alpha_falls:
             what = "state and action" if method.learns_q else "state"
-            count = "updates of" if settings.lambda_ is None else "visits to"
-            meaning += f" In 1/n, n is the number of {count} that {what}, this one included."
+            meaning += f" In 1/n, n is the number of updates of that {what}, this one included."
         return rule + meaning
 
     def label(self, row: UpdateRow) -> str:

@@ -1,11 +1,11 @@
 """A question's blanks as boards, and the arithmetic behind each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from mdpsolve.analysis.exercise import Exercise
-from mdpsolve.analysis.explain import work_out
+from mdpsolve.analysis.explain import explain, explain_round, work_out
 from mdpsolve.analysis.marking.comparing import Key, best_pairs_of, expected_number
 from mdpsolve.analysis.marking.iterations import Round, Sweeps
 from mdpsolve.analysis.marking.question import Question
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from mdpsolve.analysis.marking.learning import Learning
 
 MOST_UPDATES = 20
+MOST_SWEEPS = 3  # whose arithmetic a key shows, counting back from the last
 EMPTY = Cell("______", "blank")
 
 
@@ -78,39 +79,68 @@ def boards(question: Question, blanks: Sequence[Blank], cell: Callable[[Blank], 
     return Boards([*found, *(table(title, rows) for title, rows in tables.items())])
 
 
-def working(question: Question, key: Key, blank: Blank, view: View) -> list[Block]:
-    """The arithmetic that gives the true value."""
-    if isinstance(question, Sweeps):
-        if not isinstance(key, Exercise) or key.k == 0:
-            return []
-        if key.policy and blank.kind is not Kind.VALUE:
-            key = key.comparison  # a policy's own sum would leave out the other actions
-        writer, worked = Writer(key, view.digits), work_out(key, blank.state)
-        sums = writer.working(worked)
-        if key is not question.key and key.given_before is not None:
-            return [Sums(f"Each action's Q in {key.model.states[blank.state]}", sums.sums[:-1])]
-        return [sums]
+def working(
+    question: Question, key: Key, blanks: Sequence[Blank], view: View, from_the_start: bool = False
+) -> Iterator[Block]:
+    """The arithmetic that gives the true values, and perhaps the tables that lead up to them."""
+    if not isinstance(question, Sweeps):
+        yield from _updates(cast("Learning", question), blanks, view, from_the_start)
+        return
+    if not isinstance(key, Exercise) or key.k == 0:
+        return
+    # A policy's own sum would leave out the other actions.
+    compares = {(b.state, bool(key.policy) and b.kind is not Kind.VALUE): None for b in blanks}
+    if from_the_start:
+        yield from _sweeps_or_rounds(question, view)
+        compares = {each: None for each in compares if each[1] and not key.round}
+    for state, is_compared in compares:
+        own = key.comparison if is_compared else key
+        sums = Writer(own, view.digits).working(work_out(own, state))
+        if own is not question.key and own.given_before is not None:
+            sums = Sums(f"Each action's Q in {key.model.states[state]}", sums.sums[:-1])
+        yield sums
 
-    from mdpsolve.analysis.marking.learning import Learning
+
+def _sweeps_or_rounds(question: Sweeps, view: View) -> Iterator[Block]:
+    from mdpsolve.output.reports.explaining import ExplanationReport, RoundReport
+
+    last = question.last
+    if isinstance(question, Round):
+        for number in range(1, (last or 1) + 1):
+            worked = explain_round(question.model, question.policy, number, None)
+            yield from RoundReport(worked, view).body()
+        return
+    for k in [None] if last is None else range(max(last - MOST_SWEEPS, 0) + 1, last + 1):
+        yield from ExplanationReport(explain(question.exercise_of(k), None), view).body()
+
+
+def _updates(
+    question: "Learning", blanks: Sequence[Blank], view: View, from_the_start: bool
+) -> Iterator[Block]:
     from mdpsolve.output.reports.learning.working import Working, update_rows
 
-    assert isinstance(question, Learning)
-    learnt, model = question.learnt, question.model
-    if learnt.estimates.estimated and blank.next_state is None:
-        solved = Exercise(learnt.model, None)
-        return [Writer(solved, view.digits).working(work_out(solved, blank.state))]
+    learnt, shown = question.learnt, Working(question.learnt, view)
     if learnt.estimates.estimated:
-        return [Sums("", [_counted(question, blank, true_text(key, blank, view.digits))])]
+        counts = question.blanks_of([Kind.PROBABILITY, Kind.REWARD]) if from_the_start else blanks
+        sums = [
+            _counted(question, blank, true_text(question.key, blank, view.digits))
+            for blank in counts
+            if blank.next_state is not None
+        ]
+        yield from [Sums("", sums)] if sums else ()
+        solved = Exercise(learnt.model, None)
+        for state in dict.fromkeys(blank.state for blank in blanks if blank.next_state is None):
+            yield Writer(solved, view.digits).working(work_out(solved, state))
+        return
+    asked = {(blank.state, blank.action) for blank in blanks}
     rows = [
         row
         for row in update_rows(learnt)
-        if row.state == blank.state and blank.action in (None, learnt.watched.action[row.pair])
+        if asked & {(row.state, None), (row.state, learnt.watched.action[row.pair])}
     ]
-    if not rows:
-        return [Paragraph(f"No step updates {blank.name(model)}, so it stays as it began.")]
-    shown = Working(learnt, view)
-    episodes = shown.episodes(rows if view.in_full else islice(rows, MOST_UPDATES))
-    return [Paragraph(shown.rule()), *episodes, *shown.means(rows, None)]
+    yield Paragraph(shown.rule() if rows else "No step changes the estimate that it began with.")
+    yield from shown.episodes(rows if view.in_full else islice(rows, MOST_UPDATES))
+    yield from shown.means(rows, None)
 
 
 def _counted(question: "Learning", blank: Blank, result: str) -> Sum:

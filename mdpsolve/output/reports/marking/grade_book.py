@@ -25,7 +25,8 @@ def findings(marks: Marks) -> dict[str, str]:
             found.setdefault("unknown", "")
         for each in own[:1] + [each for each in table.diagnoses if each.cause == CARRIED]:
             found.setdefault(each.cause, each.message)
-    return found | ({"missing": ""} if any(each.open for each in marks.questions) else {})
+    gaps = (each for each in marks.questions if each.open or each.unread)
+    return found | {"unreadable" if each.unread else "missing": "" for each in gaps}
 
 
 class GradeBook(Report):
@@ -37,7 +38,8 @@ class GradeBook(Report):
         self.personal = list(dict.fromkeys(name for each in files for name in each.student))
         self.status = next(s for s in STATUSES if any(each.status == s for each in files))
         self.exit_status = STATUSES[self.status]
-        tables = (each.questions[0].tables for each in files)
+        firsts = (each.questions[0] for each in files)
+        tables = (each.tables for each in firsts if each.question.last is None)
         if title is None and len(last := list({t[-1].name: 0 for t in tables if t})) > 1:
             self.notes.append(
                 f"The files end with different tables: {listing(last)}. Ask for one with -k."

@@ -7,17 +7,16 @@ from functools import partial
 from importlib import import_module
 from itertools import groupby
 
-from mdpsolve.analysis.explain import explain, explain_round
-from mdpsolve.analysis.marking.iterations import Round, Sweeps
 from mdpsolve.analysis.marking.question import Question
 from mdpsolve.analysis.marking.sheet import Item, QuestionSheet
 from mdpsolve.display.columns import Column, Words
 from mdpsolve.display.document import Block, Cell, Paragraph, printable
+from mdpsolve.display.states import users_words
 from mdpsolve.display.tables import Table
 from mdpsolve.display.view import View
-from mdpsolve.errors import InputError, listing, missing_extra, quote
+from mdpsolve.errors import InputError, listing, missing_extra
 from mdpsolve.output.reports.marking.blanks import EMPTY, boards, true_text, working
-from mdpsolve.output.reports.marking.posing import posed
+from mdpsolve.output.reports.marking.posing import in_words
 from mdpsolve.output.reports.statement.report import StatementReport
 from mdpsolve.output.reports.statement.rules import written
 from mdpsolve.output.reports.statement.words import series
@@ -34,7 +33,7 @@ PREAMBLE = r"""\documentclass[11pt]{article}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \begin{document}
 """
-MOST_SWEEPS = 3  # whose arithmetic a key shows, counting back from the last
+CLOSELY = "\\small\\abovedisplayskip=0pt\\belowdisplayskip=2pt\\jot=0pt\n"  # for a key
 PRIVATE = ("note", "comment", "remark")
 ROUNDING = "Give each number as a fraction, or rounded to two decimals or more."
 HOW_TO_FILL_IN = (
@@ -60,14 +59,15 @@ def handout(
             f"a handout is text for people, and cannot be written as {format}",
             f"choose from {listing(list(WRITERS))}, or ask for the form",
         )
-    view = View(digits, in_full=True, answer_key=format != "table")
-    text: str = import_module(WRITERS[format]).write([*_blocks(sheet, view, key, student)], digits)
+    view = View(digits, in_full=True, is_typeset=format != "table")
+    names = frozenset[str]().union(*(users_words(each.model) for each in sheet.questions))
+    blocks, write = [*_blocks(sheet, view, key, student)], import_module(WRITERS[format]).write
+    text: str = write(blocks, digits, *([names] if view.is_typeset else []))
     if format == "latex":
-        # A question moves to the next page, rather than be parted from its blanks.
-        body = re.sub(
-            r"(?m)^(?=.*textbf\{Question \d)", r"\\filbreak\\medskip", text.partition("\n")[2]
-        )
-        return PREAMBLE + body + "\\end{document}\n"
+        body = text.partition("\n")[2]
+        if not key:  # a question moves to the next page, rather than be parted from its blanks
+            body = re.sub(r"(?m)^(?=.*textbf\{Question \d)", r"\\filbreak\\medskip", body)
+        return PREAMBLE + (CLOSELY if key else "") + body + "\\end{document}\n"
     return text
 
 
@@ -83,7 +83,8 @@ def _blocks(
         yield from introduced(sheet, number, view)
         if key:
             yield boards(question, question.blanks, partial(_filled, question, view))
-            yield from _arithmetic(question, view)
+            # With `states`, the problem may be far too large to write out.
+            yield from working(question, question.key, question.blanks, view, not question.states)
         else:
             yield boards(question, question.blanks, lambda blank: EMPTY)
 
@@ -96,18 +97,18 @@ def introduced(sheet: QuestionSheet, number: int, view: View) -> Iterator[Block]
     """A question in words, after its problem unless the question before has stated that."""
     item = sheet.items[number - 1]
     earlier = [each.problem for each in sheet.items[: number - 1] if each.problem]
-    if item.problem and not (earlier and earlier[-1] is item.problem):
-        if any(each is item.problem for each in earlier):
-            yield Paragraph(f"Back to the problem {quote(item.problem.name)}.")
-        else:
-            is_named = "name" in item.problem.problem.fields or len(sheet.problems) > 1
-            yield Paragraph(item.problem.name if is_named else "The problem", "title")
-            yield from StatementReport(item.problem, view).body()
+    is_stated = any(each is item.problem for each in earlier)
+    if item.problem and not is_stated:
+        is_named = "name" in item.problem.problem.fields or len(sheet.problems) > 1
+        yield Paragraph(item.problem.name if is_named else "The problem", "title")
+        yield from StatementReport(item.problem, view).body()
     worth = float(len(item.question.blanks) if item.points is None else item.points)
     yield Paragraph(f"Question {number} ({worth:g} point{'' if worth == 1 else 's'})", "title")
+    if item.problem and is_stated and earlier[-1] is not item.problem:
+        yield Paragraph(f"Back to the problem: {item.problem.name}.")
     if item.changes:
         yield Paragraph(f"In this question alone, {series(_changes(item, view))}.")
-    yield from posed(item.question, item.text, view, sheet.questions[: number - 1])
+    yield from in_words(item.question, item.text, view, sheet.questions[: number - 1])
 
 
 def _changes(item: Item, view: View) -> list[str]:
@@ -118,33 +119,6 @@ def _changes(item: Item, view: View) -> list[str]:
         else f"{names.get(name, 'the ' + name.replace('_', ' '))} is {written(value)}"
         for name, value in item.changes.items()
     ]
-
-
-def _arithmetic(question: Question, view: View) -> Iterator[Block]:
-    from mdpsolve.output.reports.explaining import ExplanationReport, RoundReport
-
-    if question.states is not None:  # the problem may be far too large to write out
-        first = {blank.state: blank for blank in reversed(question.blanks)}
-        for state in question.states:
-            yield from working(question, question.key, first[state], view) if state in first else ()
-    elif isinstance(question, Round):
-        for number in range(1, (question.last or 1) + 1):
-            yield from RoundReport(
-                explain_round(question.model, question.policy, number, None), view
-            ).body()
-    elif isinstance(question, Sweeps):
-        last = question.last
-        for k in [None] if last is None else range(max(last - MOST_SWEEPS, 0) + 1, last + 1):
-            yield from ExplanationReport(explain(question.exercise_of(k), None), view).body()
-        compared = {b.state: b for b in question.blanks if b.kind is not Kind.VALUE}
-        for blank in compared.values() if question.policy else ():
-            yield from working(question, question.key, blank, view)
-    else:
-        from mdpsolve.analysis.marking.learning import Learning
-        from mdpsolve.output.reports.learning.report import LearningReport
-
-        assert isinstance(question, Learning)
-        yield from LearningReport(question.learnt, view, all_updates=True).body()
 
 
 def _whose(student: Mapping[str, str] | None) -> str:

@@ -1,7 +1,7 @@
 """A question in words: what to do, what is given, and what to write down."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -22,17 +22,19 @@ from mdpsolve.readers.student.order import named_orders
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.learning.given import Given
+    from mdpsolve.analysis.marking.learning import Learning
 
 MOST_IN_A_SENTENCE = 6
 
 
-def posed(
+def in_words(
     question: Question, text: str, view: View, earlier: Sequence[Question] = ()
 ) -> list[Block]:
     """The teacher's `text` replaces only the task. What is given is always stated."""
-    task, *given = (
-        _sweeps(question) if isinstance(question, Sweeps) else _learning(question, view, earlier)
-    )
+    if isinstance(question, Sweeps):
+        task, *given = _sweeps(question)
+    else:
+        task, *given = _learning(cast("Learning", question), view, earlier)
     best = "greedy" if isinstance(question, Sweeps) and question.policy else "best"
     best = "improved" if isinstance(question, Round) else best
     names = {
@@ -110,18 +112,15 @@ def _policy(model: Model, policy: Policy, name: str) -> Iterator["str | Block"]:
 
 
 def _learning(
-    question: Question, view: View, earlier: Sequence[Question]
+    question: "Learning", view: View, earlier: Sequence[Question]
 ) -> Iterator["str | Block"]:
-    from mdpsolve.analysis.marking.learning import Learning
-
-    assert isinstance(question, Learning)
     settings, given = question.settings, question.given
     model, number = given.model, Numerals(12, given.model.exact).given
     steps = _steps(given)
     same = [
         at
         for at, other in enumerate(earlier, 1)
-        if isinstance(other, Learning) and _steps(other.given).texts(0) == steps.texts(0)
+        if isinstance(other, type(question)) and _steps(other.given).texts(0) == steps.texts(0)
     ]
     episodes = f"the episodes of question {same[0]}" if same else "the episodes below"
     if question.learnt.estimates.estimated:
@@ -130,11 +129,14 @@ def _learning(
         yield f"Apply {settings.title}."
     yield f"Take {episodes}, in order."
     numbers = {"gamma": None if given.has_problem else model.gamma}
-    numbers |= {"alpha": settings.alpha, "epsilon": settings.epsilon}
+    numbers |= {"alpha": settings.alpha, "epsilon": settings.epsilon, "lambda": settings.lambda_}
     texts = {name: number(float(each)) for name, each in numbers.items() if each is not None}
     texts |= {"alpha": "1/n (at an estimate's nth update)"} if settings.alpha_falls else {}
     if texts:
         yield f"Use {series([f'{view.letter(name)} = {text}' for name, text in texts.items()])}."
+    if settings.lambda_ is not None:
+        yield "Traces accumulate, and start from 0 in each episode."
+        yield "Each step updates every estimate that has a trace."
     if settings.method.learns_q and (first := model.first_q()).any():
 
         def first_q(blank: Blank) -> Cell:

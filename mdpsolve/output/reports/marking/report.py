@@ -228,4 +228,4 @@ def _causes(question: Question, table: MarkedTable, view: View) -> Iterator[Bloc
         if explained.isdisjoint(new):
             message = "None of the common mistakes gives these numbers; compare the arithmetic."
             yield Paragraph(message, "note")
-        yield from working(question, table.key, new[0], view)
+        yield from working(question, table.key, new[:1], view)

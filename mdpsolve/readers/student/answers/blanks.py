@@ -65,6 +65,7 @@ class Entry(NamedTuple):
     # Why the answer may have been misread. If it is not right, it is left to a person.
     doubt: str = ""
     line: int = 0  # from 1
+    is_listed: bool = False  # whether only its place in a list says whose answer it is
 
 
 class Submission(NamedTuple):

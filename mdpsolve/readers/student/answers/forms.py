@@ -1,19 +1,21 @@
 """A filled form. Only its blanks count: every other line is the student's own working."""
 
-import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
 from mdpsolve.readers.sheets.headings import headed
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.student.answers.blanks import Blank, Entry, Kind, Submission
-from mdpsolve.readers.student.answers.markup import plain, text_of
+from mdpsolve.readers.student.answers.markup import cell_text, plain, text_of
+from mdpsolve.readers.student.answers.statements import word_outside_a_sum
 from mdpsolve.readers.student.answers.vocabulary import HOLE, Label, Vocabulary, typed_number
 
 COLUMNS = ("question", "blank", "answer")
 NUMBERED_LINE = re.compile(r"[-*>\s]*\[ *([0-9]{1,6}) *\]\s*(.*)")
+AFTER_A_REMARK = "the last equals sign may belong to a remark, and not to the answer"
 
 
 class Form:
@@ -36,9 +38,10 @@ class Form:
 
 def read_answer(text: str, blank: Blank, words: Vocabulary) -> Entry | None:
     """What follows the last equals sign, or None if the blank is left open."""
-    text = plain(text).strip()
+    text, working = plain(text).strip(), ""
     if not words.actions(text):
-        text = text.rpartition("=")[2].strip(" \t$").removesuffix(".")
+        working, _, text = text.rpartition("=")
+        text = text.strip(" \t$").removesuffix(".")
     if blank.kind is Kind.ACTION and not words.actions(text):
         text = re.split("->|=>| → ", text)[-1].strip()  # old and new
     found = words.entries(text, Label(blank.kind, None, *blank[1:]))
@@ -46,7 +49,9 @@ def read_answer(text: str, blank: Blank, words: Vocabulary) -> Entry | None:
         return None
     if not found or found[0].blank.kind is not blank.kind:
         raise InputError(f"{quote(text)} is not a number")
-    return found[0]._replace(blank=blank)
+    terms = words.token.findall(working)
+    is_remark = "#" in working or word_outside_a_sum(terms) or (terms and terms[-1].isalpha())
+    return found[0]._replace(blank=blank, doubt=AFTER_A_REMARK if is_remark else found[0].doubt)
 
 
 def read_form(sheet: Sheet, forms: Sequence[Form]) -> list[Submission]:
@@ -55,19 +60,23 @@ def read_form(sheet: Sheet, forms: Sequence[Form]) -> list[Submission]:
     found = [Submission([], {}, origin.notes) for _ in forms]
     strays: list[tuple[int, int, str]] = []
     has_blanks = False
-    for line, number, text in _numbered_lines(sheet, origin.text.split("\n")):
+    for line, number, text, below in _numbered_lines(sheet, origin.text.split("\n")):
         at = number - 1 if number <= len(forms) else -1
         ends = [sign.start() for sign in re.finditer("=", text[:500])] if at >= 0 else []
         named = ((forms[at].find(text[:end].strip()), text[end + 1 :]) for end in ends)
         blank, typed = next(((blank, rest) for blank, rest in named if blank), (None, ""))
         if blank is None:
-            if re.match(r"\S+ ?\(", text):
+            if at >= 0 and any(map(forms[at].find, forms[at].words.token.findall(text)[:1])):
+                found[at].unread[line] = f"{quote(text)} has no equals sign after its blank"
+            elif re.match(r"\S+ ?\(", text):
                 strays.append((at, line, text))
             continue
         has_blanks = True
         try:
             if entry := read_answer(typed, blank, forms[at].words):
                 found[at].entries.append(entry._replace(line=line))
+            elif _is_an_answer(below, blank, forms[at].words):
+                found[at].unread[line + 1] = "this line may be the answer to the blank above it"
         except InputError as error:
             found[at].unread[line] = error.cause
     if not has_blanks:
@@ -82,22 +91,36 @@ def read_form(sheet: Sheet, forms: Sequence[Form]) -> list[Submission]:
     return found
 
 
-def _numbered_lines(sheet: Sheet, lines: list[str]) -> Iterator[tuple[int, int, str]]:
-    """Each line's number, its question's, and its text as `blank = answer`."""
+def _is_an_answer(text: str, blank: Blank, words: Vocabulary) -> bool:
+    with suppress(InputError):
+        entry = read_answer(text, blank, words)
+        return entry is not None and entry.doubt != AFTER_A_REMARK
+    return False
+
+
+def _numbered_lines(sheet: Sheet, lines: list[str]) -> Iterator[tuple[int, int, str, str]]:
+    """Each line's number, its question's, its text as `blank = answer`, and any working below."""
     is_table = any("blank" in line.lower() and "answer" in line.lower() for line in lines)
     if not (is_table and sheet.find_header(headed(*COLUMNS))):
-        for line, text in enumerate(lines, 1):
+        for line, (text, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True), 1):
             if numbered := NUMBERED_LINE.match(plain(text)):
-                yield line, int(numbered[1]), numbered[2]
+                yield (
+                    line,
+                    int(numbered[1]),
+                    numbered[2],
+                    "" if NUMBERED_LINE.match(below) else below,
+                )
         return
-    header, separator = [name.lower() for name in sheet.header], sheet.separator or "\t"
+    header = [name.lower() for name in sheet.header]
     question, blank, answer = map(header.index, COLUMNS)
-    for line, text in enumerate(lines, 1):
-        # Row by row, so that one student's stray quote or comma spoils one blank at most.
-        cells = next(csv.reader([text[:10_000]], delimiter=separator, skipinitialspace=True), [])
-        if answer == len(header) - 1:  # a decimal comma may have split the answer
-            cells[answer:] = [separator.join(cells[answer:]).rstrip(separator)]
-        cells += [""] * len(header)
+    sheet.needed = [question, blank]
+    for line, row in sheet.rows_as_typed():
+        cells = [*map(cell_text, row), *[""] * len(header)]
+        typed, following = cells[answer : answer + 2]
+        if sheet.separator == "," and answer == len(header) - 1:  # split by a decimal comma
+            typed = ",".join(cells[answer:]).rstrip(",")
+        elif sheet.separator == "," and following.isdigit() and re.search(r"(?<![.\d])\d+$", typed):
+            typed += f" or {typed},{following}"  # the next column may hold its decimals
         number = typed_number(plain(cells[question]).strip("[] "))
         known = int(number.value) if number and number.value in range(limits.QUESTIONS + 1) else 0
-        yield line, known, plain(f"{cells[blank].strip()} = {cells[answer]}")
+        yield line + 1, known, plain(f"{cells[blank]} = {typed}"), ""

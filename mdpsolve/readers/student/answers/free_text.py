@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from mdpsolve import limits
 from mdpsolve.display import pictures
@@ -18,27 +19,42 @@ from mdpsolve.readers.student.answers.statements import (
     vector,
 )
 from mdpsolve.readers.student.answers.tables import NUMBERED, Cell, Header
-from mdpsolve.readers.student.answers.vocabulary import Label, Vocabulary
+from mdpsolve.readers.student.answers.vocabulary import ITERATIONS, Label, Vocabulary, typed_number
 from mdpsolve.readers.syntax.text import Origin
 
 NOT_UNDERSTOOD = "this line is not understood, and may hold an answer"
 BETWEEN_LABELS = re.compile(r" *[,:] *| (?:that gave|for|of|after|at|in|with) ", re.I)
 AFTER_A_HEADING = re.compile(r", from which .*| \(continued\)|[:=. \t;,|]+$")
 LABEL_FIRST = re.compile(r"([^=:]{1,30}?) *[=:] *(\S.*)")
-# The returns, targets, errors and traces of learning are working, and no answers.
-WORKING = re.compile(r"(?:- )?(?:G|target|mean Q|δ|delta|[ez])(?:_?[0-9]+)?(?:\(.*\))? *[=←]")
-OUR_TITLE = re.compile(r".+: (?:[0-9]+x[0-9]+ grid|(?:a chain of )?[0-9,]+ states?)\b")
-OUR_FIGURES = re.compile(r"(?:at most|below|within|policy) \S+|(?<![\d.,])\d+(?![.,]?\d)")
+REMARK = re.compile(r"\s#\s*(?=[^\W\d])")
+NUMBER = re.compile(r"(?<![\w.,(])-?\d+(?:[.,/]\d+)?")
+# The returns, targets, errors and traces of learning, with nothing but arithmetic after them.
+WORKING = re.compile(
+    r"(?:- )?(?:G|target|mean Q|δ|delta|[ez])(?:_?[0-9]+)?(?:\(.{1,300}\))? *[=←]"
+    r"(?:[-+*/^()=.,… 0-9e]|more)+"
+)
+# What our own sentences say about a run.
+OUR_FIGURES = re.compile(
+    rf"\b(?:at most|below|within|took|rounds?|alpha|lambda|epsilon|[αλε]) (?:= )?[0-9]\S*"
+    rf"|[0-9][0-9,]* (?:{ITERATIONS})|policy \S+|adds 1 |start from 0"
+)
 
 
 def read_text(
-    origin: Origin, words: Vocabulary, kind: Kind | None = None, our_notes: Iterable[str] = ()
+    origin: Origin,
+    words: Vocabulary,
+    kind: Kind | None = None,
+    our_notes: Iterable[str] = (),
+    is_learning: bool = False,
 ) -> Submission:
     """`kind` is what the numbers are unless the text says otherwise.
 
     `our_notes` are sentences that our own output may hold, and that a student may paste with it.
     """
-    reader = _Reader(plain_lines(origin.text), words, Label(kind))
+    lines = plain_lines(origin.text)
+    working = {line for line in lines if is_learning and WORKING.fullmatch(line.text)}
+    reader = _Reader([line for line in lines if line not in working], words, Label(kind))
+    reader.passed += working
     at = 0
     while at < len(reader.lines):
         at += reader.read(at)
@@ -67,7 +83,7 @@ class _Reader:
         self.entries: list[Entry] = []
         self.faults: dict[int, str] = {}  # of lines that begin like answers
         self.others: list[tuple[Line, str]] = []  # that fit no rule, and why
-        self.remarks: list[Line] = []
+        self.passed: list[Line] = []  # that hold no answer, and are listed in a note
         self.last_row = self.first_answer = 0  # numbers of lines
         self.table_of_values: Index | None = None
         self.guessed: dict[Index, Line] = {}  # headings such as Iterazione 2
@@ -86,18 +102,23 @@ class _Reader:
             self.last_row = number
             self._add_cells(number, cells)
             return 1
-        if self._read_heading(self.lines[at]) or WORKING.match(text):
+        if self._read_heading(self.lines[at]):
             return 1
         first = LABEL_FIRST.fullmatch(text)
         if first and (label := self.words.label(first[1])) and label.state is None:
-            self._begin(label)
-            text = first[2]
+            if self.heading.state is None or not self._is_statement(text):
+                self._begin(label)
+                text = first[2]
         if used := self._read_board(at, text):
             return used
         if text.startswith("#"):
-            self.remarks.append(self.lines[at])
+            self.others.append((self.lines[at], NOT_UNDERSTOOD))
         elif not self._read_header(at, text):
-            self._read_line(self.lines[at], re.sub(r"\s#\s*[^\W\d].*", "", text))
+            text, *remarks = REMARK.split(text, maxsplit=1)
+            self._read_line(self.lines[at], text)
+            self.others += [
+                (Line(number, each), "this remark may change the answer") for each in remarks
+            ]
         return 1
 
     def _read_heading(self, line: Line) -> bool:
@@ -173,6 +194,7 @@ class _Reader:
             found = statements(text, self.heading, self.words)
         except InputError as error:
             fault = error.cause
+            self._keep_the_number(line, text, fault)
         try:
             found = vector(text, self.heading, self.words) if found is None else found
         except InputError as error:
@@ -184,6 +206,14 @@ class _Reader:
             self.faults[line.number] = fault
         else:
             self.others.append((line, fault or NOT_UNDERSTOOD))
+
+    def _keep_the_number(self, line: Line, text: str, fault: str) -> None:
+        """Words that are not understood do not cost the number before them its mark."""
+        with suppress(InputError):
+            if before := re.match(r"(.*\d),? \D+$", text[:500]):
+                found = statements(before[1], self.heading, self.words) or []
+                self.entries += [e._replace(line=line.number, doubt=fault) for e in found]
+                self.faults |= {line.number: fault} if found else {}
 
     def _add_cells(self, number: int, cells: list[Cell]) -> None:
         for text, label, doubt in cells:
@@ -207,43 +237,55 @@ class _Reader:
             self.entries.append(entry._replace(line=number, doubt=doubt))
 
     def submission(self, notes: Sequence[str], our_notes: Iterable[str]) -> Submission:
-        unread, passed, model = dict(self.faults), list(self.remarks), self.words.model
-        is_ours = bool(self.lines and OUR_TITLE.match(self.lines[0].text))
+        unread, passed, model = dict(self.faults), self.passed, self.words.model
+        our_title = plain(pictures.summary(model, with_numbers=False).text)
+        is_ours = bool(self.lines) and self.lines[0].text.lstrip("# ").startswith(our_title)
         legend = [each.text for each in pictures.legend(model)] if self.board_height else []
         ours = " ".join(plain(" ".join([*legend, *model.notes, *our_notes])).split())
-        answered = {entry.blank.state for entry in self.entries}
+        typed: dict[int, set[str]] = {}
+        for entry in self.entries:
+            typed.setdefault(entry.blank.state, set()).add(entry.answer.text)
+        has_list = any(entry.is_listed for entry in self.entries)
         tables_used = {entry.table for entry in self.entries}
         bare = [(line, NOT_UNDERSTOOD) for n, line in self.guessed.items() if n not in tables_used]
         for line, why in [*self.others, *bare]:
             text = " ".join(line.text.split())
-            if is_ours and re.search("[a-z]{3}", text):  # our own sentences about the run
-                text = OUR_FIGURES.sub("", text) if text not in ours else ""
+            if text in ours and len(text) > (3 if is_ours else 20):
+                text = ""
+            elif is_ours:
+                text = "" if line == self.lines[0] else OUR_FIGURES.sub("", text)
             states, names_action = self.words.names_in(text)
             has_number = bool(re.search(r"\d", text))
-            if line.number < self.first_answer:
-                # A title, unless it seems to be the only answer for a state.
-                is_unread = (has_number or why != NOT_UNDERSTOOD) and bool(
-                    (states | self._misspelt(text)) - answered
+            if line.number < self.first_answer or text.startswith("#"):
+                # A title or a remark, unless it seems to give or to change a state's answer.
+                said = set(NUMBER.findall(text))
+                is_unread = bool(states) and (
+                    names_action or not all(said <= typed.get(each, set()) for each in states)
                 )
-                is_unread = is_unread or self._may_be_a_header(text)
+                if has_number or why != NOT_UNDERSTOOD:
+                    is_unread |= bool((states | self._misspelt(text)) - typed.keys())
+                is_unread |= has_list and len(states) > 1  # it may give the list another order
             else:
-                is_known = len(text) > 20 and text in ours
-                is_unread = not is_known and (has_number or bool(states) or names_action)
-            if is_unread:
-                unread[line.number] = why
-            elif not is_ours:
+                is_unread = has_number or bool(states) or names_action
+            if is_unread or self._looks_like_a_row(text):
+                unread.setdefault(line.number, why)
+            else:
                 passed.append(line)
-        if passed:
+        if passed and not is_ours:
             lines = [f"line {number} ({quote(text)})" for number, text in sorted(passed)]
             notes = [*notes, f"Not read as answers: {listing(lines, 5)}."]
         return Submission(self._settled_entries(), unread, notes)
 
-    def _may_be_a_header(self, text: str) -> bool:
-        """Its rows would mean something else without it."""
+    def _looks_like_a_row(self, text: str) -> bool:
+        """Of a board or a table, or its header. The first cell may be anything."""
         words = self.words
-        _, *names = tables.split(text, " ", words) or [""]
-        known = (words.label(n) or words.actions(n) or words.state(n) is not None for n in names)
-        return len(names) > 1 and all(known)
+        _, *cells = tables.split(re.split("[=:]", text)[-1], " ", words) or [""]
+        return len(cells) > 1 and all(
+            len(each) == 1
+            or any((typed_number(each), words.label(each), words.actions(each)))
+            or words.state(each) is not None
+            for each in cells
+        )
 
     def _misspelt(self, text: str) -> set[int]:
         states = self.words.model.states
@@ -258,6 +300,8 @@ class _Reader:
         headed = {(each.blank, each.table) for each in entries if each.table in self.guessed}
         if len(headed) == len({blank for blank, _ in headed}):
             entries = [e._replace(table=None) if e.table in self.guessed else e for e in entries]
+        doubt = "it is not clear that the heading above numbers an iteration"
+        entries = [e._replace(doubt=doubt) if e.table in self.guessed else e for e in entries]
         # Numbers after two actions of one state can only be Q.
         pairs = {each.blank for each in entries if each.doubt == MAY_BE_A_VALUE}
         if len(pairs) > len({blank.state for blank in pairs}):

@@ -1,5 +1,6 @@
 """A file as plain lines: without Markdown or LaTeX, and with panels one below another."""
 
+import os
 import re
 from collections.abc import Iterator
 from itertools import groupby, pairwise
@@ -12,7 +13,7 @@ from mdpsolve.readers.sheets import open_sheet
 from mdpsolve.readers.sheets.cells import Cell, name_in
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.syntax.cell_text import is_blank
-from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.readers.syntax.text import STANDARD_INPUT, Origin
 
 DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".jpg", ".jpeg", ".png", ".heic")
 SIGNS = TYPOGRAPHY | str.maketrans("₀₁₂₃₄₅₆₇₈₉│┃≈“”\xa0", '0123456789  ="" ', "\ufe0f\u200b")
@@ -85,6 +86,8 @@ def open_answers(path: str) -> Sheet:
             "save them as plain text, CSV or .xlsx, or hand out a form: mdpsolve sheet --form",
             Place(path),
         )
+    if path != STANDARD_INPUT and not os.path.exists(path):  # a like name is another student's
+        raise InputError("there is no such file", "", Place(path))
     return open_sheet(path, limits.ANSWER_BYTES)
 
 
@@ -94,11 +97,11 @@ def text_of(sheet: Sheet) -> Origin:
         return sheet.as_text()
     lines = [""] * (sheet.all_rows[-1].line + 1)
     for line, cells in sheet.all_rows:
-        lines[line] = "\t".join(map(_cell_text, cells))
+        lines[line] = "\t".join(map(cell_text, cells))
     return Origin(sheet.origin.name, "\n".join(lines), sheet.origin.notes)
 
 
-def _cell_text(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
     try:
         return " ".join(name_in(cell).split())
     except InputError as error:  # a fraction that became a date must spoil only its own line

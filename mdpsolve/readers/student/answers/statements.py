@@ -34,23 +34,40 @@ def statements(text: str, heading: Label, vocabulary: Vocabulary) -> list[Entry]
         text = text.replace("→", " -> ").replace("←", " ← ")
     tokens = list(vocabulary.token.finditer(text))
     words = [token[0] for token in tokens]
-    if words and heading.state is not None and subject(words[0], vocabulary) is None:
-        is_action = vocabulary.action(words[0]) is not None
-        return _statement(Label(), words, heading, vocabulary) if is_action else None
-    if not words or subject(words[0], vocabulary) is None:
+    first = subject(words[0], vocabulary) if words else None
+    if words and first is None and heading.state is not None:
+        if vocabulary.action(words[0]) is not None:
+            return _statement(Label(), words, heading, vocabulary)
+        first = _bare_label(words[:2], vocabulary)
+    if first is None:
         return None
     if re.search(r"[^\d\s],-?\d+,\d", text):
         raise InputError("these commas could be decimal commas, or could separate numbers")
     starts = [0, *(at for at in range(2, len(words) - 1) if _begins(tokens, at, vocabulary))]
-    entries = []
+    entries, state = [], heading.state
     for start, end in pairwise([*starts, len(words)]):
-        label = subject(words[start], vocabulary) or Label()
+        label = subject(words[start], vocabulary) or vocabulary.label(words[start]) or Label()
+        state = state if label.state is None else label.state  # as in V(a) = 2, action = go
+        label = label._replace(state=state)
         entries += _statement(label, words[start + 1 : end], heading, vocabulary)
     # In `V(a) = 0.9 V(b) = 4.5`, V(b) may be a factor.
     if any("(" in words[at][1:] and _runs_on(tokens, at) for at in starts[1:]):
         doubt = "it is not clear where one answer ends and the next begins"
         return [entry._replace(doubt=doubt) for entry in entries]
     return entries
+
+
+def _bare_label(words: list[str], vocabulary: Vocabulary) -> Label | None:
+    """The `V =` or the `action:` of a state that has been named already."""
+    label = vocabulary.label(words[0]) if words[1:] in (["="], [":"]) else None
+    return label if label and label.kind in (Kind.VALUE, Kind.ACTION) else None
+
+
+def word_outside_a_sum(working: list[str]) -> str | None:
+    for word in working:
+        if word in (*":!<>", *SEPARATORS) or (word.isalpha() and not WORD_OF_A_SUM.fullmatch(word)):
+            return word
+    return None
 
 
 def _runs_on(tokens: list[re.Match[str]], at: int) -> bool:
@@ -60,6 +77,8 @@ def _runs_on(tokens: list[re.Match[str]], at: int) -> bool:
 def _begins(tokens: list[re.Match[str]], at: int, vocabulary: Vocabulary) -> bool:
     """Whether a further answer begins here."""
     before, word, after = tokens[at - 1 : at + 2]
+    if before[0] in SEPARATORS and _bare_label([word[0], after[0]], vocabulary):
+        return True
     if (label := subject(word[0], vocabulary)) is None or before[0][-1] in "=:+-*/>←":
         return False
     if typed_number(word[0]) or vocabulary.actions(word[0]):
@@ -71,12 +90,7 @@ def _statement(own: Label, words: list[str], heading: Label, vocabulary: Vocabul
     label, doubt = heading.then(own) if own.kind is None else under(heading, own), ""
     while words and words[-1] in SEPARATORS:
         words = words[:-1]
-    if (
-        words
-        and (words[0] in ("=", ":") or (len(words) > 1 and words[0] in ("is", "←", *ARROWS)))
-        or words
-        and words[0] in SEPARATORS
-    ):
+    if words and words[0] in ("=", ":", *SEPARATORS, *(("is", "←", *ARROWS) if words[1:] else ())):
         words = words[1:]
     if own.kind is None and len(words) > 1 and typed_number(words[-1]):
         action = vocabulary.action(words[0])
@@ -85,9 +99,8 @@ def _statement(own: Label, words: list[str], heading: Label, vocabulary: Vocabul
             label = label._replace(kind=Kind.Q, action=action)
             words = words[2:] if words[1] in ("=", ":", *SEPARATORS) else words[1:]
     *working, result = re.split(r"(?:^|\0)=(?:\0|$)", "\0".join(words))
-    for word in "\0".join(working).split("\0"):
-        if word in (*":!<>", *SEPARATORS) or (word.isalpha() and not WORD_OF_A_SUM.fullmatch(word)):
-            raise InputError(f"{quote(word)} stands within the working")
+    if word := word_outside_a_sum("\0".join(working).split("\0")):
+        raise InputError(f"{quote(word)} stands within the working")
     words = [word for word in result.split("\0") if word not in (";", "|")]
     if len(words) == 3 and words[1] in ARROWS:
         is_value_and_action = typed_number(words[0]) and not typed_number(words[2])
@@ -124,7 +137,7 @@ def vector(text: str, label: Label, vocabulary: Vocabulary) -> list[Entry] | Non
     for states in orders:
         if len(states) == len(cells):
             return [
-                entry
+                entry._replace(is_listed=True)
                 for state, cell in zip(states.tolist(), cells, strict=True)
                 if state >= 0
                 for entry in vocabulary.entries(cell, label._replace(state=state))

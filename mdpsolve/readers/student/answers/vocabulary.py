@@ -25,7 +25,7 @@ from mdpsolve.readers.student.answers.markup import plain
 from mdpsolve.readers.student.episodes.words import NOT_SEEN
 from mdpsolve.readers.student.policies import moves_in
 
-KINDS = {
+KIND_WORDS = {
     Kind.VALUE: r"values?|utility|utilities|best q|[uvj]",
     Kind.Q: r"q(?:[- _]?values?)?|action[- ]values?",
     Kind.ACTION: r"actions?|policy|pi|π|a(?![0-9 ])",
@@ -33,9 +33,10 @@ KINDS = {
     Kind.REWARD: r"reward|r(?=.{0,4}\()",
 }
 ORNAMENTS = r"(?:[_^]?(?:\*|π|pi|opt|star|new|hat|k|'|∞|\u0302|\^(?=\())){0,3}"
+ADJECTIVE = "(?:the|my|best|optimal|improved|greedy|new|final|mean) "
 LABEL = re.compile(
-    r"(?:(?:the|my|best|optimal|improved|greedy|new|final|mean) )*?"
-    "(?:" + "|".join(f"(?P<{kind.name}>{names})" for kind, names in KINDS.items()) + ")"
+    f"(?:{ADJECTIVE})*?"
+    "(?:" + "|".join(f"(?P<{kind.name}>{names})" for kind, names in KIND_WORDS.items()) + ")"
     rf"(?P<marks>{ORNAMENTS}(?:[_^ ]?(?P<subscript>[0-9]{{1,6}}))?{ORNAMENTS})"
     r"(?:[(\[](?P<names>.{1,300})[)\]]|_(?P<suffix>.+)| learnt| table| function)?",
     re.I,
@@ -47,7 +48,7 @@ ITERATION = re.compile(
     re.I,
 )
 # What stands where an answer is left out, or where there is none to give.
-HOLE = re.compile(r"[-?#■█_.*…]*|x|t|\[t\]|n/a|wall|terminal|none|null|uniform", re.I)
+HOLE = re.compile(r"[-?#■█_.*…]*|x|t|\[t\]|n/a|wall|terminal|none|uniform", re.I)
 DECIMAL = re.compile(r"[-+]?(?=[.,]?[0-9])[0-9]*(?:[.,]([0-9]*))?(?:e([-+]?[0-9]+))? ?(%?)", re.I)
 THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}(?:,[0-9]{3})+(\.[0-9]+)?")
 FRACTION = re.compile(r"[-+]?\(?-?[0-9]+\)? ?/ ?\(?[0-9]+\)?")
@@ -112,7 +113,7 @@ class Vocabulary:
         whole = "".join(
             rf"""['"]?{re.escape(name)}(?!\w)['"]?|""" for name in sorted(awkward, key=len)[::-1]
         )
-        return re.compile(rf"{whole}->|=>|{WORD}|\S", re.I)
+        return re.compile(rf"{whole}{ADJECTIVE}action(?= ?[=:])|->|=>|{WORD}|\S", re.I)
 
     def names_in(self, text: str) -> tuple[set[int], bool]:
         """The states that a sentence names, and whether it names an action."""
