@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from mdpsolve.analysis.learning.learner import Method
 from mdpsolve.analysis.learning.result import Learnt
 from mdpsolve.analysis.marking.comparing import Key, expected_number
 from mdpsolve.analysis.marking.diagnosis import Evidence, Mistake, diagnose
-from mdpsolve.analysis.marking.learning_mistakes import LearntKey, learnt_from, mistakes
+from mdpsolve.analysis.marking.learning_mistakes import key_from, learnt_from, mistakes
 from mdpsolve.analysis.marking.question import MarkedTable, Numbering, Question
 from mdpsolve.errors import InputError, counted
 from mdpsolve.readers.student.answers.blanks import Blank, Entry, Kind
@@ -30,7 +30,7 @@ class Learning(Question):
         # An estimated model has no layout of its own.
         self.model, self.notes = replace(learnt.model, layout=learnt.watched.layout), learnt.notes
         self._ends: list[int] = np.cumsum([0, *map(len, self.given.episodes)]).tolist()
-        self._keys: dict[int | None, Key] = {None: LearntKey(lambda: learnt.estimates)}
+        self._keys: dict[int | None, Key] = {None: key_from(learnt.estimates)}
         super().__init__(**asked)
 
     def _part(self, steps: int | None) -> Given:
@@ -43,8 +43,9 @@ class Learning(Question):
         if number is not None and (number > self._ends[-1] or self.settings.method is Method.MODEL):
             episodes = counted(self.learnt.episodes, "episode")
             raise InputError(f"there is no table with this number in learning from {episodes}")
-        work = partial(learnt_from, self._part(number), self.settings)
-        return self._keys.setdefault(number, LearntKey(work))
+        if number not in self._keys:
+            self._keys[number] = key_from(learnt_from(self._part(number), self.settings))
+        return self._keys[number]
 
     def name_of(self, number: int | None) -> str:
         if number is None:
@@ -93,7 +94,7 @@ class Learning(Question):
         return self.states or np.flatnonzero(self.learnt.visited).tolist()
 
     def find_mistakes(self, table: MarkedTable) -> Iterable[Mistake]:
-        return mistakes(self._part(table.number), self.settings)
+        return filter(None, mistakes(self._part(table.number), self.settings))
 
     def explain(self, table: MarkedTable, before: MarkedTable | None) -> None:
         if table.wrong:

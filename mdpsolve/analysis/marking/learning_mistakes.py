@@ -1,10 +1,10 @@
 """The common slips in learning by hand, each as the table that it leads to."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from mdpsolve.analysis.learning.learner import Estimates, Learner, Method, Setti
 from mdpsolve.analysis.learning.result import greedy_pairs
 from mdpsolve.analysis.marking.comparing import FixedKey
 from mdpsolve.analysis.marking.diagnosis import Mistake
-from mdpsolve.arrays import Bools, Number, Numbers, owners
-from mdpsolve.model.model import Model
+from mdpsolve.arrays import Number, Numbers, owners
+from mdpsolve.errors import MdpError
 from mdpsolve.model.transitions.rows import Rows
 
 # Of so many episodes it is asked whether the work stops after each.
@@ -25,36 +25,13 @@ TARGETS = {
     Method.SARSA: "the next action that was taken",
     Method.EXPECTED_SARSA: "the mean over the next actions",
 }
+Mistakes: TypeAlias = Iterator[Mistake | None]  # None for one that leads to no table
 
 
-class LearntKey:
-    """A key that is worked out only when an answer is set beside it."""
-
-    error_bound = 0.0
-
-    def __init__(self, work: Callable[[], Estimates]) -> None:
-        self._work = work
-
-    @cached_property
-    def _estimates(self) -> Estimates:
-        return self._work()
-
-    @property
-    def model(self) -> Model:
-        return self._estimates.model
-
-    @property
-    def values(self) -> Numbers:
-        return self._estimates.values
-
-    @property
-    def q(self) -> Numbers:
-        q = self._estimates.q
-        return self.values[self.model.pair_state] if q is None else q
-
-    @cached_property
-    def tied(self) -> Bools:
-        return greedy_pairs(self._estimates)
+def key_from(estimates: Estimates) -> FixedKey:
+    model, values, q, _ = estimates
+    q = values[model.pair_state] if q is None else q
+    return FixedKey(model, values, q, greedy_pairs(estimates))
 
 
 def learnt_from(given: Given, settings: Settings) -> Estimates:
@@ -63,7 +40,7 @@ def learnt_from(given: Given, settings: Settings) -> Estimates:
     return learner.estimates()
 
 
-def mistakes(given: Given, settings: Settings) -> Iterator[Mistake]:
+def mistakes(given: Given, settings: Settings) -> Mistakes:
     """The likeliest first."""
     yield from _in_the_target(given, settings)
     yield from _other_methods(given, settings)
@@ -85,8 +62,11 @@ def _looks_one_step_ahead(settings: Settings) -> bool:
     return not (has_more or settings.only_counts or settings.method is Method.MONTE_CARLO)
 
 
-def _mistake(cause: str, message: str, given: Given, settings: Settings) -> Mistake:
-    return Mistake(cause, message, LearntKey(lambda: learnt_from(given, settings)))
+def _mistake(cause: str, message: str, given: Given, settings: Settings) -> Mistake | None:
+    try:
+        return Mistake(cause, message, key_from(learnt_from(given, settings)))
+    except MdpError:
+        return None
 
 
 def _with_gamma(given: Given, gamma: int) -> Given:
@@ -101,7 +81,7 @@ def _with_rewards(given: Given, factor: Number) -> Given:
     return given._replace(episodes=[list(map(scaled, episode)) for episode in given.episodes])
 
 
-def _in_the_target(given: Given, settings: Settings) -> Iterator[Mistake]:
+def _in_the_target(given: Given, settings: Settings) -> Mistakes:
     model = given.model
     if model.gamma != 1:
         message = f"The discount was left out: gamma is {float(model.gamma):g}, not 1."
@@ -118,7 +98,7 @@ def _in_the_target(given: Given, settings: Settings) -> Iterator[Mistake]:
         yield Mistake("tried_actions_only", message, _by_hand(given, settings, tried_only=True))
 
 
-def _in_the_returns(given: Given, settings: Settings) -> Iterator[Mistake]:
+def _in_the_returns(given: Given, settings: Settings) -> Mistakes:
     def summed() -> Estimates:
         learner, model = Learner(given.model, settings), given.model
         totals = model.zeros()
@@ -137,21 +117,21 @@ def _in_the_returns(given: Given, settings: Settings) -> Iterator[Mistake]:
         return [[(state, 0, whole, given.model.episode_end, 0)] for state in visited]
 
     message = "The returns were added up, but not divided by their number."
-    yield Mistake("not_averaged", message, LearntKey(summed))
+    yield Mistake("not_averaged", message, key_from(summed()))
     message = "Each state was given the whole episode's return. Only the rewards after it count."
     visits = [visit for episode in given.episodes for visit in from_the_start(episode)]
     yield _mistake("whole_episode", message, given._replace(episodes=visits), settings)
 
 
-def _in_the_counts(right: Estimates) -> Iterator[Mistake]:
+def _in_the_counts(right: Estimates) -> Mistakes:
     assert right.estimated
-    (model, times), key = right.estimated, LearntKey(lambda: right)
+    (model, times), key = right.estimated, key_from(right)
     states = model.pair_state[owners(model.first_outcome)]
 
     def mistaken(cause: str, message: str, chances: Numbers, rewards: Numbers) -> Mistake:
         rows = Rows(model.first_outcome, model.successor, chances)
         wrong = replace(model, transitions=rows, outcome_reward=rewards)
-        return Mistake(cause, message, FixedKey(wrong, key.values, key.q, key.tied))
+        return Mistake(cause, message, replace(key, model=wrong))
 
     rewards, advice = model.rewards_by_outcome(), "Divide by the tries of that action there."
     message = f"The counts were divided by the state's visits. {advice}"
@@ -164,7 +144,7 @@ def _in_the_counts(right: Estimates) -> Iterator[Mistake]:
     yield mistaken("not_averaged", message, model.probability, rewards * times)
 
 
-def _other_methods(given: Given, settings: Settings) -> Iterator[Mistake]:
+def _other_methods(given: Given, settings: Settings) -> Mistakes:
     others: list[tuple[str, str, Settings]] = []
     averaging, one_step = Settings(Method.MONTE_CARLO), settings._replace(n_step=None, lambda_=None)
     if one_step != settings and not _looks_one_step_ahead(settings):
@@ -199,7 +179,7 @@ def _other_methods(given: Given, settings: Settings) -> Iterator[Mistake]:
         yield _mistake(cause, message, given, other)
 
 
-def _in_the_step(given: Given, settings: Settings) -> Iterator[Mistake]:
+def _in_the_step(given: Given, settings: Settings) -> Mistakes:
     assert settings.alpha is not None
     message = (
         "Each estimate was replaced by its target, where it should move only alpha of the way."
@@ -219,7 +199,7 @@ def _in_the_step(given: Given, settings: Settings) -> Iterator[Mistake]:
         yield Mistake("old_dropped", message, _by_hand(given, settings, kept=0))
 
 
-def _in_the_order(given: Given, settings: Settings) -> Iterator[Mistake]:
+def _in_the_order(given: Given, settings: Settings) -> Mistakes:
     message = "Each episode was worked from its end. The updates run in the order of the steps."
     backwards = given._replace(episodes=[episode[::-1] for episode in given.episodes])
     yield _mistake("backwards", message, backwards, settings)
@@ -227,7 +207,7 @@ def _in_the_order(given: Given, settings: Settings) -> Iterator[Mistake]:
     yield Mistake("old_values", message, _by_hand(given, settings, frozen=True))
 
 
-def _in_what_was_used(given: Given, settings: Settings) -> Iterator[Mistake]:
+def _in_what_was_used(given: Given, settings: Settings) -> Mistakes:
     episodes = given.episodes
     for count in range(1, min(len(episodes), MOST_STOPPING_POINTS)):
         message = f"This is the table after episode {count}, but there are {len(episodes)}."
@@ -251,36 +231,32 @@ def _by_hand(
     kept: int | None = None,
     frozen: bool = False,
     tried_only: bool = False,
-) -> LearntKey:
+) -> FixedKey:
     """Updates that no setting gives: new = kept * old + alpha * target, from the wrong table."""
-
-    def work() -> Estimates:
-        model, method = given.model, settings.method
-        learner, epsilon = Learner(model, settings), model.number(settings.epsilon or 0)
-        best = min if model.minimise else max
-        table, tried = learner.Q, Counter[tuple[int, int]]()
-        for episode in given.episodes:
-            before = {step[NEXT_STATE]: table[step[NEXT_STATE]].q.copy() for step in episode}
-            for state, action, reward, next_state, next_action in episode:
-                row = before[next_state] if frozen else table[next_state].q
-                if method is Method.TD:
-                    action, later = 0, row[0]
-                elif method is Method.SARSA:
-                    if next_action is None:
-                        continue
-                    later = row[next_action]
-                elif tried_only:
-                    known = [q for each, q in enumerate(row) if (next_state, each) in tried]
-                    later = best(known or row)
-                else:
-                    later = (1 - epsilon) * best(row) + epsilon * sum(row) / len(row)
-                tried[state, action] += 1
-                alpha = model.number(settings.alpha)
-                alpha /= tried[state, action] if settings.alpha_falls else 1
-                keep = 1 - alpha if kept is None else kept
-                target = reward + model.discount * later
-                table[state].set(action, keep * table[state].q[action] + alpha * target)
-        learner.V.update((state, row.q[0]) for state, row in table.items())
-        return learner.estimates()
-
-    return LearntKey(work)
+    model, method = given.model, settings.method
+    learner, epsilon = Learner(model, settings), model.number(settings.epsilon or 0)
+    best = min if model.minimise else max
+    table, tried = learner.Q, Counter[tuple[int, int]]()
+    for episode in given.episodes:
+        before = {step[NEXT_STATE]: table[step[NEXT_STATE]].q.copy() for step in episode}
+        for state, action, reward, next_state, next_action in episode:
+            row = before[next_state] if frozen else table[next_state].q
+            if method is Method.TD:
+                action, later = 0, row[0]
+            elif method is Method.SARSA:
+                if next_action is None:
+                    continue
+                later = row[next_action]
+            elif tried_only:
+                known = [q for each, q in enumerate(row) if (next_state, each) in tried]
+                later = best(known or row)
+            else:
+                later = (1 - epsilon) * best(row) + epsilon * sum(row) / len(row)
+            tried[state, action] += 1
+            alpha = model.number(settings.alpha)
+            alpha /= tried[state, action] if settings.alpha_falls else 1
+            keep = 1 - alpha if kept is None else kept
+            target = reward + model.discount * later
+            table[state].set(action, keep * table[state].q[action] + alpha * target)
+    learner.V.update((state, row.q[0]) for state, row in table.items())
+    return key_from(learner.estimates())

@@ -19,6 +19,7 @@ ESCAPES = str.maketrans(
 ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
 WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
 MINUS = re.compile(r"(?<![\w${-])-(?=[0-9])")
+OPENING_QUOTE = re.compile(r"(?<![^\s(])'(?=\S.*')")
 ROWS_ON_A_PAGE = 40
 TABLE_CHARACTERS = 72
 COLUMN_GAP = 2
@@ -32,6 +33,7 @@ def escaped(text: str, names: Collection[str] = ()) -> str:
     marked = typeset(
         text, ALL_SIGNS, lambda words: words.translate(ESCAPES).replace("--", "-{}-"), names
     )
+    marked = OPENING_QUOTE.sub("`", marked)
     return MINUS.sub("$-$", re.sub(r"(?<![\w${-])-\$(?=[0-9]|\\infty)", "$-", marked))
 
 

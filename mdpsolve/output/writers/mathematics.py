@@ -45,6 +45,10 @@ _TYPED = {"inf": r"\infty", "<=": r"\leq", ">=": r"\geq", "==": "=", "!=": r"\ne
 ALL_SIGNS = re.compile(
     rf"{SYMBOLS}|(?<![\w.])(?:inf|{_POWER})\b|[<>=!]=|[^\W_][{''.join(ACCENTS)}]|[^\0-\x7f]"
 )
+# What is set with the symbol before it, as in Q(s,a) and α = 0.5.
+TAIL = re.compile(
+    r"(?:\(s'?(?:, ?a'?)?\))?(?: = (?:[0-9]+(?:\.[0-9]+)?(?:/[0-9]+|/n)?)(?!\w|[./]\w))?"
+)
 GREEK_ACCENT = re.compile("[άέήίόύώΆΈΉΊΌΎΏ]")
 
 
@@ -62,8 +66,9 @@ def typeset(text: str, symbols: re.Pattern[str], escape: Escape, names: Collecti
             continue
         math = _run(match[0])
         if math and not (is_greek and match[0].isalpha()):
-            parts += [escape(text[done : match.start()]), f"${math}$"]
-            done = match.end()
+            tail = re.fullmatch(SYMBOLS, match[0]) and TAIL.match(text, match.end())
+            parts += [escape(text[done : match.start()]), f"${math}{tail[0] if tail else ''}$"]
+            done = (tail or match).end()
     return "".join([*parts, escape(text[done:])])
 
 

@@ -22,7 +22,7 @@ from mdpsolve.output.reports.statement.rules import written
 from mdpsolve.output.reports.statement.words import series
 from mdpsolve.output.writers import WRITERS, records
 from mdpsolve.readers.problem import SWEPT_REWARD
-from mdpsolve.readers.student.answers.blanks import Blank, Kind
+from mdpsolve.readers.student.answers.blanks import Blank
 from mdpsolve.readers.student.answers.forms import COLUMNS
 
 # A handout is a whole document, where other results are parts of one.
@@ -138,8 +138,9 @@ def form(
     ]
     if format in ("csv", "tsv"):
         table = Table.of_rows([Column(COLUMNS[0]), *map(Words, COLUMNS[1:])], rows, exact=False)
+        separator = "," if format == "csv" else "\t"
+        text = records.as_csv([table], separator) + f"# Only the blanks count.{separator * 2}\n"
         # Without its mark, Excel would not take the file for Unicode.
-        text = records.as_csv([table], "," if format == "csv" else "\t")
         return text.encode("utf-8" if text.isascii() else "utf-8-sig")
     if format == "xlsx":
         return _workbook(rows)

@@ -26,7 +26,7 @@ NOT_UNDERSTOOD = "this line is not understood, and may hold an answer"
 BETWEEN_LABELS = re.compile(r" *[,:] *| (?:that gave|for|of|after|at|in|with) ", re.I)
 AFTER_A_HEADING = re.compile(r", from which .*| \(continued\)|[:=. \t;,|]+$")
 LABEL_FIRST = re.compile(r"([^=:]{1,30}?) *[=:] *(\S.*)")
-REMARK = re.compile(r"\s#\s*(?=[^\W\d])")
+REMARK = re.compile(r"\s#\s*(?=[^\W\d])")  # at the end of a line
 NUMBER = re.compile(r"(?<![\w.,(])-?\d+(?:[.,/]\d+)?")
 # The returns, targets, errors and traces of learning, with nothing but arithmetic after them.
 WORKING = re.compile(
@@ -105,10 +105,11 @@ class _Reader:
         if self._read_heading(self.lines[at]):
             return 1
         first = LABEL_FIRST.fullmatch(text)
-        if first and (label := self.words.label(first[1])) and label.state is None:
-            if self.heading.state is None or not self._is_statement(text):
-                self._begin(label)
-                text = first[2]
+        is_of_a_state = self.heading.state is not None and self._is_statement(text)
+        label = self.words.label(first[1]) if first and not is_of_a_state else None
+        if first and label and label.state is None:
+            self._begin(label)
+            text = first[2]
         if used := self._read_board(at, text):
             return used
         if text.startswith("#"):
