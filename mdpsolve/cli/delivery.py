@@ -105,7 +105,7 @@ def run_report(output: Output, make: Callable[[View], "Report"], has_arrays: boo
         _add_report(parcel, report, format, path)
         if path or format in ("csv", "tsv"):
             parcel.notes = [*report.notes, *report.cautions(), *parcel.notes]
-        elif report.exit_status == 2 and format == "json":  # a script's user must see why
+        elif report.exit_status == 2 and (format == "json" or report.tells_cautions_apart):
             parcel.notes = report.cautions()
         parcel.exit_status = report.exit_status
 

@@ -15,7 +15,7 @@ from mdpsolve.errors import InputError
 from mdpsolve.model.model import Model
 from mdpsolve.readers.student.answers.blanks import Blank, Entry, Kind, Submission
 from mdpsolve.readers.student.answers.free_text import read_options, read_text
-from mdpsolve.readers.student.answers.markup import open_answers, text_of
+from mdpsolve.readers.student.answers.markup import open_answers
 from mdpsolve.readers.syntax.text import Origin
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def mark_options(question: Question, options: Sequence[str]) -> Marks:
 
 
 def mark_file(question: Question, path: str) -> Marks:
-    submission = _read(question, text_of(open_answers(path)))
+    submission = _read(question(open_answers(path)))
     return Marks([mark(question, submission)], submission.notes, path)
 
 
@@ -67,7 +67,7 @@ def mark_class(files: Sequence[tuple[Question, str]]) -> list[Marks]:
     for question, path in files:
         progress.report("reading the answers", len(found), len(files))
         try:
-            found.append((_read(question, text_of(open_answers(path))), ""))
+            found.append((_read(question(open_answers(path))), ""))
         except InputError as error:
             found.append((Submission([], {}), str(error)))
     pairs = list(zip((question for question, _ in files), found, strict=True))

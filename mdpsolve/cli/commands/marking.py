@@ -92,6 +92,7 @@ def check(
     def make(view: View) -> "Report":
         from mdpsolve.analysis.marking import marker
         from mdpsolve.analysis.marking.iterations import pose
+        from mdpsolve.analysis.marking.sheet import is_sheet
         from mdpsolve.analysis.repairs import checked
         from mdpsolve.output.reports.marking.grade_book import GradeBook
         from mdpsolve.output.reports.marking.report import MarkingReport
@@ -101,7 +102,8 @@ def check(
             students = [Student(path, path, {}, {}) for path in dict.fromkeys(answers)]
             return read_roster(roster, problems) if roster else (students, [])
 
-        if sheet := _sheet_in(source, options | {"value": values or None}):
+        if is_sheet(source.file):
+            sheet = _sheet(source, options | {"value": values or None})
             (students, notes), marks = class_of(list(sheet.problems.values())), []
             for student in students:
                 progress.report("marking", len(marks), len(students))
@@ -128,12 +130,6 @@ def check(
         return GradeBook(marks, view, title).with_notes(notes)
 
     delivery.run_report(output, make)
-
-
-def _sheet_in(source: Source, options: dict[str, Any]) -> "QuestionSheet | None":
-    from mdpsolve.analysis.marking.sheet import is_sheet
-
-    return _sheet(source, options) if is_sheet(source.file) else None
 
 
 def _sheet(source: Source, options: dict[str, Any]) -> "QuestionSheet":
@@ -204,7 +200,9 @@ def sheet(source: Source, output: Output, key: bool, form: bool, roster: str | N
             files[path] = content(version, output._replace(path=path), student.personal)
             if form and os.path.exists(path) and not _holds(path, files[path]):
                 advice = "choose another folder, or remove the file"
-                raise InputError("this form may hold a student's answers", advice, Place(path))
+                raise InputError(
+                    "this form may hold a student's answers already", advice, Place(path)
+                )
         os.makedirs(output.destination or "", exist_ok=True)
         for path, each in files.items():
             require_writable(path)
@@ -250,6 +248,7 @@ def practice(source: Source, digits: int, **options: Any) -> None:
       mdpsolve practice problems/homework.yml
     """
     from mdpsolve.analysis.marking.iterations import pose
+    from mdpsolve.analysis.marking.sheet import is_sheet
     from mdpsolve.cli.practice import Practice
     from mdpsolve.output.reports.marking.handout import introduced
     from mdpsolve.output.reports.marking.posing import in_words
@@ -258,7 +257,8 @@ def practice(source: Source, digits: int, **options: Any) -> None:
     if source.file == "-":
         raise InputError("practice reads your answers from standard input, so name the file")
     session = Practice(view := View(digits))
-    if sheet := _sheet_in(source, options):
+    if is_sheet(source.file):
+        sheet = _sheet(source, options)
         for number, each in enumerate(sheet.questions, 1):
             session.ask(each, introduced(sheet, number, view))
     else:

@@ -16,6 +16,7 @@ from mdpsolve.model.model import Model
 
 class Report(ABC):
     exit_status = 0
+    tells_cautions_apart = False  # whether the body leaves them to standard error
     is_average = False  # a long-run average has no gamma
 
     def __init__(self, model: Model, view: View, notes: Iterable[str] = ()) -> None:

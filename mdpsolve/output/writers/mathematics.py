@@ -66,7 +66,7 @@ def typeset(text: str, symbols: re.Pattern[str], escape: Escape, names: Collecti
             continue
         math = _run(match[0])
         if math and not (is_greek and match[0].isalpha()):
-            tail = re.fullmatch(SYMBOLS, match[0]) and TAIL.match(text, match.end())
+            tail = re.compile(SYMBOLS).match(text, match.start()) and TAIL.match(text, match.end())
             parts += [escape(text[done : match.start()]), f"${math}{tail[0] if tail else ''}$"]
             done = (tail or match).end()
     return "".join([*parts, escape(text[done:])])

@@ -50,6 +50,11 @@ def name_in(cell: Cell) -> str:
     return name_of(cell)
 
 
+def text_in(cell: Cell) -> str:
+    """On one line. A fraction that became a date spoils only the line that it is in."""
+    return f"<{cell.cause}>" if isinstance(cell, Spoilt) else " ".join(name_of(cell).split())
+
+
 def number_in(cell: Cell, decimal_commas: bool = False) -> Fraction:
     """`decimal_commas` says that the writer's 1,250 is 1.25."""
     if is_amount(cell):

@@ -2,12 +2,12 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from mdpsolve.errors import InputError, Place, blame, counted, listing, quote
-from mdpsolve.readers.sheets.cells import Cell, holds_number, name_in, number_in, read_each
+from mdpsolve.readers.sheets.cells import Cell, holds_number, name_in, number_in, read_each, text_in
 from mdpsolve.readers.syntax.cell_text import is_blank
 from mdpsolve.readers.syntax.nodes import Text
 from mdpsolve.readers.syntax.text import Origin
@@ -181,8 +181,7 @@ class Sheet:
         """For a reader of free text: a line for each row, with tabs between the cells."""
         lines = [""] * (self.all_rows[-1].line + 1 if self.all_rows else 0)
         for line, cells in self.all_rows:
-            names = read_each(name_in, cells, partial(self.origin.place, line))
-            lines[line] = "\t".join(names).replace("\n", " ")
+            lines[line] = "\t".join(map(text_in, cells))
         return Origin(self.origin.name, "\n".join(lines), self.origin.notes)
 
 

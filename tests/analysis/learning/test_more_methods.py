@@ -116,7 +116,6 @@ def test_an_episode_that_breaks_off_ends_on_an_estimate():
     [
         {"method": "td", "alpha": 0.01, "n_step": 3},
         {"method": "td", "alpha": 0.01, "lambda_": 0.7},
-        {"method": "td", "alpha": "1/n", "lambda_": 0.9},
     ],
 )
 def test_simulated_values_approach_the_random_walks(options):

@@ -164,7 +164,7 @@ def test_a_class_is_scored_out_of_one_total(run):
     assert [" ".join(row[name] for name in columns) for row in rows] == [
         "true 9 9  0 0",
         "false 0 9 wrong_k 0 0",
-        "false 0 9 missing 0 9",
+        "false 0 9 unreadable 0 9",
         "false 1 9 missing 0 8",
         "false 6 9 bump_dropped 2 0",
     ]

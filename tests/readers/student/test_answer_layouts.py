@@ -350,8 +350,8 @@ def test_either_reading_of_a_comma_may_be_right():
 
 
 def test_what_is_passed_over_is_named():
-    notes = marks(RACING, "Ann Lee\nstate,Wert,note\ncool,2.75,sure\n# warm 5").notes
-    assert notes == ["Not read as answers: line 1 ('Ann Lee'), line 4 ('# warm 5')."]
+    notes = marks(RACING, "Ann Lee\nstate,Wert,note\ncool,2.75,sure\n# took 5 minutes").notes
+    assert notes == ["Not read as answers: line 1 ('Ann Lee'), line 4 ('# took 5 minutes')."]
 
 
 @pytest.mark.parametrize("typed", ["-1", "2", "1.0000"])

@@ -60,7 +60,9 @@ def test_forms(tmp_path, ending, seeds):
         questions = [{"k": 1}, {"k": 2, "ask": ["values", "actions", "q"]}]
         (tmp_path / "s.json").write_text(json.dumps({"problem": "p.json", "questions": questions}))
         sheet = mdpsolve.load_sheet(tmp_path / "s.json")
-        blanks = list(csv.reader(mdpsolve.form(sheet, "csv").decode("utf-8-sig").splitlines()))[1:]
+        blanks = list(csv.reader(mdpsolve.form(sheet, "csv").decode("utf-8-sig").splitlines()))[
+            1:-1
+        ]
         for fate in ("right", "wrong", "incomplete", "review"):
             at = rng.randrange(15)
             answers = work.write(every_answer, at if fate == "wrong" else None)

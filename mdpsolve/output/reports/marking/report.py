@@ -122,6 +122,7 @@ class MarkingReport(Report):
         question = self.marked.question
         super().__init__(question.model, view, [*marks.notes, *question.notes])
         self.exit_status = STATUSES[marks.status]
+        self.tells_cautions_apart = bool(marks.unread) and not (self.marked.tables or view.in_full)
 
     def cautions(self) -> list[str]:
         review = [f"For review, {each}." for each in reasons(self.marks)]
@@ -151,6 +152,8 @@ class MarkingReport(Report):
                 ]
 
     def body(self) -> list[Block]:
+        if self.tells_cautions_apart:
+            return [Paragraph("Nothing could be marked. A person must look at this file.", "bad")]
         return [*feedback(self.marked, self.view), *verdict(self.marks)]
 
 

@@ -6,10 +6,11 @@ from contextlib import suppress
 
 from mdpsolve import limits
 from mdpsolve.errors import InputError, quote
+from mdpsolve.readers.sheets.cells import text_in
 from mdpsolve.readers.sheets.headings import headed
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.student.answers.blanks import Blank, Entry, Kind, Submission
-from mdpsolve.readers.student.answers.markup import cell_text, plain, text_of
+from mdpsolve.readers.student.answers.markup import plain
 from mdpsolve.readers.student.answers.statements import word_outside_a_sum
 from mdpsolve.readers.student.answers.vocabulary import HOLE, Label, Vocabulary, typed_number
 
@@ -56,7 +57,7 @@ def read_answer(text: str, blank: Blank, words: Vocabulary) -> Entry | None:
 
 def read_form(sheet: Sheet, forms: Sequence[Form]) -> list[Submission]:
     """One for each question."""
-    origin = text_of(sheet)
+    origin = sheet.as_text()
     found = [Submission([], {}, origin.notes) for _ in forms]
     strays: list[tuple[int, int, str]] = []
     has_blanks = False
@@ -115,7 +116,7 @@ def _numbered_lines(sheet: Sheet, lines: list[str]) -> Iterator[tuple[int, int, 
     question, blank, answer = map(header.index, COLUMNS)
     sheet.needed = [question, blank]
     for line, row in sheet.rows_as_typed():
-        cells = [*map(cell_text, row), *[""] * len(header)]
+        cells = [*map(text_in, row), *[""] * len(header)]
         typed, following = cells[answer : answer + 2]
         if sheet.separator == "," and answer == len(header) - 1:  # split by a decimal comma
             typed = ",".join(cells[answer:]).rstrip(",")

@@ -35,8 +35,9 @@ WORKING = re.compile(
 )
 # What our own sentences say about a run.
 OUR_FIGURES = re.compile(
-    rf"\b(?:at most|below|within|took|rounds?|alpha|lambda|epsilon|[αλε]) (?:= )?[0-9]\S*"
-    rf"|[0-9][0-9,]* (?:{ITERATIONS})|policy \S+|adds 1 |start from 0"
+    r"(?:at most|change below|down to|policy) \S+(?: ?\* ?10\S+|.*gamma.*|.*γ.*)?|\S+e-[0-9]+"
+    rf"|\b(?:within|took|rounds?|alpha|lambda|epsilon|[αλε]) (?:= )?[0-9]\S*|[0-9,]+ (?:{ITERATIONS})"
+    r"|[UV]_[0-9]+ is only|[UV]_[0-9]+ is what.*|adds 1 |start from 0|\(1 - gamma|(?:[<>]=|[lg]eq) [0-9]+: .*"
 )
 
 
@@ -242,7 +243,7 @@ class _Reader:
         our_title = plain(pictures.summary(model, with_numbers=False).text)
         is_ours = bool(self.lines) and self.lines[0].text.lstrip("# ").startswith(our_title)
         legend = [each.text for each in pictures.legend(model)] if self.board_height else []
-        ours = " ".join(plain(" ".join([*legend, *model.notes, *our_notes])).split())
+        ours = re.sub(r"\W", "", plain("".join([*legend, *model.notes, *our_notes])))
         typed: dict[int, set[str]] = {}
         for entry in self.entries:
             typed.setdefault(entry.blank.state, set()).add(entry.answer.text)
@@ -251,7 +252,7 @@ class _Reader:
         bare = [(line, NOT_UNDERSTOOD) for n, line in self.guessed.items() if n not in tables_used]
         for line, why in [*self.others, *bare]:
             text = " ".join(line.text.split())
-            if text in ours and len(text) > (3 if is_ours else 20):
+            if re.sub(r"\W", "", text) in ours and len(text) > (3 if is_ours else 20):
                 text = ""
             elif is_ours:
                 text = "" if line == self.lines[0] else OUR_FIGURES.sub("", text)
@@ -259,10 +260,11 @@ class _Reader:
             has_number = bool(re.search(r"\d", text))
             if line.number < self.first_answer or text.startswith("#"):
                 # A title or a remark, unless it seems to give or to change a state's answer.
-                said = set(NUMBER.findall(text))
-                is_unread = bool(states) and (
-                    names_action or not all(said <= typed.get(each, set()) for each in states)
+                said, adds_action = (
+                    set(NUMBER.findall(text)),
+                    names_action and len(text.split()) > 2,
                 )
+                is_unread = any(said - typed.get(each, set()) or adds_action for each in states)
                 if has_number or why != NOT_UNDERSTOOD:
                     is_unread |= bool((states | self._misspelt(text)) - typed.keys())
                 is_unread |= has_list and len(states) > 1  # it may give the list another order
@@ -281,12 +283,9 @@ class _Reader:
         """Of a board or a table, or its header. The first cell may be anything."""
         words = self.words
         _, *cells = tables.split(re.split("[=:]", text)[-1], " ", words) or [""]
-        return len(cells) > 1 and all(
-            len(each) == 1
-            or any((typed_number(each), words.label(each), words.actions(each)))
-            or words.state(each) is not None
-            for each in cells
-        )
+        others = (each for each in cells if len(each) > 1 and words.state(each) is None)
+        known = (typed_number(each) or words.label(each) or words.actions(each) for each in others)
+        return len(cells) > 1 and all(known)
 
     def _misspelt(self, text: str) -> set[int]:
         states = self.words.model.states

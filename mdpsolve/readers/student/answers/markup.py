@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -10,10 +11,9 @@ from mdpsolve import limits
 from mdpsolve.errors import InputError, Place
 from mdpsolve.readers.expressions.parser import TYPOGRAPHY
 from mdpsolve.readers.sheets import open_sheet
-from mdpsolve.readers.sheets.cells import Cell, name_in
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.syntax.cell_text import is_blank
-from mdpsolve.readers.syntax.text import STANDARD_INPUT, Origin
+from mdpsolve.readers.syntax.text import STANDARD_INPUT
 
 DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".jpg", ".jpeg", ".png", ".heic")
 SIGNS = TYPOGRAPHY | str.maketrans("₀₁₂₃₄₅₆₇₈₉│┃≈“”\xa0", '0123456789  ="" ', "\ufe0f\u200b")
@@ -91,23 +91,6 @@ def open_answers(path: str) -> Sheet:
     return open_sheet(path, limits.ANSWER_BYTES)
 
 
-def text_of(sheet: Sheet) -> Origin:
-    """A workbook has a line for each row, with tabs between the cells."""
-    if not sheet.all_rows:
-        return sheet.as_text()
-    lines = [""] * (sheet.all_rows[-1].line + 1)
-    for line, cells in sheet.all_rows:
-        lines[line] = "\t".join(map(cell_text, cells))
-    return Origin(sheet.origin.name, "\n".join(lines), sheet.origin.notes)
-
-
-def cell_text(cell: Cell) -> str:
-    try:
-        return " ".join(name_in(cell).split())
-    except InputError as error:  # a fraction that became a date must spoil only its own line
-        return f"<{error.cause}>"
-
-
 def plain_lines(text: str) -> list[Line]:
     """Each line that holds something. A sum over several lines is one."""
     is_latex = bool(re.search(r"\\(?:begin|frac|text|math|hline)|\\\\\s*$|\$.+\$", text, re.M))
@@ -148,6 +131,7 @@ def _cuts(block: list[str]) -> list[int]:
     return cuts if all(cuts) and (len(headers) == 1 or re.search("[┌+]", top)) else []
 
 
+@lru_cache(10_000)
 def plain(text: str) -> str:
     """Without Markdown. Names get the same treatment, so that they are still found."""
     text = re.sub(r"\\([-+_*\[\]#<>{}%&$!.`~])", r"\1", text.translate(SIGNS))

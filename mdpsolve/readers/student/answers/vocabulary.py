@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from mdpsolve.errors import InputError, quote
@@ -260,6 +260,7 @@ class Vocabulary:
         return [Entry(Blank(kind or Kind.Q, state, action, next_state), answer, table, doubt)]
 
 
+@lru_cache(10_000)  # a class types the same few numbers
 def typed_number(text: str) -> TypedNumber | None:
     """A decimal, with the precision that it claims, or else a fraction or a sum, which is exact."""
     if re.fullmatch(r"[-+]?(?:inf|infinity|∞)", text, re.I):
