@@ -53,7 +53,7 @@ def mark_options(question: Question, options: Sequence[str]) -> Marks:
 
 
 def mark_file(question: Question, path: str) -> Marks:
-    submission = _read(question(open_answers(path)))
+    submission = _read(question, open_answers(path).as_text())
     return Marks([mark(question, submission)], submission.notes, path)
 
 
@@ -67,7 +67,7 @@ def mark_class(files: Sequence[tuple[Question, str]]) -> list[Marks]:
     for question, path in files:
         progress.report("reading the answers", len(found), len(files))
         try:
-            found.append((_read(question(open_answers(path))), ""))
+            found.append((_read(question, open_answers(path).as_text()), ""))
         except InputError as error:
             found.append((Submission([], {}), str(error)))
     pairs = list(zip((question for question, _ in files), found, strict=True))

@@ -2,12 +2,12 @@
 
 import os
 from dataclasses import replace
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mdpsolve import limits, progress
+from mdpsolve import progress
 from mdpsolve.cli import delivery, faults
 from mdpsolve.cli import options as shared
 from mdpsolve.cli.delivery import Parcel
@@ -16,7 +16,6 @@ from mdpsolve.cli.source import Source
 from mdpsolve.display.document import Paragraph
 from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, keyword
-from mdpsolve.readers.syntax.text import read_bytes
 
 if TYPE_CHECKING:
     from mdpsolve.analysis.marking.sheet import QuestionSheet
@@ -224,7 +223,7 @@ def _path_for(student: "Student", output: Output, suffix: str, is_form: bool) ->
 
 
 def _holds(path: str, form: bytes) -> bool:
-    old = read_bytes(path, limits.ANSWER_BYTES)
+    old = Path(path).read_bytes()
     if extension(path) != ".xlsx":
         return old == form
     from mdpsolve.readers.sheets.workbook import first_sheet

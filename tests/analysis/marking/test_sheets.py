@@ -84,10 +84,11 @@ def test_a_blank_whose_name_was_changed_is_for_review_only_if_one_is_open(run):
 
 def test_a_csv_form_with_decimal_commas_and_no_quotes(run):
     ask("{k: 2}")
-    assert run("sheet course/week.yaml --form --format csv").stdout.split() == [
+    assert run("sheet course/week.yaml --form --format csv").stdout.splitlines() == [
         "question,blank,answer",
         "1,V(sound),",
         "1,V(worn),",
+        "# Only the blanks count.,,",
     ]
     Path("a.csv").write_text("Ann\n\nQuestion,Blank,Answer\n1,V(sound),7,75\n,,\n1,u( WORN ),3\n")
     assert run.json("check course/week.yaml a.csv")["correct"]

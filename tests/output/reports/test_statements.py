@@ -18,7 +18,7 @@ def test_every_example_is_stated_with_no_word_of_the_tool(run, path):
         pytest.importorskip("gymnasium")
     for format in ("markdown", "latex"):
         text = statement(run, f"problems/{path.name} --format {format}")
-        assert r"$\gamma$ = " in text and "mdpsolve" not in text and "pair" not in text
+        assert r"$\gamma = " in text and "mdpsolve" not in text and "pair" not in text
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,10 @@ WORKING = re.compile(
 )
 # What our own sentences say about a run.
 OUR_FIGURES = re.compile(
-    r"(?:at most|change below|down to|policy) \S+(?: ?\* ?10\S+|.*gamma.*|.*γ.*)?|\S+e-[0-9]+"
-    rf"|\b(?:within|took|rounds?|alpha|lambda|epsilon|[αλε]) (?:= )?[0-9]\S*|[0-9,]+ (?:{ITERATIONS})"
-    r"|[UV]_[0-9]+ is only|[UV]_[0-9]+ is what.*|adds 1 |start from 0|\(1 - gamma|(?:[<>]=|[lg]eq) [0-9]+: .*"
+    r"(?:at most|change below|down to|policy) \S+(?: ?\* ?10\S+|.*(?:gamma|γ).*)?|[0-9.]{1,9}e-\d+"
+    r"|\b(?:within|took|rounds?|alpha|lambda|epsilon|[αλε]) (?:= )?[0-9]\S*|\(1 - gamma"
+    rf"|[0-9][0-9,]{{0,12}} (?:{ITERATIONS})|[UV]_[0-9]+ is (?:only|what.*)|adds 1 |start from 0"
+    r"|(?:[<>]=|[lg]eq) [0-9]+: .*"
 )
 
 
@@ -283,9 +284,10 @@ class _Reader:
         """Of a board or a table, or its header. The first cell may be anything."""
         words = self.words
         _, *cells = tables.split(re.split("[=:]", text)[-1], " ", words) or [""]
-        others = (each for each in cells if len(each) > 1 and words.state(each) is None)
-        known = (typed_number(each) or words.label(each) or words.actions(each) for each in others)
-        return len(cells) > 1 and all(known)
+        long = [each for each in cells if len(each) > 1]
+        names = (words.label(n) or words.actions(n) or words.state(n) is not None for n in long)
+        has_digit = any(map(str.isdigit, cells))
+        return len(cells) > 1 and (all(map(typed_number, long)) or (all(names) and not has_digit))
 
     def _misspelt(self, text: str) -> set[int]:
         states = self.words.model.states
