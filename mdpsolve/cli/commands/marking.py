@@ -18,6 +18,7 @@ from mdpsolve.display.view import View
 from mdpsolve.errors import InputError, Place, keyword
 
 if TYPE_CHECKING:
+    from mdpsolve.analysis.marking.marks import Marks
     from mdpsolve.analysis.marking.sheet import QuestionSheet
     from mdpsolve.output.reports.report import Report
     from mdpsolve.readers.problem import Problem
@@ -103,7 +104,7 @@ def check(
 
         if is_sheet(source.file):
             sheet = _sheet(source, options | {"value": values or None})
-            (students, notes), marks = class_of(list(sheet.problems.values())), []
+            (students, notes), marks = class_of(list(sheet.problems.values())), list["Marks"]()
             for student in students:
                 progress.report("marking", len(marks), len(students))
                 marks.append(sheet.version(student.settings).mark(student.path))
