@@ -16,7 +16,7 @@ ESCAPES = str.maketrans(
     | {"…": r"\dots{}", "`": r"\`{}"}
     | dict.fromkeys(map(chr, [0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000]), "~")  # spaces
 )
-ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
+ARITHMETIC = re.compile(r"[-+−=←·()0-9./e ^]*")
 WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
 MINUS = re.compile(r"(?<![\w${-])-(?=[0-9])")
 OPENING_QUOTE = re.compile(r"(?<![^\s(])'(?=\S.*')")
@@ -131,7 +131,8 @@ def _math(escape: Escape, term: str) -> str:
         return rf"\text{{ {escape(term)}}}"
     term = re.sub(r"\^([0-9]+)", r"^{\1}", term.replace("−", "-").replace("·", r" \cdot "))
     term = re.sub(r"([0-9]+)/([0-9]+)", r"\\tfrac{\1}{\2}", term)
-    return re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
+    term = re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
+    return term.replace("←", r"\leftarrow ")
 
 
 def _formulas(escape: Escape, block: Sums) -> str:

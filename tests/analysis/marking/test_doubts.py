@@ -88,7 +88,7 @@ def test_digits_do_not_decide_a_mark(run, digits):
         ("[1] U(high) = 5.34\n[1] U(high): 9", "review", 2),
         ("[1] U(high) = 3 + gamma*2.6 = 5.43", "wrong", 1),
         ("question,blank,answer,notes\n1,U(high),5,34", "review", 1),
-        ("question,blank,answer\n1,U(high),5,34", "right", 2),
+        ("question,blank,answer\n\n1,U(high),5,34\n", "right", 2),
         ('question,blank,answer\n1,U(high),"3 + 2\n= 5.34"', "right", 2),
         ('question,blank,answer,notes\n1,U(high),"5.34', "right", 2),
     ],

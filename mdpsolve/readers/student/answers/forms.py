@@ -116,7 +116,7 @@ def _numbered_lines(sheet: Sheet, lines: list[str]) -> Iterator[tuple[int, int, 
     question, blank, answer = map(header.index, COLUMNS)
     sheet.needed = [question, blank]
     for line, row in sheet.rows_as_typed():
-        cells = [*map(text_in, row), *[""] * len(header)]
+        cells = [*map(text_in, row), *[""] * (len(header) + 1)]
         typed, following = cells[answer : answer + 2]
         if sheet.separator == "," and answer == len(header) - 1:  # split by a decimal comma
             typed = ",".join(cells[answer:]).rstrip(",")
