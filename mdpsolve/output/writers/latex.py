@@ -16,9 +16,10 @@ ESCAPES = str.maketrans(
     | {"…": r"\dots{}", "`": r"\`{}"}
     | dict.fromkeys(map(chr, [0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000]), "~")  # spaces
 )
-ARITHMETIC = re.compile(r"[-+−=·()0-9./e ^]*")
+ARITHMETIC = re.compile(r"[-+−=←·()0-9./e ^]*")
 WEIGHTED_NAME = re.compile(r"([+−] [-0-9./e]+·)([UV].*)")
 MINUS = re.compile(r"(?<![\w${-])-(?=[0-9])")
+OPENING_QUOTE = re.compile(r"(?<![^\s(])'(?=\S.*')")
 ROWS_ON_A_PAGE = 40
 TABLE_CHARACTERS = 72
 COLUMN_GAP = 2
@@ -32,6 +33,7 @@ def escaped(text: str, names: Collection[str] = ()) -> str:
     marked = typeset(
         text, ALL_SIGNS, lambda words: words.translate(ESCAPES).replace("--", "-{}-"), names
     )
+    marked = OPENING_QUOTE.sub("`", marked)
     return MINUS.sub("$-$", re.sub(r"(?<![\w${-])-\$(?=[0-9]|\\infty)", "$-", marked))
 
 
@@ -129,7 +131,8 @@ def _math(escape: Escape, term: str) -> str:
         return rf"\text{{ {escape(term)}}}"
     term = re.sub(r"\^([0-9]+)", r"^{\1}", term.replace("−", "-").replace("·", r" \cdot "))
     term = re.sub(r"([0-9]+)/([0-9]+)", r"\\tfrac{\1}{\2}", term)
-    return re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
+    term = re.sub(r"e([-+]?[0-9]+)", lambda match: rf" \times 10^{{{int(match[1])}}}", term)
+    return term.replace("←", r"\leftarrow ")
 
 
 def _formulas(escape: Escape, block: Sums) -> str:

@@ -29,7 +29,7 @@ NO = ("0", "false", "f", "no", "n", "", "falsch", "faux", "falso")
 
 @dataclass(frozen=True)
 class Spoilt:
-    """A date or an error value in a spreadsheet. It is a fault only if it is read."""
+    """A date, an error or a formula with no value. It is a fault only if it is read."""
 
     cause: str
     advice: str
@@ -48,6 +48,11 @@ def name_in(cell: Cell) -> str:
     if isinstance(cell, Spoilt):
         raise InputError(cell.cause, cell.advice)
     return name_of(cell)
+
+
+def text_in(cell: Cell) -> str:
+    """On one line. A fraction that became a date spoils only the line that it is in."""
+    return f"<{cell.cause}>" if isinstance(cell, Spoilt) else " ".join(name_of(cell).split())
 
 
 def number_in(cell: Cell, decimal_commas: bool = False) -> Fraction:

@@ -122,6 +122,7 @@ class MarkingReport(Report):
         question = self.marked.question
         super().__init__(question.model, view, [*marks.notes, *question.notes])
         self.exit_status = STATUSES[marks.status]
+        self.tells_cautions_apart = bool(marks.unread) and not (self.marked.tables or view.in_full)
 
     def cautions(self) -> list[str]:
         review = [f"For review, {each}." for each in reasons(self.marks)]
@@ -151,6 +152,8 @@ class MarkingReport(Report):
                 ]
 
     def body(self) -> list[Block]:
+        if self.tells_cautions_apart:
+            return [Paragraph("Nothing could be marked. A person must look at this file.", "bad")]
         return [*feedback(self.marked, self.view), *verdict(self.marks)]
 
 
@@ -228,4 +231,4 @@ def _causes(question: Question, table: MarkedTable, view: View) -> Iterator[Bloc
         if explained.isdisjoint(new):
             message = "None of the common mistakes gives these numbers; compare the arithmetic."
             yield Paragraph(message, "note")
-        yield from working(question, table.key, new[0], view)
+        yield from working(question, table.key, new[:1], view)

@@ -1,7 +1,9 @@
 """A file as plain lines: without Markdown or LaTeX, and with panels one below another."""
 
+import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -9,10 +11,9 @@ from mdpsolve import limits
 from mdpsolve.errors import InputError, Place
 from mdpsolve.readers.expressions.parser import TYPOGRAPHY
 from mdpsolve.readers.sheets import open_sheet
-from mdpsolve.readers.sheets.cells import Cell, name_in
 from mdpsolve.readers.sheets.sheet import Sheet
 from mdpsolve.readers.syntax.cell_text import is_blank
-from mdpsolve.readers.syntax.text import Origin
+from mdpsolve.readers.syntax.text import STANDARD_INPUT
 
 DOCUMENTS = (".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".jpg", ".jpeg", ".png", ".heic")
 SIGNS = TYPOGRAPHY | str.maketrans("₀₁₂₃₄₅₆₇₈₉│┃≈“”\xa0", '0123456789  ="" ', "\ufe0f\u200b")
@@ -85,24 +86,9 @@ def open_answers(path: str) -> Sheet:
             "save them as plain text, CSV or .xlsx, or hand out a form: mdpsolve sheet --form",
             Place(path),
         )
+    if path != STANDARD_INPUT and not os.path.exists(path):  # a like name is another student's
+        raise InputError("there is no such file", "", Place(path))
     return open_sheet(path, limits.ANSWER_BYTES)
-
-
-def text_of(sheet: Sheet) -> Origin:
-    """A workbook has a line for each row, with tabs between the cells."""
-    if not sheet.all_rows:
-        return sheet.as_text()
-    lines = [""] * (sheet.all_rows[-1].line + 1)
-    for line, cells in sheet.all_rows:
-        lines[line] = "\t".join(map(_cell_text, cells))
-    return Origin(sheet.origin.name, "\n".join(lines), sheet.origin.notes)
-
-
-def _cell_text(cell: Cell) -> str:
-    try:
-        return " ".join(name_in(cell).split())
-    except InputError as error:  # a fraction that became a date must spoil only its own line
-        return f"<{error.cause}>"
 
 
 def plain_lines(text: str) -> list[Line]:
@@ -145,6 +131,7 @@ def _cuts(block: list[str]) -> list[int]:
     return cuts if all(cuts) and (len(headers) == 1 or re.search("[┌+]", top)) else []
 
 
+@lru_cache(10_000)
 def plain(text: str) -> str:
     """Without Markdown. Names get the same treatment, so that they are still found."""
     text = re.sub(r"\\([-+_*\[\]#<>{}%&$!.`~])", r"\1", text.translate(SIGNS))
