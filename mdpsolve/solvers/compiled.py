@@ -28,7 +28,7 @@ from mdpsolve.solvers.kernels.structures import (
 
 # With fewer transitions than this for each state, or in all, sharing rows would save too little.
 SHARED_FROM_PER_STATE = 16
-SHARED_FROM = 10_000
+SHARED_FROM = 100_000
 # The search for equal rows costs one pass over them, and this many transitions for each pair,
 SEARCH_FOR_EACH_PAIR = 10
 # or this many where the distinct rows have too many transitions for a core's cache.

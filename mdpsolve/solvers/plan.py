@@ -139,7 +139,10 @@ def may_be_nearly_improper(core: Process) -> bool:
     """Whether nothing keeps a policy from taking astronomically long to end."""
     if not core.undiscounted or core.has_no_choices:
         return False
-    return time_left(core) is None and not steady_steps(core)
+    parts = None if core.in_steps or is_classroom(core) else small_components(core)
+    if time_left(core) is not None or (parts and parts.acyclic):
+        return False
+    return not steady_steps(core)
 
 
 def has_room_for_plateaus(core: Process) -> bool:

@@ -16,9 +16,10 @@ from mdpsolve.solvers.average.improvement import Round, best_policy, first_that_
 from mdpsolve.solvers.chains.elimination import Budget
 from mdpsolve.solvers.chains.library import IllConditioned
 from mdpsolve.solvers.chains.long_run import LongRun
-from mdpsolve.solvers.engine.choice import is_classroom
+from mdpsolve.solvers.engine.choice import CLASSROOM_STATES, is_classroom
 from mdpsolve.solvers.estimates.estimate import Method
 from mdpsolve.solvers.estimates.modified import modified_policy_iteration
+from mdpsolve.solvers.graphs.components import component_labels
 from mdpsolve.solvers.graphs.expansion import expanded
 from mdpsolve.solvers.optimum import methods
 from mdpsolve.solvers.optimum.accuracy import Accuracy
@@ -160,6 +161,8 @@ def _rests_on_a_tie(process: Process, best: Round) -> bool:
     """
     if process.size > FALLBACK_TRANSITIONS or process.has_no_choices:
         return False
+    if np.bincount(component_labels(expanded(process))).max() > CLASSROOM_STATES:
+        return False  # fractions are quick only for a small model, or for many small parts
     if not best.found.has_one_gain:
         return True
     # A second gain needs a second closed class, and tied actions can only form one away from the
