@@ -85,7 +85,9 @@ def krylov_solver(chain: Process, damping: float = 0.0) -> Solver:
         scaled = right_side / scale
         # A right side that is 0 nearly everywhere makes BiCGSTAB break down, unless it has a start.
         start = np.where(chain.terminal, 0, np.sin(np.arange(count))) * np.abs(scaled).mean() / 100
-        x, _ = bicgstab(operator, scaled, start, rtol=reduction, maxiter=most_krylov_steps(count))
+        x, _ = bicgstab(
+            operator, scaled, x0=start, rtol=reduction, maxiter=most_krylov_steps(count)
+        )
         if not np.linalg.norm(scaled - times(x)) <= max(reduction, 1e-3) * 2 * np.linalg.norm(
             scaled
         ):

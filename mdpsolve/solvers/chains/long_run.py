@@ -31,6 +31,8 @@ LONGEST_WALK = 300_000
 # Where that fails, it is the state that is visited most under this discount.
 NEARLY_ONE = 1 - Fraction(1, 10**7)
 MOST_PASSES = 6
+# A rough count of the steps to a hub serves if it is within this share of the truth.
+ROUGH_STEPS = 0.01
 # The few operations that turn a sum into a bound round by less than this.
 ROUNDED_UP = 1 + 1e-9
 
@@ -78,6 +80,8 @@ class LongRun:
         self._system = LinearSystem(chain.only(np.flatnonzero(self._away)), budget, patient, hint)
         ones = filled(chain.pair_count, 1, chain.exact)
         self._steps = self._until_a_hub(ones, roughly=self.has_one_gain)
+        if not chain.exact and self.has_one_gain and not self._misfit_of_the_steps() < ROUGH_STEPS:
+            self._steps = self._until_a_hub(ones)
         self._trip_length = self._per_trip(ones, self._steps)
 
     def _until_a_hub(self, reward: Numbers, roughly: bool = False) -> Numbers:
@@ -182,12 +186,15 @@ class LongRun:
             totals + self._system.bound(of_the_gain[chain.pair_state][away])
         ) * ROUNDED_UP
 
+    def _misfit_of_the_steps(self) -> float:
+        counting = self._system.chain.paying(np.ones(self._system.chain.pair_count))
+        residual, rounding = advantages(counting, self._steps)
+        return float((np.abs(residual) + rounding).max(initial=0))
+
     @cached_property
     def _error_of_the_steps(self) -> float:
         """Expected steps that miss their equations by e are within the share e of the truth."""
-        counting = self._system.chain.paying(np.ones(self._system.chain.pair_count))
-        residual, rounding = advantages(counting, self._steps)
-        error = float((np.abs(residual) + rounding).max(initial=0))
+        error = self._misfit_of_the_steps()
         if not error < 0.5:
             raise IllConditioned
         return error

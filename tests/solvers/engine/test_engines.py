@@ -61,7 +61,8 @@ def test_backups(engine, arrays, threads, monkeypatch):
     assert bellman.backup(model.changed(minimise=True), values) == approx(q.min(axis=1))
 
 
-def test_only_equal_rows_are_shared(engine):
+def test_only_equal_rows_are_shared(engine, monkeypatch):
+    monkeypatch.setattr(compiled, "SHARED_FROM", 0)
     P = after_the_decision(np.random.default_rng(2))
     model = mdpsolve.Model.from_arrays(P, np.zeros(120), 0.9)
     model = compiled.with_shared_rows(model, passes=50)
