@@ -13,7 +13,6 @@ from mdpsolve.arrays import (
     Numbers,
     distinct,
     gather,
-    is_finite,
     mask_of,
     offsets_of,
     owners,
@@ -121,7 +120,7 @@ class Rows:
         vectors = values.size // len(values)
         product: Numbers
         # In a dense matrix, 0 times an infinite value would spoil every row.
-        if self.is_dense(len(values), vectors) and is_finite(values).all():
+        if self.is_dense(len(values), vectors) and np.isfinite(values).all():
             product = self._dense(len(values)) @ values
         elif self.size * vectors >= (WORTH_SCIPY_IF_REPEATED if repeated else WORTH_SCIPY):
             product = self.as_scipy(len(values)) @ values

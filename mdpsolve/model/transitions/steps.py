@@ -77,8 +77,8 @@ class RepeatedRows:
         return replace(self, onward=number.take(self.onward))
 
     def times(self, values: Numbers, repeated: bool = False) -> Numbers:
-        by_outcome = values.take(self.onward).reshape(-1, self.copies)
-        return self.table.times(by_outcome, repeated).ravel()
+        by_outcome = values.take(self.onward, axis=0).reshape(len(self.onward) // self.copies, -1)
+        return self.table.times(by_outcome, repeated).reshape(-1, *values.shape[1:])
 
 
 Step = Rows | RepeatedRows
@@ -162,7 +162,7 @@ class Steps:
         return values
 
     def times(self, values: Numbers, repeated: bool = False) -> Numbers:
-        return self.ahead(values, repeated).take(self.first_row)
+        return self.ahead(values, repeated).take(self.first_row, axis=0)
 
     @cached_property
     def likely_transitions(self) -> float:

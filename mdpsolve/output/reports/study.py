@@ -162,5 +162,6 @@ class StudyReport(Report):
         if any(each.closed_classes > 1 for each in self.analyses):
             yield (
                 "At one point or more, several groups of states can be entered and never left "
-                "(closed classes). The long run weighs each by the chance of entering it."
+                "(closed classes). Chance decides which is entered, and the long-run "
+                "figures are averages over those outcomes."
             )

@@ -9,7 +9,7 @@ from mdpsolve.readers.syntax.numbers import has_separating_comma
 from mdpsolve.readers.syntax.text import Origin
 
 # The rules of a Markdown or box-drawn table.
-RULE = re.compile(r"[-=+|:\s\u2500-\u257f]*[-=\u2500-\u257f]{2}[-=+|:\s\u2500-\u257f]*")
+RULE = r"[-=+|:\s\u2500-\u257f]*[-=\u2500-\u257f]{2}[-=+|:\s\u2500-\u257f]*"
 BARS = str.maketrans("|;│┃", "\t\t\t\t")
 
 
@@ -52,7 +52,7 @@ def is_blank(text: str) -> bool:
     bare = text.strip(" \t;,|")
     if not bare:
         return True
-    return bare[0] in "-=+:─━┌└├┏┡╭╰" and len(bare) < 2_000 and bool(RULE.fullmatch(bare))
+    return bare[0] in "-=+:─━┌└├┏┡╭╰" and len(bare) < 2_000 and bool(re.fullmatch(RULE, bare))
 
 
 def split(rows: list[Row], empty: str | None = None, compact: bool = False) -> list[Row]:

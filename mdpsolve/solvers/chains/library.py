@@ -7,6 +7,7 @@ import numpy as np
 
 from mdpsolve.arrays import Ints, Numbers, padded
 from mdpsolve.model.process import Process
+from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers import bellman, graph
 
 # From a right side, a solution whose residual is smaller by at least the factor that is given.
@@ -16,6 +17,8 @@ Solver = Callable[[Numbers, float], Numbers]
 DENSE_STATES = 1_000
 # Up to this many, a sparse LU of a chain with short rows is quick, whatever its fill.
 DIRECT_STATES = 2_500
+# Steps are applied to all the columns of a matrix at once if that takes no more products than this.
+MOST_DENSE_PRODUCTS = 3_000_000
 # An iterative solve that cuts the residual by less than this has failed.
 LEAST_REDUCTION = 0.5
 
@@ -38,15 +41,14 @@ def most_krylov_steps(states: int) -> int:
 def direct_solver(chain: Process, damping: float = 0.0) -> Solver:
     """For (1 + damping) I - gamma P, as all the solvers are."""
     count = chain.state_count
-    rows, columns, values = _entries(chain, damping)
     try:
         if count <= DENSE_STATES:
-            matrix = np.bincount(rows * count + columns, values, count**2).reshape(count, count)
-            solve = np.linalg.inv(matrix).dot
+            solve = np.linalg.inv(_dense(chain, damping)).dot
         else:
             from scipy.sparse import csc_array
             from scipy.sparse.linalg import splu
 
+            rows, columns, values = _entries(chain, damping)
             # An M-matrix needs no pivoting, which leaves the order free to keep the fill low.
             solve = splu(
                 csc_array((values, (rows, columns)), shape=(count, count)),
@@ -103,6 +105,21 @@ def finite(solution: Numbers) -> Numbers:
     if not np.isfinite(solution).all():
         raise IllConditioned
     return solution
+
+
+def _dense(chain: Process, damping: float) -> Numbers:
+    """The matrix of `_entries`. Steps give it soonest by being applied to an identity matrix."""
+    count, steps = chain.state_count, chain.transitions
+    if not isinstance(steps, Steps) or steps.size * count > MOST_DENSE_PRODUCTS:
+        rows, columns, values = _entries(chain, damping)
+        return np.bincount(rows * count + columns, values, count**2).reshape(count, count)
+    moves = np.zeros((count, count + 1))
+    moves[~chain.terminal] = chain.discount * steps.times(np.identity(count + 1))
+    np.fill_diagonal(moves, 0)
+    leaving = chain.one_minus_gamma + damping + moves.sum(axis=1)
+    matrix: Numbers = -moves[:, :count] * ~chain.terminal
+    np.fill_diagonal(matrix, np.where(chain.terminal, 1, leaving))
+    return matrix
 
 
 def _entries(chain: Process, damping: float) -> Entries:

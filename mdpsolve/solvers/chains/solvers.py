@@ -62,8 +62,10 @@ class PolicySolver:
         steps = chain.transitions
         if self._krylov_has_failed or chain.state_count <= CLASSROOM_STATES:
             return False
+        if not uses_numba(chain) and chain.state_count <= library.DENSE_STATES:
+            return False
         if isinstance(steps, Steps) and steps.likely_transitions > WORTH_WRITING_OUT * steps.work:
-            return uses_numba(chain) or chain.state_count > library.DENSE_STATES
+            return True
         if uses_numba(chain) or chain.state_count <= library.DIRECT_STATES:
             return False
         if chain.in_steps:

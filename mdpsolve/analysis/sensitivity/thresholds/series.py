@@ -26,7 +26,7 @@ from mdpsolve.analysis.sensitivity.thresholds.walk import Walk
 from mdpsolve.arrays import EPSILON, Ints, Numbers, pick
 from mdpsolve.errors import keyword
 from mdpsolve.model.process import Process
-from mdpsolve.solvers.chains.library import IllConditioned
+from mdpsolve.solvers.chains.library import DIRECT_STATES, IllConditioned
 from mdpsolve.solvers.chains.linear import LinearSystem
 from mdpsolve.solvers.chains.long_run import LongRun
 
@@ -111,6 +111,8 @@ class TaylorSeries:
         self._shortlist: Shortlist | None = None
         is_wide = model.pair_count > max(MANY_ACTIONS * model.state_count, MANY_PAIRS)
         self._eliminates = is_wide and not model.horizon
+        # An LU seldom needs refining. Its residuals show whether it does.
+        self._roughly = model.state_count <= DIRECT_STATES and not parameter.average
 
     @np.errstate(all="ignore")
     def __call__(self, stages: Ints, at: Fraction, far: bool) -> Advantages:
@@ -191,8 +193,13 @@ class TaylorSeries:
                 reach = min(_reach(chosen, k, sizes[pairs]), width)
                 if k == terms or reach == width:
                     break
-            values.append(solve(chosen[k], False))
+            values.append(solve(chosen[k], self._roughly))
         q = centre.q(onward[: max(k + centre.degree, len(centre.reward))])
+        if self._roughly:
+            residuals = np.abs(chosen[:k] - np.array(values)[:, choice >= 0])
+            if (reach ** np.arange(k) @ residuals > NOISE / 4 * sizes[pairs]).any():
+                self._roughly = False
+                return self._stationary(centre, choice, terms)
         # What do the equations make of rounding? Solve for errors of one sign, and of mixed signs.
         signs = np.sign(np.sin(np.outer([0, 1, 2], np.arange(1.0, len(pairs) + 1) ** 2) + 0.5))
         errors = np.array([solve(each * sizes[pairs], True) for each in signs])
