@@ -120,6 +120,7 @@ def cli() -> None:
 
     \b
     Example:
+      mdpsolve vi problems/grid4x3.yaml
       mdpsolve new grid4x3 -o world.yaml
       mdpsolve vi world.yaml
     """
