@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mdpsolve.arrays import Ints, Numbers, padded
+from mdpsolve.arrays import Ints, Numbers, padded, sum_by
 from mdpsolve.model.process import Process
 from mdpsolve.model.transitions.steps import Steps
 from mdpsolve.solvers import bellman, graph
@@ -112,7 +112,7 @@ def _dense(chain: Process, damping: float) -> Numbers:
     count, steps = chain.state_count, chain.transitions
     if not isinstance(steps, Steps) or steps.size * count > MOST_DENSE_PRODUCTS:
         rows, columns, values = _entries(chain, damping)
-        return np.bincount(rows * count + columns, values, count**2).reshape(count, count)
+        return sum_by(rows * count + columns, values, count**2).reshape(count, count)
     moves = np.zeros((count, count + 1))
     moves[~chain.terminal] = chain.discount * steps.times(np.identity(count + 1))
     np.fill_diagonal(moves, 0)
